@@ -1,0 +1,151 @@
+//! The API server's default admission plugins, as far as they bear on placement.
+
+use std::sync::Arc;
+
+use super::limit_range;
+use crate::{
+    Cluster, Coverage, Kind, Labels, Name, Quantity,
+    api::{Effect, Operator, Pod, PodSpec, PriorityClass, RuntimeClass, Taint, Toleration},
+};
+
+/// Priority classes that every cluster has.
+const SYSTEM_PRIORITIES: [(&str, i32); 2] =
+    [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
+const DEFAULT_TOLERATION_SECONDS: i64 = 300;
+
+/// Why the API server would not create a pod.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum Refusal {
+    #[error("it has no containers")]
+    NoContainers,
+    #[error("there is no {kind} named {name}")]
+    UnknownClass { kind: Kind, name: Name },
+    #[error("its nodeSelector has {key}={own}, but RuntimeClass {class} requires {key}={required}")]
+    RuntimeSelectorConflict { class: Name, key: Name, own: Name, required: Name },
+    #[error("container {container} requests {request} {resource}, more than its limit of {limit}")]
+    RequestAboveLimit { container: Name, resource: Name, request: Quantity, limit: Quantity },
+    #[error("container {container} asks for {amount} {resource}, and LimitRange {range} sets a {side} of {bound}")]
+    OutsideLimitRange {
+        range: Name,
+        container: Name,
+        resource: Name,
+        amount: Quantity,
+        side: &'static str,
+        bound: Quantity,
+    },
+}
+
+/// Makes a pod what the API server would store. Doing it twice changes nothing.
+///
+/// A refused pod is still completed as far as it can be, so that its other troubles can be found.
+pub fn admit_pod(cluster: &Cluster, pod: &mut Pod) -> Result<(), Refusal> {
+    let spec = Arc::make_mut(&mut pod.spec);
+    spec.apply_pod_defaults();
+    let limits = limit_range::apply(cluster, &pod.metadata.namespace, spec);
+    let priority = resolve_priority(cluster, spec);
+    add_default_tolerations(spec);
+    let runtime = apply_runtime_class(cluster, spec);
+    merge_label_keys(spec, &pod.metadata.labels);
+    priority.and(runtime).and(validate(spec)).and(limits)
+}
+
+/// A class that is missing from an input without any of its kind may well exist in the cluster.
+fn unknown_class(cluster: &Cluster, kind: Kind, name: &Name) -> Result<(), Refusal> {
+    if cluster.coverage(kind) == Coverage::Present {
+        Err(Refusal::UnknownClass { kind, name: name.clone() })
+    } else {
+        Ok(())
+    }
+}
+
+fn resolve_priority(cluster: &Cluster, spec: &mut PodSpec) -> Result<(), Refusal> {
+    let name = spec.priority_class_name.clone();
+    let class = if name.is_empty() {
+        cluster.all::<PriorityClass>().filter(|class| class.global_default).min_by_key(|class| class.value)
+    } else {
+        cluster.get::<PriorityClass>(&name)
+    };
+    if let Some(class) = class {
+        spec.priority_class_name = class.metadata.name.clone();
+        spec.priority = Some(class.value);
+        spec.preemption_policy = class.preemption_policy;
+    } else if let Some((_, value)) = SYSTEM_PRIORITIES.iter().find(|(known, _)| name == *known) {
+        spec.priority = Some(*value);
+    } else if name.is_empty() {
+        spec.priority.get_or_insert(0);
+    } else {
+        return unknown_class(cluster, Kind::PriorityClass, &name);
+    }
+    Ok(())
+}
+
+fn add_default_tolerations(spec: &mut PodSpec) {
+    for key in [Taint::NOT_READY, Taint::UNREACHABLE] {
+        let covers = |toleration: &Toleration| {
+            (toleration.key.is_empty() || toleration.key == key)
+                && matches!(toleration.effect, Effect::Any | Effect::NoExecute)
+        };
+        if !spec.tolerations.iter().any(covers) {
+            let toleration_seconds = Some(DEFAULT_TOLERATION_SECONDS);
+            spec.tolerations.push(Toleration { toleration_seconds, ..Toleration::exists(key, Effect::NoExecute) });
+        }
+    }
+}
+
+fn apply_runtime_class(cluster: &Cluster, spec: &mut PodSpec) -> Result<(), Refusal> {
+    if spec.runtime_class_name.is_empty() {
+        return Ok(());
+    }
+    let Some(class) = cluster.get::<RuntimeClass>(&spec.runtime_class_name) else {
+        return unknown_class(cluster, Kind::RuntimeClass, &spec.runtime_class_name);
+    };
+    spec.overhead.fill_from(&class.overhead.pod_fixed);
+    spec.node_selector.fill_from(&class.scheduling.node_selector);
+    for toleration in &class.scheduling.tolerations {
+        if !spec.tolerations.contains(toleration) {
+            spec.tolerations.push(toleration.clone());
+        }
+    }
+    for (key, required) in class.scheduling.node_selector.iter() {
+        if let Some(own) = spec.node_selector.get(key).filter(|own| *own != required) {
+            return Err(Refusal::RuntimeSelectorConflict {
+                class: class.metadata.name.clone(),
+                key: key.clone(),
+                own: own.clone(),
+                required: required.clone(),
+            });
+        }
+    }
+    Ok(())
+}
+
+fn merge_label_keys(spec: &mut PodSpec, labels: &Labels) {
+    for term in spec.affinity.pod_affinity.terms_mut().chain(spec.affinity.pod_anti_affinity.terms_mut()) {
+        if let Some(selector) = &mut term.label_selector {
+            selector.merge_keys(&term.match_label_keys, Operator::In, labels);
+            selector.merge_keys(&term.mismatch_label_keys, Operator::NotIn, labels);
+        }
+    }
+    for constraint in &mut spec.topology_spread_constraints {
+        if let Some(selector) = &mut constraint.label_selector {
+            selector.merge_keys(&constraint.match_label_keys, Operator::In, labels);
+        }
+    }
+}
+
+fn validate(spec: &PodSpec) -> Result<(), Refusal> {
+    if spec.containers.is_empty() {
+        return Err(Refusal::NoContainers);
+    }
+    for container in spec.all_containers() {
+        for (resource, &limit) in container.resources.limits.iter() {
+            let request = container.request(resource);
+            if request > limit {
+                let (container, resource) = (container.name.clone(), resource.clone());
+                return Err(Refusal::RequestAboveLimit { container, resource, request, limit });
+            }
+        }
+    }
+    Ok(())
+}

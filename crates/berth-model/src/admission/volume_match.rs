@@ -1,0 +1,52 @@
+//! Whether a volume can serve a claim, wherever the volume is.
+
+use crate::api::{AccessMode, PersistentVolume, PersistentVolumeClaim, VolumePhase};
+
+/// One way in which a volume fails a claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mismatch {
+    /// Its `claimRef` names another claim, or an earlier claim of the same name.
+    Taken,
+    /// It is smaller than the request.
+    TooSmall,
+    /// One wants a block device and the other a filesystem.
+    VolumeMode,
+    /// Its `volumeAttributesClassName` differs.
+    AttributesClass,
+    /// It is being deleted.
+    Terminating,
+    /// Its class differs.
+    Class,
+    /// Its phase is not `Available`.
+    Unavailable,
+    /// Its labels do not match the claim's selector.
+    Selector,
+    /// It does not list this mode. Modes are plain words: `ReadWriteMany` does not imply `ReadWriteOnce`.
+    AccessMode(AccessMode),
+}
+
+impl Mismatch {
+    /// Every way in which `volume` fails `claim`.
+    pub fn between(claim: &PersistentVolumeClaim, volume: &PersistentVolume) -> impl Iterator<Item = Self> {
+        let (wanted, offered) = (&claim.spec, &volume.spec);
+        let reserved = volume.is_reserved_for(claim);
+        let named = wanted.volume_name == *volume.name();
+        let taken = offered.claim_ref.is_some() && !reserved;
+        let selected = wanted.selector.as_ref().is_none_or(|selector| selector.matches(&volume.metadata.labels));
+        let missing_mode = wanted.access_modes.iter().find(|mode| !offered.access_modes.contains(mode));
+        [
+            taken.then_some(Self::Taken),
+            (volume.size() < claim.size()).then_some(Self::TooSmall),
+            (offered.volume_mode != wanted.volume_mode).then_some(Self::VolumeMode),
+            (offered.volume_attributes_class_name != wanted.volume_attributes_class_name)
+                .then_some(Self::AttributesClass),
+            volume.metadata.is_terminating().then_some(Self::Terminating),
+            (!reserved && *volume.class_name() != claim.class_name()).then_some(Self::Class),
+            (!reserved && !taken && volume.status.phase != VolumePhase::Available).then_some(Self::Unavailable),
+            (!reserved && !named && !selected).then_some(Self::Selector),
+            missing_mode.copied().map(Self::AccessMode),
+        ]
+        .into_iter()
+        .flatten()
+    }
+}

@@ -1,0 +1,116 @@
+//! What every object has.
+
+use jiff::Timestamp;
+use serde::Deserializer;
+
+use crate::{Kind, Labels, Name};
+
+/// The annotations that are kept. Any other may hold a secret, or a whole copy of its object.
+pub mod annotation {
+    pub const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
+    pub const DAEMON_SET_GENERATION: &str = "deprecated.daemonset.template.generation";
+    pub const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
+    pub const DEFAULT_CLASS_BETA: &str = "storageclass.beta.kubernetes.io/is-default-class";
+    pub const MIGRATED_PLUGINS: &str = "storage.alpha.kubernetes.io/migrated-plugins";
+    pub const MIRROR: &str = "kubernetes.io/config.mirror";
+    pub const REVISION: &str = "deployment.kubernetes.io/revision";
+    pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
+    pub const STORAGE_CLASS_BETA: &str = "volume.beta.kubernetes.io/storage-class";
+    /// Set by berth on a workload whose template a later input changed: its pods are all out of date.
+    pub const TEMPLATE_EDITED: &str = "berth/template-edited";
+
+    pub(super) const KEPT: &[&str] = &[
+        BIND_COMPLETED,
+        DAEMON_SET_GENERATION,
+        DEFAULT_CLASS,
+        DEFAULT_CLASS_BETA,
+        MIGRATED_PLUGINS,
+        MIRROR,
+        REVISION,
+        SELECTED_NODE,
+        STORAGE_CLASS_BETA,
+        TEMPLATE_EDITED,
+    ];
+}
+
+/// Labels with a meaning in Kubernetes.
+pub mod label {
+    pub const CONTROLLER_REVISION_HASH: &str = "controller-revision-hash";
+    pub const HOSTNAME: &str = "kubernetes.io/hostname";
+    pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+    pub const POD_TEMPLATE_GENERATION: &str = "pod-template-generation";
+    pub const POD_TEMPLATE_HASH: &str = "pod-template-hash";
+    pub const REGION: &str = "topology.kubernetes.io/region";
+    pub const REGION_BETA: &str = "failure-domain.beta.kubernetes.io/region";
+    pub const ZONE: &str = "topology.kubernetes.io/zone";
+    pub const ZONE_BETA: &str = "failure-domain.beta.kubernetes.io/zone";
+}
+
+api_structs! {
+    pub struct ObjectMeta {
+        pub name: Name,
+        pub generate_name: Name,
+        pub namespace: Name,
+        pub uid: Name,
+        pub labels: Labels,
+        #[serde(deserialize_with = "kept_annotations")]
+        pub annotations: Labels,
+        pub owner_references: Vec<OwnerReference>,
+        pub creation_timestamp: Option<Timestamp>,
+        pub deletion_timestamp: Option<Timestamp>,
+    }
+
+    pub struct OwnerReference {
+        pub api_version: Name,
+        pub kind: Name,
+        pub name: Name,
+        pub uid: Name,
+        pub controller: bool,
+    }
+
+    pub struct Namespace {
+        pub metadata: ObjectMeta,
+    }
+}
+
+fn kept_annotations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Labels, D::Error> {
+    Labels::deserialize_only(deserializer, |key| annotation::KEPT.contains(&key))
+}
+
+impl ObjectMeta {
+    /// Whether the object comes from an API server. One that does not is a manifest, still to be admitted.
+    pub fn is_stored(&self) -> bool {
+        !self.uid.is_empty() || self.creation_timestamp.is_some()
+    }
+
+    pub fn is_terminating(&self) -> bool {
+        self.deletion_timestamp.is_some()
+    }
+
+    pub fn controller(&self) -> Option<&OwnerReference> {
+        self.owner_references.iter().find(|owner| owner.controller)
+    }
+
+    /// `namespace/name`, or the name alone outside a namespace.
+    pub fn qualified_name(&self) -> String {
+        if self.namespace.is_empty() { self.name.to_string() } else { format!("{}/{}", self.namespace, self.name) }
+    }
+
+    /// The reference by which this object controls another.
+    pub fn as_controller(&self, kind: Kind) -> OwnerReference {
+        OwnerReference {
+            api_version: Name::new_static(kind.api_version()),
+            kind: Name::new_static(kind.name()),
+            name: self.name.clone(),
+            uid: self.uid.clone(),
+            controller: true,
+        }
+    }
+}
+
+impl OwnerReference {
+    /// The owner's kind, unless it is a custom one.
+    pub fn known_kind(&self) -> Option<Kind> {
+        Kind::of(&self.api_version, &self.kind)
+    }
+}

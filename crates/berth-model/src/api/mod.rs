@@ -1,0 +1,64 @@
+//! Slim mirrors of the Kubernetes API's types. Unknown fields are passed over.
+#![allow(missing_docs, reason = "fields and variants are named and documented as in the API")]
+
+/// Declares structs that read and write the API's JSON: camelCase, every field optional, defaults left out.
+macro_rules! api_structs {
+    ($(
+        $(#[$attribute:meta])*
+        pub struct $name:ident { $($(#[$field_attribute:meta])* pub $field:ident: $type:ty,)* }
+    )*) => {$(
+        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[serde(default, rename_all = "camelCase", expecting = "a map")]
+        $(#[$attribute])*
+        pub struct $name {
+            $($(#[$field_attribute])* #[serde(skip_serializing_if = "crate::api::is_default")] pub $field: $type,)*
+        }
+    )*};
+}
+
+/// Declares the API's closed sets of words. The first is the default.
+macro_rules! api_enums {
+    ($($(#[$attribute:meta])* pub enum $name:ident { $($(#[$variant_attribute:meta])* $variant:ident),* $(,)? })*) => {$(
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        $(#[$attribute])*
+        pub enum $name {
+            #[default]
+            $($(#[$variant_attribute])* $variant),*
+        }
+    )*};
+}
+
+mod affinity;
+mod container;
+mod csi;
+mod meta;
+mod node;
+mod pod;
+mod pod_spec;
+mod pod_status;
+mod policy;
+mod selector;
+mod storage;
+mod taint;
+mod volume;
+mod workload;
+
+pub use affinity::*;
+pub use container::*;
+pub use csi::*;
+pub use meta::*;
+pub use node::*;
+pub use pod::*;
+pub use pod_spec::*;
+pub use pod_status::*;
+pub use policy::*;
+pub use selector::*;
+pub use storage::*;
+pub use taint::*;
+pub use volume::*;
+pub use workload::*;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

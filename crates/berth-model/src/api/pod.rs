@@ -1,0 +1,124 @@
+//! Pods.
+
+use std::{mem, sync::Arc};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Condition, ObjectMeta, Phase, PodSpec, PodStatus, Volume, annotation};
+use crate::{Kind, Name};
+
+/// A pod, with what differs between replicas kept apart from what they share.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "WirePod", into = "WirePod")]
+pub struct Pod {
+    pub metadata: ObjectMeta,
+    /// Empty until the pod is bound.
+    pub node_name: Name,
+    pub start_time: Option<Timestamp>,
+    pub spec: Arc<PodSpec>,
+    pub status: Arc<PodStatus>,
+}
+
+api_structs! {
+    /// A pod in the API's own layout.
+    pub struct WirePod {
+        pub metadata: ObjectMeta,
+        pub spec: PodSpec,
+        pub status: PodStatus,
+    }
+}
+
+impl From<WirePod> for Pod {
+    fn from(WirePod { mut metadata, mut spec, mut status }: WirePod) -> Self {
+        // Token volumes have a random name in every replica.
+        spec.volumes.retain(Volume::matters);
+        spec.volumes.shrink_to_fit();
+        spec.normalize();
+        spec.apply_pod_defaults();
+        status.normalize(&spec);
+        metadata.owner_references.shrink_to_fit();
+        Self {
+            metadata,
+            node_name: mem::take(&mut spec.node_name),
+            start_time: status.start_time.take(),
+            spec: Arc::new(spec),
+            status: Arc::new(status),
+        }
+    }
+}
+
+impl From<Pod> for WirePod {
+    fn from(pod: Pod) -> Self {
+        Self {
+            metadata: pod.metadata,
+            spec: PodSpec { node_name: pod.node_name, ..Arc::unwrap_or_clone(pod.spec) },
+            status: PodStatus { start_time: pod.start_time, ..Arc::unwrap_or_clone(pod.status) },
+        }
+    }
+}
+
+impl Pod {
+    pub fn name(&self) -> &Name {
+        &self.metadata.name
+    }
+
+    pub fn namespace(&self) -> &Name {
+        &self.metadata.namespace
+    }
+
+    /// Namespace and name, which identify and order pods.
+    pub fn key(&self) -> (&Name, &Name) {
+        (self.namespace(), self.name())
+    }
+
+    pub fn priority(&self) -> i32 {
+        self.spec.priority.unwrap_or_default()
+    }
+
+    /// Whether the pod has yet to pass through an API server.
+    pub fn is_manifest(&self) -> bool {
+        !self.metadata.is_stored() && self.status.phase == Phase::Unset
+    }
+
+    /// A finished pod holds nothing on its node.
+    pub fn is_finished(&self) -> bool {
+        matches!(self.status.phase, Phase::Succeeded | Phase::Failed)
+    }
+
+    /// Whether the pod counts as a replica: neither finished nor on its way out.
+    pub fn is_active(&self) -> bool {
+        !self.is_finished() && !self.metadata.is_terminating()
+    }
+
+    /// Whether the pod is waiting for a node.
+    pub fn is_unscheduled(&self) -> bool {
+        self.node_name.is_empty() && self.is_active()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.status.condition(Condition::READY).is_some_and(Condition::is_true)
+    }
+
+    pub fn is_mirror(&self) -> bool {
+        self.metadata.annotations.contains(annotation::MIRROR)
+    }
+
+    pub fn is_from_daemon_set(&self) -> bool {
+        self.metadata.controller().is_some_and(|owner| owner.known_kind() == Some(Kind::DaemonSet))
+    }
+
+    /// The name of the claim behind one of this pod's volumes.
+    pub fn claim_name(&self, volume: &Volume) -> Option<Name> {
+        match (&volume.persistent_volume_claim, &volume.ephemeral) {
+            (Some(source), _) => Some(source.claim_name.clone()),
+            (None, Some(_)) => Some(smol_str::format_smolstr!("{}-{}", self.name(), volume.name)),
+            (None, None) => None,
+        }
+    }
+
+    /// The names of all its claims, ephemeral ones included.
+    pub fn claim_names(&self) -> impl Iterator<Item = Name> {
+        self.spec.volumes.iter().filter_map(|volume| self.claim_name(volume))
+    }
+}

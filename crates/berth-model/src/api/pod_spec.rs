@@ -1,0 +1,116 @@
+//! What a pod or a template asks for.
+
+use super::{Affinity, Container, ContainerPort, Resources, SpreadConstraint, Taint, Toleration, Volume, resource};
+use crate::{Labels, Name, Quantity, ResourceList};
+
+/// The name of the scheduler that berth models.
+pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
+
+api_enums! {
+    pub enum PreemptionPolicy { PreemptLowerPriority, Never }
+}
+
+api_structs! {
+    pub struct PodSpec {
+        /// Set in templates only. A pod keeps its node in [`Pod::node_name`](super::Pod), so that replicas can
+        /// share one spec.
+        pub node_name: Name,
+        pub containers: Vec<Container>,
+        pub init_containers: Vec<Container>,
+        pub resources: Resources,
+        pub overhead: ResourceList,
+        pub node_selector: Labels,
+        pub affinity: Affinity,
+        pub tolerations: Vec<Toleration>,
+        pub topology_spread_constraints: Vec<SpreadConstraint>,
+        pub volumes: Vec<Volume>,
+        pub host_network: bool,
+        pub priority: Option<i32>,
+        pub priority_class_name: Name,
+        pub preemption_policy: PreemptionPolicy,
+        pub runtime_class_name: Name,
+        pub scheduler_name: Name,
+        pub scheduling_gates: Vec<Named>,
+        pub resource_claims: Vec<Named>,
+    }
+
+    /// Something of which only the name matters.
+    pub struct Named {
+        pub name: Name,
+    }
+}
+
+impl PodSpec {
+    /// Init containers, then the others.
+    pub fn all_containers(&self) -> impl Iterator<Item = &Container> + Clone {
+        self.init_containers.iter().chain(&self.containers)
+    }
+
+    pub fn all_containers_mut(&mut self) -> impl Iterator<Item = &mut Container> {
+        self.init_containers.iter_mut().chain(&mut self.containers)
+    }
+
+    /// Sidecars, then ordinary containers: those that run for the pod's whole life.
+    pub fn lasting_containers(&self) -> impl Iterator<Item = &Container> {
+        self.init_containers.iter().filter(|container| container.is_sidecar()).chain(&self.containers)
+    }
+
+    /// The host ports that the pod holds. Those of ordinary init containers do not count.
+    pub fn host_ports(&self) -> impl Iterator<Item = &ContainerPort> {
+        self.lasting_containers().flat_map(|container| &container.ports).filter(|port| port.host_port > 0)
+    }
+
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        self.tolerations.iter().any(|toleration| toleration.tolerates(taint))
+    }
+
+    /// The containers' largest combined request for a resource, and the init container during which it occurs, if
+    /// that is more than the running pod needs. `lasting` gives the request of a container or sidecar.
+    pub fn peak_request(
+        &self,
+        resource: &str,
+        lasting: impl Fn(&Container) -> Quantity,
+    ) -> (Quantity, Option<&Container>) {
+        let mut sidecars = Quantity::default();
+        let mut peak = (Quantity::default(), None);
+        for container in &self.init_containers {
+            if container.is_sidecar() {
+                sidecars = sidecars + lasting(container);
+            } else if sidecars + container.request(resource) > peak.0 {
+                peak = (sidecars + container.request(resource), Some(container));
+            }
+        }
+        let running = sidecars + self.containers.iter().map(lasting).sum();
+        if peak.0 > running { peak } else { (running, None) }
+    }
+
+    /// Spells the defaults one way, so that a manifest equals its stored copy.
+    pub(crate) fn normalize(&mut self) {
+        if self.scheduler_name == DEFAULT_SCHEDULER {
+            self.scheduler_name = Name::default();
+        }
+    }
+
+    /// The defaults that the API server gives a pod whenever it decodes one, and never gives a template.
+    pub(crate) fn apply_pod_defaults(&mut self) {
+        let host_network = self.host_network;
+        for container in self.all_containers_mut() {
+            container.resources.requests.fill_from(&container.resources.limits);
+            for port in container.ports.iter_mut().filter(|port| host_network && port.host_port == 0) {
+                port.host_port = port.container_port;
+            }
+        }
+        if self.resources.limits.is_empty() {
+            return;
+        }
+        let requested =
+            |name: &&str| self.all_containers().any(|container| container.resources.requests.contains(name));
+        let totals: ResourceList = [resource::CPU, resource::MEMORY]
+            .into_iter()
+            .filter(requested)
+            .map(|name| (name.into(), self.peak_request(name, |container| container.request(name)).0))
+            .collect();
+        self.resources.requests.fill_from(&totals);
+        self.resources.requests.fill_from(&self.resources.limits);
+    }
+}

@@ -1,0 +1,127 @@
+//! The controllers that make pods from a template, as one type.
+
+use serde::{Deserialize, Serialize};
+
+use super::{IntOrPercent, LabelSelector, ObjectMeta, PersistentVolumeClaim, PodSpec};
+use crate::{Kind, Labels, Name, ObjectRef};
+
+api_structs! {
+    /// An object of any of [`Kind::WORKLOADS`].
+    pub struct Workload {
+        #[serde(skip)]
+        pub kind: Kind,
+        pub metadata: ObjectMeta,
+        pub spec: WorkloadSpec,
+        pub status: WorkloadStatus,
+    }
+
+    /// The union of the workloads' specs; each kind sets its own fields.
+    pub struct WorkloadSpec {
+        pub replicas: Option<u32>,
+        pub selector: Option<WorkloadSelector>,
+        pub template: PodTemplate,
+        pub strategy: Strategy,
+        pub update_strategy: Strategy,
+        pub volume_claim_templates: Vec<PersistentVolumeClaim>,
+        pub pod_management_policy: Name,
+        pub ordinals: Ordinals,
+        pub parallelism: Option<u32>,
+        pub completions: Option<u32>,
+        pub suspend: bool,
+        pub paused: bool,
+        pub job_template: Option<Box<JobTemplate>>,
+    }
+
+    pub struct JobTemplate {
+        pub spec: WorkloadSpec,
+    }
+
+    pub struct PodTemplate {
+        pub metadata: ObjectMeta,
+        pub spec: PodSpec,
+    }
+
+    pub struct Strategy {
+        #[serde(rename = "type")]
+        pub kind: Name,
+        pub rolling_update: RollingUpdate,
+    }
+
+    pub struct RollingUpdate {
+        pub max_surge: Option<IntOrPercent>,
+        pub max_unavailable: Option<IntOrPercent>,
+        pub partition: u32,
+    }
+
+    pub struct Ordinals {
+        pub start: u32,
+    }
+
+    pub struct WorkloadStatus {
+        pub update_revision: Name,
+        pub succeeded: u32,
+        pub conditions: Vec<WorkloadCondition>,
+    }
+
+    pub struct WorkloadCondition {
+        #[serde(rename = "type")]
+        pub kind: Name,
+        pub status: Name,
+        pub reason: Name,
+    }
+}
+
+/// A ReplicationController selects by a plain map, the others by a label selector.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a label selector")]
+pub enum WorkloadSelector {
+    Map(Labels),
+    Selector(LabelSelector),
+}
+
+impl Workload {
+    pub fn name(&self) -> &Name {
+        &self.metadata.name
+    }
+
+    pub fn reference(&self) -> ObjectRef {
+        ObjectRef::new(self.kind, &self.metadata)
+    }
+
+    /// The spec that holds the pod template: a CronJob's is one level down.
+    pub fn pod_owner_spec(&self) -> &WorkloadSpec {
+        self.spec.job_template.as_ref().map_or(&self.spec, |job| &job.spec)
+    }
+
+    pub fn template(&self) -> &PodTemplate {
+        &self.pod_owner_spec().template
+    }
+
+    /// The condition of this type, if it holds.
+    pub fn condition(&self, kind: &str) -> Option<&WorkloadCondition> {
+        self.status.conditions.iter().find(|condition| condition.kind == kind && condition.status == "True")
+    }
+
+    /// How many pods the workload wants at once; for a CronJob, in each run. Meaningless for a DaemonSet.
+    pub fn replicas(&self) -> usize {
+        let spec = self.pod_owner_spec();
+        let count = match self.kind {
+            Kind::Job if self.condition("Complete").or(self.condition("Failed")).is_some() => 0,
+            Kind::Job | Kind::CronJob => {
+                let remaining = spec.completions.map_or(u32::MAX, |all| all.saturating_sub(self.status.succeeded));
+                spec.parallelism.unwrap_or(1).min(remaining)
+            }
+            _ => spec.replicas.unwrap_or(1),
+        };
+        count as usize
+    }
+
+    pub(crate) fn normalize(&mut self, kind: Kind) {
+        self.kind = kind;
+        let template = match &mut self.spec.job_template {
+            Some(job) => &mut job.spec.template,
+            None => &mut self.spec.template,
+        };
+        template.spec.normalize();
+    }
+}

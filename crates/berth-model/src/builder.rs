@@ -1,0 +1,111 @@
+//! Turns a stream of objects into a [`Cluster`].
+
+use std::sync::Arc;
+
+use crate::{
+    Cluster, Kind, Name, Object, admission,
+    api::{ObjectMeta, VolumePhase, annotation},
+    pool::Pool,
+};
+
+/// Collects objects; a later one replaces an earlier one of the same identity.
+pub struct ClusterBuilder {
+    default_namespace: Name,
+    cluster: Cluster,
+    pool: Pool,
+}
+
+impl ClusterBuilder {
+    /// Objects that name no namespace go into `default_namespace`.
+    pub fn new(default_namespace: impl Into<Name>) -> Self {
+        Self { default_namespace: default_namespace.into(), cluster: Cluster::default(), pool: Pool::default() }
+    }
+
+    /// Adds an object.
+    pub fn add(&mut self, mut object: Object) {
+        if object.kind().is_namespaced() && object.metadata().namespace.is_empty() {
+            object.metadata_mut().namespace = self.default_namespace.clone();
+        }
+        self.pool.share(&mut object);
+        if let Some(earlier) = self.cluster.insert(object.clone()) {
+            inherit(&mut object, &earlier);
+            self.cluster.insert(object);
+        }
+    }
+
+    /// Records that an API server was asked for a kind, and whether it answered.
+    pub fn record_listing(&mut self, kind: Kind, answered: bool) {
+        self.cluster.record_listing(kind, answered);
+    }
+
+    /// A fork of what has been added, for [`Self::restore`].
+    pub fn checkpoint(&self) -> Cluster {
+        self.cluster.clone()
+    }
+
+    /// Forgets everything added since the checkpoint.
+    pub fn restore(&mut self, checkpoint: Cluster) {
+        self.cluster = checkpoint;
+    }
+
+    /// The cluster as it would be once its manifests were applied.
+    pub fn finish(mut self) -> Cluster {
+        admission::admit_manifests(&mut self.cluster);
+        self.cluster
+    }
+}
+
+/// Applying a manifest keeps what the cluster has written into the object: a claim stays bound, a node keeps its
+/// room. Without this, laying unchanged manifests over their own cluster would raise false alarms.
+fn inherit(later: &mut Object, earlier: &Object) {
+    let is_manifest = !later.metadata().is_stored();
+    match (later, earlier) {
+        (Object::Workload(later), Object::Workload(earlier)) => {
+            let later = Arc::make_mut(later);
+            if earlier.metadata.is_stored() && later.template() != earlier.template() {
+                later.metadata.annotations.insert(annotation::TEMPLATE_EDITED, "true");
+            }
+            later.spec.replicas = later.spec.replicas.or(earlier.spec.replicas);
+            if is_manifest {
+                later.status = earlier.status.clone();
+                inherit_metadata(&mut later.metadata, &earlier.metadata);
+            }
+        }
+        (Object::Node(later), Object::Node(earlier)) if is_manifest && later.status.allocatable.is_empty() => {
+            let later = Arc::make_mut(later);
+            later.status = earlier.status.clone();
+            later.metadata.labels.fill_from(&earlier.metadata.labels);
+            inherit_metadata(&mut later.metadata, &earlier.metadata);
+        }
+        // A claim whose immutable fields differ can only be meant as a new one.
+        (Object::PersistentVolumeClaim(later), Object::PersistentVolumeClaim(earlier))
+            if is_manifest
+                && earlier.is_bound()
+                && later.spec.access_modes == earlier.spec.access_modes
+                && later.named_class().is_none_or(|class| *class == earlier.class_name())
+                && (later.spec.volume_name.is_empty() || later.spec.volume_name == earlier.spec.volume_name) =>
+        {
+            let later = Arc::make_mut(later);
+            later.spec.storage_class_name.clone_from(&earlier.spec.storage_class_name);
+            later.bind_to(&earlier.spec.volume_name);
+            later.status = earlier.status.clone();
+            inherit_metadata(&mut later.metadata, &earlier.metadata);
+        }
+        (Object::PersistentVolume(later), Object::PersistentVolume(earlier))
+            if is_manifest && earlier.status.phase != VolumePhase::Available =>
+        {
+            let later = Arc::make_mut(later);
+            later.spec.claim_ref.clone_from(&earlier.spec.claim_ref);
+            later.status = earlier.status.clone();
+            inherit_metadata(&mut later.metadata, &earlier.metadata);
+        }
+        _ => {}
+    }
+}
+
+fn inherit_metadata(later: &mut ObjectMeta, earlier: &ObjectMeta) {
+    later.uid = earlier.uid.clone();
+    later.creation_timestamp = earlier.creation_timestamp;
+    later.owner_references.clone_from(&earlier.owner_references);
+    later.annotations.fill_from(&earlier.annotations);
+}

@@ -1,0 +1,162 @@
+//! Every object that was read.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use imbl::OrdMap;
+
+use crate::{
+    Kind, Labels, Name, Object, ObjectRef, Resource,
+    api::{Namespace, Pod, StorageClass, Workload, label},
+};
+
+/// How much of a kind the input holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// The kind was listed, or files hold at least one such object.
+    Present,
+    /// Files hold no such object: there may be none, or the dump left the kind out.
+    Absent,
+    /// The API server would not list the kind, so objects are missing.
+    Unreadable,
+}
+
+type Table = OrdMap<(Name, Name), Object>;
+
+/// A cluster's objects, ordered by kind, namespace and name.
+///
+/// A clone is a cheap fork: both share everything until one of them changes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Cluster {
+    tables: BTreeMap<Kind, Table>,
+    /// The kinds that an API server was asked for, and whether it answered.
+    listed: BTreeMap<Kind, bool>,
+}
+
+impl Cluster {
+    /// Every object.
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.tables.values().flat_map(OrdMap::values)
+    }
+
+    /// The objects of one kind.
+    pub fn objects_of(&self, kind: Kind) -> impl Iterator<Item = &Object> {
+        self.tables.get(&kind).into_iter().flat_map(OrdMap::values)
+    }
+
+    fn objects_in(&self, kind: Kind, namespace: &Name) -> impl Iterator<Item = &Object> + use<'_> {
+        let namespace = namespace.clone();
+        let start = (namespace.clone(), Name::default());
+        let from_start = self.tables.get(&kind).map(|table| table.range(start..)).into_iter().flatten();
+        from_start.take_while(move |(key, _)| key.0 == namespace).map(|(_, object)| object)
+    }
+
+    /// One object of any kind.
+    pub fn object(&self, kind: Kind, namespace: &Name, name: &Name) -> Option<&Object> {
+        self.tables.get(&kind)?.get(&(namespace.clone(), name.clone()))
+    }
+
+    /// The objects of one type.
+    pub fn all<T: Resource>(&self) -> impl Iterator<Item = &Arc<T>> {
+        self.objects_of(T::KIND).filter_map(T::from_object)
+    }
+
+    /// The objects of one type in one namespace.
+    pub fn all_in<T: Resource>(&self, namespace: &Name) -> impl Iterator<Item = &Arc<T>> + use<'_, T> {
+        self.objects_in(T::KIND, namespace).filter_map(T::from_object)
+    }
+
+    /// One namespaced object.
+    pub fn get_in<T: Resource>(&self, namespace: &Name, name: &Name) -> Option<&Arc<T>> {
+        T::from_object(self.object(T::KIND, namespace, name)?)
+    }
+
+    /// One object of a kind without namespaces.
+    pub fn get<T: Resource>(&self, name: &Name) -> Option<&Arc<T>> {
+        self.get_in(&Name::default(), name)
+    }
+
+    /// The workloads of every kind.
+    pub fn workloads(&self) -> impl Iterator<Item = &Arc<Workload>> {
+        Kind::WORKLOADS.iter().flat_map(|kind| self.objects_of(*kind)).filter_map(as_workload)
+    }
+
+    /// The workloads of one kind in one namespace.
+    pub fn workloads_in(&self, kind: Kind, namespace: &Name) -> impl Iterator<Item = &Arc<Workload>> + use<'_> {
+        self.objects_in(kind, namespace).filter_map(as_workload)
+    }
+
+    /// One workload.
+    pub fn workload(&self, reference: &ObjectRef) -> Option<&Arc<Workload>> {
+        as_workload(self.object(reference.kind, &reference.namespace, &reference.name)?)
+    }
+
+    /// Adds an object, and returns the one that it replaces.
+    pub fn insert(&mut self, object: impl Into<Object>) -> Option<Object> {
+        let object = object.into();
+        let ObjectRef { kind, namespace, name } = object.reference();
+        self.tables.entry(kind).or_default().insert((namespace, name), object)
+    }
+
+    /// Takes an object out.
+    pub fn remove(&mut self, reference: &ObjectRef) -> Option<Object> {
+        self.tables.get_mut(&reference.kind)?.remove(&(reference.namespace.clone(), reference.name.clone()))
+    }
+
+    /// Whether the lack of an object of this kind can be believed.
+    pub fn coverage(&self, kind: Kind) -> Coverage {
+        match self.listed.get(&kind) {
+            Some(false) => Coverage::Unreadable,
+            None if !self.tables.contains_key(&kind) => Coverage::Absent,
+            _ => Coverage::Present,
+        }
+    }
+
+    /// The kinds that an API server was asked for, and whether it answered.
+    pub fn listings(&self) -> impl Iterator<Item = (Kind, bool)> {
+        self.listed.iter().map(|(kind, answered)| (*kind, *answered))
+    }
+
+    pub(crate) fn record_listing(&mut self, kind: Kind, answered: bool) {
+        *self.listed.entry(kind).or_default() |= answered;
+    }
+
+    /// A namespace's labels. Even one that was not read has the label with its name.
+    pub fn namespace_labels(&self, name: &Name) -> Labels {
+        self.get::<Namespace>(name).map_or_else(
+            || [(Name::new_static(label::NAMESPACE_NAME), name.clone())].into_iter().collect(),
+            |namespace| namespace.metadata.labels.clone(),
+        )
+    }
+
+    /// The class given to claims that name none: of several, the newest, then the first by name.
+    pub fn default_storage_class(&self) -> Option<&Arc<StorageClass>> {
+        self.all::<StorageClass>().filter(|class| class.is_default()).min_by_key(|class| {
+            let created = class.metadata.creation_timestamp;
+            std::cmp::Reverse(created.unwrap_or(jiff::Timestamp::MAX))
+        })
+    }
+
+    /// The workload that a pod's author edits: the Deployment rather than its ReplicaSet, the CronJob rather than
+    /// its Job. It need not be in the input. `None` for a bare pod, and for one with a custom controller.
+    pub fn top_owner(&self, pod: &Pod) -> Option<ObjectRef> {
+        let in_namespace = |kind, name: &str| ObjectRef { kind, namespace: pod.namespace().clone(), name: name.into() };
+        let controller = pod.metadata.controller()?;
+        let owner =
+            in_namespace(controller.known_kind().filter(|kind| Kind::WORKLOADS.contains(kind))?, &controller.name);
+        let parent = match self.workload(&owner) {
+            Some(workload) => (workload.metadata.controller())
+                .and_then(|parent| Some(in_namespace(parent.known_kind()?, &parent.name)))
+                .filter(|parent| Kind::WORKLOADS.contains(&parent.kind)),
+            // Many dumps leave ReplicaSets out, but their names give the Deployment away.
+            None => (pod.metadata.labels.get(label::POD_TEMPLATE_HASH))
+                .and_then(|hash| owner.name.strip_suffix(hash.as_str())?.strip_suffix('-'))
+                .filter(|_| owner.kind == Kind::ReplicaSet)
+                .map(|name| in_namespace(Kind::Deployment, name)),
+        };
+        Some(parent.unwrap_or(owner))
+    }
+}
+
+fn as_workload(object: &Object) -> Option<&Arc<Workload>> {
+    if let Object::Workload(workload) = object { Some(workload) } else { None }
+}

@@ -1,0 +1,24 @@
+//! What placement needs of a Kubernetes cluster, and nothing else.
+//!
+//! The types in [`api`] mirror the API's JSON but keep few of its fields. That makes a [`Cluster`] small, and it
+//! makes a serialised one safe to share: a field that is not declared here cannot leak.
+
+pub mod admission;
+pub mod api;
+mod builder;
+mod cluster;
+mod kind;
+mod map;
+mod object;
+mod pool;
+mod quantity;
+
+pub use builder::ClusterBuilder;
+pub use cluster::{Cluster, Coverage};
+pub use kind::Kind;
+pub use map::{Labels, Map, ResourceList};
+pub use object::{DecodeError, Object, ObjectRef, PathStep, Resource};
+pub use quantity::{InvalidQuantity, Quantity};
+
+/// A short immutable string that is cheap to clone. As in Go, the empty string means "not set".
+pub type Name = smol_str::SmolStr;

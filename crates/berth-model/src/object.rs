@@ -1,0 +1,258 @@
+//! An object of any kind that berth reads, and how it is decoded.
+
+use std::{fmt, sync::Arc};
+
+use serde::{Serialize, Serializer, de::DeserializeOwned};
+use serde_json::Value;
+use serde_path_to_error::Segment;
+
+use crate::{
+    Kind, Name,
+    api::{
+        CsiDriver, CsiNode, CsiStorageCapacity, LimitRange, Namespace, Node, ObjectMeta, PersistentVolume,
+        PersistentVolumeClaim, Pod, PodDisruptionBudget, PriorityClass, ResourceQuota, RuntimeClass, StorageClass,
+        VolumeAttachment, Workload, label,
+    },
+};
+
+/// A type that stands for exactly one kind.
+pub trait Resource: Sized + 'static {
+    /// That kind.
+    const KIND: Kind;
+
+    /// The object as this type, if it is one.
+    fn from_object(object: &Object) -> Option<&Arc<Self>>;
+}
+
+macro_rules! objects {
+    ($($kind:ident($type:ident)),* $(,)?) => {
+        /// A shared, immutable object.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[allow(missing_docs, reason = "named as in the API")]
+        pub enum Object {
+            $($kind(Arc<$type>),)*
+            Workload(Arc<Workload>),
+        }
+
+        impl Object {
+            /// The object's kind.
+            pub fn kind(&self) -> Kind {
+                match self {
+                    $(Self::$kind(_) => Kind::$kind,)*
+                    Self::Workload(workload) => workload.kind,
+                }
+            }
+
+            /// The object's metadata.
+            pub fn metadata(&self) -> &ObjectMeta {
+                match self {
+                    $(Self::$kind(object) => &object.metadata,)*
+                    Self::Workload(workload) => &workload.metadata,
+                }
+            }
+
+            /// The object's metadata, copying the object first if it is shared.
+            pub fn metadata_mut(&mut self) -> &mut ObjectMeta {
+                match self {
+                    $(Self::$kind(object) => &mut Arc::make_mut(object).metadata,)*
+                    Self::Workload(workload) => &mut Arc::make_mut(workload).metadata,
+                }
+            }
+
+            fn parse(kind: Kind, json: &[u8]) -> Result<Self, DecodeError> {
+                Ok(match kind {
+                    $(Kind::$kind => Self::$kind(Arc::new(parse(json)?)),)*
+                    _ => Self::Workload(Arc::new(parse(json)?)),
+                })
+            }
+        }
+
+        impl Serialize for Object {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                match self {
+                    $(Self::$kind(object) => Typed::new(self.kind(), object).serialize(serializer),)*
+                    Self::Workload(workload) => Typed::new(self.kind(), workload).serialize(serializer),
+                }
+            }
+        }
+
+        $(
+            impl Resource for $type {
+                const KIND: Kind = Kind::$kind;
+
+                fn from_object(object: &Object) -> Option<&Arc<Self>> {
+                    if let Object::$kind(object) = object { Some(object) } else { None }
+                }
+            }
+
+            impl From<$type> for Object {
+                fn from(object: $type) -> Self {
+                    Self::$kind(Arc::new(object))
+                }
+            }
+        )*
+    };
+}
+
+objects! {
+    Namespace(Namespace),
+    Node(Node),
+    Pod(Pod),
+    PodDisruptionBudget(PodDisruptionBudget),
+    PersistentVolumeClaim(PersistentVolumeClaim),
+    PersistentVolume(PersistentVolume),
+    StorageClass(StorageClass),
+    CSINode(CsiNode),
+    CSIDriver(CsiDriver),
+    CSIStorageCapacity(CsiStorageCapacity),
+    VolumeAttachment(VolumeAttachment),
+    LimitRange(LimitRange),
+    ResourceQuota(ResourceQuota),
+    PriorityClass(PriorityClass),
+    RuntimeClass(RuntimeClass),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Typed<'a, T> {
+    api_version: &'static str,
+    kind: Kind,
+    #[serde(flatten)]
+    object: &'a T,
+}
+
+impl<'a, T> Typed<'a, T> {
+    fn new(kind: Kind, object: &'a T) -> Self {
+        Self { api_version: kind.api_version(), kind, object }
+    }
+}
+
+impl Object {
+    /// Reads an object from JSON. Its namespace stays empty if the JSON has none.
+    pub fn decode(kind: Kind, api_version: &str, json: &[u8]) -> Result<Self, DecodeError> {
+        let mut object = Self::parse(kind, json)?;
+        let metadata = object.metadata_mut();
+        let prefix = std::mem::take(&mut metadata.generate_name);
+        if metadata.name.is_empty() {
+            metadata.name = prefix;
+        }
+        if metadata.name.is_empty() {
+            let path = vec![PathStep::Key("metadata".into())];
+            return Err(DecodeError { path, cause: "the object has no name".into() });
+        }
+        if !kind.is_namespaced() {
+            metadata.namespace = Name::default();
+        }
+        if kind == Kind::Namespace {
+            metadata.labels.insert(label::NAMESPACE_NAME, metadata.name.clone());
+        }
+        match &mut object {
+            Self::Node(node) => Arc::make_mut(node).normalize(),
+            Self::PersistentVolumeClaim(claim) => Arc::make_mut(claim).normalize(),
+            Self::PodDisruptionBudget(budget) => Arc::make_mut(budget).normalize(api_version),
+            Self::Workload(workload) => Arc::make_mut(workload).normalize(kind),
+            _ => {}
+        }
+        Ok(object)
+    }
+
+    /// The object's identity.
+    pub fn reference(&self) -> ObjectRef {
+        ObjectRef::new(self.kind(), self.metadata())
+    }
+}
+
+/// Most objects parse at once. The rest get a slower second try that, as the API server does, takes `null` for an
+/// absent field and the last of two equal keys, and that can name the field at fault.
+fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, DecodeError> {
+    if let Ok(Ok(object)) = str::from_utf8(json).map(serde_json::from_str) {
+        return Ok(object);
+    }
+    let mut value: Value =
+        serde_json::from_slice(json).map_err(|error| DecodeError { path: vec![], cause: error.to_string() })?;
+    drop_nulls(&mut value);
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let steps = error.path().iter().filter_map(|segment| match segment {
+            Segment::Seq { index } => Some(PathStep::Index(*index)),
+            Segment::Map { key } => Some(PathStep::Key(key.clone())),
+            Segment::Enum { .. } | Segment::Unknown => None,
+        });
+        DecodeError { path: steps.collect(), cause: error.inner().to_string() }
+    })
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(entries) => {
+            entries.retain(|_, value| !value.is_null());
+            entries.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => {
+            items.retain(|item| !item.is_null());
+            items.iter_mut().for_each(drop_nulls);
+        }
+        _ => {}
+    }
+}
+
+/// One step on the way from an object to one of its fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PathStep {
+    /// Into a map.
+    Key(String),
+    /// Into a list.
+    Index(usize),
+}
+
+/// A field that cannot be read.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub struct DecodeError {
+    /// Where the field is.
+    pub path: Vec<PathStep>,
+    /// What is wrong with it.
+    pub cause: String,
+}
+
+impl fmt::Display for DecodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.path.iter().enumerate() {
+            match step {
+                PathStep::Key(key) if position == 0 => write!(f, "{key}")?,
+                PathStep::Key(key) => write!(f, ".{key}")?,
+                PathStep::Index(index) => write!(f, "[{index}]")?,
+            }
+        }
+        write!(f, "{}{}", if self.path.is_empty() { "" } else { ": " }, self.cause)
+    }
+}
+
+/// An object's identity, shown as `Kind/namespace/name` or `Kind/name`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectRef {
+    /// The kind.
+    pub kind: Kind,
+    /// Empty for a kind without namespaces.
+    pub namespace: Name,
+    /// The name.
+    pub name: Name,
+}
+
+impl ObjectRef {
+    /// The identity of the object with this metadata.
+    pub fn new(kind: Kind, metadata: &ObjectMeta) -> Self {
+        Self { kind, namespace: metadata.namespace.clone(), name: metadata.name.clone() }
+    }
+}
+
+impl fmt::Display for ObjectRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{}/{}{slash}{}", self.kind, self.namespace, self.name)
+    }
+}
+
+impl Serialize for ObjectRef {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -1,0 +1,44 @@
+//! Makes replicas share their data.
+
+use std::{hash::Hash, sync::Arc};
+
+use rustc_hash::FxHashSet;
+
+use crate::{
+    Labels, Name, Object,
+    api::{PodSpec, PodStatus},
+};
+
+/// One copy of each value seen so far. It lives only while a cluster is read, so nothing stays interned for ever.
+#[derive(Default)]
+pub(crate) struct Pool {
+    names: FxHashSet<Name>,
+    labels: FxHashSet<Labels>,
+    specs: FxHashSet<Arc<PodSpec>>,
+    statuses: FxHashSet<Arc<PodStatus>>,
+}
+
+impl Pool {
+    pub(crate) fn share(&mut self, object: &mut Object) {
+        let metadata = object.metadata_mut();
+        share(&mut self.labels, &mut metadata.labels);
+        share(&mut self.labels, &mut metadata.annotations);
+        for owner in &mut metadata.owner_references {
+            share(&mut self.names, &mut owner.name);
+            share(&mut self.names, &mut owner.uid);
+        }
+        if let Object::Pod(pod) = object {
+            let pod = Arc::make_mut(pod);
+            share(&mut self.names, &mut pod.node_name);
+            share(&mut self.specs, &mut pod.spec);
+            share(&mut self.statuses, &mut pod.status);
+        }
+    }
+}
+
+fn share<T: Clone + Eq + Hash>(seen: &mut FxHashSet<T>, value: &mut T) {
+    match seen.get(value) {
+        Some(first) => *value = first.clone(),
+        None => _ = seen.insert(value.clone()),
+    }
+}
