@@ -16,6 +16,7 @@ api_structs! {
     pub struct CsiNodeDriver {
         pub name: Name,
         pub allocatable: CsiAllocatable,
+        pub topology_keys: Vec<Name>,
     }
 
     pub struct CsiAllocatable {

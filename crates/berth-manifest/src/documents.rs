@@ -1,0 +1,134 @@
+//! Takes one stream's documents and list items, in either syntax, and adds their objects to the cluster.
+
+use std::mem;
+
+use berth_model::ClusterBuilder;
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::{
+    ReadError,
+    piece::{Contents, Piece, TypeMeta},
+    snapshot,
+};
+
+/// How much text is decoded at once, in parallel.
+const BATCH_BYTES: usize = 1 << 20;
+
+pub(crate) struct Documents<'a> {
+    builder: &'a mut ClusterBuilder,
+    /// The list being read, as far as it was known before its items.
+    list: Option<TypeMeta>,
+    batch: Vec<Piece>,
+    batch_bytes: usize,
+    /// Items without a type, in a list whose own `kind` is still to come.
+    untyped: Vec<Piece>,
+    pub tally: Tally,
+}
+
+/// What a stream has held so far.
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// Objects of any kind.
+    pub objects: usize,
+    /// Whether it shows signs of being a dump, so that it must not be passed over.
+    pub has_list: bool,
+    /// The first document that is no Kubernetes object.
+    pub stray: Option<ReadError>,
+}
+
+impl<'a> Documents<'a> {
+    pub fn new(builder: &'a mut ClusterBuilder) -> Self {
+        Self { builder, list: None, batch: vec![], batch_bytes: 0, untyped: vec![], tally: Tally::default() }
+    }
+
+    /// Starts a document's top-level `items`. `header` holds the fields before them.
+    pub fn begin_items(&mut self, header: &[u8]) {
+        let list = TypeMeta::of(header);
+        self.tally.has_list |= !list.api_version.is_empty();
+        self.list = Some(list);
+    }
+
+    pub fn add_item(&mut self, item: Piece) -> Result<(), ReadError> {
+        let type_is_implied = self.list.as_ref().is_some_and(|list| list.missing().is_none());
+        if !type_is_implied && TypeMeta::of(&item.json).missing().is_some() {
+            self.untyped.push(item);
+            return Ok(());
+        }
+        self.tally.has_list = true;
+        // The newest item stays back: if the dump is cut off, that is the fault to name, not the item's.
+        if self.batch_bytes >= BATCH_BYTES {
+            self.flush()?;
+        }
+        self.batch_bytes += item.json.len();
+        self.batch.push(item);
+        Ok(())
+    }
+
+    /// Ends a top-level array of objects, as `jq .items` prints it.
+    pub fn end_array(&mut self) -> Result<(), ReadError> {
+        self.end_list(TypeMeta::default())
+    }
+
+    /// Ends a document. `rest` is all of it but the items already given.
+    pub fn end_document(&mut self, rest: &Piece, last_line: usize) -> Result<(), ReadError> {
+        if let Some(error) = rest.syntax_error() {
+            return Err(error);
+        }
+        let own = TypeMeta::of(&rest.json);
+        if self.list.is_none() {
+            if !has_null_items(rest, &own) {
+                return self.add(rest.decode(&TypeMeta::default()));
+            }
+            self.begin_items(&rest.json);
+        }
+        // kubectl prints `kind: List` after the items, so YAML that is cut off anywhere lacks it.
+        if self.tally.has_list && "List".starts_with(own.kind.as_str()) && !own.is_list() {
+            return Err(ReadError::CutOff { line: last_line, cause: "it has `items` but no `kind: List`" });
+        }
+        for (kind, answered) in
+            snapshot::listings_in(&rest.json).map_err(|cause| ReadError::invalid(rest.line, cause))?
+        {
+            self.builder.record_listing(kind, answered);
+        }
+        self.end_list(own)
+    }
+
+    fn end_list(&mut self, list: TypeMeta) -> Result<(), ReadError> {
+        self.list = Some(list);
+        self.batch.append(&mut self.untyped);
+        self.flush()?;
+        self.list = None;
+        Ok(())
+    }
+
+    /// Fails if an item that has not been decoded yet has bad syntax.
+    pub fn check_syntax(&self) -> Result<(), ReadError> {
+        self.batch.iter().chain(&self.untyped).find_map(Piece::syntax_error).map_or(Ok(()), Err)
+    }
+
+    fn flush(&mut self) -> Result<(), ReadError> {
+        let implied = self.list.as_ref().map(TypeMeta::of_items).unwrap_or_default();
+        self.batch_bytes = 0;
+        let decoded: Vec<_> = mem::take(&mut self.batch).into_par_iter().map(|item| item.decode(&implied)).collect();
+        decoded.into_iter().try_for_each(|contents| self.add(contents))
+    }
+
+    fn add(&mut self, contents: Result<Contents, ReadError>) -> Result<(), ReadError> {
+        match contents {
+            Ok(contents) => {
+                self.tally.objects += contents.count;
+                contents.objects.into_iter().for_each(|object| self.builder.add(object));
+            }
+            Err(stray @ ReadError::NotAnObject { .. }) => _ = self.tally.stray.get_or_insert(stray),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+/// Whether a document is a list without items: an empty one as Go prints it, or a dump cut off at its very start.
+fn has_null_items(document: &Piece, own: &TypeMeta) -> bool {
+    let items = || serde_json::from_slice::<Value>(&document.json).ok()?.get("items").cloned();
+    (own.kind.is_empty() || own.is_list()) && !own.api_version.is_empty() && items() == Some(Value::Null)
+}

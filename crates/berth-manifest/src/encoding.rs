@@ -1,0 +1,59 @@
+//! From a file's bytes to UTF-8, whatever its name says.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+const BUFFER_SIZE: usize = 256 * 1024;
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+const UTF16_LE_BOM: &[u8] = b"\xff\xfe";
+const UTF16_BE_BOM: &[u8] = b"\xfe\xff";
+/// Enough to see past any real file's leading white space.
+const SNIFF_LENGTH: u64 = 4096;
+
+type Bytes<'a> = Box<dyn Read + 'a>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    Blank,
+    Json,
+    Yaml,
+}
+
+/// Unpacks gzip, converts UTF-16, drops a byte-order mark, and tells the syntax from the first characters.
+pub(crate) fn open<'a>(source: impl Read + 'a) -> io::Result<(impl BufRead + 'a, Syntax)> {
+    let (start, mut source) = peek(Box::new(source), 2)?;
+    if start == GZIP_MAGIC {
+        source = Box::new(MultiGzDecoder::new(source));
+    }
+    let (start, mut source) = peek(source, 3)?;
+    let utf16 = |source: Bytes<'a>| Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(source));
+    match start.as_slice() {
+        UTF8_BOM => source.read_exact(&mut [0; 3])?,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => source = utf16(source),
+        // UTF-16 without a mark: a manifest starts with an ASCII character.
+        [_, 0, ..] => source = utf16(Box::new(UTF16_LE_BOM.chain(source))),
+        [0, _, ..] => source = utf16(Box::new(UTF16_BE_BOM.chain(source))),
+        _ => {}
+    }
+    let (start, source) = peek(source, SNIFF_LENGTH)?;
+    Ok((BufReader::with_capacity(BUFFER_SIZE, source), syntax_of(&start)))
+}
+
+fn peek(mut source: Bytes<'_>, length: u64) -> io::Result<(Vec<u8>, Bytes<'_>)> {
+    let mut start = Vec::new();
+    source.by_ref().take(length).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(source))))
+}
+
+/// YAML's flow style also starts with a brace, but seldom quotes its first key.
+fn syntax_of(start: &[u8]) -> Syntax {
+    let marks: Vec<u8> = start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(3).collect();
+    match marks.as_slice() {
+        [] if (start.len() as u64) < SNIFF_LENGTH => Syntax::Blank,
+        [b'{', b'"', ..] | [b'[', b'{', b'"'] => Syntax::Json,
+        _ => Syntax::Yaml,
+    }
+}

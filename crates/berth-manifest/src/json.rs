@@ -1,0 +1,174 @@
+//! Cuts JSON into documents and list items. It only counts brackets: the pieces are checked when they are decoded.
+
+use std::io::BufRead;
+
+use crate::{ReadError, documents::Documents, piece::Piece, yaml};
+
+/// Reads values until the input ends.
+pub(crate) fn read(reader: impl BufRead, documents: &mut Documents<'_>) -> Result<(), ReadError> {
+    let mut scanner = Scanner { reader, line: 1 };
+    while let Some(byte) = scanner.peek()? {
+        match byte {
+            b'{' => scanner.document(documents)?,
+            b'[' => {
+                documents.begin_items(b"{}");
+                scanner.items(documents)?;
+                documents.end_array()?;
+            }
+            // JSON documents between `---` lines are YAML.
+            b'-' | b'#' => return yaml::read(scanner.reader, scanner.line, documents),
+            _ => return Err(scanner.unexpected(byte, "the start of another object")),
+        }
+    }
+    Ok(())
+}
+
+struct Scanner<R> {
+    reader: R,
+    line: usize,
+}
+
+impl<R: BufRead> Scanner<R> {
+    /// Reads a top-level object, streaming its `items` and keeping the rest.
+    fn document(&mut self, documents: &mut Documents<'_>) -> Result<(), ReadError> {
+        let mut rest = Piece::json(self.line);
+        let mut rest_line = self.line;
+        rest.json.push(self.expect(b"{")?);
+        let mut has_items = false;
+        let mut more = self.peek()? != Some(b'}');
+        while more {
+            // Keeping each field on its line keeps the lines of errors true.
+            self.peek()?;
+            rest.json.extend(std::iter::repeat_n(b'\n', if has_items { 0 } else { self.line - rest_line }));
+            let key_start = rest.json.len();
+            self.value(&mut rest)?;
+            let is_items = rest.json[key_start..] == *b"\"items\"";
+            rest_line = self.line;
+            rest.json.push(self.expect(b":")?);
+            let next = self.peek()?;
+            if is_items && next == Some(b'[') {
+                has_items = true;
+                rest.json.extend(b"[]");
+                documents.begin_items(&[&rest.json[..], b"}"].concat());
+                self.items(documents)?;
+            } else {
+                rest.json.extend(std::iter::repeat_n(b'\n', self.line - rest_line));
+                self.value(&mut rest)?;
+            }
+            rest_line = self.line;
+            more = self.peek()? != Some(b'}');
+            if more {
+                rest.json.push(self.expect(b",}")?);
+            }
+        }
+        rest.json.push(self.expect(b"}")?);
+        documents.end_document(&rest, self.line)
+    }
+
+    fn items(&mut self, documents: &mut Documents<'_>) -> Result<(), ReadError> {
+        self.expect(b"[")?;
+        if self.peek()? == Some(b']') {
+            return self.expect(b"]").map(drop);
+        }
+        loop {
+            self.peek()?;
+            let mut item = Piece::json(self.line);
+            self.value(&mut item)?;
+            documents.add_item(item)?;
+            // An item that lost a bracket ends in the wrong place, and its own error is the better one.
+            if self.expect(b",]").or_else(|error| documents.check_syntax().and(Err(error)))? == b']' {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Appends the value that starts here to a piece.
+    fn value(&mut self, piece: &mut Piece) -> Result<(), ReadError> {
+        let mut extent = Extent::default();
+        loop {
+            let buffer = self.reader.fill_buf()?;
+            if buffer.is_empty() {
+                return Err(piece.syntax_error().unwrap_or_else(|| self.cut_off()));
+            }
+            let end = extent.end_in(buffer);
+            let taken = &buffer[..end.unwrap_or(buffer.len())];
+            piece.json.extend_from_slice(taken);
+            self.line += memchr::memchr_iter(b'\n', taken).count();
+            let length = taken.len();
+            self.reader.consume(length);
+            if end.is_some() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The next byte that is not white space, left unread.
+    fn peek(&mut self) -> Result<Option<u8>, ReadError> {
+        while let Some(&byte) = self.reader.fill_buf()?.first() {
+            if !byte.is_ascii_whitespace() {
+                return Ok(Some(byte));
+            }
+            self.line += usize::from(byte == b'\n');
+            self.reader.consume(1);
+        }
+        Ok(None)
+    }
+
+    fn expect(&mut self, allowed: &[u8]) -> Result<u8, ReadError> {
+        let byte = self.peek()?.ok_or_else(|| self.cut_off())?;
+        if !allowed.contains(&byte) {
+            let wanted: Vec<_> = allowed.iter().map(|byte| format!("`{}`", char::from(*byte))).collect();
+            return Err(self.unexpected(byte, &wanted.join(" or ")));
+        }
+        self.reader.consume(1);
+        Ok(byte)
+    }
+
+    fn unexpected(&self, byte: u8, wanted: &str) -> ReadError {
+        ReadError::invalid(self.line, format!("invalid JSON: expected {wanted}, found `{}`", byte.escape_ascii()))
+    }
+
+    fn cut_off(&self) -> ReadError {
+        ReadError::CutOff { line: self.line, cause: "the JSON ends before its brackets close" }
+    }
+}
+
+/// Finds the end of one value, across buffers.
+#[derive(Default)]
+struct Extent {
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl Extent {
+    fn end_in(&mut self, buffer: &[u8]) -> Option<usize> {
+        let mut position = 0;
+        while position < buffer.len() {
+            if self.escaped {
+                self.escaped = false;
+                position += 1;
+                continue;
+            }
+            let rest = &buffer[position..];
+            position += match (self.in_string, self.depth) {
+                (true, _) => memchr::memchr2(b'"', b'\\', rest),
+                (false, 0) => rest.iter().position(|byte| b"\"{[}],:\n".contains(byte)),
+                (false, _) => rest.iter().position(|byte| matches!(byte, b'"' | b'{' | b'[' | b'}' | b']')),
+            }?;
+            match buffer[position] {
+                b'\\' => self.escaped = true,
+                b'"' => self.in_string = !self.in_string,
+                b'{' | b'[' => self.depth += 1,
+                // The delimiter after a number or a literal is not part of it.
+                _ if self.depth == 0 => return Some(position),
+                _ => self.depth -= 1,
+            }
+            position += 1;
+            if self.depth == 0 && !self.in_string {
+                return Some(position);
+            }
+        }
+        None
+    }
+}

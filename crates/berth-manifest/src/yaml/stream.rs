@@ -1,0 +1,86 @@
+//! Cuts YAML into documents and list items, so that only one item is a tree at a time.
+
+use std::io::{self, BufRead};
+
+use granit_parser::{ErrorKind, Event, ParseResult, Parser};
+use serde_json::Value;
+
+use super::tree::{Content, Key, Mapping, Node, TreeBuilder};
+use crate::{ReadError, documents::Documents, piece::Piece};
+
+/// Reads documents until the input ends. `first_line` is the line on which `reader` stands.
+pub(crate) fn read(reader: impl BufRead, first_line: usize, documents: &mut Documents<'_>) -> Result<(), ReadError> {
+    let mut characters = Characters { reader, text: String::new(), position: 0, line: first_line, failure: None };
+    let result =
+        read_documents(TreeBuilder::new(Parser::new_from_fallible_iter(&mut characters), first_line), documents);
+    characters.failure.map_or(result, Err)
+}
+
+fn read_documents<'a>(
+    mut builder: TreeBuilder<impl Iterator<Item = ParseResult<'a>>>,
+    documents: &mut Documents<'_>,
+) -> Result<(), ReadError> {
+    while let Some(start) = builder.next_document()? {
+        let root = match start {
+            (Event::MappingStart { .. }, line) => read_root(&mut builder, line, documents)?,
+            other => builder.node(other, 0)?,
+        };
+        // Helm leaves an empty document for each template that renders nothing.
+        if !matches!(root.content, Content::Scalar(Value::Null)) {
+            documents.end_document(&Piece::yaml(root), builder.line)?;
+        }
+    }
+    Ok(())
+}
+
+/// Reads a top-level map, streaming its `items` and keeping the rest.
+fn read_root<'a>(
+    builder: &mut TreeBuilder<impl Iterator<Item = ParseResult<'a>>>,
+    line: usize,
+    documents: &mut Documents<'_>,
+) -> Result<Node, ReadError> {
+    let mut rest = Mapping::new();
+    while let Some(start) = builder.next_child()? {
+        match (builder.key(start, 1)?, builder.next()?) {
+            (Key::Named(key), (Event::SequenceStart { anchor_id: 0, .. }, _)) if key == "items" => {
+                documents.begin_items(&Node { line, content: Content::Mapping(rest.clone()) }.to_json());
+                while let Some(item) = builder.next_child()? {
+                    documents.add_item(Piece::yaml(builder.node(item, 2)?))?;
+                }
+            }
+            (key, value) => key.put(builder.node(value, 1)?, &mut rest)?,
+        }
+    }
+    Ok(Node { line, content: Content::Mapping(rest) })
+}
+
+/// A reader's characters. A failure is kept here, since the parser would only blur it.
+struct Characters<R> {
+    reader: R,
+    text: String,
+    position: usize,
+    line: usize,
+    failure: Option<ReadError>,
+}
+
+impl<R: BufRead> Iterator for Characters<R> {
+    type Item = Result<char, ErrorKind>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.position == self.text.len() {
+            self.text.clear();
+            self.position = 0;
+            if let Err(error) = self.reader.read_line(&mut self.text) {
+                self.failure = Some(match error.kind() {
+                    io::ErrorKind::InvalidData => ReadError::invalid(self.line, "the text is neither UTF-8 nor UTF-16"),
+                    _ => error.into(),
+                });
+                return Some(Err(ErrorKind::InputDecoding { message: String::new() }));
+            }
+            self.line += 1;
+        }
+        let character = self.text.get(self.position..)?.chars().next()?;
+        self.position += character.len_utf8();
+        Some(Ok(character))
+    }
+}

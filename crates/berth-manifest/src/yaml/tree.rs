@@ -1,0 +1,221 @@
+//! One YAML value with the lines of its parts, built from the parser's events.
+
+use std::collections::HashMap;
+
+use berth_model::PathStep;
+use granit_parser::{Event, ParseResult, Parser, ScalarStyle};
+use indexmap::IndexMap;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::scalar;
+use crate::ReadError;
+
+/// Below the depth at which `serde_json` gives up.
+const MAX_DEPTH: usize = 120;
+/// Anchors and aliases may copy this many bytes, and [`COPY_RATIO`] times the input's own size on top.
+const COPY_ALLOWANCE: usize = 16 << 20;
+const COPY_RATIO: usize = 10;
+
+#[derive(Clone)]
+pub(crate) struct Node {
+    pub line: usize,
+    pub content: Content,
+}
+
+#[derive(Clone)]
+pub(crate) enum Content {
+    Scalar(Value),
+    Sequence(Vec<Node>),
+    Mapping(Mapping),
+}
+
+pub(super) type Mapping = IndexMap<String, Node>;
+
+impl Node {
+    /// The first document of a text that starts on `first_line`.
+    pub fn parse(text: &str, first_line: usize) -> Option<Self> {
+        let mut builder = TreeBuilder::new(Parser::new_from_str(text), first_line);
+        let start = builder.next_document().ok()??;
+        builder.node(start, 0).ok()
+    }
+
+    pub fn to_json(&self) -> Vec<u8> {
+        // Writing to memory cannot fail, and every key is a string.
+        serde_json::to_vec(self).unwrap_or_default()
+    }
+
+    /// The line of a field, or of the nearest thing around it that exists.
+    pub fn line_of(&self, path: &[PathStep]) -> usize {
+        let child = match (&self.content, path.first()) {
+            (Content::Mapping(entries), Some(PathStep::Key(key))) => entries.get(key),
+            (Content::Sequence(items), Some(PathStep::Index(index))) => items.get(*index),
+            _ => None,
+        };
+        child.map_or(self.line, |child| child.line_of(&path[1..]))
+    }
+
+    /// Roughly its bytes in memory, and how deep it nests.
+    fn measure(&self) -> (usize, usize) {
+        let add = |(bytes, depth): (usize, usize), (key, child): (&str, &Self)| {
+            let (child_bytes, child_depth) = child.measure();
+            (bytes + key.len() + child_bytes, depth.max(child_depth + 1))
+        };
+        let own = (size_of::<Self>(), 0);
+        match &self.content {
+            Content::Scalar(value) => (own.0 + value.as_str().map_or(0, str::len), 0),
+            Content::Sequence(items) => items.iter().map(|item| ("", item)).fold(own, add),
+            Content::Mapping(entries) => entries.iter().map(|(key, value)| (key.as_str(), value)).fold(own, add),
+        }
+    }
+}
+
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.content {
+            Content::Scalar(value) => value.serialize(serializer),
+            Content::Sequence(items) => serializer.collect_seq(items),
+            Content::Mapping(entries) => serializer.collect_map(entries),
+        }
+    }
+}
+
+/// An event, and the line on which it starts.
+pub(super) type Located<'a> = (Event<'a>, usize);
+
+pub(super) enum Key {
+    Named(String),
+    Merge,
+}
+
+pub(super) struct TreeBuilder<P> {
+    events: P,
+    first_line: usize,
+    pub line: usize,
+    anchors: HashMap<usize, Node>,
+    copy_budget: usize,
+}
+
+impl<'a, P: Iterator<Item = ParseResult<'a>>> TreeBuilder<P> {
+    pub fn new(events: P, first_line: usize) -> Self {
+        Self { events, first_line, line: first_line, anchors: HashMap::new(), copy_budget: COPY_ALLOWANCE }
+    }
+
+    pub fn next(&mut self) -> Result<Located<'a>, ReadError> {
+        let line_of = |marker: &granit_parser::Marker| self.first_line + marker.line().saturating_sub(1);
+        match self.events.next() {
+            Some(Ok((event, span))) => {
+                self.line = line_of(&span.start);
+                let bytes = size_of::<Node>() + event.scalar().map_or(0, |(text, _)| text.len());
+                self.copy_budget = self.copy_budget.saturating_add(COPY_RATIO * bytes);
+                Ok((event, self.line))
+            }
+            Some(Err(error)) => {
+                Err(ReadError::invalid(line_of(error.marker()), format!("invalid YAML: {}", error.info())))
+            }
+            None => Err(ReadError::CutOff { line: self.line, cause: "the YAML ends inside a value" }),
+        }
+    }
+
+    /// The first event of the next document's content.
+    pub fn next_document(&mut self) -> Result<Option<Located<'a>>, ReadError> {
+        self.anchors.clear();
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(None),
+                start if start.0.is_node() => return Ok(Some(start)),
+                _ => {}
+            }
+        }
+    }
+
+    /// The start of a collection's next item or key, or `None` at its end.
+    pub fn next_child(&mut self) -> Result<Option<Located<'a>>, ReadError> {
+        Ok(Some(self.next()?).filter(|(event, _)| event.is_node()))
+    }
+
+    /// Builds the value that starts with this event.
+    pub fn node(&mut self, (event, line): Located<'a>, depth: usize) -> Result<Node, ReadError> {
+        check_depth(depth, line)?;
+        let content = match &event {
+            Event::Scalar { value, style, tag, .. } => {
+                let typed =
+                    |tag: &granit_parser::Tag| matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null"));
+                let resolve = tag.as_deref().map_or(matches!(style, ScalarStyle::Plain { .. }), typed);
+                Content::Scalar(if resolve { scalar::resolve_plain(value) } else { value.as_ref().into() })
+            }
+            Event::SequenceStart { .. } => {
+                let mut items = Vec::new();
+                while let Some(start) = self.next_child()? {
+                    items.push(self.node(start, depth + 1)?);
+                }
+                Content::Sequence(items)
+            }
+            Event::MappingStart { .. } => {
+                let mut entries = Mapping::new();
+                while let Some(start) = self.next_child()? {
+                    let (key, value) = (self.key(start, depth + 1)?, self.next()?);
+                    key.put(self.node(value, depth + 1)?, &mut entries)?;
+                }
+                Content::Mapping(entries)
+            }
+            _ => {
+                let target = event.alias_id().and_then(|id| self.anchors.get(&id));
+                let target =
+                    target.ok_or_else(|| ReadError::invalid(line, "an alias refers to a value that contains it"))?;
+                return copy(target, depth, line, &mut self.copy_budget);
+            }
+        };
+        let node = Node { line, content };
+        if let Some(id) = event.anchor_id() {
+            self.anchors.insert(id, copy(&node, depth, line, &mut self.copy_budget)?);
+        }
+        Ok(node)
+    }
+
+    pub fn key(&mut self, start: Located<'a>, depth: usize) -> Result<Key, ReadError> {
+        if matches!(start.0.scalar(), Some(("<<", ScalarStyle::Plain { .. }))) {
+            return Ok(Key::Merge);
+        }
+        let line = start.1;
+        match self.node(start, depth)?.content {
+            Content::Scalar(Value::String(text)) => Ok(Key::Named(text)),
+            Content::Scalar(other) => Ok(Key::Named(other.to_string())),
+            _ => Err(ReadError::invalid(line, "a key is itself a map or a list; is this an unrendered template?")),
+        }
+    }
+}
+
+impl Key {
+    /// Whatever comes later wins, a merge too; within one merge of several maps, the first wins.
+    pub fn put(self, value: Node, entries: &mut Mapping) -> Result<(), ReadError> {
+        match (self, value.content) {
+            (Self::Named(key), content) => _ = entries.insert(key, Node { line: value.line, content }),
+            (Self::Merge, Content::Mapping(merged)) => entries.extend(merged),
+            (Self::Merge, Content::Sequence(maps)) => {
+                maps.into_iter().rev().try_for_each(|map| Self::Merge.put(map, entries))?;
+            }
+            (Self::Merge, Content::Scalar(_)) => {
+                return Err(ReadError::invalid(value.line, "`<<` needs a map or a list of maps"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_depth(depth: usize, line: usize) -> Result<(), ReadError> {
+    if depth > MAX_DEPTH {
+        Err(ReadError::invalid(line, format!("values are nested more than {MAX_DEPTH} deep")))
+    } else {
+        Ok(())
+    }
+}
+
+fn copy(node: &Node, depth: usize, line: usize, budget: &mut usize) -> Result<Node, ReadError> {
+    let (bytes, own_depth) = node.measure();
+    check_depth(depth + own_depth, line)?;
+    *budget = budget.checked_sub(bytes).ok_or_else(|| {
+        ReadError::invalid(line, format!("aliases expand the file to more than {COPY_RATIO} times its size"))
+    })?;
+    Ok(node.clone())
+}
