@@ -38,6 +38,11 @@ impl ClusterBuilder {
         self.cluster.record_listing(kind, answered);
     }
 
+    /// Forgets the objects of one kind, so that its listing can start again.
+    pub fn forget(&mut self, kind: Kind) {
+        self.cluster.clear(kind);
+    }
+
     /// A fork of what has been added, for [`Self::restore`].
     pub fn checkpoint(&self) -> Cluster {
         self.cluster.clone()

@@ -102,6 +102,10 @@ impl Cluster {
         self.tables.get_mut(&reference.kind)?.remove(&(reference.namespace.clone(), reference.name.clone()))
     }
 
+    pub(crate) fn clear(&mut self, kind: Kind) {
+        self.tables.remove(&kind);
+    }
+
     /// Whether the lack of an object of this kind can be believed.
     pub fn coverage(&self, kind: Kind) -> Coverage {
         match self.listed.get(&kind) {

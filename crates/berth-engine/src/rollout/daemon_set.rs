@@ -1,0 +1,67 @@
+//! A DaemonSet: one pod pinned to each node that its template allows.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Name,
+    admission::{self, Replica},
+    api::{Pod, Workload},
+};
+use rustc_hash::FxHashMap;
+
+use super::Rollout;
+use crate::schedule::{NodeInfo, State};
+
+/// The nodes on which the controller wants a pod. It goes by the template, before any admission.
+pub fn wanted_nodes<'a>(state: &'a State, daemon_set: &Workload) -> impl Iterator<Item = &'a NodeInfo> + use<'a> {
+    let pod = admission::instantiate(daemon_set, Replica::Unpinned, &Name::default());
+    let selected = state.index().selected_by(&pod.spec);
+    state.nodes().filter(move |node| {
+        selected.contains(node.id)
+            && (pod.node_name.is_empty() || pod.node_name == *node.name())
+            && node.untolerated_taints(&pod).next().is_none()
+    })
+}
+
+pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]) {
+    let nodes: Vec<_> = wanted_nodes(&rollout.state, workload).map(|node| node.name().clone()).collect();
+    rollout.desired = nodes.len();
+    if nodes.is_empty() {
+        // No pod is wanted, but its reasons are what the user is asking for.
+        let pod = rollout.create(workload, Replica::Unpinned);
+        return rollout.stuck.push(pod);
+    }
+    // During a surge a node has two pods; the up-to-date one is collected last, and wins.
+    let (current, outdated): (Vec<_>, Vec<_>) = pods.iter().partition(|pod| rollout.revision.includes(pod));
+    let by_node: FxHashMap<_, _> =
+        outdated.into_iter().chain(current).filter_map(|pod| Some((target(pod)?, pod))).collect();
+    let strategy = &workload.spec.update_strategy;
+    let surges = strategy.rolling_update.max_surge.is_some_and(|surge| surge.ceil_of(nodes.len()) > 0);
+
+    for node in &nodes {
+        match by_node.get(node).copied() {
+            Some(pod) if rollout.revision.includes(pod) || strategy.kind == "OnDelete" => {
+                if pod.node_name.is_empty() {
+                    rollout.place_or_record(pod.clone());
+                } else {
+                    rollout.running += 1;
+                }
+            }
+            previous => {
+                previous.iter().filter(|_| !surges).for_each(|pod| rollout.state.remove_pod(pod));
+                let pod = rollout.create(workload, Replica::OnNode(node));
+                if rollout.place_or_record(pod) {
+                    previous.iter().for_each(|pod| rollout.state.remove_pod(pod));
+                } else {
+                    rollout.outdated += usize::from(surges && previous.is_some());
+                }
+            }
+        }
+    }
+}
+
+/// The node that a DaemonSet's pod is on, or is pinned to.
+fn target(pod: &Pod) -> Option<&Name> {
+    let pin = || pod.spec.affinity.node_affinity.required.as_ref()?.node_selector_terms.first()?.match_fields.first();
+    if pod.node_name.is_empty() { pin()?.values.first() } else { Some(&pod.node_name) }
+}

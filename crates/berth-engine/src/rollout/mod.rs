@@ -1,0 +1,116 @@
+//! Places a workload's replicas one after another, in the order in which its controller would ask for them.
+//!
+//! Every pod that gets a node is assumed to become ready.
+
+mod daemon_set;
+mod replicated;
+mod revision;
+mod stateful_set;
+
+use std::sync::Arc;
+
+use berth_model::{
+    Kind,
+    admission::Replica,
+    api::{Pod, Workload},
+};
+pub use daemon_set::wanted_nodes;
+pub use replicated::update_limits;
+pub use revision::{Revision, active_pods};
+
+use crate::schedule::{Cycle, NodeId, NodeSet, State};
+
+/// Stuck replicas past this many are counted, not listed.
+const MAX_STUCK: usize = 1000;
+
+/// How far a workload gets.
+pub struct Rollout {
+    /// The cluster once nothing more can be placed.
+    pub state: State,
+    /// How many replicas the workload wants.
+    pub desired: usize,
+    /// How many already have a node and need no replacing.
+    pub running: usize,
+    /// The others that find a node, in order.
+    pub placed: Vec<Placement>,
+    /// The cluster just before the first of those was placed.
+    pub before_first: Option<State>,
+    /// Replicas that exist or would be created, and that fit nowhere in [`Self::state`].
+    pub stuck: Vec<Arc<Pod>>,
+    /// Pods of an earlier template that stay, because their replacements do not fit.
+    pub outdated: usize,
+    revision: Revision,
+}
+
+/// A replica that finds a node.
+pub struct Placement {
+    /// The pod, as it was before.
+    pub pod: Arc<Pod>,
+    /// The node that scores best.
+    pub node: NodeId,
+    /// The nodes that it could have had.
+    pub feasible: NodeSet,
+}
+
+impl Rollout {
+    /// Plays the workload's controller on a fork of `state`.
+    pub fn play(state: &State, workload: &Workload) -> Self {
+        let pods = active_pods(state.cluster(), &workload.reference());
+        let mut rollout = Self {
+            state: state.clone(),
+            desired: workload.replicas(),
+            running: 0,
+            placed: vec![],
+            before_first: None,
+            stuck: vec![],
+            outdated: 0,
+            revision: Revision::of(state.cluster(), workload, &pods),
+        };
+        match workload.kind {
+            Kind::StatefulSet => stateful_set::play(&mut rollout, workload, &pods),
+            Kind::DaemonSet => daemon_set::play(&mut rollout, workload, &pods),
+            _ => replicated::play(&mut rollout, workload, pods),
+        }
+        rollout
+    }
+
+    /// How many replicas have or get a node.
+    pub fn fitting(&self) -> usize {
+        self.running + self.placed.len()
+    }
+
+    fn create(&mut self, workload: &Workload, replica: Replica<'_>) -> Arc<Pod> {
+        self.state.create_replica(workload, replica, &self.revision.hash)
+    }
+
+    fn try_place(&mut self, pod: &Arc<Pod>) -> bool {
+        let mut cycle = Cycle::new(&self.state, pod);
+        let feasible = cycle.feasible_nodes();
+        let Some(node) = cycle.choose(&feasible) else { return false };
+        drop(cycle);
+        self.before_first.get_or_insert_with(|| self.state.clone());
+        self.state.place(pod, node);
+        self.placed.push(Placement { pod: pod.clone(), node, feasible });
+        true
+    }
+
+    fn place_or_record(&mut self, pod: Arc<Pod>) -> bool {
+        let placed = self.try_place(&pod);
+        if !placed {
+            self.stuck.push(pod);
+        }
+        placed
+    }
+
+    /// A replica that did not fit may do so after later ones, as under a spread constraint.
+    fn retry_stuck(&mut self) {
+        loop {
+            let (mut stuck, placed) = (std::mem::take(&mut self.stuck), self.placed.len());
+            stuck.retain(|pod| !self.try_place(pod));
+            self.stuck = stuck;
+            if self.placed.len() == placed {
+                return;
+            }
+        }
+    }
+}

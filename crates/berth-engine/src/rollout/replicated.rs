@@ -1,0 +1,62 @@
+//! Workloads whose replicas are interchangeable: a Deployment with its rolling update, and the simpler kinds.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Kind,
+    admission::Replica,
+    api::{IntOrPercent, Pod, Workload},
+};
+
+use super::{MAX_STUCK, Rollout};
+
+const DEFAULT_STEP: IntOrPercent = IntOrPercent::Percent(25);
+
+/// How many pods a rolling update may have above the desired number, and how many may be unavailable.
+pub fn update_limits(workload: &Workload) -> (usize, usize) {
+    let (desired, strategy) = (workload.replicas(), &workload.spec.strategy);
+    if workload.kind != Kind::Deployment || strategy.kind == "Recreate" {
+        return (0, desired);
+    }
+    let surge = strategy.rolling_update.max_surge.unwrap_or(DEFAULT_STEP).ceil_of(desired);
+    let unavailable = strategy.rolling_update.max_unavailable.unwrap_or(DEFAULT_STEP).floor_of(desired);
+    (surge, unavailable.max(usize::from(surge == 0)).min(desired))
+}
+
+pub(super) fn play(rollout: &mut Rollout, workload: &Workload, mut pods: Vec<Arc<Pod>>) {
+    // The controller deletes the least useful pods first; these come last, to be popped.
+    pods.sort_by_key(|pod| (pod.node_name.is_empty(), !pod.is_ready()));
+    let (mut current, mut outdated): (Vec<_>, Vec<_>) =
+        pods.into_iter().partition(|pod| rollout.revision.includes(pod));
+    let desired = rollout.desired;
+    current.drain(desired.min(current.len())..).for_each(|surplus| rollout.state.remove_pod(&surplus));
+    let existing = current.len();
+    rollout.stuck = current.into_iter().filter(|pod| pod.node_name.is_empty()).collect();
+    rollout.running = existing - rollout.stuck.len();
+
+    let (surge, unavailable) = update_limits(workload);
+    let allowed = |outdated: usize| desired.min((desired + surge).saturating_sub(outdated)).saturating_sub(existing);
+    let mut created = 0;
+    loop {
+        let removable = (rollout.fitting() + outdated.len()).saturating_sub(desired - unavailable).min(outdated.len());
+        outdated.drain(outdated.len() - removable..).for_each(|pod| rollout.state.remove_pod(&pod));
+        let fitting = rollout.fitting();
+        rollout.retry_stuck();
+        while created < allowed(outdated.len()) {
+            let pod = rollout.create(workload, Replica::Numbered(created + 1));
+            if !rollout.try_place(&pod) {
+                break;
+            }
+            created += 1;
+        }
+        if rollout.fitting() == fitting {
+            break;
+        }
+    }
+    // New replicas are alike, so where one does not fit, none does.
+    for number in (created..allowed(outdated.len())).take(MAX_STUCK) {
+        let pod = rollout.create(workload, Replica::Numbered(number + 1));
+        rollout.stuck.push(pod);
+    }
+    rollout.outdated = outdated.len();
+}

@@ -1,0 +1,117 @@
+//! One attempt to schedule one pod.
+
+use std::{borrow::Cow, sync::Arc};
+
+use berth_model::{admission, api::Pod};
+
+use super::{
+    Blocker, NodeId, NodeInfo, NodeSet, Reason, State, Verdict,
+    filters::{self, Filter, node_affinity},
+    score,
+};
+
+/// The filters, prepared for one pod.
+pub struct Cycle<'a> {
+    pub(super) state: &'a State,
+    pub(super) pod: &'a Pod,
+    pub(super) blockers: Vec<Blocker>,
+    filters: Vec<Box<dyn Filter + 'a>>,
+    /// The only nodes that the scheduler looks at, if the pod names them.
+    named: Option<NodeSet>,
+}
+
+/// How much to find out about a node that fails.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Depth {
+    FirstFilter,
+    EveryFilter,
+}
+
+impl<'a> Cycle<'a> {
+    /// Runs every PreFilter. The pod must not be on a node of `state`.
+    pub fn new(state: &'a State, pod: &'a Pod) -> Self {
+        let mut blockers = Vec::new();
+        if pod.is_manifest() {
+            blockers.extend(admission::admit_pod(state.cluster(), &mut pod.clone()).err().map(Blocker::Refused));
+        }
+        if !pod.node_name.is_empty() {
+            let filters = filters::of_kubelet(state, pod, &mut blockers);
+            return Self { state, pod, blockers, filters, named: None };
+        }
+        blockers.extend((!pod.spec.scheduling_gates.is_empty()).then_some(Blocker::Gated));
+        blockers.extend((!pod.spec.scheduler_name.is_empty()).then_some(Blocker::ForeignScheduler));
+        let named = node_affinity::named_nodes(state, pod, &mut blockers);
+        let filters = filters::of_scheduler(state, pod, &mut blockers);
+        Self { state, pod, blockers, filters, named }
+    }
+
+    /// The nodes that would take the pod.
+    pub fn feasible_nodes(&mut self) -> NodeSet {
+        let (state, index) = (self.state, self.state.index());
+        if !self.blockers.is_empty() {
+            return index.none();
+        }
+        let candidates = self.named.clone().unwrap_or_else(|| index.all());
+        index.set_of(candidates.ones().filter(|id| self.fits(state.node(*id))))
+    }
+
+    /// Of the feasible nodes, the one that the pod would get: its nominated node, else the one that scores best.
+    pub fn choose(&self, feasible: &NodeSet) -> Option<NodeId> {
+        let nominated = self.state.index().id(&self.pod.status.nominated_node_name);
+        nominated.filter(|id| feasible.contains(*id)).or_else(|| score::best_node(self.state, self.pod, feasible))
+    }
+
+    /// Every reason of every node, also where the scheduler would have stopped earlier.
+    pub fn verdict(&mut self) -> Verdict {
+        let state = self.state;
+        let reasons = state.nodes().map(|node| self.judge(node, Depth::EveryFilter)).collect();
+        Verdict { blockers: self.blockers.clone(), reasons }
+    }
+
+    pub(super) fn fits(&mut self, node: &NodeInfo) -> bool {
+        self.judge(node, Depth::FirstFilter).is_empty()
+    }
+
+    /// A pod must fit both with the node's nominated pods, which hold room, and without them, since they may never
+    /// arrive to satisfy its affinity.
+    fn judge(&mut self, node: &NodeInfo, depth: Depth) -> Vec<Reason> {
+        if self.named.as_ref().is_some_and(|named| !named.contains(node.id)) {
+            return vec![Reason::NotNamed];
+        }
+        let pod = self.pod;
+        let nominated = || node.nominated_ahead_of(pod).filter(|_| pod.node_name.is_empty());
+        let mut crowded = Cow::Borrowed(node);
+        nominated().for_each(|other| self.add_pod(crowded.to_mut(), other));
+        let mut reasons = self.run_filters(&crowded, depth);
+        if let Cow::Owned(crowded) = &mut crowded {
+            nominated().for_each(|other| self.remove_pod(crowded, other));
+            let mut without = self.run_filters(node, depth);
+            without.retain(|reason| reasons.iter().all(|known| known.message() != reason.message()));
+            reasons.extend(without);
+        }
+        reasons
+    }
+
+    fn run_filters(&self, node: &NodeInfo, depth: Depth) -> Vec<Reason> {
+        let mut reasons = Vec::new();
+        for filter in &self.filters {
+            filter.check(node, &mut reasons);
+            if depth == Depth::FirstFilter && !reasons.is_empty() {
+                break;
+            }
+        }
+        reasons
+    }
+
+    /// Supposes another pod on a copy of a node. It must be undone before any other node is judged.
+    pub(super) fn add_pod(&mut self, node: &mut NodeInfo, other: &Arc<Pod>) {
+        node.add_pod(other);
+        self.filters.iter_mut().for_each(|filter| filter.update(other, node.id, 1));
+    }
+
+    /// The opposite of [`Self::add_pod`].
+    pub(super) fn remove_pod(&mut self, node: &mut NodeInfo, other: &Arc<Pod>) {
+        node.remove_pod(other);
+        self.filters.iter_mut().for_each(|filter| filter.update(other, node.id, -1));
+    }
+}

@@ -1,0 +1,127 @@
+//! Keeps a pod near the pods that it needs, away from those that it avoids, and away from those that avoid it.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use berth_model::{
+    Name,
+    api::{Pod, PodAffinityTerm},
+};
+use rustc_hash::FxHashMap;
+
+use super::{Filter, NodeId, NodeInfo, Reason, State};
+use crate::schedule::{PodMatcher, Topology};
+
+pub const AFFINITY: &str = "node(s) didn't match pod affinity rules";
+pub const ANTI_AFFINITY: &str = "node(s) didn't match pod anti-affinity rules";
+pub const EXISTING_ANTI_AFFINITY: &str = "node(s) didn't satisfy existing pods anti-affinity rules";
+
+/// How many pods of some sort each domain holds, and one of them to name.
+struct Census<'a> {
+    topology: &'a Topology,
+    occupied: FxHashMap<usize, (i64, Arc<Pod>)>,
+    total: i64,
+}
+
+impl<'a> Census<'a> {
+    fn new(state: &'a State, key: &str) -> Self {
+        Self { topology: state.index().topology(key), occupied: FxHashMap::default(), total: 0 }
+    }
+
+    fn add(&mut self, pod: &Arc<Pod>, node: NodeId, delta: i64) {
+        let Some(domain) = self.topology.domain(node) else { return };
+        let (count, witness) = self.occupied.entry(domain).or_insert_with(|| (0, pod.clone()));
+        if *count == 0 {
+            *witness = pod.clone();
+        }
+        *count += delta;
+        self.total += delta;
+    }
+
+    /// One of the pods in a node's domain.
+    fn near(&self, node: NodeId) -> Option<&Arc<Pod>> {
+        self.occupied.get(&self.topology.domain(node)?).filter(|(count, _)| *count > 0).map(|(_, witness)| witness)
+    }
+}
+
+pub struct InterPodAffinity<'a> {
+    state: &'a State,
+    pod: &'a Pod,
+    /// For each affinity term, the pods that match *all* affinity terms.
+    needed: Vec<(PodMatcher<'a>, Census<'a>)>,
+    avoided: Vec<(PodMatcher<'a>, Census<'a>)>,
+    /// The pods whose anti-affinity matches this one, by topology key.
+    repelling: BTreeMap<Name, Census<'a>>,
+    matches_itself: bool,
+}
+
+impl<'a> InterPodAffinity<'a> {
+    pub fn pre_filter(state: &'a State, pod: &'a Pod) -> Option<Self> {
+        let cluster = state.cluster();
+        let prepare = |terms: &'a [PodAffinityTerm]| -> Vec<_> {
+            let matchers = terms.iter().map(|term| PodMatcher { term, home: pod.namespace(), cluster });
+            matchers.map(|matcher| (matcher, Census::new(state, &matcher.term.topology_key))).collect()
+        };
+        let needed = prepare(&pod.spec.affinity.pod_affinity.required);
+        let avoided = prepare(&pod.spec.affinity.pod_anti_affinity.required);
+        let matches_itself = needed.iter().all(|(matcher, _)| matcher.matches(pod));
+        let mut filter = Self { state, pod, needed, avoided, repelling: BTreeMap::new(), matches_itself };
+
+        if let Some(&(first, _)) = filter.needed.first() {
+            state.pods().matching(&first).for_each(|placed| filter.count_needed(&placed.pod, placed.node, 1));
+        }
+        for (matcher, census) in &mut filter.avoided {
+            state.pods().matching(matcher).for_each(|placed| census.add(&placed.pod, placed.node, 1));
+        }
+        for (home, term, holders) in state.pods().anti_affinity_terms() {
+            if let Some(census) = filter.census_if_repelled(home, term) {
+                holders.iter().for_each(|placed| census.add(&placed.pod, placed.node, 1));
+            }
+        }
+        // As upstream: once skipped, the filter does not see the anti-affinity of nominated pods either.
+        let is_repelled = filter.repelling.values().any(|census| census.total > 0);
+        (is_repelled || !filter.needed.is_empty() || !filter.avoided.is_empty()).then_some(filter)
+    }
+
+    fn count_needed(&mut self, other: &Arc<Pod>, node: NodeId, delta: i64) {
+        if self.needed.iter().all(|(matcher, _)| matcher.matches(other)) {
+            self.needed.iter_mut().for_each(|(_, census)| census.add(other, node, delta));
+        }
+    }
+
+    fn census_if_repelled(&mut self, home: &Name, term: &PodAffinityTerm) -> Option<&mut Census<'a>> {
+        let (state, key) = (self.state, &term.topology_key);
+        let matches = PodMatcher { term, home, cluster: state.cluster() }.matches(self.pod);
+        matches.then(|| self.repelling.entry(key.clone()).or_insert_with(|| Census::new(state, key)))
+    }
+}
+
+impl Filter for InterPodAffinity<'_> {
+    fn check(&self, node: &NodeInfo, reasons: &mut Vec<Reason>) {
+        // The first of a set of pods that need each other may go to any node that has the labels.
+        let is_first = self.matches_itself && self.needed.iter().all(|(_, census)| census.total == 0);
+        for (term, (_, census)) in self.needed.iter().enumerate() {
+            if census.topology.domain(node.id).is_none() || (census.near(node.id).is_none() && !is_first) {
+                reasons.push(Reason::PodAffinity(term));
+            }
+        }
+        for (term, (_, census)) in self.avoided.iter().enumerate() {
+            reasons.extend(census.near(node.id).map(|other| Reason::AntiAffinity { term, other: other.clone() }));
+        }
+        for (key, census) in &self.repelling {
+            reasons
+                .extend(census.near(node.id).map(|other| Reason::Repelled { key: key.clone(), other: other.clone() }));
+        }
+    }
+
+    fn update(&mut self, other: &Arc<Pod>, node: NodeId, delta: i64) {
+        self.count_needed(other, node, delta);
+        for (_, census) in self.avoided.iter_mut().filter(|(matcher, _)| matcher.matches(other)) {
+            census.add(other, node, delta);
+        }
+        for term in &other.spec.affinity.pod_anti_affinity.required {
+            if let Some(census) = self.census_if_repelled(other.namespace(), term) {
+                census.add(other, node, delta);
+            }
+        }
+    }
+}

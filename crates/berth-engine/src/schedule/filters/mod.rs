@@ -1,0 +1,88 @@
+//! The default filters, one a file, under their upstream names.
+//!
+//! Each has a `pre_filter` that does the work that is the same for every node. It returns `None` if the filter has
+//! nothing to check for this pod, and adds a [`Blocker`] if no node can help.
+
+pub(super) mod inter_pod_affinity;
+pub(super) mod node_affinity;
+pub(super) mod node_name;
+pub(super) mod node_ports;
+pub(super) mod node_resources_fit;
+pub(super) mod node_unschedulable;
+pub(super) mod node_volume_limits;
+pub(super) mod pod_topology_spread;
+pub(super) mod taint_toleration;
+pub(super) mod volume_binding;
+pub(super) mod volume_restrictions;
+pub(super) mod volume_zone;
+
+use std::sync::Arc;
+
+use berth_model::api::Pod;
+use serde::Serialize;
+pub(super) use volume_binding::VolumeBinding;
+
+use super::{Blocker, NodeId, NodeInfo, Reason, State};
+
+/// The filters, in the order in which the scheduler runs them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[allow(missing_docs, reason = "named as upstream")]
+pub enum Plugin {
+    NodeUnschedulable,
+    NodeName,
+    TaintToleration,
+    NodeAffinity,
+    NodePorts,
+    NodeResourcesFit,
+    VolumeRestrictions,
+    NodeVolumeLimits,
+    VolumeBinding,
+    VolumeZone,
+    PodTopologySpread,
+    InterPodAffinity,
+}
+
+pub(super) trait Filter {
+    /// Adds every objection that the filter has to a node, the scheduler's first.
+    fn check(&self, node: &NodeInfo, reasons: &mut Vec<Reason>);
+
+    /// Supposes that `other` joins (`delta` 1) or leaves (-1) the node that is checked next.
+    fn update(&mut self, _other: &Arc<Pod>, _node: NodeId, _delta: i64) {}
+}
+
+type Filters<'a> = Vec<Box<dyn Filter + 'a>>;
+
+fn boxed<'a>(filter: Option<impl Filter + 'a>) -> Option<Box<dyn Filter + 'a>> {
+    filter.map(|filter| Box::new(filter) as _)
+}
+
+pub(super) fn of_scheduler<'a>(state: &'a State, pod: &'a Pod, blockers: &mut Vec<Blocker>) -> Filters<'a> {
+    let filters = [
+        boxed(node_unschedulable::NodeUnschedulable::pre_filter(pod)),
+        boxed(Some(taint_toleration::TaintToleration::of_scheduler(pod))),
+        boxed(node_affinity::NodeAffinity::pre_filter(state, pod)),
+        boxed(node_ports::NodePorts::pre_filter(pod)),
+        boxed(Some(node_resources_fit::NodeResourcesFit::pre_filter(pod))),
+        boxed(volume_restrictions::VolumeRestrictions::pre_filter(state, pod, blockers)),
+        boxed(node_volume_limits::NodeVolumeLimits::pre_filter(state, pod)),
+        boxed(VolumeBinding::pre_filter(state, pod, blockers)),
+        boxed(volume_zone::VolumeZone::pre_filter(state, pod, blockers)),
+        boxed(pod_topology_spread::PodTopologySpread::pre_filter(state, pod)),
+        boxed(inter_pod_affinity::InterPodAffinity::pre_filter(state, pod)),
+    ];
+    filters.into_iter().flatten().collect()
+}
+
+/// A pod created with a `nodeName` skips the scheduler, and meets only the checks of that node's kubelet.
+pub(super) fn of_kubelet<'a>(state: &'a State, pod: &'a Pod, blockers: &mut Vec<Blocker>) -> Filters<'a> {
+    volume_restrictions::VolumeRestrictions::pre_filter(state, pod, blockers);
+    let filters = [
+        boxed(Some(node_name::NodeName(&pod.node_name))),
+        boxed(Some(taint_toleration::TaintToleration::of_kubelet(pod))),
+        boxed(node_affinity::NodeAffinity::pre_filter(state, pod)),
+        boxed(node_ports::NodePorts::pre_filter(pod)),
+        boxed(Some(node_resources_fit::NodeResourcesFit::pre_filter(pod))),
+        boxed(VolumeBinding::pre_filter(state, pod, blockers)),
+    ];
+    filters.into_iter().flatten().collect()
+}

@@ -1,0 +1,50 @@
+//! Keeps a pod off nodes that lack the room that it requests. Limits and real usage play no part.
+
+use std::borrow::Cow;
+
+use berth_model::{
+    Name,
+    api::{Pod, resource},
+};
+
+use super::{Filter, NodeInfo, Reason};
+use crate::schedule::Amounts;
+
+pub const TOO_MANY_PODS: &str = "Too many pods";
+
+pub fn insufficient(name: &str) -> Cow<'static, str> {
+    match name {
+        resource::CPU => "Insufficient cpu".into(),
+        resource::MEMORY => "Insufficient memory".into(),
+        _ => format!("Insufficient {name}").into(),
+    }
+}
+
+/// Only what the pod requests is checked, so it can land on a node that is overcommitted in something else.
+pub struct NodeResourcesFit(Vec<(Name, i64)>);
+
+impl NodeResourcesFit {
+    pub fn pre_filter(pod: &Pod) -> Self {
+        Self(Amounts::asked_by(pod).iter().collect())
+    }
+}
+
+impl Filter for NodeResourcesFit {
+    fn check(&self, node: &NodeInfo, reasons: &mut Vec<Reason>) {
+        if node.pods.len() >= usize::try_from(node.allocatable.get(resource::PODS)).unwrap_or_default() {
+            reasons.push(Reason::TooManyPods);
+        }
+        for (resource, requested) in &self.0 {
+            let free = node.free(resource);
+            if *requested > free {
+                let allocatable = node.allocatable.get(resource);
+                reasons.push(Reason::Insufficient {
+                    resource: resource.clone(),
+                    requested: *requested,
+                    free,
+                    allocatable,
+                });
+            }
+        }
+    }
+}

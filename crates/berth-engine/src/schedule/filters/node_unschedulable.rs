@@ -1,0 +1,23 @@
+//! Keeps pods off cordoned nodes.
+
+use berth_model::api::{Pod, Taint};
+
+use super::{Filter, NodeInfo, Reason};
+
+pub const UNSCHEDULABLE: &str = "node(s) were unschedulable";
+
+pub struct NodeUnschedulable;
+
+impl NodeUnschedulable {
+    pub fn pre_filter(pod: &Pod) -> Option<Self> {
+        (!pod.spec.tolerates(&Taint::CORDON)).then_some(Self)
+    }
+}
+
+impl Filter for NodeUnschedulable {
+    fn check(&self, node: &NodeInfo, reasons: &mut Vec<Reason>) {
+        if node.node.spec.unschedulable {
+            reasons.push(Reason::Cordoned);
+        }
+    }
+}

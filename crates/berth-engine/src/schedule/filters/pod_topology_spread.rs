@@ -1,0 +1,126 @@
+//! Keeps matching pods spread evenly over the values of a node label.
+
+use std::sync::Arc;
+
+use berth_model::api::{LabelSelector, Operator, Pod, SpreadConstraint};
+use itertools::Itertools;
+
+use super::{Filter, NodeId, NodeInfo, Reason, State};
+use crate::schedule::{NodeSet, Skew, Topology};
+
+pub const SKEWED: &str = "node(s) didn't match pod topology spread constraints";
+pub const LABEL_MISSING: &str = "node(s) didn't match pod topology spread constraints (missing required label)";
+
+pub struct PodTopologySpread<'a> {
+    pod: &'a Pod,
+    spreads: Vec<Spread<'a>>,
+}
+
+struct Spread<'a> {
+    position: usize,
+    constraint: &'a SpreadConstraint,
+    selector: Option<LabelSelector>,
+    topology: &'a Topology,
+    /// The nodes whose pods count.
+    eligible: NodeSet,
+    /// Matching pods by domain; `None` for a domain without an eligible node.
+    counts: Vec<Option<i64>>,
+    domains: usize,
+    /// The two emptiest domains, as count and domain. Two are enough because [`Filter::update`] changes only the
+    /// domain of the node that is checked next. Any lasting change means a new cycle, and a new count.
+    emptiest: Vec<(i64, usize)>,
+    matches_itself: bool,
+}
+
+impl<'a> PodTopologySpread<'a> {
+    pub fn pre_filter(state: &'a State, pod: &'a Pod) -> Option<Self> {
+        let hard = pod.spec.topology_spread_constraints.iter().enumerate().filter(|(_, c)| c.is_hard()).collect_vec();
+        if hard.is_empty() {
+            return None;
+        }
+        let index = state.index();
+        let mut labelled = index.all();
+        for (_, constraint) in &hard {
+            let topology = index.topology(&constraint.topology_key);
+            labelled.intersect_with(&index.set_of(index.all().ones().filter(|node| topology.domain(*node).is_some())));
+        }
+        let spreads =
+            hard.into_iter().map(|(position, constraint)| Spread::new(state, pod, position, constraint, &labelled));
+        Some(Self { pod, spreads: spreads.collect() })
+    }
+}
+
+impl<'a> Spread<'a> {
+    fn new(state: &'a State, pod: &Pod, position: usize, constraint: &'a SpreadConstraint, labelled: &NodeSet) -> Self {
+        let index = state.index();
+        let mut eligible = if constraint.honors_node_affinity() { index.selected_by(&pod.spec) } else { index.all() };
+        eligible.intersect_with(labelled);
+        if constraint.honors_taints() {
+            eligible =
+                index.set_of(eligible.ones().filter(|id| state.node(*id).untolerated_taints(pod).next().is_none()));
+        }
+        // Pods from before 1.34 were stored without their keys merged.
+        let mut selector = constraint.label_selector.clone();
+        if let Some(selector) = &mut selector {
+            selector.merge_keys(&constraint.match_label_keys, Operator::In, &pod.metadata.labels);
+        }
+
+        let topology = index.topology(&constraint.topology_key);
+        let mut counts = vec![None; topology.domains.len()];
+        eligible.ones().filter_map(|node| topology.domain(node)).for_each(|domain| counts[domain] = Some(0));
+        let counting = selector.iter().filter(|selector| !selector.is_empty());
+        for placed in counting.flat_map(|selector| state.pods().select(pod.namespace(), selector)) {
+            if eligible.contains(placed.node)
+                && !placed.pod.metadata.is_terminating()
+                && let Some(count) = topology.domain(placed.node).and_then(|domain| counts[domain].as_mut())
+            {
+                *count += 1;
+            }
+        }
+        let counted = || counts.iter().enumerate().filter_map(|(domain, count)| Some(((*count)?, domain)));
+        Self {
+            position,
+            constraint,
+            matches_itself: selector.as_ref().is_some_and(|selector| selector.matches(&pod.metadata.labels)),
+            selector,
+            topology,
+            eligible,
+            domains: counted().count(),
+            emptiest: counted().k_smallest(2).collect(),
+            counts,
+        }
+    }
+
+    fn check(&self, node: NodeId) -> Option<Reason> {
+        let Some(domain) = self.topology.domain(node) else {
+            return Some(Reason::SpreadLabelMissing(self.constraint.topology_key.clone()));
+        };
+        let others = self.emptiest.iter().copied().filter(|(_, other)| *other != domain);
+        let enough_domains = self.domains >= self.constraint.min_domains.unwrap_or(1) as usize;
+        let emptiest = others.chain(self.counts[domain].map(|own| (own, domain))).min().filter(|_| enough_domains);
+        let (count, minimum) = (self.counts[domain].unwrap_or_default(), emptiest.map_or(0, |(count, _)| count));
+        let skew = count + i64::from(self.matches_itself) - minimum;
+        (skew > self.constraint.max_skew.into()).then(|| {
+            let emptiest = emptiest.map(|(_, domain)| self.topology.domains[domain].0.clone());
+            Reason::Skew(Skew { constraint: self.position, count, minimum, skew, emptiest, domains: self.domains })
+        })
+    }
+}
+
+impl Filter for PodTopologySpread<'_> {
+    fn check(&self, node: &NodeInfo, reasons: &mut Vec<Reason>) {
+        reasons.extend(self.spreads.iter().filter_map(|spread| spread.check(node.id)));
+    }
+
+    /// As upstream, and unlike the first count, this makes no exception for terminating pods or empty selectors.
+    fn update(&mut self, other: &Arc<Pod>, node: NodeId, delta: i64) {
+        for spread in self.spreads.iter_mut().filter(|_| other.namespace() == self.pod.namespace()) {
+            if spread.eligible.contains(node)
+                && spread.selector.as_ref().is_some_and(|selector| selector.matches(&other.metadata.labels))
+                && let Some(count) = spread.topology.domain(node).and_then(|domain| spread.counts[domain].as_mut())
+            {
+                *count += delta;
+            }
+        }
+    }
+}

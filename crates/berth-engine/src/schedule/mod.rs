@@ -1,0 +1,26 @@
+//! The model of kube-scheduler 1.34 in its default configuration.
+
+mod blocker;
+mod cycle;
+mod filters;
+mod node_index;
+mod node_info;
+mod pod_index;
+mod preemption;
+mod reason;
+mod requests;
+mod score;
+mod state;
+mod verdict;
+
+pub use blocker::Blocker;
+pub use cycle::Cycle;
+pub use filters::Plugin;
+pub use node_index::{NodeId, NodeIndex, NodeSet, Topology};
+pub use node_info::NodeInfo;
+pub use pod_index::{Placed, PodMatcher};
+pub use preemption::{Candidate, Preemption};
+pub use reason::{Reason, Skew};
+pub use requests::Amounts;
+pub use state::State;
+pub use verdict::Verdict;

@@ -1,0 +1,102 @@
+//! A node with its pods.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Labels, Name,
+    api::{CsiNode, Node, Pod, Taint, VolumeAttachment},
+};
+
+use super::{Amounts, NodeId};
+
+/// A node, and the sums over its pods that the filters need.
+#[derive(Clone, Debug)]
+pub struct NodeInfo {
+    /// Its position in the [`State`](super::State).
+    pub id: NodeId,
+    /// The object.
+    pub node: Arc<Node>,
+    /// Its node group, if it is labelled with one.
+    pub group: Option<Name>,
+    /// Its attach limits, if it publishes any.
+    pub csi: Option<Arc<CsiNode>>,
+    /// The volumes that are attached to it, with or without a pod.
+    pub attachments: Vec<Arc<VolumeAttachment>>,
+    /// Its pods, terminating ones included and finished ones not.
+    pub pods: Vec<Arc<Pod>>,
+    /// Pods that have preempted others here and wait for the room.
+    pub nominated: Vec<Arc<Pod>>,
+    /// What it offers.
+    pub allocatable: Amounts,
+    /// What its pods hold.
+    pub requested: Amounts,
+    /// The same, as scoring counts it.
+    pub scored: Amounts,
+    /// How many volumes its pods have, of any sort.
+    pub volume_count: usize,
+    /// The pods that hold host ports.
+    pub port_holders: Vec<Arc<Pod>>,
+}
+
+impl NodeInfo {
+    pub(super) fn new(id: NodeId, node: Arc<Node>, csi: Option<Arc<CsiNode>>) -> Self {
+        Self {
+            id,
+            group: node.group().cloned(),
+            allocatable: Amounts::from(&node.status.allocatable),
+            node,
+            csi,
+            attachments: vec![],
+            pods: vec![],
+            nominated: vec![],
+            requested: Amounts::default(),
+            scored: Amounts::default(),
+            volume_count: 0,
+            port_holders: vec![],
+        }
+    }
+
+    /// The node's name.
+    pub fn name(&self) -> &Name {
+        self.node.name()
+    }
+
+    /// The node's labels.
+    pub fn labels(&self) -> &Labels {
+        &self.node.metadata.labels
+    }
+
+    /// How much of a resource no pod holds. Negative on an overcommitted node.
+    pub fn free(&self, resource: &str) -> i64 {
+        self.allocatable.get(resource).saturating_sub(self.requested.get(resource))
+    }
+
+    /// The taints that keep a pod off.
+    pub fn untolerated_taints(&self, pod: &Pod) -> impl Iterator<Item = &Taint> {
+        self.node.spec.taints.iter().filter(|taint| taint.is_hard() && !pod.spec.tolerates(taint))
+    }
+
+    /// The nominated pods whose room `pod` may not take.
+    pub fn nominated_ahead_of(&self, pod: &Pod) -> impl Iterator<Item = &Arc<Pod>> {
+        self.nominated.iter().filter(|other| other.priority() >= pod.priority() && other.key() != pod.key())
+    }
+
+    pub(super) fn add_pod(&mut self, pod: &Arc<Pod>) {
+        self.requested.add(&Amounts::held_by(pod), 1);
+        self.scored.add(&Amounts::scored_for(pod), 1);
+        self.volume_count += pod.spec.volumes.len();
+        if pod.spec.host_ports().next().is_some() {
+            self.port_holders.push(pod.clone());
+        }
+        self.pods.push(pod.clone());
+    }
+
+    pub(super) fn remove_pod(&mut self, pod: &Arc<Pod>) {
+        let Some(position) = self.pods.iter().position(|own| Arc::ptr_eq(own, pod)) else { return };
+        self.pods.remove(position);
+        self.requested.add(&Amounts::held_by(pod), -1);
+        self.scored.add(&Amounts::scored_for(pod), -1);
+        self.volume_count -= pod.spec.volumes.len();
+        self.port_holders.retain(|holder| !Arc::ptr_eq(holder, pod));
+    }
+}

@@ -1,0 +1,153 @@
+//! Finds placed pods by namespace, label, claim and anti-affinity.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use berth_model::{
+    Cluster, Labels, Name,
+    api::{LabelSelector, Operator, Pod, PodAffinityTerm},
+};
+use itertools::Either;
+use rustc_hash::FxHashMap;
+
+use super::NodeId;
+
+/// A pod on a node.
+#[derive(Clone, Debug)]
+pub struct Placed {
+    /// The pod.
+    pub pod: Arc<Pod>,
+    /// Its node.
+    pub node: NodeId,
+}
+
+/// Shared between forks until one of them changes it.
+type Members = Arc<Vec<Placed>>;
+
+/// One namespace's pods. Those with equal labels form a cohort, so that a selector is tried once for all replicas.
+#[derive(Clone, Debug, Default)]
+struct NamespacePods {
+    cohorts: Vec<(Labels, Members)>,
+    cohort_ids: FxHashMap<Labels, usize>,
+    cohorts_by_label: FxHashMap<(Name, Name), Vec<usize>>,
+    by_claim: FxHashMap<Name, Members>,
+    by_anti_affinity: BTreeMap<Arc<PodAffinityTerm>, Members>,
+}
+
+impl NamespacePods {
+    fn cohort_of(&mut self, labels: &Labels) -> usize {
+        *self.cohort_ids.entry(labels.clone()).or_insert_with(|| {
+            let id = self.cohorts.len();
+            self.cohorts.push((labels.clone(), Members::default()));
+            for (key, value) in labels.iter() {
+                self.cohorts_by_label.entry((key.clone(), value.clone())).or_default().push(id);
+            }
+            id
+        })
+    }
+
+    /// Applies `edit` to every list in which a pod belongs.
+    fn edit_lists(&mut self, pod: &Pod, edit: impl Fn(&mut Vec<Placed>)) {
+        let cohort = self.cohort_of(&pod.metadata.labels);
+        edit(Arc::make_mut(&mut self.cohorts[cohort].1));
+        for source in pod.spec.volumes.iter().filter_map(|volume| volume.persistent_volume_claim.as_ref()) {
+            edit(Arc::make_mut(self.by_claim.entry(source.claim_name.clone()).or_default()));
+        }
+        for term in &pod.spec.affinity.pod_anti_affinity.required {
+            match self.by_anti_affinity.get_mut(term) {
+                Some(members) => edit(Arc::make_mut(members)),
+                None => edit(Arc::make_mut(self.by_anti_affinity.entry(Arc::new(term.clone())).or_default())),
+            }
+        }
+    }
+
+    fn select<'a>(&'a self, selector: &LabelSelector) -> impl Iterator<Item = &'a Placed> {
+        let single_valued = (selector.match_expressions.iter())
+            .filter(|requirement| requirement.operator == Operator::In && requirement.values.len() == 1)
+            .map(|requirement| (&requirement.key, &requirement.values[0]));
+        let rarest = (selector.match_labels.iter().chain(single_valued))
+            .map(|(key, value)| self.cohorts_by_label.get(&(key.clone(), value.clone())).map_or(&[][..], Vec::as_slice))
+            .min_by_key(|cohorts| cohorts.len());
+        let candidates = rarest.map_or(Either::Left(0..self.cohorts.len()), |ids| Either::Right(ids.iter().copied()));
+        candidates
+            .map(|id| &self.cohorts[id])
+            .filter(|(labels, _)| selector.matches(labels))
+            .flat_map(|(_, members)| members.iter())
+    }
+}
+
+/// Every pod that holds a place on a node.
+#[derive(Clone, Debug, Default)]
+pub struct PodIndex {
+    namespaces: BTreeMap<Name, Arc<NamespacePods>>,
+}
+
+impl PodIndex {
+    pub(super) fn add(&mut self, placed: &Placed) {
+        self.namespace_mut(&placed.pod).edit_lists(&placed.pod, |members| members.push(placed.clone()));
+    }
+
+    pub(super) fn remove(&mut self, pod: &Arc<Pod>) {
+        self.namespace_mut(pod).edit_lists(pod, |members| members.retain(|member| !Arc::ptr_eq(&member.pod, pod)));
+    }
+
+    fn namespace_mut(&mut self, pod: &Pod) -> &mut NamespacePods {
+        Arc::make_mut(self.namespaces.entry(pod.namespace().clone()).or_default())
+    }
+
+    /// The pods of one namespace that a selector matches.
+    pub fn select<'a>(&'a self, namespace: &Name, selector: &LabelSelector) -> impl Iterator<Item = &'a Placed> {
+        self.namespaces.get(namespace).into_iter().flat_map(|pods| pods.select(selector))
+    }
+
+    /// The pods of any namespace that a selector matches.
+    pub fn select_anywhere<'a>(&'a self, selector: &LabelSelector) -> impl Iterator<Item = &'a Placed> {
+        self.namespaces.values().flat_map(|pods| pods.select(selector))
+    }
+
+    /// The pods that an affinity term matches.
+    pub fn matching<'a>(&'a self, matcher: &PodMatcher<'_>) -> impl Iterator<Item = &'a Placed> {
+        let covered = self.namespaces.iter().filter(|(namespace, _)| matcher.covers(namespace));
+        covered.flat_map(|(_, pods)| matcher.term.label_selector.iter().flat_map(|selector| pods.select(selector)))
+    }
+
+    /// The pods that mount a claim.
+    pub fn users_of(&self, namespace: &Name, claim: &Name) -> &[Placed] {
+        self.namespaces.get(namespace).and_then(|pods| pods.by_claim.get(claim)).map_or(&[], |users| users)
+    }
+
+    /// Each distinct required anti-affinity term, with its namespace and the pods that have it.
+    pub fn anti_affinity_terms(&self) -> impl Iterator<Item = (&Name, &PodAffinityTerm, &[Placed])> {
+        self.namespaces.iter().flat_map(|(namespace, pods)| {
+            pods.by_anti_affinity.iter().map(move |(term, members)| (namespace, &**term, members.as_slice()))
+        })
+    }
+}
+
+/// An affinity term, together with what is needed to tell which namespaces it means.
+#[derive(Clone, Copy)]
+pub struct PodMatcher<'a> {
+    /// The term.
+    pub term: &'a PodAffinityTerm,
+    /// The namespace of the pod that has the term.
+    pub home: &'a Name,
+    /// For the labels of namespaces.
+    pub cluster: &'a Cluster,
+}
+
+impl PodMatcher<'_> {
+    /// Whether the term looks into a namespace.
+    pub fn covers(&self, namespace: &Name) -> bool {
+        match &self.term.namespace_selector {
+            None if self.term.namespaces.is_empty() => namespace == self.home,
+            _ if self.term.namespaces.contains(namespace) => true,
+            None => false,
+            Some(selector) => selector.is_empty() || selector.matches(&self.cluster.namespace_labels(namespace)),
+        }
+    }
+
+    /// Whether the term means this pod.
+    pub fn matches(&self, pod: &Pod) -> bool {
+        self.term.label_selector.as_ref().is_some_and(|selector| selector.matches(&pod.metadata.labels))
+            && self.covers(pod.namespace())
+    }
+}

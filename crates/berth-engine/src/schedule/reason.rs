@@ -1,0 +1,171 @@
+//! Why one node refuses a pod.
+
+use std::{borrow::Cow, sync::Arc};
+
+use berth_model::{
+    Name, Quantity,
+    api::{ContainerPort, NodeSelector, PersistentVolume, PersistentVolumeClaim, Pod, Requirement, Taint},
+};
+
+use super::{
+    Plugin,
+    filters::{
+        inter_pod_affinity, node_affinity, node_name, node_ports, node_resources_fit, node_unschedulable,
+        node_volume_limits, pod_topology_spread, taint_toleration, volume_binding, volume_restrictions, volume_zone,
+    },
+};
+
+/// One filter's objection to one node, with the facts behind it.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Reason {
+    /// The pod's node affinity names its nodes, so the scheduler does not look at this one.
+    NotNamed,
+    /// The node is cordoned.
+    Cordoned,
+    /// The template's `nodeName` is another node's.
+    OtherNodeName,
+    /// The pod does not tolerate this taint.
+    Taint(Taint),
+    /// The node lacks this entry of the `nodeSelector`.
+    NodeSelector(Arc<Requirement>),
+    /// The node fails this requirement of the term that it comes closest to; `None` if every term is empty.
+    NodeAffinity(Option<Arc<Requirement>>),
+    /// `holder` has a host port that clashes with `port`.
+    HostPort { port: ContainerPort, holder: Arc<Pod> },
+    /// Every pod slot is taken.
+    TooManyPods,
+    /// Amounts are in the scheduler's units.
+    Insufficient { resource: Name, requested: i64, free: i64, allocatable: i64 },
+    /// `holder` mounts the same inline disk.
+    DiskInUse { disk: Name, holder: Arc<Pod> },
+    /// `holder` mounts the same `ReadWriteOncePod` claim.
+    ClaimInUse { claim: Name, holder: Arc<Pod> },
+    /// `attached` and `added` volumes of a driver together exceed its `limit`.
+    AttachLimit { driver: Name, limit: usize, attached: usize, added: usize },
+    /// The node fails a bound volume's `affinity`, which for an in-tree volume may be a translation.
+    VolumeAffinity { claim: Name, volume: Arc<PersistentVolume>, affinity: Arc<NodeSelector> },
+    /// A bound claim's volume does not exist.
+    VolumeNotFound(Arc<PersistentVolumeClaim>),
+    /// A waiting claim has been promised to another node.
+    ClaimReserved(Arc<PersistentVolumeClaim>),
+    /// No volume here serves a waiting claim, and none can be made here.
+    NoVolume(Arc<PersistentVolumeClaim>),
+    /// The driver reports too little room here; `largest` is the most that it offers.
+    NoCapacity { claim: Arc<PersistentVolumeClaim>, largest: Option<Quantity> },
+    /// A bound volume's zone or region label, `key`, differs from the node's.
+    VolumeZone { volume: Arc<PersistentVolume>, key: Name },
+    /// The node lacks the label over which the pod spreads.
+    SpreadLabelMissing(Name),
+    /// One more pod here would spread too unevenly.
+    Skew(Skew),
+    /// The required affinity term at this position is not met.
+    PodAffinity(usize),
+    /// The pod's anti-affinity term at position `term` matches `other`.
+    AntiAffinity { term: usize, other: Arc<Pod> },
+    /// The anti-affinity of `other`, over the label `key`, matches the pod.
+    Repelled { key: Name, other: Arc<Pod> },
+}
+
+/// The arithmetic of a failed spread constraint.
+#[derive(Clone, Debug)]
+pub struct Skew {
+    /// The constraint's position among all of the pod's.
+    pub constraint: usize,
+    /// Matching pods in the node's domain, without the new one.
+    pub count: i64,
+    /// Matching pods in the emptiest domain.
+    pub minimum: i64,
+    /// The skew with the new pod.
+    pub skew: i64,
+    /// The emptiest domain, or `None` if there are fewer domains than `minDomains`.
+    pub emptiest: Option<Name>,
+    /// How many domains count.
+    pub domains: usize,
+}
+
+impl Reason {
+    /// The filter that objects.
+    pub fn plugin(&self) -> Plugin {
+        match self {
+            Self::Cordoned => Plugin::NodeUnschedulable,
+            Self::OtherNodeName => Plugin::NodeName,
+            Self::Taint(_) => Plugin::TaintToleration,
+            Self::NotNamed | Self::NodeSelector(_) | Self::NodeAffinity(_) => Plugin::NodeAffinity,
+            Self::HostPort { .. } => Plugin::NodePorts,
+            Self::TooManyPods | Self::Insufficient { .. } => Plugin::NodeResourcesFit,
+            Self::DiskInUse { .. } | Self::ClaimInUse { .. } => Plugin::VolumeRestrictions,
+            Self::AttachLimit { .. } => Plugin::NodeVolumeLimits,
+            Self::VolumeAffinity { .. }
+            | Self::VolumeNotFound(_)
+            | Self::ClaimReserved(_)
+            | Self::NoVolume(_)
+            | Self::NoCapacity { .. } => Plugin::VolumeBinding,
+            Self::VolumeZone { .. } => Plugin::VolumeZone,
+            Self::SpreadLabelMissing(_) | Self::Skew(_) => Plugin::PodTopologySpread,
+            Self::PodAffinity(_) | Self::AntiAffinity { .. } | Self::Repelled { .. } => Plugin::InterPodAffinity,
+        }
+    }
+
+    /// The scheduler's words for it.
+    pub fn message(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::NotNamed => node_affinity::NOT_NAMED,
+            Self::Cordoned => node_unschedulable::UNSCHEDULABLE,
+            Self::OtherNodeName => node_name::MISMATCH,
+            Self::Taint(_) => taint_toleration::UNTOLERATED,
+            Self::NodeSelector(_) | Self::NodeAffinity(_) => node_affinity::MISMATCH,
+            Self::HostPort { .. } => node_ports::TAKEN,
+            Self::TooManyPods => node_resources_fit::TOO_MANY_PODS,
+            Self::Insufficient { resource, .. } => return node_resources_fit::insufficient(resource),
+            Self::DiskInUse { .. } => volume_restrictions::DISK_CONFLICT,
+            Self::ClaimInUse { .. } => volume_restrictions::READ_WRITE_ONCE_POD_CONFLICT,
+            Self::AttachLimit { .. } => node_volume_limits::EXCEEDED,
+            Self::VolumeAffinity { .. } => volume_binding::NODE_CONFLICT,
+            Self::VolumeNotFound(_) => volume_binding::VOLUME_NOT_FOUND,
+            Self::ClaimReserved(_) | Self::NoVolume(_) => volume_binding::BIND_CONFLICT,
+            Self::NoCapacity { .. } => volume_binding::NOT_ENOUGH_SPACE,
+            Self::VolumeZone { .. } => volume_zone::CONFLICT,
+            Self::SpreadLabelMissing(_) => pod_topology_spread::LABEL_MISSING,
+            Self::Skew(_) => pod_topology_spread::SKEWED,
+            Self::PodAffinity(_) => inter_pod_affinity::AFFINITY,
+            Self::AntiAffinity { .. } => inter_pod_affinity::ANTI_AFFINITY,
+            Self::Repelled { .. } => inter_pod_affinity::EXISTING_ANTI_AFFINITY,
+        })
+    }
+
+    /// Whether the scheduler thinks that removing pods from the node could lift it.
+    pub fn yields_to_preemption(&self) -> bool {
+        match self {
+            Self::Insufficient { requested, allocatable, .. } => requested <= allocatable,
+            Self::HostPort { .. }
+            | Self::TooManyPods
+            | Self::DiskInUse { .. }
+            | Self::ClaimInUse { .. }
+            | Self::AttachLimit { .. }
+            | Self::Skew(_)
+            | Self::AntiAffinity { .. }
+            | Self::Repelled { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Of all a node's reasons, in the filters' order, those that the scheduler gets to report.
+    ///
+    /// It stops at the first filter that fails, and most filters stop at their first objection. Resources are all
+    /// named, and volume binding names one bound claim and one waiting claim.
+    pub fn reported(reasons: &[Self]) -> impl Iterator<Item = &Self> + Clone {
+        let plugin = reasons.first().map(Self::plugin);
+        let is_bound = |reason: &Self| matches!(reason, Self::VolumeAffinity { .. } | Self::VolumeNotFound(_));
+        let of_first_filter = reasons.iter().take_while(move |reason| Some(reason.plugin()) == plugin);
+        of_first_filter.enumerate().filter_map(move |(position, reason)| {
+            let reported = match reason.plugin() {
+                _ if position == 0 => true,
+                Plugin::NodeResourcesFit => true,
+                Plugin::VolumeBinding => is_bound(&reasons[position - 1]) && !is_bound(reason),
+                _ => false,
+            };
+            reported.then_some(reason)
+        })
+    }
+}

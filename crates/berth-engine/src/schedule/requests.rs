@@ -1,0 +1,120 @@
+//! How much of a node a pod takes.
+
+use berth_model::{
+    Name, Quantity, ResourceList,
+    api::{Condition, Container, Pod, resource},
+};
+use itertools::Itertools;
+
+/// What scoring assumes of a container that requests no CPU or no memory.
+const SCORING_DEFAULTS: [(&str, i64); 2] = [(resource::CPU, 100), (resource::MEMORY, (200 << 20) * 1000)];
+
+/// Amounts in the scheduler's units: thousandths for CPU, whole units for the rest.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Amounts {
+    cpu: i64,
+    memory: i64,
+    others: Vec<(Name, i64)>,
+}
+
+impl Amounts {
+    /// What a pod that is still to be placed asks for.
+    pub fn asked_by(pod: &Pod) -> Self {
+        Self::total(pod, Container::request)
+    }
+
+    /// What a placed pod holds, which during an in-place resize can be more than its spec says.
+    pub fn held_by(pod: &Pod) -> Self {
+        Self::total(pod, |container, name| held_by_container(pod, container, name))
+    }
+
+    /// The CPU and memory that scoring counts, where no container is free.
+    pub fn scored_for(pod: &Pod) -> Self {
+        let mut amounts = Self::default();
+        for (name, default) in SCORING_DEFAULTS {
+            let request = |container: &Container| {
+                if container.resources.requests.contains(name) {
+                    held_by_container(pod, container, name)
+                } else {
+                    Quantity::from_milli(default)
+                }
+            };
+            amounts.add_quantity(name, pod_total(pod, name, request));
+        }
+        amounts
+    }
+
+    fn total(pod: &Pod, request: impl Fn(&Container, &str) -> Quantity) -> Self {
+        let spec = &pod.spec;
+        let lists = spec.all_containers().map(|container| &container.resources.requests);
+        let names = lists.chain([&spec.resources.requests, &spec.overhead]).flat_map(ResourceList::keys);
+        let others = names.map(Name::as_str).filter(|name| ![resource::CPU, resource::MEMORY].contains(name));
+        let mut amounts = Self::default();
+        for name in [resource::CPU, resource::MEMORY].into_iter().chain(others.sorted().dedup()) {
+            amounts.add_quantity(name, pod_total(pod, name, |container| request(container, name)));
+        }
+        amounts
+    }
+
+    /// The amount of one resource.
+    pub fn get(&self, name: &str) -> i64 {
+        match name {
+            resource::CPU => self.cpu,
+            resource::MEMORY => self.memory,
+            _ => self.others.iter().find(|(known, _)| known == name).map_or(0, |(_, amount)| *amount),
+        }
+    }
+
+    /// The resources of which there is some.
+    pub fn iter(&self) -> impl Iterator<Item = (Name, i64)> {
+        let common = [(Name::new_static(resource::CPU), self.cpu), (Name::new_static(resource::MEMORY), self.memory)];
+        common.into_iter().chain(self.others.iter().cloned()).filter(|(_, amount)| *amount > 0)
+    }
+
+    /// Adds `other`, or with a `sign` of -1 takes it away.
+    pub fn add(&mut self, other: &Self, sign: i64) {
+        for (name, amount) in other.iter() {
+            self.add_amount(&name, amount * sign);
+        }
+    }
+
+    fn add_quantity(&mut self, name: &str, quantity: Quantity) {
+        self.add_amount(name, if name == resource::CPU { quantity.milli() } else { quantity.value() });
+    }
+
+    fn add_amount(&mut self, name: &str, amount: i64) {
+        let slot = match name {
+            resource::CPU => &mut self.cpu,
+            resource::MEMORY => &mut self.memory,
+            _ => match self.others.iter_mut().find(|(known, _)| known == name) {
+                Some((_, slot)) => slot,
+                None => return self.others.push((name.into(), amount)),
+            },
+        };
+        *slot = slot.saturating_add(amount);
+    }
+}
+
+impl From<&ResourceList> for Amounts {
+    fn from(list: &ResourceList) -> Self {
+        let mut amounts = Self::default();
+        list.iter().for_each(|(name, quantity)| amounts.add_quantity(name, *quantity));
+        amounts
+    }
+}
+
+fn pod_total(pod: &Pod, name: &str, request: impl Fn(&Container) -> Quantity) -> Quantity {
+    let pod_level = pod.spec.resources.requests.get(name).filter(|_| resource::is_pod_level(name)).copied();
+    let total = pod_level.unwrap_or_else(|| pod.spec.peak_request(name, request).0);
+    total + pod.spec.overhead.get(name).copied().unwrap_or_default()
+}
+
+fn held_by_container(pod: &Pod, container: &Container, name: &str) -> Quantity {
+    let status = pod.status.containers().find(|status| status.name == container.name);
+    let Some((status, actual)) = status.and_then(|status| Some((status, status.resources.as_ref()?))) else {
+        return container.request(name);
+    };
+    let granted = actual.requests.get(name).max(status.allocated_resources.get(name)).copied().unwrap_or_default();
+    let refused = pod.status.condition(Condition::RESIZE_PENDING).is_some_and(|resize| resize.reason == "Infeasible");
+    if refused { granted } else { granted.max(container.request(name)) }
+}

@@ -1,0 +1,61 @@
+//! Which of the feasible nodes a pod gets.
+
+use berth_model::api::{Effect, Pod, resource};
+
+use super::{Amounts, NodeId, NodeInfo, NodeSet, State};
+
+const MAX_SCORE: i64 = 100;
+const TAINT_WEIGHT: i64 = 3;
+const NODE_AFFINITY_WEIGHT: i64 = 2;
+
+/// The node with the best total score. The scheduler breaks ties at random; here the first wins.
+pub(super) fn best_node(state: &State, pod: &Pod, feasible: &NodeSet) -> Option<NodeId> {
+    let nodes: Vec<_> = feasible.ones().map(|id| state.node(id)).collect();
+    let (asked, scored) = (Amounts::asked_by(pod), Amounts::scored_for(pod));
+    let preferences: Vec<_> = (pod.spec.affinity.node_affinity.preferred.iter())
+        .map(|term| (i64::from(term.weight), state.index().matching_term(&term.preference)))
+        .collect();
+
+    let disliked = normalized(&nodes, |node| {
+        let soft = node.node.spec.taints.iter().filter(|taint| taint.effect == Effect::PreferNoSchedule);
+        soft.map(|taint| i64::from(!pod.spec.tolerates(taint))).sum()
+    });
+    let preferred = normalized(&nodes, |node| {
+        preferences.iter().filter(|(_, matching)| matching.contains(node.id)).map(|(weight, _)| weight).sum()
+    });
+    let totals = nodes.iter().zip(disliked).zip(preferred).map(|((node, disliked), preferred)| {
+        let wishes = TAINT_WEIGHT * (MAX_SCORE - disliked) + NODE_AFFINITY_WEIGHT * preferred;
+        (wishes + least_allocated(node, &scored) + balance(node, &asked), node.id)
+    });
+    totals.min_by_key(|(total, _)| -total).map(|(_, id)| id)
+}
+
+/// Raw scores, scaled so that the highest is [`MAX_SCORE`].
+fn normalized(nodes: &[&NodeInfo], raw: impl Fn(&NodeInfo) -> i64) -> Vec<i64> {
+    let scores: Vec<_> = nodes.iter().map(|node| raw(node)).collect();
+    let highest = scores.iter().copied().max().unwrap_or_default().max(1);
+    scores.into_iter().map(|score| score * MAX_SCORE / highest).collect()
+}
+
+/// For CPU and for memory, the share of the node that would be free, out of `scale`.
+fn free_shares(node: &NodeInfo, held: &Amounts, added: &Amounts, scale: i64) -> [i64; 2] {
+    [resource::CPU, resource::MEMORY].map(|name| {
+        let capacity = i128::from(node.allocatable.get(name)).max(1);
+        let free = capacity - i128::from(held.get(name)) - i128::from(added.get(name));
+        i64::try_from(free.clamp(0, capacity) * i128::from(scale) / capacity).unwrap_or_default()
+    })
+}
+
+fn least_allocated(node: &NodeInfo, scored: &Amounts) -> i64 {
+    let [cpu, memory] = free_shares(node, &node.scored, scored, MAX_SCORE);
+    i64::midpoint(cpu, memory)
+}
+
+fn balance(node: &NodeInfo, asked: &Amounts) -> i64 {
+    const SCALE: i64 = 1_000_000_000;
+    if asked.get(resource::CPU) == 0 && asked.get(resource::MEMORY) == 0 {
+        return 0;
+    }
+    let [cpu, memory] = free_shares(node, &node.requested, asked, SCALE);
+    (SCALE - (cpu - memory).abs() / 2) * MAX_SCORE / SCALE
+}

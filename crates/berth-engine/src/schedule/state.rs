@@ -1,0 +1,128 @@
+//! A cluster as the scheduler sees it.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Cluster, Kind, Name, Object, ObjectRef,
+    admission::{self, Replica},
+    api::{CsiNode, Node, Pod, VolumeAttachment, Workload},
+};
+
+use super::{NodeId, NodeIndex, NodeInfo, Placed, filters::VolumeBinding, pod_index::PodIndex};
+
+/// A [`Cluster`] with the indexes that the filters need, kept right as pods come and go.
+///
+/// A clone is a cheap fork: it copies one pointer a node, and anything else only when that changes.
+#[derive(Clone, Debug)]
+pub struct State {
+    cluster: Cluster,
+    nodes: Vec<Arc<NodeInfo>>,
+    index: Arc<NodeIndex>,
+    pods: PodIndex,
+}
+
+impl State {
+    /// Indexes a cluster.
+    pub fn new(cluster: &Cluster) -> Self {
+        let nodes: Vec<_> = cluster.all::<Node>().cloned().collect();
+        let info = |(id, node): (NodeId, &Arc<Node>)| {
+            Arc::new(NodeInfo::new(id, node.clone(), cluster.get::<CsiNode>(node.name()).cloned()))
+        };
+        let mut state = Self {
+            cluster: cluster.clone(),
+            nodes: nodes.iter().enumerate().map(info).collect(),
+            index: Arc::new(NodeIndex::new(nodes)),
+            pods: PodIndex::default(),
+        };
+        for attachment in cluster.all::<VolumeAttachment>() {
+            if let Some(node) = state.node_mut(&attachment.spec.node_name) {
+                node.attachments.push(attachment.clone());
+            }
+        }
+        cluster.all::<Pod>().for_each(|pod| state.index_pod(pod));
+        state
+    }
+
+    /// The objects.
+    pub fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    /// Every node.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = &NodeInfo> {
+        self.nodes.iter().map(Arc::as_ref)
+    }
+
+    /// One node.
+    pub fn node(&self, id: NodeId) -> &NodeInfo {
+        &self.nodes[id]
+    }
+
+    /// The node of this name.
+    pub fn node_named(&self, name: &str) -> Option<&NodeInfo> {
+        self.index.id(name).map(|id| self.node(id))
+    }
+
+    /// The nodes by name and label.
+    pub fn index(&self) -> &Arc<NodeIndex> {
+        &self.index
+    }
+
+    /// The pods that are on nodes.
+    pub fn pods(&self) -> &PodIndex {
+        &self.pods
+    }
+
+    /// The pod that a workload's controller would create, as admitted. Its missing claims are created too.
+    pub fn create_replica(&mut self, workload: &Workload, replica: Replica<'_>, revision: &Name) -> Arc<Pod> {
+        let mut pod = admission::instantiate(workload, replica, revision);
+        // A refusal comes up again, as a blocker, when the pod is judged.
+        let _ = admission::admit_pod(&self.cluster, &mut pod);
+        admission::create_claims_of(&mut self.cluster, &pod, Some(workload));
+        Arc::new(pod)
+    }
+
+    /// Puts a pod on a node that it fits, and binds its waiting claims.
+    pub fn place(&mut self, pod: &Pod, node: NodeId) -> Arc<Pod> {
+        self.remove_pod(pod);
+        let plan = VolumeBinding::pre_filter(self, pod, &mut vec![]).map(|filter| filter.plan(self.node(node)));
+        for binding in plan.into_iter().flatten() {
+            binding.apply(&mut self.cluster, &self.nodes[node]);
+        }
+        let placed = Arc::new(Pod { node_name: self.node(node).name().clone(), ..pod.clone() });
+        self.cluster.insert(Object::Pod(placed.clone()));
+        self.index_pod(&placed);
+        placed
+    }
+
+    /// Deletes the pod of this name, if there is one.
+    pub fn remove_pod(&mut self, pod: &Pod) {
+        let Some(Object::Pod(pod)) = self.cluster.remove(&ObjectRef::new(Kind::Pod, &pod.metadata)) else { return };
+        if let Some(node) = self.node_mut(&pod.node_name) {
+            node.remove_pod(&pod);
+            self.pods.remove(&pod);
+        } else if let Some(node) = self.node_mut(&pod.status.nominated_node_name) {
+            node.nominated.retain(|other| !Arc::ptr_eq(other, &pod));
+        }
+    }
+
+    fn index_pod(&mut self, pod: &Arc<Pod>) {
+        if pod.is_finished() {
+            return;
+        }
+        if let Some(node) = self.node_mut(&pod.node_name) {
+            node.add_pod(pod);
+            let placed = Placed { pod: pod.clone(), node: node.id };
+            self.pods.add(&placed);
+        } else if pod.node_name.is_empty()
+            && pod.spec.scheduler_name.is_empty()
+            && let Some(node) = self.node_mut(&pod.status.nominated_node_name)
+        {
+            node.nominated.push(pod.clone());
+        }
+    }
+
+    fn node_mut(&mut self, name: &str) -> Option<&mut NodeInfo> {
+        self.index.id(name).map(|id| Arc::make_mut(&mut self.nodes[id]))
+    }
+}

@@ -1,0 +1,204 @@
+//! The answer for one pod.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Coverage, Kind, Name,
+    api::{PersistentVolumeClaim, Phase, Pod},
+};
+use itertools::Itertools;
+
+use super::{
+    Diagnosis, NodeNames, PreemptionAnswer, PreemptionCandidate, Rejection, Standing,
+    caveats::Caveats,
+    rejections::{self, Group},
+};
+use crate::{
+    explain::Explainer,
+    schedule::{Blocker, Cycle, NodeId, Preemption, Reason, State, Verdict},
+    words::{agree, count, list},
+};
+
+/// How many of the nearest node's reasons the first sentence gives.
+const LEADING_REASONS: usize = 2;
+
+pub(super) fn diagnose(state: &State, pod: &Pod) -> Diagnosis {
+    if pod.node_name.is_empty() && pod.is_active() {
+        return judge(state, pod);
+    }
+    if pod.is_manifest() {
+        // It only says where it wants to be, and must not be in its own way.
+        let mut without = state.clone();
+        without.remove_pod(pod);
+        return judge(&without, pod);
+    }
+    let node = state.index().id(&pod.node_name);
+    let mut diagnosis = fitting(state, whereabouts(state, pod), node, Caveats::default());
+    diagnosis.verdict = Standing::Assigned;
+    diagnosis.node = Some(pod.node_name.clone()).filter(|name| !name.is_empty());
+    diagnosis
+}
+
+/// A pod that has or gets one of `nodes`, without the other nodes' reasons.
+pub(super) fn fitting(
+    state: &State,
+    summary: String,
+    nodes: impl IntoIterator<Item = NodeId>,
+    caveats: Caveats,
+) -> Diagnosis {
+    Diagnosis {
+        verdict: Standing::Fits,
+        schedulable: true,
+        summary,
+        node: None,
+        feasible_nodes: NodeNames::new(state, nodes),
+        scheduler_message: None,
+        blockers: vec![],
+        rejections: vec![],
+        preemption: None,
+        remedies: [],
+        incomplete: caveats.incomplete,
+        caveats: caveats.messages,
+    }
+}
+
+fn judge(state: &State, pod: &Pod) -> Diagnosis {
+    let explainer = Explainer { state, pod };
+    let mut cycle = Cycle::new(state, pod);
+    let verdict = cycle.verdict();
+    let groups = rejections::group(explainer, &verdict);
+    let rejections = groups.iter().map(|group| group.to_rejection(explainer, &verdict)).collect_vec();
+    let scheduler_message = verdict.scheduler_message(pod);
+    let caveats = Caveats::of(state, pod, Some(&verdict));
+
+    if verdict.is_schedulable() {
+        let names = list(verdict.willing_nodes().map(|id| state.index().name(id)));
+        let summary =
+            format!("fits on {} of {}: {names}", verdict.willing_nodes().count(), count(state.nodes().len(), "node"));
+        return Diagnosis { rejections, ..fitting(state, summary, verdict.willing_nodes(), caveats) };
+    }
+    let blockers =
+        verdict.blockers.iter().map(|blocker| rejections::detail(blocker.plugin(), explainer.blocker(blocker)));
+    let blockers = blockers.unique_by(|detail| detail.message.clone()).collect_vec();
+    let can_preempt = verdict.blockers.is_empty() && pod.node_name.is_empty();
+    let preemption = can_preempt.then(|| describe_preemption(state, pod, cycle.preemption(&verdict)));
+    let cause =
+        blockers.first().map_or_else(|| nearest_cause(explainer, &groups, &rejections), |first| first.message.clone());
+    let (standing, opening) = standing(pod, &verdict);
+    let opening = if preemption.as_ref().is_some_and(|preemption| preemption.helps) {
+        "needs preemption to fit"
+    } else {
+        opening
+    };
+    Diagnosis {
+        verdict: standing,
+        schedulable: false,
+        scheduler_message,
+        blockers,
+        rejections,
+        preemption,
+        ..fitting(state, format!("{opening}: {cause}"), None, caveats)
+    }
+}
+
+fn standing(pod: &Pod, verdict: &Verdict) -> (Standing, &'static str) {
+    match verdict.blockers.first() {
+        Some(Blocker::Refused(_)) => (Standing::Refused, "cannot exist"),
+        Some(Blocker::Gated) => (Standing::Gated, "is not being scheduled"),
+        Some(Blocker::ForeignScheduler) => (Standing::OtherScheduler, "is not being scheduled"),
+        _ if pod.node_name.is_empty() => (Standing::Unschedulable, "cannot be scheduled"),
+        _ => (Standing::Unschedulable, "names its node, and cannot run there"),
+    }
+}
+
+/// What stops the pod on the node that comes closest, after what keeps it to that node, if anything does.
+fn nearest_cause(explainer: Explainer<'_>, groups: &[Group<'_>], rejections: &[Rejection]) -> String {
+    let Some(nearest) = rejections.first() else { return "the cluster has no nodes".into() };
+    let reasons = nearest.details.iter().take(LEADING_REASONS).map(|detail| &detail.message).join("; also, ");
+    match rejections::confinement(groups) {
+        Some((Reason::NodeSelector(wanted) | Reason::NodeAffinity(Some(wanted)), _)) => {
+            format!("on the nodes with {wanted}, {reasons}")
+        }
+        Some((reason, node)) => {
+            format!("{}, and {reasons}", explainer.reason(reason, explainer.state.node(node)).message)
+        }
+        None => reasons,
+    }
+}
+
+fn describe_preemption(state: &State, pod: &Pod, preemption: Preemption) -> PreemptionAnswer {
+    let names = |pods: &[Arc<Pod>]| pods.iter().map(|pod| pod.metadata.qualified_name()).sorted().collect_vec();
+    let no =
+        |why: &str| PreemptionAnswer { helps: false, message: format!("would not help: {why}"), candidates: vec![] };
+    let priority = pod.priority();
+    match preemption {
+        Preemption::Never => no("its preemptionPolicy is Never"),
+        Preemption::Unhelpful => no("evicting pods lifts none of these reasons"),
+        Preemption::NoVictims => no(&format!("no pod in its way has a priority below its {priority}")),
+        Preemption::NotEnough => no(&format!("evicting every pod with a priority below its {priority} is not enough")),
+        Preemption::Waiting(node, victims) => {
+            let (node, leaving) = (state.index().name(node), list(names(&victims)));
+            let message = format!("is under way: it waits on {node} for {leaving} to end");
+            PreemptionAnswer { helps: true, message, candidates: vec![] }
+        }
+        Preemption::Possible(found) => {
+            let breaks_budget = found.first().is_some_and(|best| best.budget_violations > 0);
+            let candidates = (found.iter())
+                .map(|found| PreemptionCandidate {
+                    node: state.index().name(found.node).clone(),
+                    victims: names(&found.victims),
+                })
+                .collect_vec();
+            let choice = candidates
+                .first()
+                .map(|best| format!("{} from {}", list(&best.victims), best.node))
+                .unwrap_or_default();
+            let budget = if breaks_budget { ", against a disruption budget" } else { "" };
+            PreemptionAnswer {
+                helps: true,
+                message: format!("would help: the scheduler can evict {choice}{budget}"),
+                candidates,
+            }
+        }
+    }
+}
+
+/// For a pod that the scheduler is done with: where it is, and what it waits for there.
+fn whereabouts(state: &State, pod: &Pod) -> String {
+    let (name, status) = (&pod.node_name, &pod.status);
+    let on_node = if name.is_empty() { "without a node".into() } else { format!("on {name}") };
+    if pod.is_finished() {
+        let reason = if status.reason.is_empty() { String::new() } else { format!(", {}", status.reason) };
+        return format!("has finished {on_node} ({:?}{reason})", status.phase);
+    }
+    if pod.metadata.is_terminating() {
+        return format!("is terminating {on_node}");
+    }
+    let trouble = match state.node_named(name) {
+        None if state.cluster().coverage(Kind::Node) == Coverage::Present => Some("that node does not exist".into()),
+        Some(node) if node.node.is_unready() => Some("that node is not ready".into()),
+        _ => None,
+    };
+    let waiting =
+        status.containers().filter_map(|container| Some((&container.name, container.state.waiting.as_ref()?)));
+    // Every later container just says that it waits for the init containers.
+    let waiting = waiting.min_by_key(|(_, waiting)| waiting.reason == "PodInitializing").map(|(container, waiting)| {
+        let message = if waiting.message.is_empty() { String::new() } else { format!(" ({})", waiting.message) };
+        format!("container {container} is waiting: {}{message}", waiting.reason)
+    });
+    let troubles = [trouble, waiting, unbound_claims(state, pod)].into_iter().flatten().join("; ");
+    match status.phase {
+        _ if !troubles.is_empty() => format!("is already on {name}, so scheduling is not what holds it up: {troubles}"),
+        Phase::Running => format!("is already on {name}, and running"),
+        _ => format!("is already on {name}, whose kubelet has not started it yet"),
+    }
+}
+
+fn unbound_claims(state: &State, pod: &Pod) -> Option<String> {
+    let is_unbound = |name: &Name| {
+        state.cluster().get_in::<PersistentVolumeClaim>(pod.namespace(), name).is_some_and(|claim| !claim.is_bound())
+    };
+    let names = pod.claim_names().filter(is_unbound).collect_vec();
+    let (claims, are) = (agree(names.len(), "claim", "claims"), agree(names.len(), "is", "are"));
+    (!names.is_empty()).then(|| format!("its {claims} {} {are} not bound", list(&names)))
+}

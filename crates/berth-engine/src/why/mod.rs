@@ -1,0 +1,96 @@
+//! The answer to `berth why`.
+
+mod caveats;
+mod diagnosis;
+mod rejections;
+mod report;
+mod target;
+mod workload;
+
+use std::sync::Arc;
+
+use berth_model::{
+    Cluster, Coverage, Kind, Object,
+    api::{Pod, annotation},
+};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+pub use report::*;
+pub use target::TargetError;
+
+use crate::{
+    schedule::State,
+    scope::Scope,
+    words::{agree, count, list},
+};
+
+/// Explains the named pods and workloads, or with no names, every unscheduled pod in scope.
+pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, TargetError> {
+    let cluster = state.cluster();
+    let mut report = Report::default();
+    let mut pods = Vec::new();
+    if names.is_empty() {
+        pods.extend(cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && scope.includes(&pod.metadata)).cloned());
+        report.notes = unasked(cluster, scope);
+    }
+    for object in target::resolve(cluster, names, scope)? {
+        match object {
+            Object::Workload(workload) => workload::answer(state, &workload, &mut report),
+            Object::Pod(pod) => pods.push(pod),
+            _ => {}
+        }
+    }
+    report.pods.extend(answer_pods(state, &pods));
+    report.unreadable_kinds =
+        Kind::ALL.iter().copied().filter(|kind| cluster.coverage(*kind) == Coverage::Unreadable).collect();
+    report.incomplete = report.unreadable_kinds.contains(&Kind::Pod)
+        || report.pods.iter().any(|pod| pod.diagnosis.incomplete)
+        || report.workloads.iter().any(|workload| workload.incomplete);
+    Ok(report)
+}
+
+/// Judges each pod on its own against `state`, as the scheduler would if it came next. Replicas are judged once.
+fn answer_pods(state: &State, pods: &[Arc<Pod>]) -> Vec<PodAnswer> {
+    let mut shapes = IndexMap::new();
+    let positions = (pods.iter())
+        .map(|pod| {
+            let has_own_claims = pod.spec.volumes.iter().any(|volume| volume.ephemeral.is_some());
+            let is_unique = has_own_claims || !pod.is_unscheduled() || !pod.status.nominated_node_name.is_empty();
+            let metadata = (pod.namespace(), &pod.metadata.labels, pod.metadata.controller(), pod.is_manifest());
+            let entry = shapes.entry((metadata, &pod.spec, &pod.status, is_unique.then(|| pod.name())));
+            let position = entry.index();
+            entry.or_insert(pod);
+            position
+        })
+        .collect_vec();
+    let distinct = shapes.into_values().collect_vec();
+    let diagnoses: Vec<_> = distinct.into_par_iter().map(|pod| Arc::new(diagnosis::diagnose(state, pod))).collect();
+    pods.iter().zip(positions).map(|(pod, position)| PodAnswer::new(state, pod, diagnoses[position].clone())).collect()
+}
+
+/// What a bare `berth why` leaves out, so that "nothing is waiting" is not taken for more than it says.
+fn unasked(cluster: &Cluster, scope: &Scope) -> Vec<String> {
+    let waiting =
+        cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && !scope.includes_namespace(pod.namespace())).count();
+    let from_manifests = cluster.workloads().filter(|workload| {
+        let edited = workload.metadata.annotations.contains(annotation::TEMPLATE_EDITED);
+        scope.includes(&workload.metadata) && (edited || !workload.metadata.is_stored())
+    });
+    let names = list(from_manifests.map(|workload| format!("{}/{}", workload.kind.short_name(), workload.name())));
+    let pods = match cluster.coverage(Kind::Pod) {
+        Coverage::Present => None,
+        Coverage::Absent => Some("The input holds no pods.".into()),
+        Coverage::Unreadable => Some("Not every pod could be read, so some that wait may be missing here.".into()),
+    };
+    let elsewhere = (waiting > 0).then(|| {
+        format!(
+            "{} in other namespaces {} waiting; add -A to see all.",
+            count(waiting, "pod"),
+            agree(waiting, "is", "are")
+        )
+    });
+    let workloads =
+        (!names.is_empty()).then(|| format!("Workloads from manifests are placed only when named: {names}."));
+    [pods, elsewhere, workloads].into_iter().flatten().collect()
+}
