@@ -1,1 +1,18 @@
-fn main() {}
+//! Development tasks, run as `cargo xtask`.
+
+mod e2e;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    E2e(e2e::E2e),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::E2e(task) => task.run(),
+    }
+}

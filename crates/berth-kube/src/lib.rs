@@ -1,1 +1,9 @@
-//! x
+//! All talk with the Kubernetes API server.
+
+mod connection;
+mod error;
+mod list;
+
+pub use connection::{Connection, Target};
+pub use error::Error;
+pub use list::Unreadable;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `berth` program.
+
+fn main() -> std::process::ExitCode {
+    berth::run()
+}

@@ -31,7 +31,11 @@ impl Explainer<'_> {
         }
         let has = format!("{node_name} has {} free", amount(name, free.max(0), false));
         if requested > allocatable {
-            return format!("{needs}; {has}, and only {} in all", amount(name, allocatable, false));
+            return format!(
+                "{needs}; {has} and even empty only {} {}",
+                amount(name, allocatable, false),
+                resource_name(name)
+            );
         }
         format!("{needs}; {has}{}", self.passing_holders(name, node))
     }

@@ -134,8 +134,10 @@ fn describe_preemption(state: &State, pod: &Pod, preemption: Preemption) -> Pree
     match preemption {
         Preemption::Never => no("its preemptionPolicy is Never"),
         Preemption::Unhelpful => no("evicting pods lifts none of these reasons"),
-        Preemption::NoVictims => no(&format!("no pod in its way has a priority below its {priority}")),
-        Preemption::NotEnough => no(&format!("evicting every pod with a priority below its {priority} is not enough")),
+        Preemption::NoVictims => no(&format!("no pod in its way has a lower priority than its own ({priority})")),
+        Preemption::NotEnough => {
+            no(&format!("evicting every pod with a lower priority than its own ({priority}) is not enough"))
+        }
         Preemption::Waiting(node, victims) => {
             let (node, leaving) = (state.index().name(node), list(names(&victims)));
             let message = format!("is under way: it waits on {node} for {leaving} to end");

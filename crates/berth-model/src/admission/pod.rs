@@ -25,6 +25,8 @@ pub enum Refusal {
     RuntimeSelectorConflict { class: Name, key: Name, own: Name, required: Name },
     #[error("container {container} requests {request} {resource}, more than its limit of {limit}")]
     RequestAboveLimit { container: Name, resource: Name, request: Quantity, limit: Quantity },
+    #[error("its containers request {total} {resource}, more than the {request} of the whole pod")]
+    ContainersAbovePod { resource: Name, total: Quantity, request: Quantity },
     #[error("container {container} asks for {amount} {resource}, and LimitRange {range} sets a {side} of {bound}")]
     OutsideLimitRange {
         range: Name,
@@ -137,6 +139,12 @@ fn merge_label_keys(spec: &mut PodSpec, labels: &Labels) {
 fn validate(spec: &PodSpec) -> Result<(), Refusal> {
     if spec.containers.is_empty() {
         return Err(Refusal::NoContainers);
+    }
+    for (resource, &request) in spec.resources.requests.iter() {
+        let (total, _) = spec.peak_request(resource, |container| container.request(resource));
+        if total > request {
+            return Err(Refusal::ContainersAbovePod { resource: resource.clone(), total, request });
+        }
     }
     for container in spec.all_containers() {
         for (resource, &limit) in container.resources.limits.iter() {

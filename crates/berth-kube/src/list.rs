@@ -1,0 +1,112 @@
+//! Reads a whole cluster: every kind at once, each page by page.
+
+use std::cell::RefCell;
+
+use berth_model::{ClusterBuilder, Kind, Object};
+use futures::future::try_join_all;
+use http::StatusCode;
+use kube::{api::ListParams, core::Request};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::{Connection, Error};
+
+const PAGE_SIZE: u32 = 500;
+/// How often a listing may start again because its snapshot has expired.
+const MAX_RESTARTS: u32 = 3;
+
+/// A kind that the API server would not list.
+#[derive(Debug)]
+pub struct Unreadable {
+    /// The kind.
+    pub kind: Kind,
+    /// Whether RBAC forbids it, as opposed to the server not serving its current version.
+    pub forbidden: bool,
+}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: PageMeta,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct PageMeta {
+    #[serde(default, rename = "continue")]
+    next: String,
+}
+
+#[derive(Default, Deserialize)]
+struct Status {
+    message: String,
+}
+
+impl Connection {
+    /// Adds every object that bears on placement. A kind that may not be listed everywhere is still read in
+    /// `namespace`, if it may be there, and is returned as unreadable.
+    pub async fn read_cluster(&self, namespace: &str, builder: &mut ClusterBuilder) -> Result<Vec<Unreadable>, Error> {
+        let builder = &RefCell::new(builder);
+        let outcomes = try_join_all(Kind::ALL.iter().map(|&kind| async move {
+            let refusal = self.list(kind, None, builder).await?;
+            let forbidden = refusal == Some(StatusCode::FORBIDDEN);
+            if forbidden && kind.is_namespaced() {
+                self.list(kind, Some(namespace), builder).await?;
+            }
+            builder.borrow_mut().record_listing(kind, refusal.is_none());
+            Ok::<_, Error>(refusal.map(|_| Unreadable { kind, forbidden }))
+        }));
+        Ok(outcomes.await?.into_iter().flatten().collect())
+    }
+
+    /// Adds all objects of a kind, or returns the status with which the server refuses.
+    async fn list(
+        &self,
+        kind: Kind,
+        namespace: Option<&str>,
+        builder: &RefCell<&mut ClusterBuilder>,
+    ) -> Result<Option<StatusCode>, Error> {
+        let failed = |cause: String| Error::Request {
+            action: format!("list {}", kind.plural()),
+            cluster: self.description.clone(),
+            cause,
+        };
+        let collection = Request::new(collection_path(kind, namespace));
+        let mut parameters = ListParams::default().limit(PAGE_SIZE);
+        let mut restarts = 0;
+        loop {
+            let request = collection.list(&parameters).map_err(|error| failed(error.to_string()))?;
+            let response = self.get(&request.uri().to_string()).await?;
+            match response.status() {
+                StatusCode::OK => {}
+                refusal @ (StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) => return Ok(Some(refusal)),
+                StatusCode::GONE if restarts < MAX_RESTARTS => {
+                    restarts += 1;
+                    parameters.continue_token = None;
+                    builder.borrow_mut().forget(kind);
+                    continue;
+                }
+                other => {
+                    let status: Status = serde_json::from_slice(response.body()).unwrap_or_default();
+                    return Err(failed(format!("{other} {}", status.message).trim_end().to_owned()));
+                }
+            }
+            let page: Page<'_> = serde_json::from_slice(response.body())
+                .map_err(|error| failed(format!("the answer is not a list: {error}")))?;
+            for item in page.items.unwrap_or_default() {
+                let object = Object::decode(kind, kind.api_version(), item.get().as_bytes());
+                builder.borrow_mut().add(object.map_err(|error| failed(error.to_string()))?);
+            }
+            if page.metadata.next.is_empty() {
+                return Ok(None);
+            }
+            parameters.continue_token = Some(page.metadata.next);
+        }
+    }
+}
+
+fn collection_path(kind: Kind, namespace: Option<&str>) -> String {
+    let root = if kind.group().is_empty() { "api" } else { "apis" };
+    let scope = namespace.map(|namespace| format!("/namespaces/{namespace}")).unwrap_or_default();
+    format!("/{root}/{}{scope}/{}", kind.api_version(), kind.plural())
+}

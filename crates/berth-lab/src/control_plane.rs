@@ -1,0 +1,141 @@
+//! The real etcd, API server, scheduler and controller manager, on free loopback ports.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use crate::{Api, Process, Workspace, free_port, programs::KUBERNETES, wait_for};
+
+const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,disruption,\
+                           persistentvolume-binder,ephemeral-volume,pvc-protection,pv-protection,garbagecollector,namespace";
+
+/// What to run beside etcd and the API server.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Leave the scheduler and the controllers out, so that objects stay exactly as they are written.
+    pub api_server_only: bool,
+    /// More flags for the API server; a repeated one overrides the lab's.
+    pub api_server_flags: Vec<String>,
+}
+
+/// A control plane without nodes. Dropping it ends its processes and removes its files.
+pub struct ControlPlane {
+    /// A client with every right.
+    pub api: Api,
+    /// The same rights, for other programs.
+    pub kubeconfig: PathBuf,
+    /// The administrator's bearer token.
+    pub token: String,
+    processes: Vec<Process>,
+    /// Where its files are, and where a test may put its own files and processes.
+    pub workspace: Workspace,
+}
+
+impl ControlPlane {
+    /// Starts the programs, and waits until the API server is ready.
+    pub fn start(options: &Options) -> Result<Self> {
+        let workspace = Workspace::new()?;
+        let token = format!("{:032x}", rand::random::<u128>());
+        let (etcd, etcd_url) = start_etcd(&workspace)?;
+        let (api_server, server) = start_api_server(&workspace, &etcd_url, &token, options)?;
+        let mut processes = vec![api_server, etcd];
+
+        let authority = workspace.path().join("certs/apiserver.crt");
+        let api = wait_for("the API server", || {
+            processes.iter_mut().try_for_each(Process::check)?;
+            let api = Api::new(&server, &fs::read(&authority).unwrap_or_default(), &token);
+            Ok((api.get("/readyz").is_ok() && api.get("/api/v1/namespaces/default").is_ok()).then_some(api))
+        })?;
+        let kubeconfig = json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "lab",
+            "clusters": [{"name": "lab", "cluster": {"server": server, "certificate-authority": authority}}],
+            "users": [{"name": "admin", "user": {"token": token}}],
+            "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "admin"}}],
+        });
+        let kubeconfig = workspace.write("kubeconfig", kubeconfig.to_string())?;
+        let mut plane = Self { api, kubeconfig, token, processes, workspace };
+        if !options.api_server_only {
+            let (scheduler, controllers) = (plane.start_scheduler(json!({}))?, plane.start_controllers()?);
+            plane.processes.extend([scheduler, controllers]);
+        }
+        Ok(plane)
+    }
+
+    /// Starts a scheduler. `configuration` holds the fields of a `KubeSchedulerConfiguration` that differ.
+    pub fn start_scheduler(&self, mut configuration: Value) -> Result<Process> {
+        configuration["apiVersion"] = "kubescheduler.config.k8s.io/v1".into();
+        configuration["kind"] = "KubeSchedulerConfiguration".into();
+        configuration["leaderElection"] = json!({"leaderElect": false});
+        configuration["clientConnection"] = json!({"kubeconfig": self.kubeconfig, "qps": 1000, "burst": 1000});
+        let file = self.workspace.write("scheduler.json", configuration.to_string())?;
+        self.workspace
+            .spawn("kube-scheduler", program("kube-scheduler")?.arg("--secure-port=0").arg("--config").arg(file))
+    }
+
+    fn start_controllers(&self) -> Result<Process> {
+        let mut command = program("kube-controller-manager")?;
+        command.arg("--kubeconfig").arg(&self.kubeconfig).args(["--leader-elect=false", "--secure-port=0"]);
+        command.args(["--kube-api-qps=500", "--kube-api-burst=500", "--pvclaimbinder-sync-period=1s"]);
+        self.workspace.spawn("kube-controller-manager", command.args(["--controllers", CONTROLLERS]))
+    }
+
+    /// Runs kubectl against this cluster, and returns what it prints.
+    pub fn kubectl(&self, arguments: &[&str]) -> Result<String> {
+        let mut command = program("kubectl")?;
+        command.arg("--kubeconfig").arg(&self.kubeconfig).arg("--cache-dir").arg(self.workspace.path().join("kubectl"));
+        let output = command.args(arguments).output()?;
+        ensure!(output.status.success(), "kubectl {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?)
+    }
+
+    /// Applies a file's objects.
+    pub fn apply(&self, file: &Path) -> Result<()> {
+        self.kubectl(&["apply", "-f", &file.to_string_lossy()]).map(drop)
+    }
+}
+
+fn program(name: &str) -> Result<Command> {
+    let mut command = Command::new(KUBERNETES.find(name)?);
+    command.env_clear();
+    Ok(command)
+}
+
+fn start_etcd(workspace: &Workspace) -> Result<(Process, String)> {
+    let (client, peer) = (format!("http://127.0.0.1:{}", free_port()?), format!("http://127.0.0.1:{}", free_port()?));
+    let mut command = program("etcd")?;
+    command.args(["--data-dir=etcd", "--unsafe-no-fsync", "--heartbeat-interval=20", "--election-timeout=100"]);
+    command.args(["--listen-client-urls", &client, "--advertise-client-urls", &client]);
+    command.args(["--listen-peer-urls", &peer, "--initial-advertise-peer-urls", &peer]);
+    command.args(["--initial-cluster", &format!("default={peer}")]);
+    Ok((workspace.spawn("etcd", &mut command)?, client))
+}
+
+fn start_api_server(workspace: &Workspace, etcd: &str, token: &str, options: &Options) -> Result<(Process, String)> {
+    let key = rcgen::KeyPair::generate()?;
+    workspace.write("accounts.key", key.serialize_pem())?;
+    workspace.write("accounts.pub", key.public_key_pem())?;
+    workspace.write("tokens.csv", format!("{token},admin,admin,system:masters\n"))?;
+    let port = free_port()?.to_string();
+    // Without kubelets, nothing would lift the not-ready taint; without controllers, nothing would lift finalizers.
+    let unserved = if options.api_server_only { ",StorageObjectInUseProtection" } else { "" };
+    let mut command = program("kube-apiserver")?;
+    command.args(["--etcd-servers", etcd, "--secure-port", &port, "--cert-dir=certs", "--allow-privileged"]);
+    command.args(["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"]);
+    command.args([
+        "--service-cluster-ip-range=127.96.0.0/16",
+        "--token-auth-file=tokens.csv",
+        "--authorization-mode=RBAC",
+    ]);
+    command.args(["--service-account-key-file=accounts.pub", "--service-account-signing-key-file=accounts.key"]);
+    command.arg("--service-account-issuer=https://lab.invalid");
+    command.arg(format!("--disable-admission-plugins=ServiceAccount,TaintNodesByCondition{unserved}"));
+    Ok((
+        workspace.spawn("kube-apiserver", command.args(&options.api_server_flags))?,
+        format!("https://127.0.0.1:{port}"),
+    ))
+}

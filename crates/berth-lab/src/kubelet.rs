@@ -1,0 +1,93 @@
+//! A stand-in for every node's kubelet.
+
+use std::{
+    sync::mpsc::{self, RecvTimeoutError, Sender},
+    thread::{self, JoinHandle},
+    time::Duration,
+};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::{Api, text};
+
+const INTERVAL: Duration = Duration::from_millis(100);
+
+/// Starts each bound pod at once, and ends each terminating one, until it is dropped.
+///
+/// A pod's first image says how it behaves: one that contains `unready` runs but is never ready, one with `missing`
+/// cannot be pulled, and one with `finishes` succeeds.
+pub struct Kubelet {
+    running: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+impl Kubelet {
+    /// Starts it.
+    pub fn start(api: &Api) -> Self {
+        let (api, (stop, stopped)) = (api.clone(), mpsc::channel());
+        let thread = thread::spawn(move || {
+            while stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                // Like a real kubelet, it just tries again after a conflict or an outage.
+                for pod in api.pods().unwrap_or_default() {
+                    let _ = tend(&api, &pod);
+                }
+            }
+        });
+        Self { running: Some((stop, thread)) }
+    }
+
+    /// A ready node for the stand-in to serve.
+    pub fn node(name: &str, cpu: &str, memory: &str) -> Value {
+        json!({
+            "apiVersion": "v1", "kind": "Node",
+            "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}},
+            "status": {
+                "capacity": {"cpu": cpu, "memory": memory, "pods": "110"},
+                "conditions": [{"type": "Ready", "status": "True"}],
+            },
+        })
+    }
+}
+
+impl Drop for Kubelet {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
+
+fn tend(api: &Api, pod: &Value) -> Result<()> {
+    let path = Api::path_of(pod);
+    if text(pod, "/spec/nodeName").is_empty() {
+        return Ok(());
+    }
+    if pod["metadata"].get("deletionTimestamp").is_some() {
+        let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
+        return api.send("DELETE", &path, &options).map(drop);
+    }
+    if pod["status"].get("containerStatuses").is_some() || text(pod, "/status/phase") != "Pending" {
+        return Ok(());
+    }
+    let image = text(pod, "/spec/containers/0/image");
+    let (phase, state) = match image {
+        _ if image.contains("missing") => ("Pending", json!({"waiting": {"reason": "ImagePullBackOff"}})),
+        _ if image.contains("finishes") => ("Succeeded", json!({"terminated": {"exitCode": 0}})),
+        _ => ("Running", json!({"running": {}})),
+    };
+    let ready = phase == "Running" && !image.contains("unready");
+    let containers = pod["spec"]["containers"].as_array().into_iter().flatten().map(|container| {
+        json!({"name": container["name"], "image": container["image"], "imageID": "", "restartCount": 0, "ready": ready, "state": state})
+    });
+    let started = &pod["metadata"]["creationTimestamp"];
+    let status = json!({
+        "phase": phase, "startTime": started, "containerStatuses": containers.collect::<Vec<_>>(),
+        "conditions": [
+            {"type": "PodScheduled", "status": "True"},
+            {"type": "Ready", "status": if ready { "True" } else { "False" }, "lastTransitionTime": started},
+        ],
+    });
+    let patch = json!({"metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]}, "status": status});
+    api.patch(&format!("{path}/status"), &patch).map(drop)
+}

@@ -1,0 +1,99 @@
+//! Finds the real programs that the tests run, and installs them if it must.
+
+use std::{
+    env,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// Names a folder that holds the programs. They are used whatever their versions.
+pub const FOLDER_SETTING: &str = "BERTH_LAB_BIN";
+
+/// Programs that are installed together.
+pub struct Toolset {
+    /// The folder in the cache.
+    name: &'static str,
+    /// Pinned conda-forge packages.
+    packages: &'static [&'static str],
+    /// Each program, the arguments that print its version, and what that must contain for one on PATH to be used.
+    programs: &'static [(&'static str, &'static [&'static str], &'static str)],
+}
+
+/// The control plane that berth models.
+pub const KUBERNETES: Toolset = Toolset {
+    name: "kubernetes-1.34.3",
+    packages: &["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"],
+    programs: &[
+        ("etcd", &["--version"], "Version: 3."),
+        ("kube-apiserver", &["--version"], "v1.34."),
+        ("kube-controller-manager", &["--version"], "v1.34."),
+        ("kube-scheduler", &["--version"], "v1.34."),
+        ("kubectl", &["version", "--client"], "v1.34."),
+    ],
+};
+
+impl Toolset {
+    /// A program's path: from [`FOLDER_SETTING`], else from PATH, else from a pinned installation in the cache.
+    pub fn find(&self, program: &str) -> Result<PathBuf> {
+        if let Some(folder) = env::var_os(FOLDER_SETTING) {
+            let path = Path::new(&folder).join(program);
+            ensure!(path.is_file(), "{FOLDER_SETTING} is set, but there is no {}", path.display());
+            return Ok(path);
+        }
+        match self.on_path(program) {
+            Some(path) => Ok(path),
+            None => Ok(self.install()?.join("bin").join(program)),
+        }
+    }
+
+    /// Finds every program now, so that a missing one stops a run before it starts.
+    pub fn prepare(&self) -> Result<()> {
+        self.programs.iter().try_for_each(|(program, ..)| self.find(program).map(drop))
+    }
+
+    fn on_path(&self, program: &str) -> Option<PathBuf> {
+        let (_, arguments, version) = self.programs.iter().find(|(name, ..)| *name == program)?;
+        let path = search_path(program)?;
+        let output = Command::new(&path).args(*arguments).env("KUBECONFIG", "/dev/null").output().ok()?;
+        String::from_utf8_lossy(&output.stdout).contains(version).then_some(path)
+    }
+
+    fn install(&self) -> Result<PathBuf> {
+        let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+        let cache = cache.context("there is no home folder to install into")?.join("berth-lab");
+        fs::create_dir_all(&cache)?;
+        // Tests start together, and only one of them may install.
+        let lock = File::create(cache.join("lock"))?;
+        lock.lock()?;
+        let (prefix, packages) = (cache.join(self.name), self.packages.join(" "));
+        let done = prefix.join("installed");
+        if done.exists() {
+            return Ok(prefix);
+        }
+        let Some(micromamba) = search_path("micromamba") else {
+            let programs: Vec<_> = self.programs.iter().map(|(name, ..)| *name).collect();
+            bail!(
+                "these tests need {}. Put them on PATH or in the folder that {FOLDER_SETTING} names, or install \
+                 micromamba, which then fetches {packages} from conda-forge",
+                programs.join(", ")
+            );
+        };
+        let mut command = Command::new(micromamba);
+        command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+        let output = command.arg(&prefix).args(self.packages).output()?;
+        ensure!(
+            output.status.success(),
+            "micromamba could not install {packages}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        fs::write(done, packages)?;
+        Ok(prefix)
+    }
+}
+
+fn search_path(program: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
+}

@@ -1,0 +1,50 @@
+//! `berth why`.
+
+use anyhow::Result;
+use berth_engine::{schedule::State, why};
+use clap::Args;
+
+use crate::{
+    Outcome,
+    input::{ClusterFlags, InputFlags, ScopeFlags},
+    output::{self, Format},
+    render,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  berth why -A                                Every pod that waits for a node
+  berth why -n shop web-5d9c7-x2k4p           One pod
+  berth why deploy/web                        How many of a workload's replicas fit
+  berth why deploy/web --live -f web.yaml     The same, had this manifest been applied
+  berth why -f cluster.json                   From a snapshot or a kubectl dump";
+
+/// Explain where pods can land, or why they cannot
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Why {
+    /// Pods or workloads; with none, every pod that waits for a node
+    #[arg(value_name = "POD | KIND/NAME", conflicts_with = "selector")]
+    names: Vec<String>,
+    /// The output format
+    #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
+    output: Format,
+    /// In text, show every pod and every group of nodes, however many
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+impl Why {
+    pub fn run(&self, cluster: &ClusterFlags) -> Result<Outcome> {
+        let input = self.input.read(cluster)?;
+        input.require_nodes()?;
+        let scope = input.scope(&self.scope);
+        let report = why::answer(&State::new(&input.cluster), &self.names, &scope)?;
+        output::report(self.output, &report, |page| render::why::report(page, &report, &scope, self.all))?;
+        Ok(Outcome::of(report.is_bad_news(), report.incomplete))
+    }
+}

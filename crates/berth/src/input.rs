@@ -1,0 +1,147 @@
+//! The flags that say where the cluster comes from, and which part of it to report.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use berth_engine::{
+    scope::Scope,
+    words::{count, list, list_all},
+};
+use berth_kube::{Connection, Target, Unreadable};
+use berth_manifest::{Loader, Skipped};
+use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};
+use clap::Args;
+
+use crate::output;
+
+/// kubectl's flags, allowed before or after the command.
+#[derive(Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct ClusterFlags {
+    /// The kubeconfig to use instead of $KUBECONFIG or ~/.kube/config
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context to use
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
+    /// The user to impersonate
+    #[arg(long = "as", global = true, value_name = "USER")]
+    impersonate: Option<String>,
+    /// A group to impersonate; may be repeated
+    #[arg(long = "as-group", global = true, value_name = "GROUP", requires = "impersonate")]
+    impersonate_groups: Vec<String>,
+    /// The namespace to report on, and that of manifests that name none
+    #[arg(short, long, global = true)]
+    namespace: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputFlags {
+    /// Read a file, a folder or - instead of the cluster; may be repeated, and later objects replace earlier ones
+    #[arg(short = 'f', long = "filename", value_name = "PATH")]
+    files: Vec<PathBuf>,
+    /// Lay the files over the live cluster
+    #[arg(long)]
+    live: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Scope")]
+pub struct ScopeFlags {
+    /// Report on every namespace, as is the default with -f
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    /// Report only on objects with these labels, such as app=web,tier!=db
+    #[arg(short = 'l', long)]
+    pub selector: Option<LabelSelector>,
+}
+
+/// A cluster that has been read.
+pub struct Input {
+    pub cluster: Cluster,
+    /// The namespace to report on, unless `-A` says otherwise.
+    namespace: Option<Name>,
+}
+
+impl ClusterFlags {
+    fn target(&self) -> Target {
+        Target {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+            impersonate: self.impersonate.clone(),
+            impersonate_groups: self.impersonate_groups.clone(),
+        }
+    }
+}
+
+impl InputFlags {
+    pub fn read(&self, flags: &ClusterFlags) -> Result<Input> {
+        let mut namespace = flags.namespace.as_deref().filter(|name| !name.is_empty()).map(Name::from);
+        let mut builder = if self.files.is_empty() || self.live {
+            let (builder, home) = crate::runtime()?.block_on(read_live(flags, namespace.clone()))?;
+            namespace = namespace.or(self.files.is_empty().then_some(home));
+            builder
+        } else {
+            ClusterBuilder::new(namespace.clone().unwrap_or_else(|| "default".into()))
+        };
+        let mut loader = Loader::new(&mut builder);
+        self.files.iter().try_for_each(|path| loader.load(path))?;
+        warn_of_skipped(&loader.skipped);
+        Ok(Input { cluster: builder.finish(), namespace })
+    }
+}
+
+impl Input {
+    pub fn scope(&self, flags: &ScopeFlags) -> Scope {
+        Scope {
+            namespace: self.namespace.clone().filter(|_| !flags.all_namespaces),
+            selector: flags.selector.clone().unwrap_or_default(),
+        }
+    }
+
+    /// Fails if it is not known which nodes there are. A cluster that was listed may truly have none.
+    pub fn require_nodes(&self) -> Result<()> {
+        match self.cluster.coverage(Kind::Node) {
+            Coverage::Present => Ok(()),
+            Coverage::Unreadable => bail!("nodes could not be listed, so there is nothing to place pods on"),
+            Coverage::Absent => bail!(
+                "the input holds no Nodes, so there is nothing to place pods on\n\
+                 Add --live, or capture the cluster and give it first with -f:\n  \
+                 berth snapshot > cluster.json\n\
+                 or, with kubectl alone:\n  \
+                 kubectl get {} -A -o json > cluster.json",
+                Kind::ALL.iter().map(|kind| kind.short_name()).collect::<Vec<_>>().join(",")
+            ),
+        }
+    }
+}
+
+/// The cluster's objects, and `namespace` or else the context's.
+async fn read_live(flags: &ClusterFlags, namespace: Option<Name>) -> Result<(ClusterBuilder, Name)> {
+    let connection = Connection::open(&flags.target()).await?;
+    let namespace = namespace.unwrap_or_else(|| connection.namespace().into());
+    let mut builder = ClusterBuilder::new(namespace.clone());
+    let progress = output::progress("Reading the cluster");
+    let unreadable = connection.read_cluster(&namespace, &mut builder).await?;
+    drop(progress);
+    warn_of_unreadable(&unreadable);
+    Ok((builder, namespace))
+}
+
+fn warn_of_unreadable(unreadable: &[Unreadable]) {
+    for (forbidden, why) in [(true, "RBAC forbids listing"), (false, "the API server does not serve")] {
+        let kinds =
+            list_all(unreadable.iter().filter(|kind| kind.forbidden == forbidden).map(|kind| kind.kind.plural()));
+        if !kinds.is_empty() {
+            output::warning(&format!("{why} {kinds}; answers that depend on them are marked incomplete"));
+        }
+    }
+}
+
+fn warn_of_skipped(skipped: &[Skipped]) {
+    if !skipped.is_empty() {
+        let files = list(skipped.iter().map(|file| format!("{} ({})", file.path.display(), file.reason)));
+        output::warning(&format!("skipped {}: {files}", count(skipped.len(), "file")));
+    }
+}

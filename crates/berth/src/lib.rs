@@ -1,0 +1,57 @@
+//! berth's command line: arguments in, rendered answers out. This crate has no Rust API to rely on.
+
+mod commands;
+mod input;
+mod output;
+mod render;
+
+use std::{io, process::ExitCode};
+
+use clap::Parser;
+
+use crate::{commands::Command, input::ClusterFlags};
+
+/// Where will a Kubernetes pod land, why can't it, and can it be moved?
+#[derive(Parser)]
+#[command(name = "berth", version, max_term_width = 110)]
+#[command(after_help = "Exit status: 0 if all is well, 1 if the answer is bad news, 2 if berth could not answer.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+/// What an answer means to a script.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    AllIsWell = 0,
+    BadNews = 1,
+    NoAnswer = 2,
+}
+
+impl Outcome {
+    /// An all-clear that rests on something unseen is no answer.
+    fn of(is_bad_news: bool, incomplete: bool) -> Self {
+        match (is_bad_news, incomplete) {
+            (true, _) => Self::BadNews,
+            (false, true) => Self::NoAnswer,
+            (false, false) => Self::AllIsWell,
+        }
+    }
+}
+
+/// Runs the command in the process's arguments.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = cli.command.run(&cli.cluster).unwrap_or_else(|error| {
+        output::error(&format!("{error:#}"));
+        Outcome::NoAnswer
+    });
+    ExitCode::from(outcome as u8)
+}
+
+/// A runtime for the commands that talk to a cluster.
+fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().enable_all().build()
+}

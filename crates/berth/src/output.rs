@@ -1,0 +1,92 @@
+//! Results to stdout, everything else to stderr.
+
+use std::{
+    io::{self, BufWriter, Write},
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressFinish};
+use serde::Serialize;
+
+use crate::render::{self, Page};
+
+/// Raised only for a change that would break a reader; new keys do not raise it.
+const SCHEMA_VERSION: u32 = 1;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Yaml,
+}
+
+/// The formats of output that is itself Kubernetes objects.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum DataFormat {
+    Json,
+    Yaml,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Versioned<'a, T> {
+    schema_version: u32,
+    #[serde(flatten)]
+    report: &'a T,
+}
+
+/// Prints a report; `text` lays it out for people.
+pub fn report(format: Format, report: &impl Serialize, text: impl FnOnce(&mut Page)) -> Result<()> {
+    let versioned = Versioned { schema_version: SCHEMA_VERSION, report };
+    match format {
+        Format::Json => data(DataFormat::Json, &versioned),
+        Format::Yaml => data(DataFormat::Yaml, &versioned),
+        Format::Text => {
+            let mut page = Page::for_stdout();
+            text(&mut page);
+            finish(anstream::stdout().write_all(page.text().as_bytes()))
+        }
+    }
+}
+
+pub fn data(format: DataFormat, value: &impl Serialize) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let written = match format {
+        DataFormat::Json => {
+            serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from).and_then(|()| writeln!(out))
+        }
+        DataFormat::Yaml => berth_manifest::write_yaml(&mut out, value),
+    };
+    finish(written.and_then(|()| out.flush()))
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn finish(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot write the answer"),
+    }
+}
+
+pub fn warning(message: &str) {
+    remark(render::CAUTION, "warning", message);
+}
+
+pub fn error(message: &str) {
+    remark(render::BAD, "error", message);
+}
+
+fn remark(style: anstyle::Style, label: &str, message: &str) {
+    let lines: Vec<_> = message.lines().map(render::printable).collect();
+    // With stderr gone there is nowhere left to complain.
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n"));
+}
+
+/// A spinner on stderr, if that is a terminal, until the value is dropped.
+pub fn progress(message: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(120));
+    spinner
+}

@@ -1,0 +1,70 @@
+//! Lays reports out for people.
+
+pub mod why;
+
+use std::{
+    borrow::Cow,
+    io::{self, IsTerminal},
+};
+
+use anstyle::{AnsiColor, Style};
+
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+
+const INDENT: &str = "  ";
+/// Longer lines are hard to read, however wide the terminal.
+const MAX_WIDTH: usize = 120;
+
+/// Text being laid out. Everything goes through [`printable`], since names and messages come from the cluster.
+pub struct Page {
+    text: String,
+    /// Lines are wrapped on a terminal only, so that piped output can be searched.
+    width: Option<usize>,
+}
+
+impl Page {
+    pub fn for_stdout() -> Self {
+        let width = io::stdout().is_terminal().then(|| textwrap::termwidth().min(MAX_WIDTH));
+        Self { text: String::new(), width }
+    }
+
+    pub fn text(&self) -> &str {
+        self.text.strip_suffix('\n').filter(|rest| rest.ends_with('\n')).unwrap_or(&self.text)
+    }
+
+    /// A line that opens with a styled `label`.
+    pub fn line(&mut self, depth: usize, style: Style, label: &str, rest: &str) {
+        let indent = INDENT.repeat(depth);
+        let space = if label.is_empty() || rest.is_empty() { "" } else { " " };
+        let line = format!("{style}{}{style:#}{space}{}", printable(label), printable(rest));
+        let hanging = format!("{indent}{INDENT}");
+        let options = textwrap::Options::new(self.width.unwrap_or(usize::MAX))
+            .initial_indent(&indent)
+            .subsequent_indent(if depth == 0 { "" } else { &hanging })
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        self.text.push_str(&textwrap::fill(&line, options));
+        self.text.push('\n');
+    }
+
+    /// One empty line, unless there is one already or nothing comes before it.
+    pub fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+}
+
+/// Text with its control characters escaped, so that it cannot steer a terminal or forge a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}

@@ -1,0 +1,195 @@
+//! The text of `berth why`.
+
+use std::cmp::Reverse;
+
+use berth_engine::{
+    scope::Scope,
+    why::{Detail, Diagnosis, PodAnswer, Rejection, Report, Standing, WorkloadAnswer},
+    words::{agree, count, list, list_all},
+};
+use berth_model::Kind;
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG};
+
+/// Without `--all`: how many groups of nodes are spelt out, and how many troubles get more than their first sentence.
+const GROUPS_SHOWN: usize = 6;
+const TROUBLES_SHOWN: usize = 10;
+/// A reason longer than this is not repeated under the sentence that has just given it.
+const REPEATED_LENGTH: usize = 80;
+
+pub fn report(page: &mut Page, report: &Report, scope: &Scope, all: bool) {
+    for answer in &report.workloads {
+        workload(page, answer, &report.pods[answer.pods.clone()], all);
+    }
+    let named = report.workloads.last().map_or(0, |answer| answer.pods.end);
+    troubles(page, &report.pods[named..], all);
+    if report.pods.is_empty() && report.workloads.is_empty() {
+        let place = scope.namespace.as_ref().map(|name| format!(" in namespace {name}")).unwrap_or_default();
+        let labelled = if scope.selector.is_empty() { String::new() } else { format!(" with {}", scope.selector) };
+        let (style, start) = if report.incomplete { (CAUTION, "Incomplete: no visible pod") } else { (GOOD, "No pod") };
+        page.line(0, style, &format!("{start}{labelled}{place} is waiting for a node."), "");
+    }
+    for note in &report.notes {
+        page.gap();
+        page.line(0, PLAIN, "", note);
+    }
+}
+
+fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer], all: bool) {
+    let (placed, stuck) = pods.split_at(pods.partition_point(|pod| pod.diagnosis.schedulable));
+    let style = if stuck.is_empty() { if answer.incomplete { CAUTION } else { GOOD } } else { BAD };
+    page.gap();
+    page.line(0, style, &answer.object.to_string(), &format!("{}.", answer.summary));
+    let per_node = placed.iter().filter_map(|pod| pod.diagnosis.node.as_ref()).sorted().dedup_with_count();
+    let per_node = per_node.map(|(pods, node)| format!("{pods} on {node}"));
+    if !placed.is_empty() {
+        page.line(1, STRONG, "Would land:", &if all { list_all(per_node) } else { list(per_node) });
+    }
+    let said_below = |caveat: &&String| stuck.iter().any(|pod| pod.diagnosis.caveats.contains(caveat));
+    let of_placed = placed.iter().flat_map(|pod| &pod.diagnosis.caveats).unique().filter(|caveat| !said_below(caveat));
+    caveats(page, answer.incomplete, answer.caveats.iter().chain(of_placed));
+    troubles(page, stuck, all);
+}
+
+/// Tells each trouble once, however many replicas have it, the bad news first.
+fn troubles(page: &mut Page, pods: &[PodAnswer], all: bool) {
+    let mut alike: IndexMap<_, Vec<&PodAnswer>> = IndexMap::new();
+    for pod in pods {
+        alike.entry((pod.pod.split('/').next(), &pod.owner, trouble(pod, all))).or_default().push(pod);
+    }
+    let alike = alike.into_values().sorted_by_key(|pods| pods[0].diagnosis.schedulable).collect_vec();
+    let shown = if all { usize::MAX } else { TROUBLES_SHOWN };
+    for (position, pods) in alike.iter().enumerate() {
+        if position <= shown {
+            page.gap();
+        }
+        if position == shown {
+            page.line(0, FAINT, "The rest in brief; name one, or add --all, for its reasons:", "");
+        }
+        headline(page, pods);
+        if position < shown {
+            body(page, &pods[0].diagnosis, all);
+        }
+    }
+}
+
+/// What must be equal for two pods of one owner to be told together.
+///
+/// A StatefulSet's replicas differ in their claims' numbers, and a DaemonSet's in their nodes; unless `exact`, that
+/// alone does not make another trouble.
+fn trouble(pod: &PodAnswer, exact: bool) -> (String, &[String]) {
+    let diagnosis = &*pod.diagnosis;
+    let has_own_names =
+        pod.owner.as_ref().is_some_and(|owner| matches!(owner.kind, Kind::StatefulSet | Kind::DaemonSet));
+    let words = match diagnosis.rejections.first() {
+        _ if exact || !has_own_names || diagnosis.schedulable => diagnosis.summary.clone(),
+        Some(nearest) if diagnosis.blockers.is_empty() => nearest.reasons.join("\n"),
+        _ => diagnosis.summary.replace(|c: char| c.is_ascii_digit(), ""),
+    };
+    (words, &diagnosis.caveats)
+}
+
+fn headline(page: &mut Page, pods: &[&PodAnswer]) {
+    let Some((first, others)) = pods.split_first() else { return };
+    let diagnosis = &first.diagnosis;
+    let style = if diagnosis.schedulable { if diagnosis.incomplete { CAUTION } else { GOOD } } else { BAD };
+    page.line(0, style, &first.pod, &format!("{}.", diagnosis.summary));
+    if !others.is_empty() {
+        let owner = first.owner.as_ref().map(|owner| format!(" of {} {}", owner.kind, owner.name)).unwrap_or_default();
+        let names = list(others.iter().map(|other| other.pod.rsplit('/').next().unwrap_or_default()));
+        let each = if diagnosis.verdict == Standing::Fits { ", each taken alone" } else { "" };
+        page.line(
+            1,
+            PLAIN,
+            "",
+            &format!("The same goes for {}{owner}{each}: {names}.", count(others.len(), "more pod")),
+        );
+    }
+}
+
+fn body(page: &mut Page, diagnosis: &Diagnosis, all: bool) {
+    if diagnosis.verdict == Standing::Assigned {
+        return;
+    }
+    if let Some((first, others)) = diagnosis.blockers.split_first() {
+        volumes(page, 1, first);
+        for blocker in others {
+            page.line(1, STRONG, "Also:", &format!("{}.", blocker.message));
+            volumes(page, 2, blocker);
+        }
+    }
+    let (willing, refusing): (Vec<_>, Vec<_>) = diagnosis.rejections.iter().partition(|group| group.details.is_empty());
+    page.gap();
+    if !willing.is_empty() {
+        let names = willing.iter().flat_map(|group| group.nodes.sorted()).sorted().collect_vec();
+        let has = agree(names.len(), "has", "have");
+        page.line(
+            1,
+            STRONG,
+            "Apart from that,",
+            &format!("{} {has} no objection: {}", count(names.len(), "node"), list(&names)),
+        );
+    }
+    let (shown, rest) = refusing.split_at(if all || refusing.len() == GROUPS_SHOWN + 1 {
+        refusing.len()
+    } else {
+        refusing.len().min(GROUPS_SHOWN)
+    });
+    for group in shown {
+        rejection(page, group, &diagnosis.summary, all);
+    }
+    remaining_nodes(page, rest);
+
+    page.gap();
+    if let Some(preemption) = &diagnosis.preemption {
+        page.line(1, STRONG, "Preemption", &format!("{}.", preemption.message));
+    }
+    if let Some(message) = &diagnosis.scheduler_message {
+        page.line(1, STRONG, "In the scheduler's words:", message);
+    }
+    caveats(page, diagnosis.incomplete, &diagnosis.caveats);
+}
+
+fn rejection(page: &mut Page, group: &Rejection, headline: &str, all: bool) {
+    let others = group.nodes.sorted().into_iter().filter(|name| **name != group.nearest);
+    let names = std::iter::once(&group.nearest).chain(others);
+    let of_group = group.group.as_ref().map(|name| format!(" of group {name}")).unwrap_or_default();
+    let heading = format!("{}{of_group}:", count(group.nodes.count(), "node"));
+    page.line(1, STRONG, &heading, &if all { list_all(names) } else { list(names) });
+    for detail in &group.details {
+        let is_repeat =
+            detail.message.len() > REPEATED_LENGTH && group.details.len() == 1 && headline.contains(&detail.message);
+        page.line(2, PLAIN, "-", if is_repeat { "as above" } else { &detail.message });
+        volumes(page, 3, detail);
+    }
+}
+
+/// The message has already told of the nearest volume.
+fn volumes(page: &mut Page, depth: usize, detail: &Detail) {
+    for miss in detail.volumes.iter().skip(1) {
+        page.line(depth, PLAIN, "-", &format!("volume {} {}", miss.volume, miss.message));
+    }
+}
+
+/// Every reason of the groups that are not spelt out, with how many nodes have it.
+fn remaining_nodes(page: &mut Page, groups: &[&Rejection]) {
+    if groups.is_empty() {
+        return;
+    }
+    let nodes = groups.iter().map(|group| group.nodes.count()).sum();
+    let reasons = groups.iter().flat_map(|group| group.reasons.iter().map(|reason| (reason, group.nodes.count())));
+    page.line(1, STRONG, &format!("{}, further from fitting", count(nodes, "more node")), "(--all spells them out):");
+    for (reason, nodes) in
+        reasons.into_grouping_map().sum().into_iter().sorted_by_key(|(reason, nodes)| (Reverse(*nodes), *reason))
+    {
+        page.line(2, PLAIN, "-", &format!("{nodes} {reason}"));
+    }
+}
+
+fn caveats<'a>(page: &mut Page, incomplete: bool, caveats: impl IntoIterator<Item = &'a String>) {
+    for caveat in caveats {
+        page.line(1, CAUTION, if incomplete { "Incomplete:" } else { "Note:" }, caveat);
+    }
+}

@@ -1,0 +1,11 @@
+//! Tests against a real control plane. `cargo xtask e2e` runs them.
+#![cfg(test)]
+
+mod scheduler;
+#[path = "../support/mod.rs"]
+mod support;
+
+/// A number that `cargo xtask e2e` passes on from its command line.
+fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}

@@ -1,0 +1,113 @@
+//! Runs the built program as a user would.
+#![allow(dead_code, reason = "each test program uses its own part")]
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsStr,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use berth_lab::Trial;
+use serde_json::Value;
+
+/// Every reason and whole-pod rejection of the default scheduler that a pod can be given, or a part unique to it.
+pub const SCHEDULER_REASONS: &[&str] = &[
+    "were unschedulable",
+    "had untolerated taint(s)",
+    "didn't match Pod's node affinity/selector",
+    "didn't satisfy plugin(s) [NodeAffinity]",
+    "didn't have free ports",
+    "Too many pods",
+    "Insufficient cpu",
+    "Insufficient memory",
+    "Insufficient ephemeral-storage",
+    "Insufficient example.com/gpu",
+    "Insufficient hugepages-2Mi",
+    "ReadWriteOncePod access mode already in-use",
+    "had no available disk",
+    "exceed max volume count",
+    "didn't match PersistentVolume's node affinity",
+    "didn't find available persistent volumes to bind",
+    "did not have enough free storage",
+    "pvc(s) bound to non-existent pv(s)",
+    "had no available volume zone",
+    "topology spread constraints,",
+    "(missing required label)",
+    "didn't match pod affinity rules",
+    "didn't match pod anti-affinity rules",
+    "didn't satisfy existing pods anti-affinity rules",
+    "pod affinity terms conflict",
+    "unbound immediate PersistentVolumeClaims",
+    ": persistentvolumeclaim \"claim",
+    ": persistentvolume \"",
+    "is being deleted",
+    "bound to non-existent persistentvolume",
+    "waiting for ephemeral volume controller",
+    "(pod is not owner)",
+    "non-empty scheduling gates",
+];
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stdout, self.stderr))
+    }
+}
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The program, in the repository's root, with no way to find the machine's own kubeconfig or proxy.
+pub fn command() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_berth"));
+    command.current_dir(repository()).env_clear().env("KUBECONFIG", "/nonexistent/kubeconfig");
+    command
+}
+
+pub fn run(command: &mut Command, stdin: &str) -> Run {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A run that fails early does not read its input.
+    let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+pub fn berth(arguments: &[impl AsRef<OsStr>]) -> Run {
+    run(command().args(arguments), "")
+}
+
+/// Runs berth with `input` as its last `-f`.
+pub fn berth_on(input: &str, arguments: &[&str]) -> Run {
+    run(command().args(arguments).args(["-f", "-"]), input)
+}
+
+/// Where berth differs from the real scheduler: on the stored pods, on a snapshot of them, and on their manifests.
+pub fn differences(trial: &Trial) -> Vec<String> {
+    let stored = Trial::list(&trial.stored);
+    let snapshot = berth_on(&stored, &["snapshot"]).stdout;
+    let written = format!("{stored}\n{}", Trial::list(&trial.written));
+    let forms = [("stored", &stored), ("snapshot", &snapshot), ("as written", &written)];
+    let per_form = forms.into_iter().map(|(form, input)| {
+        let differences = trial.differences(&berth_on(input, &["why", "-o", "json"]).json());
+        differences.into_iter().map(|difference| format!("{form}, {difference}")).collect::<Vec<_>>()
+    });
+    // A fault in the model shows in all three; once is enough.
+    per_form.into_iter().find(|differences| !differences.is_empty()).unwrap_or_default()
+}
+
+/// How many of the trials' pods were given each of [`SCHEDULER_REASONS`].
+pub fn reasons_reached<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> BTreeMap<&'static str, usize> {
+    let rulings = trials.into_iter().flat_map(|trial| trial.rulings.values());
+    let messages: Vec<_> = rulings.filter_map(|ruling| ruling.message.as_ref()).collect();
+    let count = |reason: &str| messages.iter().filter(|message| message.contains(reason)).count();
+    SCHEDULER_REASONS.iter().map(|reason| (*reason, count(reason))).collect()
+}
