@@ -29,7 +29,9 @@ impl Api {
             Ok(PemItem::Certificate(certificate)) => Some(certificate),
             _ => None,
         });
-        let tls = TlsConfig::builder().root_certs(RootCerts::from(certificates)).build();
+        let tls = TlsConfig::builder().root_certs(RootCerts::from(certificates));
+        #[expect(deprecated, reason = "ring is the provider that kube is built with, and a second one would clash")]
+        let tls = tls.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into()).build();
         let config = Agent::config_builder().tls_config(tls).proxy(None).http_status_as_error(false);
         let agent = config.timeout_global(Some(Duration::from_mins(1))).build().into();
         Self { agent, server: server.into(), token: token.into() }

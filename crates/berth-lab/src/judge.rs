@@ -5,15 +5,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    sync::mpsc::{self, Sender},
-    thread,
+    sync::mpsc,
 };
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use tiny_http::{Response, Server};
 
-use crate::{Api, ControlPlane, Options, Ruling, Trial, qualified_name, random, text, wait_for, wait_until};
+use crate::{Api, ControlPlane, Options, Ruling, Server, Trial, qualified_name, random, text, wait_for};
 
 /// A control plane that judges one random cluster after another.
 pub struct Judge {
@@ -42,23 +40,23 @@ impl Judge {
 
     /// The scheduler starts last, so that its caches hold the whole cluster before it judges the first pod.
     fn rule(&self, stored: &[Value], preemption: bool) -> Result<BTreeMap<String, Ruling>> {
-        let server = Server::http("127.0.0.1:0").map_err(|error| anyhow!(error))?;
+        let (calls, received) = mpsc::channel();
+        let server = Server::start(move |_, call| {
+            let answer = refusal(&call);
+            // A call that comes after the trial has nobody to hear it.
+            let _ = calls.send(call);
+            (200, answer.to_string())
+        })?;
         let post_filter = if preemption { json!({}) } else { json!({"disabled": [{"name": "*"}]}) };
         let configuration = json!({
             "percentageOfNodesToScore": 100, "podInitialBackoffSeconds": 600, "podMaxBackoffSeconds": 600,
             "profiles": [{"plugins": {"postFilter": post_filter}}],
             "extenders": [{
-                "urlPrefix": format!("http://{}", server.server_addr()),
+                "urlPrefix": format!("http://{}", server.address),
                 "filterVerb": "filter", "preemptVerb": "preempt", "nodeCacheCapable": true,
             }],
         });
-        let (calls, received) = mpsc::channel();
-        let pods = thread::scope(|scope| {
-            scope.spawn(|| extend(&server, &calls));
-            let pods = self.run_scheduler(configuration);
-            server.unblock();
-            pods
-        })?;
+        let pods = self.run_scheduler(configuration)?;
 
         let nominations = |pods: &[Value]| -> BTreeMap<_, _> {
             let nominated = pods.iter().filter(|pod| pod["status"].get("nominatedNodeName").is_some());
@@ -70,9 +68,6 @@ impl Judge {
 
     fn run_scheduler(&self, configuration: Value) -> Result<Vec<Value>> {
         let mut scheduler = self.plane.start_scheduler(configuration)?;
-        wait_until("the scheduler to start", || {
-            scheduler.check().map(|()| scheduler.log().contains("Starting Kubernetes"))
-        })?;
         wait_for("a ruling on every pod", || {
             scheduler.check()?;
             let pods = self.plane.api.pods()?;
@@ -87,16 +82,11 @@ fn without_bookkeeping(mut object: Value) -> Value {
     object
 }
 
-fn extend(server: &Server, calls: &Sender<Value>) {
-    for mut request in server.incoming_requests() {
-        let call: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-        let nodes = call["NodeNames"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let refused: BTreeMap<_, _> = nodes.map(|node| (node, "recorded")).collect();
-        let answer = json!({"NodeNames": [], "FailedAndUnresolvableNodes": refused, "NodeNameToMetaVictims": {}});
-        // The scheduler may be gone by now, and then nobody is waiting for either.
-        let _ = calls.send(call);
-        let _ = request.respond(Response::from_string(answer.to_string()));
-    }
+/// An answer to either verb that leaves no node.
+fn refusal(call: &Value) -> Value {
+    let nodes = call["NodeNames"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let refused: BTreeMap<_, _> = nodes.map(|node| (node, "recorded")).collect();
+    json!({"NodeNames": [], "FailedAndUnresolvableNodes": refused, "NodeNameToMetaVictims": {}})
 }
 
 fn unscheduled(pods: &[Value]) -> impl Iterator<Item = &Value> {

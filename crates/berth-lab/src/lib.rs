@@ -9,6 +9,7 @@ mod kubelet;
 mod process;
 pub mod programs;
 pub mod random;
+mod server;
 mod trial;
 
 use std::{
@@ -22,6 +23,7 @@ pub use control_plane::{ControlPlane, Options};
 pub use judge::Judge;
 pub use kubelet::Kubelet;
 pub use process::{Process, Workspace, free_port};
+pub use server::Server;
 pub use trial::{Ruling, Trial};
 
 /// Generous, since it only matters when something is broken.

@@ -38,7 +38,9 @@ impl<R: BufRead> Scanner<R> {
         let mut more = self.peek()? != Some(b'}');
         while more {
             // Keeping each field on its line keeps the lines of errors true.
-            self.peek()?;
+            if let Some(byte) = self.peek()?.filter(|byte| *byte != b'"') {
+                return Err(self.unexpected(byte, "a quoted key"));
+            }
             rest.json.extend(std::iter::repeat_n(b'\n', if has_items { 0 } else { self.line - rest_line }));
             let key_start = rest.json.len();
             self.value(&mut rest)?;

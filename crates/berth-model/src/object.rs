@@ -177,7 +177,8 @@ fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, DecodeError> {
             Segment::Map { key } => Some(PathStep::Key(key.clone())),
             Segment::Enum { .. } | Segment::Unknown => None,
         });
-        DecodeError { path: steps.collect(), cause: error.inner().to_string() }
+        // An enum's empty spelling is accepted, but is nothing to recommend.
+        DecodeError { path: steps.collect(), cause: error.inner().to_string().replace("``, ", "") }
     })
 }
 

@@ -138,7 +138,7 @@ impl Explainer<'_> {
                 format!("{message}; the nearest of {}, {}, {}", count(all, "volume"), nearest.volume, nearest.message)
             }
             (None, _) if class.is_empty() && claim.named_class().is_none() => message,
-            (None, _) => format!("{message}; no such volume exists"),
+            (None, _) => format!("{message}; no volume of that class exists"),
         };
         Explanation { message, volumes }
     }
@@ -150,9 +150,14 @@ impl Explainer<'_> {
     }
 
     fn faults(self, claim: &PersistentVolumeClaim, volume: &PersistentVolume, node: Option<&NodeInfo>) -> Vec<String> {
-        let elsewhere = volume.spec.node_affinity.required.as_ref().filter(|_| !self.is_reachable(volume, node));
-        let mismatches = Mismatch::between(claim, volume).map(|mismatch| describe(mismatch, claim, volume));
-        mismatches.chain(elsewhere.map(|affinity| self.reach(affinity))).collect()
+        let mut faults =
+            Mismatch::between(claim, volume).map(|mismatch| describe(mismatch, claim, volume)).collect_vec();
+        // That a volume is on another node is worth saying only if it would otherwise serve, or is on none.
+        let affinity = volume.spec.node_affinity.required.as_ref().filter(|_| !self.is_reachable(volume, node));
+        let notable =
+            affinity.filter(|affinity| faults.is_empty() || self.state.index().reaching(Some(affinity)).is_clear());
+        faults.extend(notable.map(|affinity| self.reach(affinity)));
+        faults
     }
 }
 

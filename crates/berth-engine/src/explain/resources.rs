@@ -30,12 +30,11 @@ impl Explainer<'_> {
             };
         }
         let has = format!("{node_name} has {} free", amount(name, free.max(0), false));
+        if free == allocatable {
+            return format!("{needs}; {node_name} has only {} in all", amount(name, allocatable, false));
+        }
         if requested > allocatable {
-            return format!(
-                "{needs}; {has} and even empty only {} {}",
-                amount(name, allocatable, false),
-                resource_name(name)
-            );
+            return format!("{needs}; {has}, and would have only {} if empty", amount(name, allocatable, false));
         }
         format!("{needs}; {has}{}", self.passing_holders(name, node))
     }

@@ -65,7 +65,8 @@ impl<'a> Cycle<'a> {
     pub fn verdict(&mut self) -> Verdict {
         let state = self.state;
         let reasons = state.nodes().map(|node| self.judge(node, Depth::EveryFilter)).collect();
-        Verdict { blockers: self.blockers.clone(), reasons }
+        let nominated = state.index().id(&self.pod.status.nominated_node_name);
+        Verdict { blockers: self.blockers.clone(), reasons, nominated }
     }
 
     pub(super) fn fits(&mut self, node: &NodeInfo) -> bool {
@@ -75,7 +76,9 @@ impl<'a> Cycle<'a> {
     /// A pod must fit both with the node's nominated pods, which hold room, and without them, since they may never
     /// arrive to satisfy its affinity.
     fn judge(&mut self, node: &NodeInfo, depth: Depth) -> Vec<Reason> {
-        if self.named.as_ref().is_some_and(|named| !named.contains(node.id)) {
+        // The nominated node is tried first, whether or not the pod names it.
+        let is_nominated = *node.name() == self.pod.status.nominated_node_name;
+        if !is_nominated && self.named.as_ref().is_some_and(|named| !named.contains(node.id)) {
             return vec![Reason::NotNamed];
         }
         let pod = self.pod;

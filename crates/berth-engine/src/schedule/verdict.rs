@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 use berth_model::api::Pod;
 use itertools::Itertools;
 
-use super::{Blocker, NodeId, Reason};
+use super::{Blocker, NodeId, Plugin, Reason};
 
 /// Everything that stands between a pod and each node.
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub struct Verdict {
     pub blockers: Vec<Blocker>,
     /// Each node's own reasons, by [`NodeId`], in the filters' order.
     pub reasons: Vec<Vec<Reason>>,
+    pub(super) nominated: Option<NodeId>,
 }
 
 impl Verdict {
@@ -39,12 +40,25 @@ impl Verdict {
             None => {
                 let mut counts: BTreeMap<Cow<'_, str>, usize> = BTreeMap::new();
                 for reason in self.reasons.iter().flat_map(|reasons| Reason::reported(reasons)) {
-                    *counts.entry(reason.message()).or_default() += 1;
+                    *counts.entry(self.wording(reason)).or_default() += 1;
                 }
                 // Sorted as text, so that 10 comes before 2.
                 counts.iter().map(|(message, count)| format!("{count} {message}")).sorted().join(", ")
             }
         };
         Some(format!("0/{} nodes are available: {causes}.", self.reasons.len()))
+    }
+
+    /// The nodes that were not looked at are blamed on every filter that has failed so far, and the nominated node
+    /// comes before them.
+    fn wording(&self, reason: &Reason) -> Cow<'static, str> {
+        let earlier = self.nominated.and_then(|node| self.reasons[node].first()).map(Reason::plugin);
+        match (reason, earlier) {
+            (Reason::NotNamed, Some(earlier)) => {
+                let plugins = [earlier, Plugin::NodeAffinity].map(|plugin| format!("{plugin:?}"));
+                format!("node(s) didn't satisfy plugin(s) [{}]", plugins.iter().sorted().dedup().join(" ")).into()
+            }
+            _ => reason.message(),
+        }
     }
 }

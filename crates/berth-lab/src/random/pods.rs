@@ -47,8 +47,8 @@ pub(super) fn probe(world: &World, number: usize, may_be_nominated: bool) -> Val
     spec["topologySpreadConstraints"] = dice.maybe(28, || dice.several(1..=2, constraint));
     if dice.chance(4) {
         spec["volumes"] = json!([storage::ephemeral_volume()]);
-    }
-    if may_be_nominated && dice.chance(8) {
+    // Not both: the scheduler could never have nominated a pod whose ephemeral claim is another's.
+    } else if may_be_nominated && dice.chance(8) {
         pod["status"] = json!({"nominatedNodeName": world.node()});
     } else if dice.chance(1) {
         pod["spec"]["schedulingGates"] = json!([{"name": "example.com/quota"}]);

@@ -26,9 +26,12 @@ pub mod resource {
 api_enums! {
     #[serde(rename_all = "UPPERCASE")]
     pub enum Protocol {
-        #[serde(alias = "")]
+        // Old manifests write these in lower case, and their meaning is not in doubt.
+        #[serde(alias = "", alias = "tcp")]
         Tcp,
+        #[serde(alias = "udp")]
         Udp,
+        #[serde(alias = "sctp")]
         Sctp,
     }
 }

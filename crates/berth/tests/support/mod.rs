@@ -1,9 +1,12 @@
 //! Runs the built program as a user would.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+pub mod objects;
+
 use std::{
     collections::BTreeMap,
     ffi::OsStr,
+    fs,
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -110,4 +113,30 @@ pub fn reasons_reached<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> BTree
     let messages: Vec<_> = rulings.filter_map(|ruling| ruling.message.as_ref()).collect();
     let count = |reason: &str| messages.iter().filter(|message| message.contains(reason)).count();
     SCHEDULER_REASONS.iter().map(|reason| (*reason, count(reason))).collect()
+}
+
+/// A recorded case: its dump, and what the real control plane did.
+pub struct Case {
+    pub name: String,
+    pub dump: String,
+    pub expected: Value,
+}
+
+/// The recorded cases of one command.
+pub fn cases(command: &str) -> Vec<Case> {
+    let root = format!("crates/berth/tests/cases/{command}");
+    let names =
+        fs::read_dir(repository().join(&root)).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let read = |name: String| {
+        let expected = fs::read(repository().join(format!("{root}/{name}/expected.json"))).unwrap();
+        Case {
+            dump: format!("{root}/{name}/cluster.json.gz"),
+            expected: serde_json::from_slice(&expected).unwrap(),
+            name,
+        }
+    };
+    let mut cases: Vec<_> = names.map(read).collect();
+    cases.sort_by(|a, b| a.name.cmp(&b.name));
+    assert!(!cases.is_empty());
+    cases
 }

@@ -1,0 +1,70 @@
+//! Input that leaves berth without an answer gives status 2, nothing on stdout, and the cause.
+
+use std::{fs, process::Stdio};
+
+use crate::support::{Run, berth, berth_on, command, repository};
+
+const EXAMPLE: &str = "examples/cluster.yaml";
+
+fn assert_refused(run: &Run, expected: &str) {
+    assert_eq!((run.status, run.stdout.as_str()), (2, ""), "{}", run.stderr);
+    assert!(run.stderr.contains(expected), "{}", run.stderr);
+}
+
+#[test]
+fn unreadable_files_are_named_with_their_line() {
+    let example = fs::read_to_string(repository().join(EXAMPLE)).unwrap();
+    assert_refused(&berth_on(example.split("# What already runs").next().unwrap(), &["why"]), "the dump is cut off");
+    assert_refused(
+        &berth_on(&example.replacen("16Gi", "16GB", 1), &["why"]),
+        "<stdin>:10: in a Node, status.allocatable.memory",
+    );
+    assert_refused(&berth(&["why", "-f", "nowhere.yaml"]), "nowhere.yaml: No such file");
+}
+
+#[test]
+fn an_input_without_nodes_says_how_to_capture_them() {
+    let run = berth_on("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}", &["why"]);
+    assert_refused(&run, "holds no Nodes");
+    assert_refused(&run, "berth snapshot > cluster.json");
+    assert_refused(&run, "kubectl get ns,no,po,");
+}
+
+#[test]
+fn unknown_names_suggest_near_ones() {
+    for (arguments, expected) in [
+        (&["regsitry"][..], "no Pod named regsitry; did you mean platform/registry?"),
+        (&["api"], "did you mean deploy/api or shop/api-56999d5f55-95626 or"),
+        (&["train", "-n", "shop"], "no Pod named train in namespace shop; did you mean research/train?"),
+        (&["deploy/apj", "-n", "research"], "did you mean deploy/shop/api?"),
+        (&["node/node-a"], "node/node-a is not a pod or a workload"),
+        (&["-l", "app in web"], "cannot read \"app in web\""),
+    ] {
+        assert_refused(&berth(&[&["why", "-f", EXAMPLE], arguments].concat()), expected);
+    }
+}
+
+#[test]
+fn other_yaml_in_a_folder_is_counted() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(repository().join(EXAMPLE), folder.path().join("cluster.yaml")).unwrap();
+    fs::write(folder.path().join("values.yaml"), "replicaCount: 2\n").unwrap();
+    let run = berth(&["why", "-f", folder.path().to_str().unwrap()]);
+    assert_eq!(run.stdout, berth(&["why", "-f", EXAMPLE]).stdout);
+    assert!(run.stderr.starts_with("warning: skipped 1 file: "), "{}", run.stderr);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    for format in ["text", "json", "yaml"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = command()
+            .args(["why", "-f", EXAMPLE, "-o", format])
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(1), vec![]), "{format}");
+    }
+}

@@ -1,0 +1,98 @@
+//! Reading a live cluster that misbehaves in ways that a real one cannot be made to.
+
+use std::{
+    net::TcpListener,
+    sync::{Mutex, mpsc},
+};
+
+use berth_lab::Server;
+use serde_json::{Value, json};
+
+use crate::support::{
+    Run, berth,
+    objects::{node, pod},
+};
+
+fn why_against(server: &str) -> Run {
+    let kubeconfig = json!({
+        "apiVersion": "v1", "kind": "Config", "current-context": "staging",
+        "clusters": [{"name": "mock", "cluster": {"server": server}}],
+        "users": [{"name": "mock", "user": {}}],
+        "contexts": [{"name": "staging", "context": {"cluster": "mock", "user": "mock"}}],
+    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, kubeconfig.to_string()).unwrap();
+    berth(&["why", "-o", "json", "--kubeconfig", file.path().to_str().unwrap()])
+}
+
+fn page(items: &[Value], next: &str) -> (u16, String) {
+    (200, json!({"metadata": {"continue": next}, "items": items}).to_string())
+}
+
+/// Runs against a server with one node that answers each request for pods from a script, and returns those requests.
+fn why_with_pod_answers(script: Vec<(u16, String)>) -> (Run, Vec<String>) {
+    let (script, (asked, requests)) = (Mutex::new(script.into_iter()), mpsc::channel());
+    let server = Server::start(move |target, _| match target.split_once('?') {
+        Some(("/api/v1/pods", query)) => {
+            asked.send(query.trim_start_matches('&').to_owned()).unwrap();
+            script.lock().unwrap().next().unwrap_or((400, String::new()))
+        }
+        Some(("/api/v1/nodes", _)) => page(&[node("node-a", json!({}))], ""),
+        _ => page(&[], ""),
+    })
+    .unwrap();
+    (why_against(&format!("http://{}", server.address)), requests.try_iter().collect())
+}
+
+#[test]
+fn a_listing_outlasts_throttling_and_an_expired_token() {
+    let named = |name| [pod(name, json!({}))];
+    let (run, requests) = why_with_pod_answers(vec![
+        page(&named("deleted"), "one"),
+        (429, String::new()),
+        (410, String::new()),
+        page(&named("first"), "two"),
+        (503, String::new()),
+        page(&named("second"), ""),
+    ]);
+    let tokens: Vec<_> = requests.iter().map(|query| query.trim_start_matches("limit=500")).collect();
+    assert_eq!(tokens, ["", "&continue=one", "&continue=one", "", "&continue=two", "&continue=two"]);
+    let pods: Vec<_> = run.json()["pods"].as_array().unwrap().iter().map(|pod| pod["pod"].clone()).collect();
+    assert_eq!(pods, ["default/first", "default/second"]);
+}
+
+#[test]
+fn part_of_a_list_is_never_taken_for_the_whole() {
+    for (failure, cause) in
+        [((200, "{\"items\": [".into()), "cannot list pods"), ((401, String::new()), "rejects the credentials")]
+    {
+        let (run, _) = why_with_pod_answers(vec![page(&[], "one"), failure]);
+        assert_eq!((run.status, run.stdout.as_str()), (2, ""));
+        assert!(run.stderr.contains(cause), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn an_unreachable_cluster_is_named_with_its_context() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let closed = berth_lab::free_port().unwrap();
+    for (port, cause) in
+        [(closed, "Connection refused"), (silent.local_addr().unwrap().port(), "no answer within 10 seconds")]
+    {
+        let run = why_against(&format!("http://127.0.0.1:{port}"));
+        assert_eq!(run.status, 2);
+        assert!(
+            run.stderr.starts_with(&format!("error: cannot reach context staging at http://127.0.0.1:{port}: ")),
+            "{}",
+            run.stderr
+        );
+        assert!(run.stderr.contains(cause), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_missing_kubeconfig_is_named() {
+    let run = berth(&["why"]);
+    assert_eq!(run.status, 2);
+    assert!(run.stderr.contains("/nonexistent/kubeconfig"), "{}", run.stderr);
+}

@@ -1,0 +1,11 @@
+//! The built program, run on files and against mock servers. None of this needs a control plane.
+#![cfg(test)]
+
+mod bad_input;
+mod connection;
+mod recorded;
+mod snapshot;
+#[path = "../support/mod.rs"]
+mod support;
+mod why_pods;
+mod why_workloads;

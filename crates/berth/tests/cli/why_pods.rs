@@ -1,0 +1,202 @@
+//! What `berth why` says about pods.
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    Run, berth, berth_on,
+    objects::{
+        HOSTNAME, REQUIRED, ZONE, claim, list, local_class, local_volume, merged, mounting, node, nodes, object,
+        one_per_node, pod, requesting, stored_pod,
+    },
+};
+
+fn why(objects: &[Value], arguments: &[&str]) -> Run {
+    berth_on(&list(objects), &[&["why"], arguments].concat())
+}
+
+/// The answer for the pod `web`, beside these objects and `node-a`.
+fn answer(objects: &[Value]) -> (Value, i32) {
+    let run = why(&[&nodes(&["node-a"]), objects].concat(), &["web", "-o", "json"]);
+    (run.json()["pods"][0].take(), run.status)
+}
+
+#[test]
+fn the_example_cluster() {
+    let run = berth(&["why", "-f", "examples/cluster.yaml"]);
+    assert_eq!((run.status, run.stderr.as_str()), (1, ""));
+    insta::assert_snapshot!(run.stdout);
+    insta::assert_snapshot!(berth(&["why", "train", "-f", "examples/cluster.yaml", "-o", "yaml"]).stdout);
+}
+
+#[test]
+fn the_first_sentence_names_the_cause() {
+    let on_a = |name: &str, spec: Value| stored_pod(name, merged(spec, json!({"nodeName": "node-a"})), json!({}));
+    let labelled = node("node-a", json!({"metadata": {"labels": {"disk": "ssd", ZONE: "zone-a"}}}));
+    let repelling = on_a("guard", one_per_node("web"));
+    let leaving =
+        merged(on_a("old", requesting("3")), json!({"metadata": {"deletionTimestamp": "2025-01-01T00:00:00Z"}}));
+    let nominated =
+        stored_pod("urgent", merged(requesting("3"), json!({"priority": 9})), json!({"nominatedNodeName": "node-a"}));
+    let spread = json!({"topologySpreadConstraints": [{"topologyKey": "zone", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}]});
+    let needs_db = json!({"affinity": {"podAffinity": {REQUIRED: [{"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": {"app": "db"}}}]}}});
+    let released = merged(
+        local_volume("used", "node-a", json!({"claimRef": {"namespace": "default", "name": "data", "uid": "earlier"}})),
+        json!({"status": {"phase": "Released"}}),
+    );
+    let cordoned = node(
+        "node-a",
+        json!({"spec": {"unschedulable": true, "taints": [{"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}]}}),
+    );
+    let (data, uses_data) = (claim("data", json!({})), pod("web", mounting("data")));
+    let limits = object(
+        "v1",
+        "LimitRange",
+        "limits",
+        json!({"spec": {"limits": [{"type": "Container", "default": {"cpu": "500m"}}]}}),
+    );
+    let class = object("scheduling.k8s.io/v1", "PriorityClass", "high", json!({"value": 100}));
+    let clusters = [
+        vec![labelled.clone(), pod("web", json!({"nodeSelector": {"disk": "sdd"}}))],
+        vec![labelled.clone(), pod("web", json!({"nodeSelector": {"disc": "ssd"}}))],
+        vec![
+            labelled.clone(),
+            node("node-b", json!({})),
+            pod("web", merged(requesting("5"), json!({"nodeSelector": {"disk": "ssd"}}))),
+        ],
+        vec![labelled, pod("web", spread)],
+        vec![repelling, pod("web", json!({}))],
+        vec![pod("web", needs_db)],
+        vec![leaving, pod("web", requesting("2"))],
+        vec![nominated, pod("web", requesting("2"))],
+        vec![
+            on_a("batch", requesting("3")),
+            class.clone(),
+            pod("web", merged(requesting("2"), json!({"priorityClassName": "high"}))),
+        ],
+        vec![class, pod("web", json!({"priorityClassName": "hihg"}))],
+        vec![limits, pod("web", requesting("1"))],
+        vec![claim("date", json!({})), uses_data.clone()],
+        vec![local_class(), claim("data", json!({"storageClassName": "gp2"})), uses_data.clone()],
+        vec![local_class(), data.clone(), uses_data.clone()],
+        vec![local_class(), released, data.clone(), uses_data.clone()],
+        vec![
+            cordoned,
+            node("node-b", json!({})),
+            local_class(),
+            local_volume("disk", "node-a", json!({})),
+            claim("data", json!({"volumeName": "disk"})),
+            uses_data,
+        ],
+        vec![local_class(), data, pod("web", merged(mounting("data"), json!({"nodeName": "node-a"})))],
+        vec![pod("web", json!({"nodeName": "node-z"}))],
+        vec![pod("web", json!({"schedulingGates": [{"name": "example.com/quota"}]}))],
+        vec![pod("web", json!({"schedulerName": "volcano"}))],
+    ];
+    let summaries = clusters.map(|objects| {
+        let (answer, status) = answer(&objects);
+        assert_eq!(
+            (status, &answer["schedulable"], &answer["feasibleNodes"]),
+            (1, &json!(false), &json!([])),
+            "{answer}"
+        );
+        format!("[{}] {}", answer["verdict"].as_str().unwrap(), answer["summary"].as_str().unwrap())
+    });
+    insta::assert_snapshot!(summaries.join("\n"));
+}
+
+#[test]
+fn a_node_gives_all_its_reasons_and_the_message_only_the_first() {
+    let tainted = node("node-a", json!({"spec": {"taints": [{"key": "a", "effect": "NoSchedule"}]}}));
+    let (answer, _) = answer(&[tainted, pod("web", merged(requesting("5"), json!({"nodeSelector": {"disk": "ssd"}})))]);
+    let reasons =
+        ["node(s) had untolerated taint(s)", "node(s) didn't match Pod's node affinity/selector", "Insufficient cpu"];
+    assert_eq!(answer["rejections"][0]["reasons"], json!(reasons));
+    assert_eq!(answer["schedulerMessage"], format!("0/1 nodes are available: 1 {}.", reasons[0]));
+}
+
+#[test]
+fn a_pod_with_a_node_is_told_so() {
+    let waiting = json!({"phase": "Pending", "containerStatuses": [{"name": "main", "state": {"waiting": {"reason": "ImagePullBackOff", "message": "no main:9"}}}]});
+    let (answer, status) = answer(&[stored_pod("web", json!({"nodeName": "node-a"}), waiting)]);
+    assert_eq!((status, &answer["node"]), (0, &json!("node-a")));
+    assert!(answer["summary"].as_str().unwrap().ends_with("container main is waiting: ImagePullBackOff (no main:9)"));
+}
+
+#[test]
+fn what_is_not_modelled_is_never_an_all_clear() {
+    let message = "0/1 nodes are available: 1 GPU share exhausted. preemption: not eligible.";
+    let recorded = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": message}]});
+    for (pod, named) in [
+        (pod("web", json!({"resourceClaims": [{"name": "gpu"}]})), "Device claims are not modelled"),
+        (stored_pod("web", json!({}), recorded), "\"GPU share exhausted\", from an extender"),
+        (pod("web", json!({"runtimeClassName": "kata"})), "holds no runtimeclasses"),
+    ] {
+        let (answer, status) = answer(&[pod]);
+        assert_eq!((status, &answer["incomplete"]), (2, &json!(true)));
+        assert!(answer["caveats"][0].as_str().unwrap().contains(named), "{answer}");
+    }
+}
+
+#[test]
+fn a_dump_without_claims_does_not_prove_a_claim_missing() {
+    assert_eq!(answer(&[pod("web", mounting("data"))]).0["incomplete"], true);
+    assert_eq!(answer(&[claim("other", json!({})), pod("web", mounting("data"))]).0["incomplete"], false);
+}
+
+#[test]
+fn scope_narrows_the_report_and_not_the_model() {
+    let elsewhere = |pod: Value| merged(pod, json!({"metadata": {"namespace": "other"}}));
+    let hog = elsewhere(stored_pod("hog", merged(requesting("4"), json!({"nodeName": "node-a"})), json!({})));
+    let objects = [
+        node("node-a", json!({})),
+        hog,
+        pod("web", requesting("1")),
+        pod("db", json!({})),
+        elsewhere(pod("web", json!({}))),
+    ];
+    let verdicts = |arguments: &[&str]| {
+        let answer = why(&objects, &[arguments, &["-o", "json"]].concat()).json();
+        answer["pods"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|pod| format!("{} {}", pod["pod"], pod["schedulable"]).replace('"', ""))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(verdicts(&[]), ["default/db true", "default/web false", "other/web true"]);
+    assert_eq!(verdicts(&["-n", "default", "-l", "app in (web)"]), ["default/web false"]);
+    assert_eq!(verdicts(&["other/web", "pod/db", "Pod/default/db"]), ["other/web true", "default/db true"]);
+    let quiet = why(&objects, &["-n", "empty"]);
+    let expected = "No pod in namespace empty is waiting for a node.\n\n3 pods in other namespaces are waiting; add -A to see all.\n";
+    assert_eq!((quiet.status, quiet.stdout.as_str()), (0, expected));
+}
+
+#[test]
+fn the_text_stays_short_on_five_thousand_nodes() {
+    let mut objects: Vec<_> = (0..5000)
+        .map(|n| {
+            let taints = if n % 7 == 0 {
+                json!([{"key": "team", "value": n.to_string(), "effect": "NoSchedule"}])
+            } else {
+                json!([])
+            };
+            node(
+                &format!("node-{n:04}"),
+                json!({
+                    "metadata": {"labels": {"eks.amazonaws.com/nodegroup": format!("group-{}", n % 10)}},
+                    "spec": {"taints": taints},
+                    "status": {"capacity": {"cpu": format!("{}m", 1000 + n)}},
+                }),
+            )
+        })
+        .collect();
+    let owner = json!({"labels": {"app": "web"}, "ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web", "controller": true}]});
+    objects.extend((0..200).map(|n| merged(pod(&format!("web-{n:03}"), requesting("7")), json!({"metadata": owner}))));
+    insta::assert_snapshot!(why(&objects, &[]).stdout);
+}
+
+#[test]
+fn control_characters_never_reach_the_terminal() {
+    let run = why(&[node("node-a", json!({})), pod("web\u{1b}[2J\nforged", json!({}))], &[]);
+    assert!(run.stdout.starts_with("default/web\\u{1b}[2J\\nforged fits"), "{}", run.stdout);
+}
