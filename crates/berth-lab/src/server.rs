@@ -1,0 +1,50 @@
+//! A small HTTP server on loopback, for extenders, webhooks and mocks.
+
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
+
+use anyhow::Result;
+use http_body_util::{BodyExt, Full};
+use hyper::{
+    Request, Response,
+    body::{Bytes, Incoming},
+    server::conn::http1,
+    service::service_fn,
+};
+use hyper_util::rt::TokioIo;
+use serde_json::Value;
+use tokio::{net::TcpListener, runtime::Runtime};
+
+/// Serves until it is dropped.
+pub struct Server {
+    /// Where it listens.
+    pub address: SocketAddr,
+    _runtime: Runtime,
+}
+
+impl Server {
+    /// Answers each request's path with query, and its JSON body, with the status and text that `answer` gives.
+    pub fn start(answer: impl Fn(&str, Value) -> (u16, String) + Send + Sync + 'static) -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
+        let (address, answer) = (listener.local_addr()?, Arc::new(answer));
+        let service = service_fn(move |request: Request<Incoming>| {
+            let answer = answer.clone();
+            async move {
+                let target = request.uri().to_string();
+                let body = request.into_body().collect().await?.to_bytes();
+                let (status, text) = answer(&target, serde_json::from_slice(&body).unwrap_or_default());
+                let response = Response::builder().status(status).header("content-type", "application/json");
+                anyhow::Ok(response.body(Full::new(Bytes::from(text)))?)
+            }
+        });
+        runtime.spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service.clone()));
+            }
+        });
+        Ok(Self { address, _runtime: runtime })
+    }
+}

@@ -1,0 +1,148 @@
+//! Reading a real API server: the same answers by every route, and with fewer rights, no false all-clear.
+
+use std::{
+    fs,
+    io::{self, BufRead, BufReader, Write},
+    net::{TcpListener, TcpStream},
+    sync::mpsc,
+    thread,
+};
+
+use berth_lab::{ControlPlane, Options, random, wait_until};
+use berth_model::Kind;
+use serde_json::{Value, json};
+
+use crate::{
+    berth_live,
+    support::{
+        berth, berth_on,
+        objects::{claim, local_class, local_volume, merged, mounting, node, object, pod},
+    },
+};
+
+fn api_server() -> ControlPlane {
+    ControlPlane::start(&Options { api_server_only: true, ..Options::default() }).unwrap()
+}
+
+#[test]
+fn live_snapshot_and_kubectl_dumps_agree() {
+    let plane = api_server();
+    random::install_fixtures(&plane.api).unwrap();
+    // More pods than one page holds.
+    random::Scenario::new(3, 520).install(&plane.api).unwrap();
+    let live = berth_live(&plane, &["why", "-A", "-o", "json"], "").json();
+    assert_eq!(live["pods"].as_array().unwrap().len(), 520);
+
+    let kinds = Kind::ALL.iter().map(|kind| kind.short_name()).collect::<Vec<_>>().join(",");
+    for format in ["json", "yaml"] {
+        let snapshot = berth_live(&plane, &["snapshot", "-o", format], "").stdout;
+        assert!(berth_on(&snapshot, &["why", "-o", "json"]).json() == live, "a snapshot in {format} differs");
+        let dump = plane.kubectl(&["get", &kinds, "-A", "--show-managed-fields", "-o", format]).unwrap();
+        assert!(berth_on(&dump, &["why", "-o", "json"]).json() == live, "kubectl's {format} differs");
+        let file = plane.workspace.write("snapshot", snapshot).unwrap();
+        let names = plane.kubectl(&["get", "-f", file.to_str().unwrap(), "-o", "name"]).unwrap();
+        assert!(names.lines().count() > 520, "kubectl cannot read a snapshot in {format}");
+    }
+}
+
+/// Lets a user list every kind but these, in every namespace.
+fn grant_all_but(plane: &ControlPlane, user: &str, withheld: &[&str]) {
+    let allowed: Vec<_> =
+        Kind::ALL.iter().map(|kind| kind.plural()).filter(|plural| !withheld.contains(plural)).collect();
+    let rbac = "rbac.authorization.k8s.io/v1";
+    let rules = json!({"rules": [{"apiGroups": ["*"], "resources": allowed, "verbs": ["list"]}]});
+    let binding =
+        json!({"roleRef": {"kind": "ClusterRole", "name": user}, "subjects": [{"kind": "User", "name": user}]});
+    plane.api.create(&object(rbac, "ClusterRole", user, rules)).unwrap();
+    plane.api.create(&object(rbac, "ClusterRoleBinding", user, binding)).unwrap();
+    wait_until("the binding", || Ok(plane.kubectl(&["get", "namespaces", "--as", user]).is_ok())).unwrap();
+}
+
+#[test]
+fn a_forbidden_kind_marks_only_the_answers_that_depend_on_it() {
+    let plane = api_server();
+    let volume = merged(local_volume("disk", "node-a", json!({})), json!({"status": {"phase": "Available"}}));
+    let objects =
+        [node("node-a", json!({})), local_class(), volume, claim("data", json!({"storageClassName": "local"}))];
+    for object in objects.iter().chain(&[pod("db", mounting("data")), pod("web", json!({}))]) {
+        plane.api.install(object).unwrap();
+    }
+    grant_all_but(&plane, "storage-blind", &["persistentvolumes"]);
+    let run = berth_live(&plane, &["why", "--as", "storage-blind", "-o", "json"], "");
+    assert!(run.stderr.contains("RBAC forbids listing persistentvolumes"), "{}", run.stderr);
+    let answer = run.json();
+    assert_eq!((&answer["incomplete"], &answer["unreadableKinds"]), (&json!(true), &json!(["PersistentVolume"])));
+    assert_eq!((&answer["pods"][0]["incomplete"], &answer["pods"][1]["incomplete"]), (&json!(true), &json!(false)));
+    let snapshot = berth_live(&plane, &["snapshot", "--as", "storage-blind"], "").stdout;
+    assert_eq!(berth_on(&snapshot, &["why", "-o", "json"]).json(), answer);
+
+    grant_all_but(&plane, "developer", &["pods"]);
+    let blind = berth_live(&plane, &["why", "--as", "developer"], "");
+    assert!(blind.status == 2 && blind.stdout.starts_with("Incomplete"), "{}", blind.stdout);
+    plane.kubectl(&["create", "rolebinding", "developer", "--clusterrole=storage-blind", "--user=developer"]).unwrap();
+    wait_until("the binding", || Ok(plane.kubectl(&["get", "pods", "--as", "developer"]).is_ok())).unwrap();
+    let partial = berth_live(&plane, &["why", "web", "--as", "developer"], "");
+    assert!(
+        partial.status == 2 && partial.stdout.contains("Incomplete: This answer depends on pods"),
+        "{}",
+        partial.stdout
+    );
+
+    grant_all_but(&plane, "node-blind", &["nodes"]);
+    let run = berth_live(&plane, &["why", "--as", "node-blind"], "");
+    assert!(run.status == 2 && run.stderr.contains("nodes could not be listed"), "{}", run.stderr);
+}
+
+/// An HTTP proxy that tunnels to one server only, and reports each request line.
+fn start_proxy(server: String) -> (String, mpsc::Receiver<String>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, (sender, requests)) = (listener.local_addr().unwrap(), mpsc::channel());
+    thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let head: Vec<_> =
+                BufReader::new(&client).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+            let _ = sender.send(head[0].clone());
+            let upstream = TcpStream::connect(&server).unwrap();
+            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+            for (mut from, mut to) in [(client.try_clone().unwrap(), upstream.try_clone().unwrap()), (upstream, client)]
+            {
+                thread::spawn(move || io::copy(&mut from, &mut to));
+            }
+        }
+    });
+    (format!("http://{address}"), requests)
+}
+
+#[test]
+fn credential_plugins_proxies_and_contexts_work_as_in_kubectl() {
+    let plane = api_server();
+    plane.api.create(&node("node-a", json!({}))).unwrap();
+    let mut config: Value = serde_json::from_slice(&fs::read(&plane.kubeconfig).unwrap()).unwrap();
+    let server = config["clusters"][0]["cluster"]["server"].as_str().unwrap().replace("https://", "");
+    let (proxy, requests) = start_proxy(server.clone());
+    let version = "client.authentication.k8s.io/v1";
+    let credential = json!({"apiVersion": version, "kind": "ExecCredential", "status": {"token": plane.token}});
+    let plugin = |script: String| json!({"exec": {"apiVersion": version, "interactiveMode": "Never", "command": "/bin/sh", "args": ["-c", script]}});
+    config["clusters"][0]["cluster"]["proxy-url"] = proxy.into();
+    config["users"] = json!([
+        {"name": "plugin", "user": plugin(format!("echo '{credential}'"))},
+        {"name": "broken", "user": plugin("echo session expired >&2; exit 1".into())},
+    ]);
+    let context = |name: &str| json!({"name": name, "context": {"cluster": "lab", "user": name, "namespace": "shop"}});
+    config["contexts"] = json!([context("plugin"), context("broken")]);
+    let file = plane.workspace.write("other-kubeconfig", config.to_string()).unwrap();
+    let why = |context| berth(&["--kubeconfig", file.to_str().unwrap(), "--context", context, "why"]);
+
+    let run = why("plugin");
+    assert_eq!(
+        (run.status, run.stdout.as_str()),
+        (0, "No pod in namespace shop is waiting for a node.\n"),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(requests.try_recv().unwrap(), format!("CONNECT {server} HTTP/1.1"));
+    for (context, cause) in [("broken", "session expired"), ("prod", "no context named prod, only: plugin, broken")] {
+        let run = why(context);
+        assert!(run.status == 2 && run.stderr.contains(cause), "{}", run.stderr);
+    }
+}
