@@ -36,7 +36,7 @@ pub struct Target {
 
 /// A cluster that has answered.
 pub struct Connection {
-    client: Client,
+    pub(crate) client: Client,
     /// The context and its server, for messages.
     pub(crate) description: String,
 }
@@ -62,6 +62,23 @@ impl Connection {
     /// The context's namespace.
     pub fn namespace(&self) -> &str {
         self.client.default_namespace()
+    }
+
+    /// Runs one of kube's own calls within [`CONTACT_TIMEOUT`]. An answer with the status `tolerated` gives `None`.
+    pub(crate) async fn call<T>(
+        &self,
+        action: &str,
+        tolerated: StatusCode,
+        call: impl Future<Output = kube::Result<T>>,
+    ) -> Result<Option<T>, Error> {
+        let cause = match timeout(CONTACT_TIMEOUT, call).await {
+            Ok(Ok(answer)) => return Ok(Some(answer)),
+            Ok(Err(kube::Error::Api(status))) if status.code == tolerated.as_u16() => return Ok(None),
+            Ok(Err(kube::Error::Api(status))) => status.message,
+            Ok(Err(error)) => with_sources(&error),
+            Err(_) => format!("no answer within {} seconds", CONTACT_TIMEOUT.as_secs()),
+        };
+        Err(Error::Request { action: action.into(), cluster: self.description.clone(), cause })
     }
 
     /// A GET that outlasts throttling, a restarting server and a dropped connection.

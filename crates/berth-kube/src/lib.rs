@@ -3,7 +3,9 @@
 mod connection;
 mod error;
 mod list;
+mod trust;
 
 pub use connection::{Connection, Target};
 pub use error::Error;
 pub use list::Unreadable;
+pub use trust::{Bundles, StoredSecret, TrustStore};

@@ -31,6 +31,8 @@ pub(crate) struct Documents<'a> {
 pub(crate) struct Tally {
     /// Objects of any kind.
     pub objects: usize,
+    /// Whether any of them is of a kind that berth reads.
+    pub has_known: bool,
     /// Whether it shows signs of being a dump, so that it must not be passed over.
     pub has_list: bool,
     /// The first document that is no Kubernetes object.
@@ -118,6 +120,7 @@ impl<'a> Documents<'a> {
         match contents {
             Ok(contents) => {
                 self.tally.objects += contents.count;
+                self.tally.has_known |= !contents.objects.is_empty();
                 contents.objects.into_iter().for_each(|object| self.builder.add(object));
             }
             Err(stray @ ReadError::NotAnObject { .. }) => _ = self.tally.stray.get_or_insert(stray),

@@ -27,7 +27,7 @@ pub struct Loader<'a> {
     builder: &'a mut ClusterBuilder,
     /// How many objects were read, of any kind.
     pub objects: usize,
-    /// The files in folders that hold something other than manifests.
+    /// The inputs that added nothing.
     pub skipped: Vec<Skipped>,
 }
 
@@ -61,6 +61,10 @@ impl<'a> Loader<'a> {
     pub fn load_stream(&mut self, name: &Path, source: impl Read) -> Result<(), LoadError> {
         let (tally, result) = self.read(source);
         self.objects += tally.objects;
+        if !tally.has_known && !tally.has_list {
+            self.skipped
+                .push(Skipped { path: name.into(), reason: "no object of a kind and API group that berth reads" });
+        }
         result.map_err(|error| LoadError { path: name.into(), error })
     }
 

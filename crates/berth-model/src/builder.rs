@@ -65,10 +65,12 @@ impl ClusterBuilder {
 fn inherit(later: &mut Object, earlier: &Object) {
     let is_manifest = !later.metadata().is_stored();
     match (later, earlier) {
-        (Object::Workload(later), Object::Workload(earlier)) => {
+        // A Job that has ended is only ever applied again in order to run again.
+        (Object::Workload(later), Object::Workload(earlier)) if earlier.ending().is_none() => {
             let later = Arc::make_mut(later);
-            if earlier.metadata.is_stored() && later.template() != earlier.template() {
-                later.metadata.annotations.insert(annotation::TEMPLATE_EDITED, "true");
+            let edited = later.template() != earlier.template() || earlier.is_edited() == Some(true);
+            if edited || (is_manifest && earlier.metadata.is_stored()) {
+                later.metadata.annotations.insert(annotation::TEMPLATE_EDITED, edited.to_string());
             }
             later.spec.replicas = later.spec.replicas.or(earlier.spec.replicas);
             if is_manifest {
@@ -79,8 +81,20 @@ fn inherit(later: &mut Object, earlier: &Object) {
         (Object::Node(later), Object::Node(earlier)) if is_manifest && later.status.allocatable.is_empty() => {
             let later = Arc::make_mut(later);
             later.status = earlier.status.clone();
+            later.spec.unschedulable |= earlier.spec.unschedulable;
+            if later.spec.taints.is_empty() {
+                later.spec.taints.clone_from(&earlier.spec.taints);
+            }
             later.metadata.labels.fill_from(&earlier.metadata.labels);
             inherit_metadata(&mut later.metadata, &earlier.metadata);
+        }
+        // A pod's placement cannot be edited, so a manifest that differs in it can only be meant as a new pod.
+        (Object::Pod(later), Object::Pod(earlier))
+            if later.is_manifest() && !earlier.is_manifest() && earlier.is_active() && earlier.fulfils(later) =>
+        {
+            let labels = later.metadata.labels.clone();
+            *later = earlier.clone();
+            Arc::make_mut(later).metadata.labels = labels;
         }
         // A claim whose immutable fields differ can only be meant as a new one.
         (Object::PersistentVolumeClaim(later), Object::PersistentVolumeClaim(earlier))

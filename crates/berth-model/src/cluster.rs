@@ -77,7 +77,12 @@ impl Cluster {
 
     /// The workloads of every kind.
     pub fn workloads(&self) -> impl Iterator<Item = &Arc<Workload>> {
-        Kind::WORKLOADS.iter().flat_map(|kind| self.objects_of(*kind)).filter_map(as_workload)
+        Kind::WORKLOADS.iter().flat_map(|kind| self.workloads_of(*kind))
+    }
+
+    /// The workloads of one kind.
+    pub fn workloads_of(&self, kind: Kind) -> impl Iterator<Item = &Arc<Workload>> {
+        self.objects_of(kind).filter_map(as_workload)
     }
 
     /// The workloads of one kind in one namespace.

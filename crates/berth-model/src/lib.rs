@@ -17,7 +17,7 @@ pub use builder::ClusterBuilder;
 pub use cluster::{Cluster, Coverage};
 pub use kind::Kind;
 pub use map::{Labels, Map, ResourceList};
-pub use object::{DecodeError, Object, ObjectRef, PathStep, Resource};
+pub use object::{DecodeError, Object, ObjectRef, PathStep, Resource, decode_json};
 pub use quantity::{InvalidQuantity, Quantity};
 
 /// A short immutable string that is cheap to clone. As in Go, the empty string means "not set".

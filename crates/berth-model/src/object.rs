@@ -61,8 +61,8 @@ macro_rules! objects {
 
             fn parse(kind: Kind, json: &[u8]) -> Result<Self, DecodeError> {
                 Ok(match kind {
-                    $(Kind::$kind => Self::$kind(Arc::new(parse(json)?)),)*
-                    _ => Self::Workload(Arc::new(parse(json)?)),
+                    $(Kind::$kind => Self::$kind(Arc::new(decode_json(json)?)),)*
+                    _ => Self::Workload(Arc::new(decode_json(json)?)),
                 })
             }
         }
@@ -162,9 +162,11 @@ impl Object {
     }
 }
 
+/// Reads any type from JSON.
+///
 /// Most objects parse at once. The rest get a slower second try that, as the API server does, takes `null` for an
 /// absent field and the last of two equal keys, and that can name the field at fault.
-fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, DecodeError> {
+pub fn decode_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, DecodeError> {
     if let Ok(Ok(object)) = str::from_utf8(json).map(serde_json::from_str) {
         return Ok(object);
     }

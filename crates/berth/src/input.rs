@@ -1,6 +1,6 @@
 //! The flags that say where the cluster comes from, and which part of it to report.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, bail};
 use berth_engine::{
@@ -14,7 +14,7 @@ use clap::Args;
 
 use crate::output;
 
-/// kubectl's flags, allowed before or after the command.
+/// kubectl's flags.
 #[derive(Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterFlags {
@@ -65,7 +65,11 @@ pub struct Input {
 }
 
 impl ClusterFlags {
-    fn target(&self) -> Target {
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref().filter(|name| !name.is_empty())
+    }
+
+    pub fn target(&self) -> Target {
         Target {
             kubeconfig: self.kubeconfig.clone(),
             context: self.context.clone(),
@@ -77,7 +81,7 @@ impl ClusterFlags {
 
 impl InputFlags {
     pub fn read(&self, flags: &ClusterFlags) -> Result<Input> {
-        let mut namespace = flags.namespace.as_deref().filter(|name| !name.is_empty()).map(Name::from);
+        let mut namespace = flags.namespace().map(Name::from);
         let mut builder = if self.files.is_empty() || self.live {
             let (builder, home) = crate::runtime()?.block_on(read_live(flags, namespace.clone()))?;
             namespace = namespace.or(self.files.is_empty().then_some(home));
@@ -144,4 +148,12 @@ fn warn_of_skipped(skipped: &[Skipped]) {
         let files = list(skipped.iter().map(|file| format!("{} ({})", file.path.display(), file.reason)));
         output::warning(&format!("skipped {}: {files}", count(skipped.len(), "file")));
     }
+}
+
+/// A duration as kubectl takes it: `90s`, `15m`, `1h30m`.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let signed = if text == "0" { Some(jiff::SignedDuration::ZERO) } else { text.parse().ok() };
+    signed
+        .and_then(|signed| Duration::try_from(signed).ok())
+        .ok_or_else(|| "expected a duration such as 30s, 15m or 2h".into())
 }

@@ -1,15 +1,16 @@
 //! berth's command line: arguments in, rendered answers out. This crate has no Rust API to rely on.
 
 mod commands;
+mod config;
 mod input;
 mod output;
 mod render;
 
 use std::{io, process::ExitCode};
 
-use clap::Parser;
+use clap::{Args, Parser};
 
-use crate::{commands::Command, input::ClusterFlags};
+use crate::{commands::Command, config::ConfigFlag, input::ClusterFlags};
 
 /// Where will a Kubernetes pod land, why can't it, and can it be moved?
 #[derive(Parser)]
@@ -18,6 +19,15 @@ use crate::{commands::Command, input::ClusterFlags};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+/// The flags that are allowed before or after any command.
+#[derive(Args)]
+struct Globals {
+    #[command(flatten)]
+    config: ConfigFlag,
     #[command(flatten)]
     cluster: ClusterFlags,
 }
@@ -44,7 +54,7 @@ impl Outcome {
 /// Runs the command in the process's arguments.
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
-    let outcome = cli.command.run(&cli.cluster).unwrap_or_else(|error| {
+    let outcome = cli.command.run(&cli.globals).unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
         Outcome::NoAnswer
     });

@@ -6,9 +6,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::render::{self, Page};
 
@@ -16,10 +17,20 @@ use crate::render::{self, Page};
 const SCHEMA_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+enum Format {
     Text,
     Json,
     Yaml,
+}
+
+#[derive(Args)]
+pub struct ReportFlags {
+    /// The output format
+    #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
+    output: Format,
+    /// In text, cut no list short
+    #[arg(long)]
+    all: bool,
 }
 
 /// The formats of output that is itself Kubernetes objects.
@@ -38,13 +49,13 @@ struct Versioned<'a, T> {
 }
 
 /// Prints a report; `text` lays it out for people.
-pub fn report(format: Format, report: &impl Serialize, text: impl FnOnce(&mut Page)) -> Result<()> {
+pub fn report(flags: &ReportFlags, report: &impl Serialize, text: impl FnOnce(&mut Page)) -> Result<()> {
     let versioned = Versioned { schema_version: SCHEMA_VERSION, report };
-    match format {
+    match flags.output {
         Format::Json => data(DataFormat::Json, &versioned),
         Format::Yaml => data(DataFormat::Yaml, &versioned),
         Format::Text => {
-            let mut page = Page::for_stdout();
+            let mut page = Page::for_stdout(flags.all);
             text(&mut page);
             finish(anstream::stdout().write_all(page.text().as_bytes()))
         }
@@ -60,6 +71,16 @@ pub fn data(format: DataFormat, value: &impl Serialize) -> Result<()> {
         DataFormat::Yaml => berth_manifest::write_yaml(&mut out, value),
     };
     finish(written.and_then(|()| out.flush()))
+}
+
+/// Prints objects for `kubectl apply`: as documents in YAML, and as a `List` in JSON.
+pub fn objects(format: DataFormat, objects: &[Value]) -> Result<()> {
+    match format {
+        DataFormat::Json => data(format, &json!({"apiVersion": "v1", "kind": "List", "items": objects})),
+        DataFormat::Yaml => objects
+            .iter()
+            .try_for_each(|object| finish(writeln!(io::stdout(), "---")).and_then(|()| data(format, object))),
+    }
 }
 
 /// A reader that has seen enough, such as `head`, is no error.

@@ -117,12 +117,11 @@ impl Explainer<'_> {
     }
 
     fn taint(self, taint: &Taint, node: &NodeInfo) -> String {
+        if [Taint::NOT_READY, Taint::UNREACHABLE].contains(&taint.key.as_str()) {
+            return format!("{} is not ready, and so has the taint {taint}", node.name());
+        }
         let near = self.pod.spec.tolerations.iter().find(|toleration| toleration.key == taint.key);
         let hint = match near {
-            // Every pod is given these, for NoExecute only.
-            _ if [Taint::NOT_READY, Taint::UNREACHABLE].contains(&taint.key.as_str()) => {
-                " (the node is not ready)".into()
-            }
             Some(near) if near.tolerates(&Taint { effect: near.effect, ..taint.clone() }) => {
                 format!(" (its toleration is for the effect {:?})", near.effect)
             }

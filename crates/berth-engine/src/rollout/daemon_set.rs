@@ -12,19 +12,29 @@ use rustc_hash::FxHashMap;
 use super::Rollout;
 use crate::schedule::{NodeInfo, State};
 
-/// The nodes on which the controller wants a pod. It goes by the template, before any admission.
-pub fn wanted_nodes<'a>(state: &'a State, daemon_set: &Workload) -> impl Iterator<Item = &'a NodeInfo> + use<'a> {
-    let pod = admission::instantiate(daemon_set, Replica::Unpinned, &Name::default());
-    let selected = state.index().selected_by(&pod.spec);
-    state.nodes().filter(move |node| {
-        selected.contains(node.id)
-            && (pod.node_name.is_empty() || pod.node_name == *node.name())
-            && node.untolerated_taints(&pod).next().is_none()
-    })
+/// The pod by which a DaemonSet's controller chooses nodes: its template's, before any admission.
+pub struct DaemonProbe(pub Pod);
+
+impl DaemonProbe {
+    /// The probe of a DaemonSet.
+    pub fn new(daemon_set: &Workload) -> Self {
+        Self(admission::instantiate(daemon_set, Replica::Unpinned, &Name::default()))
+    }
+
+    /// The nodes that it selects, whatever their taints.
+    pub fn selected<'a>(&self, state: &'a State) -> impl Iterator<Item = &'a NodeInfo> {
+        let nodes = state.index().selected_by(&self.0.spec).into_ones().map(|id| state.node(id));
+        nodes.filter(|node| self.0.node_name.is_empty() || self.0.node_name == *node.name())
+    }
+
+    /// The nodes on which the controller wants a pod.
+    pub fn wanted<'a>(&self, state: &'a State) -> impl Iterator<Item = &'a NodeInfo> {
+        self.selected(state).filter(|node| node.untolerated_taints(&self.0).next().is_none())
+    }
 }
 
 pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]) {
-    let nodes: Vec<_> = wanted_nodes(&rollout.state, workload).map(|node| node.name().clone()).collect();
+    let nodes: Vec<_> = DaemonProbe::new(workload).wanted(&rollout.state).map(|node| node.name().clone()).collect();
     rollout.desired = nodes.len();
     if nodes.is_empty() {
         // No pod is wanted, but its reasons are what the user is asking for.
@@ -41,6 +51,7 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
     for node in &nodes {
         match by_node.get(node).copied() {
             Some(pod) if rollout.revision.includes(pod) || strategy.kind == "OnDelete" => {
+                rollout.held_back.extend((!rollout.revision.includes(pod)).then(|| pod.clone()));
                 if pod.node_name.is_empty() {
                     rollout.place_or_record(pod.clone());
                 } else {

@@ -14,7 +14,7 @@ use berth_model::{
     admission::Replica,
     api::{Pod, Workload},
 };
-pub use daemon_set::wanted_nodes;
+pub use daemon_set::DaemonProbe;
 pub use replicated::update_limits;
 pub use revision::{Revision, active_pods};
 
@@ -39,6 +39,8 @@ pub struct Rollout {
     pub stuck: Vec<Arc<Pod>>,
     /// Pods of an earlier template that stay, because their replacements do not fit.
     pub outdated: usize,
+    /// Pods of an earlier template that the controller will not replace until someone deletes them.
+    pub held_back: Vec<Arc<Pod>>,
     revision: Revision,
 }
 
@@ -56,6 +58,16 @@ impl Rollout {
     /// Plays the workload's controller on a fork of `state`.
     pub fn play(state: &State, workload: &Workload) -> Self {
         let pods = active_pods(state.cluster(), &workload.reference());
+        let revision = Revision::of(state.cluster(), workload, &pods);
+        Self::towards(revision, state, workload, pods)
+    }
+
+    /// The same, had the template changed in something that berth does not read.
+    pub fn restart(state: &State, workload: &Workload) -> Self {
+        Self::towards(Revision::unseen(), state, workload, active_pods(state.cluster(), &workload.reference()))
+    }
+
+    fn towards(revision: Revision, state: &State, workload: &Workload, pods: Vec<Arc<Pod>>) -> Self {
         let mut rollout = Self {
             state: state.clone(),
             desired: workload.replicas(),
@@ -64,7 +76,8 @@ impl Rollout {
             before_first: None,
             stuck: vec![],
             outdated: 0,
-            revision: Revision::of(state.cluster(), workload, &pods),
+            held_back: vec![],
+            revision,
         };
         match workload.kind {
             Kind::StatefulSet => stateful_set::play(&mut rollout, workload, &pods),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use berth_model::{
     Cluster, Kind, Name, ObjectRef,
-    api::{Pod, PodTemplate, Workload, annotation, label},
+    api::{Pod, PodSpec, PodTemplate, Workload, annotation, label},
 };
 
 /// Stands for the hash of a template that no controller has seen yet.
@@ -14,41 +14,61 @@ const UNSEEN: Name = Name::new_static("new");
 pub struct Revision {
     /// The template hash that a new pod gets.
     pub hash: Name,
-    /// The label that up-to-date pods have; `None` if pods cannot be told apart and are taken to be up to date.
-    mark: Option<(&'static str, Name)>,
+    mark: Mark,
+}
+
+/// How an up-to-date pod is known.
+enum Mark {
+    /// By this label and value.
+    Label(&'static str, Name),
+    /// The controller's records are missing, so only by looking like the template.
+    Likeness(Box<PodSpec>),
 }
 
 impl Revision {
     /// Works the revision out from what the workload's controller has recorded.
     pub fn of(cluster: &Cluster, workload: &Workload, pods: &[Arc<Pod>]) -> Self {
-        let marked = |key, hash: Name| Self { mark: Some((key, hash.clone())), hash };
-        let edited = workload.metadata.annotations.contains(annotation::TEMPLATE_EDITED);
-        let newest_label = |key| {
-            let newest = pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp);
-            newest.and_then(|pod| pod.metadata.labels.get(key)).cloned()
-        };
-        match workload.kind {
-            Kind::Deployment => match replica_set_hash(cluster, workload) {
-                Some(hash) => marked(label::POD_TEMPLATE_HASH, hash),
-                None if edited => marked(label::POD_TEMPLATE_HASH, UNSEEN),
-                None => newest_label(label::POD_TEMPLATE_HASH)
-                    .map_or(Self { hash: UNSEEN, mark: None }, |hash| marked(label::POD_TEMPLATE_HASH, hash)),
-            },
-            Kind::StatefulSet | Kind::DaemonSet if edited => marked(label::CONTROLLER_REVISION_HASH, UNSEEN),
-            Kind::StatefulSet if !workload.status.update_revision.is_empty() => {
-                marked(label::CONTROLLER_REVISION_HASH, workload.status.update_revision.clone())
+        let hash_label =
+            if workload.kind == Kind::Deployment { label::POD_TEMPLATE_HASH } else { label::CONTROLLER_REVISION_HASH };
+        let recorded = match workload.kind {
+            Kind::Deployment => replica_set_hash(cluster, workload),
+            Kind::StatefulSet if workload.is_edited() != Some(true) => {
+                Some(workload.status.update_revision.clone()).filter(|hash| !hash.is_empty())
             }
-            _ => Self {
-                hash: newest_label(label::CONTROLLER_REVISION_HASH).unwrap_or(UNSEEN),
-                mark: (workload.metadata.annotations.get(annotation::DAEMON_SET_GENERATION))
-                    .map(|generation| (label::POD_TEMPLATE_GENERATION, generation.clone())),
-            },
+            _ => None,
+        };
+        if let Some(hash) = recorded {
+            return Self { mark: Mark::Label(hash_label, hash.clone()), hash };
         }
+        let rolls = matches!(workload.kind, Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet | Kind::Job);
+        let mark = match workload.metadata.annotations.get(annotation::DAEMON_SET_GENERATION) {
+            // These keep the pods that they have, whatever becomes of their template.
+            _ if !rolls => Mark::Likeness(Box::default()),
+            _ if workload.is_edited() == Some(true) => return Self::unseen(),
+            Some(generation) => Mark::Label(label::POD_TEMPLATE_GENERATION, generation.clone()),
+            None => Mark::Likeness(Box::new(workload.template().spec.clone())),
+        };
+        let unnamed = Self { hash: UNSEEN, mark };
+        let newest = pods.iter().filter(|pod| unnamed.includes(pod)).max_by_key(|pod| pod.metadata.creation_timestamp);
+        match newest.and_then(|pod| pod.metadata.labels.get(hash_label)).cloned() {
+            Some(hash) if workload.kind == Kind::Deployment => {
+                Self { mark: Mark::Label(hash_label, hash.clone()), hash }
+            }
+            hash => Self { hash: hash.unwrap_or(UNSEEN), ..unnamed },
+        }
+    }
+
+    /// A template from which no pod has been made yet.
+    pub fn unseen() -> Self {
+        Self { hash: UNSEEN, mark: Mark::Label(label::POD_TEMPLATE_HASH, UNSEEN) }
     }
 
     /// Whether a pod of the workload is up to date.
     pub fn includes(&self, pod: &Pod) -> bool {
-        self.mark.as_ref().is_none_or(|(key, value)| pod.metadata.labels.get(key) == Some(value))
+        match &self.mark {
+            Mark::Label(key, value) => pod.metadata.labels.get(key) == Some(value),
+            Mark::Likeness(template) => template.could_become(&pod.spec),
+        }
     }
 }
 

@@ -1,43 +1,49 @@
 //! A StatefulSet: missing replicas in rising order, then outdated ones replaced in falling order.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use berth_model::{
     admission::Replica,
-    api::{Pod, Workload},
+    api::{Pod, PodSpec, Workload},
 };
-use rustc_hash::FxHashMap;
 
 use super::{MAX_STUCK, Rollout};
 
 pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]) {
     let spec = &workload.spec;
     let start = spec.ordinals.start as usize;
-    let ordinals = start..start + rollout.desired;
-    let ordinal_of = |pod: &Pod| pod.name().rsplit('-').next()?.parse().ok().filter(|n| ordinals.contains(n));
-    let by_ordinal: FxHashMap<usize, _> = pods.iter().filter_map(|pod| Some((ordinal_of(pod)?, pod))).collect();
-    let is_due = |rollout: &Rollout, ordinal: usize, pod: &Pod| {
-        spec.update_strategy.kind != "OnDelete"
-            && ordinal >= start + spec.update_strategy.rolling_update.partition as usize
-            && !rollout.revision.includes(pod)
-    };
-    let scheduled = by_ordinal.iter().filter(|(_, pod)| !pod.node_name.is_empty());
-    let mut outdated: Vec<_> =
-        scheduled.clone().filter(|(n, pod)| is_due(rollout, **n, pod)).map(|(n, _)| *n).collect();
-    outdated.sort_unstable();
-    rollout.running = scheduled.count() - outdated.len();
+    let (ordinals, partition) =
+        (start..start + rollout.desired, start + spec.update_strategy.rolling_update.partition as usize);
+    let (kept, surplus): (Vec<_>, Vec<_>) =
+        pods.iter().partition(|pod| pod.ordinal().is_some_and(|n| ordinals.contains(&n)));
+    let by_ordinal: BTreeMap<_, _> = kept.into_iter().filter_map(|pod| Some((pod.ordinal()?, pod))).collect();
 
+    // In order, the controller waits for a Pending pod to be ready before it does anything else, even replace it.
     let in_order = spec.pod_management_policy != "Parallel";
-    for ordinal in ordinals.clone() {
+    let mut outdated = Vec::new();
+    for (&ordinal, &pod) in by_ordinal.iter().filter(|(_, pod)| !rollout.revision.includes(pod)) {
+        if spec.update_strategy.kind == "OnDelete" || ordinal < partition || (in_order && pod.node_name.is_empty()) {
+            rollout.held_back.push(pod.clone());
+        } else {
+            outdated.push(ordinal);
+        }
+    }
+    rollout.running = by_ordinal.iter().filter(|(n, pod)| !pod.node_name.is_empty() && !outdated.contains(n)).count();
+
+    // Below the partition, even a new replica is made from the earlier template, which only its pods still show.
+    let mut earlier = workload.clone();
+    rollout.held_back.first().inspect(|pod| earlier.spec.template.spec = PodSpec::clone(&pod.spec));
+    for ordinal in ordinals {
         let pod = match by_ordinal.get(&ordinal) {
-            Some(pod) if !pod.node_name.is_empty() => continue,
-            Some(pod) if !is_due(rollout, ordinal, pod) => Arc::clone(pod),
-            _ => recreate(rollout, workload, ordinal),
+            Some(pod) if !pod.node_name.is_empty() || outdated.contains(&ordinal) => continue,
+            Some(pod) => Arc::clone(pod),
+            None => recreate(rollout, if ordinal < partition { &earlier } else { workload }, ordinal),
         };
         if !rollout.place_or_record(pod) && (in_order || rollout.stuck.len() == MAX_STUCK) {
             break;
         }
     }
+    surplus.iter().for_each(|pod| rollout.state.remove_pod(pod));
     rollout.retry_stuck();
     while rollout.stuck.is_empty()
         && let Some(ordinal) = outdated.pop()

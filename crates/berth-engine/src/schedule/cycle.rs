@@ -51,8 +51,7 @@ impl<'a> Cycle<'a> {
         if !self.blockers.is_empty() {
             return index.none();
         }
-        let candidates = self.named.clone().unwrap_or_else(|| index.all());
-        index.set_of(candidates.ones().filter(|id| self.fits(state.node(*id))))
+        index.set_of(index.selected_by(&self.pod.spec).ones().filter(|id| self.fits(state.node(*id))))
     }
 
     /// Of the feasible nodes, the one that the pod would get: its nominated node, else the one that scores best.

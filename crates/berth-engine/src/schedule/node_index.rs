@@ -72,6 +72,16 @@ impl NodeIndex {
         Self { nodes, ids, topologies }
     }
 
+    /// The same with one more node, at the end.
+    pub(super) fn with(&self, node: &Arc<Node>) -> Self {
+        let keys = self.label_keys().chain(node.metadata.labels.keys());
+        let topologies = keys.map(|key| (key.clone(), OnceLock::new())).collect();
+        let mut index = Self { nodes: self.nodes.clone(), ids: self.ids.clone(), topologies };
+        index.ids.insert(node.name().clone(), index.nodes.len());
+        index.nodes.push(node.clone());
+        index
+    }
+
     /// The node of this name.
     pub fn id(&self, name: &str) -> Option<NodeId> {
         self.ids.get(name).copied()

@@ -8,7 +8,7 @@ use berth_model::{
     api::{CsiNode, Node, Pod, VolumeAttachment, Workload},
 };
 
-use super::{NodeId, NodeIndex, NodeInfo, Placed, filters::VolumeBinding, pod_index::PodIndex};
+use super::{Cycle, NodeId, NodeIndex, NodeInfo, Placed, filters::VolumeBinding, pod_index::PodIndex};
 
 /// A [`Cluster`] with the indexes that the filters need, kept right as pods come and go.
 ///
@@ -73,6 +73,16 @@ impl State {
         &self.pods
     }
 
+    /// Adds an empty node. Its name must be new.
+    pub fn add_node(&mut self, node: Node, csi: Option<CsiNode>) -> NodeId {
+        let (id, node, csi) = (self.nodes.len(), Arc::new(node), csi.map(Arc::new));
+        self.cluster.insert(Object::Node(node.clone()));
+        csi.iter().for_each(|csi| _ = self.cluster.insert(Object::CSINode(csi.clone())));
+        self.index = Arc::new(self.index.with(&node));
+        self.nodes.push(Arc::new(NodeInfo::new(id, node, csi)));
+        id
+    }
+
     /// The pod that a workload's controller would create, as admitted. Its missing claims are created too.
     pub fn create_replica(&mut self, workload: &Workload, replica: Replica<'_>, revision: &Name) -> Arc<Pod> {
         let mut pod = admission::instantiate(workload, replica, revision);
@@ -80,6 +90,16 @@ impl State {
         let _ = admission::admit_pod(&self.cluster, &mut pod);
         admission::create_claims_of(&mut self.cluster, &pod, Some(workload));
         Arc::new(pod)
+    }
+
+    /// Runs the scheduler for a pod, and places it if it fits. Returns it as placed.
+    pub fn schedule(&mut self, pod: &Pod) -> Option<Arc<Pod>> {
+        let node = {
+            let mut cycle = Cycle::new(self, pod);
+            let feasible = cycle.feasible_nodes();
+            cycle.choose(&feasible)?
+        };
+        Some(self.place(pod, node))
     }
 
     /// Puts a pod on a node that it fits, and binds its waiting claims.

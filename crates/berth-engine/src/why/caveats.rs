@@ -33,7 +33,7 @@ const MODELLED_REASONS: &[&str] = &[
 ];
 
 #[derive(Clone, Default)]
-pub(super) struct Caveats {
+pub struct Caveats {
     pub incomplete: bool,
     pub messages: Vec<String>,
 }
@@ -59,7 +59,7 @@ impl Caveats {
         caveats.check_coverage(state.cluster(), &dependencies(state, pod), confirmed);
         caveats.check_unmodelled(state, pod);
         if let Some(verdict) = verdict.filter(|_| !confirmed && !recorded.is_empty()) {
-            caveats.check_recorded(recorded, verdict);
+            caveats.check_recorded(state.cluster(), recorded, verdict);
         }
         caveats
     }
@@ -133,7 +133,7 @@ impl Caveats {
     }
 
     /// The scheduler has said something else about this very pod.
-    fn check_recorded(&mut self, recorded: &str, verdict: &Verdict) {
+    fn check_recorded(&mut self, cluster: &Cluster, recorded: &str, verdict: &Verdict) {
         let sentence = recorded.split(". ").next().unwrap_or_default().trim_end_matches('.');
         let items = sentence.split_once(": ").map_or("", |(_, items)| items).split(", ");
         let reasons = items.filter_map(|item| item.split_once(' ').filter(|(count, _)| count.parse::<u32>().is_ok()));
@@ -141,9 +141,16 @@ impl Caveats {
             .map(|(_, reason)| reason)
             .filter(|reason| !MODELLED_REASONS.iter().any(|known| reason.starts_with(known)));
         let foreign = list(foreign.map(|reason| format!("\"{reason}\"")));
+        let seen_nodes = sentence.strip_prefix("0/").and_then(|rest| rest.split(' ').next()?.parse::<usize>().ok());
+        let is_listed = cluster.listings().any(|(kind, _)| kind == Kind::Node);
         if !foreign.is_empty() {
             self.doubt(format!(
                 "The scheduler also reports {foreign}, from an extender or a plugin that is not modelled."
+            ));
+        } else if let Some(seen) = seen_nodes.filter(|seen| *seen > verdict.reasons.len() && !is_listed) {
+            self.doubt(format!(
+                "The scheduler saw {seen} nodes and the input holds {}, so the dump may be partial.",
+                verdict.reasons.len()
             ));
         } else if verdict.is_schedulable() {
             self.note(format!(

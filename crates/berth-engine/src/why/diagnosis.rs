@@ -9,7 +9,7 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::{
-    Diagnosis, NodeNames, PreemptionAnswer, PreemptionCandidate, Rejection, Standing,
+    Diagnosis, NodeNames, PreemptionAnswer, PreemptionCandidate, Standing,
     caveats::Caveats,
     rejections::{self, Group},
 };
@@ -82,8 +82,7 @@ fn judge(state: &State, pod: &Pod) -> Diagnosis {
     let blockers = blockers.unique_by(|detail| detail.message.clone()).collect_vec();
     let can_preempt = verdict.blockers.is_empty() && pod.node_name.is_empty();
     let preemption = can_preempt.then(|| describe_preemption(state, pod, cycle.preemption(&verdict)));
-    let cause =
-        blockers.first().map_or_else(|| nearest_cause(explainer, &groups, &rejections), |first| first.message.clone());
+    let cause = leading_cause(explainer, &verdict, &groups);
     let (standing, opening) = standing(pod, &verdict);
     let opening = if preemption.as_ref().is_some_and(|preemption| preemption.helps) {
         "needs preemption to fit"
@@ -101,6 +100,12 @@ fn judge(state: &State, pod: &Pod) -> Diagnosis {
     }
 }
 
+/// Why a pod fits nowhere, as the first sentence of `why` puts it.
+pub fn cause(state: &State, pod: &Pod) -> String {
+    let (explainer, verdict) = (Explainer { state, pod }, Cycle::new(state, pod).verdict());
+    leading_cause(explainer, &verdict, &rejections::group(explainer, &verdict))
+}
+
 fn standing(pod: &Pod, verdict: &Verdict) -> (Standing, &'static str) {
     match verdict.blockers.first() {
         Some(Blocker::Refused(_)) => (Standing::Refused, "cannot exist"),
@@ -111,9 +116,13 @@ fn standing(pod: &Pod, verdict: &Verdict) -> (Standing, &'static str) {
     }
 }
 
-/// What stops the pod on the node that comes closest, after what keeps it to that node, if anything does.
-fn nearest_cause(explainer: Explainer<'_>, groups: &[Group<'_>], rejections: &[Rejection]) -> String {
-    let Some(nearest) = rejections.first() else { return "the cluster has no nodes".into() };
+/// The first blocker; else what stops the pod on the nearest node, after whatever keeps it to that node.
+fn leading_cause(explainer: Explainer<'_>, verdict: &Verdict, groups: &[Group<'_>]) -> String {
+    if let Some(blocker) = verdict.blockers.first() {
+        return explainer.blocker(blocker).message;
+    }
+    let Some(nearest) = groups.first() else { return "the cluster has no nodes".into() };
+    let nearest = nearest.to_rejection(explainer, verdict);
     let reasons = nearest.details.iter().take(LEADING_REASONS).map(|detail| &detail.message).join("; also, ");
     match rejections::confinement(groups) {
         Some((Reason::NodeSelector(wanted) | Reason::NodeAffinity(Some(wanted)), _)) => {

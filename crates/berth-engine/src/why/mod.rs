@@ -6,13 +6,13 @@ mod rejections;
 mod report;
 mod target;
 mod workload;
+mod workload_caveats;
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Coverage, Kind, Object,
-    api::{Pod, annotation},
-};
+use berth_model::{Cluster, Coverage, Kind, Object, api::Pod};
+pub(crate) use caveats::Caveats;
+pub(crate) use diagnosis::cause;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -34,9 +34,11 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
         pods.extend(cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && scope.includes(&pod.metadata)).cloned());
         report.notes = unasked(cluster, scope);
     }
+    // Workloads that are named together compete for the same room.
+    let mut filled = state.clone();
     for object in target::resolve(cluster, names, scope)? {
         match object {
-            Object::Workload(workload) => workload::answer(state, &workload, &mut report),
+            Object::Workload(workload) => filled = workload::answer(&filled, &workload, &mut report),
             Object::Pod(pod) => pods.push(pod),
             _ => {}
         }
@@ -45,6 +47,7 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
     report.unreadable_kinds =
         Kind::ALL.iter().copied().filter(|kind| cluster.coverage(*kind) == Coverage::Unreadable).collect();
     report.incomplete = report.unreadable_kinds.contains(&Kind::Pod)
+        || (names.is_empty() && cluster.coverage(Kind::Pod) == Coverage::Absent)
         || report.pods.iter().any(|pod| pod.diagnosis.incomplete)
         || report.workloads.iter().any(|workload| workload.incomplete);
     Ok(report)
@@ -74,8 +77,7 @@ fn unasked(cluster: &Cluster, scope: &Scope) -> Vec<String> {
     let waiting =
         cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && !scope.includes_namespace(pod.namespace())).count();
     let from_manifests = cluster.workloads().filter(|workload| {
-        let edited = workload.metadata.annotations.contains(annotation::TEMPLATE_EDITED);
-        scope.includes(&workload.metadata) && (edited || !workload.metadata.is_stored())
+        scope.includes(&workload.metadata) && (workload.is_edited().is_some() || !workload.metadata.is_stored())
     });
     let names = list(from_manifests.map(|workload| format!("{}/{}", workload.kind.short_name(), workload.name())));
     let pods = match cluster.coverage(Kind::Pod) {

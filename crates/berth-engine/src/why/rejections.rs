@@ -68,9 +68,10 @@ fn weight(reason: &Reason) -> i64 {
         Reason::Insufficient { allocatable: 0, .. } => 150,
         Reason::Taint(taint) if taint.key.starts_with("node-role.kubernetes.io/") => 100,
         Reason::NoVolume(_) | Reason::SpreadLabelMissing(_) | Reason::PodAffinity(_) => 60,
-        Reason::Taint(_) => 50,
-        Reason::Cordoned | Reason::NoCapacity { .. } => 30,
-        Reason::Insufficient { requested, allocatable, .. } if requested > allocatable => 25,
+        Reason::Taint(taint) if taint.is_lasting() => 50,
+        Reason::Insufficient { requested, allocatable, .. } if requested > allocatable => 35,
+        Reason::NoCapacity { .. } => 30,
+        Reason::Taint(_) | Reason::Cordoned => 20,
         Reason::Skew(_) | Reason::AntiAffinity { .. } | Reason::Repelled { .. } | Reason::HostPort { .. } => 15,
         _ => 10,
     }
@@ -88,11 +89,12 @@ fn distance(reasons: &[&Reason]) -> (i64, i128) {
     (reasons.iter().map(|reason| weight(reason)).sum(), reasons.iter().map(shortfall).sum())
 }
 
-/// Whether another of a node's reasons already says the same: a cordon and its taint, or two pods that avoid each
-/// other.
+/// Whether another of a node's reasons already says the same: a cordon and its taint, one taint in two effects,
+/// or two pods that avoid each other.
 fn is_echo(reason: &Reason, all: &[Reason]) -> bool {
     all.iter().any(|other| match (reason, other) {
         (Reason::Taint(taint), Reason::Cordoned) => *taint == Taint::CORDON,
+        (Reason::Taint(a), Reason::Taint(b)) => a.key == b.key && a.effect > b.effect,
         (Reason::Repelled { other: a, .. }, Reason::AntiAffinity { other: b, .. }) => a.key() == b.key(),
         _ => false,
     })

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use berth_model::{Kind, api::Workload};
 
-use super::{PodAnswer, Report, WorkloadAnswer, answer_pods, caveats::Caveats, diagnosis};
+use super::{PodAnswer, Report, WorkloadAnswer, answer_pods, caveats::Caveats, diagnosis, workload_caveats};
 use crate::{
-    rollout::{Rollout, update_limits},
+    rollout::Rollout,
     schedule::State,
     words::{agree, count},
 };
 
-pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) {
+/// Adds the answer for a workload to `report`, and returns the cluster with its replicas placed.
+pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) -> State {
     let rollout = Rollout::play(state, workload);
     let first = report.pods.len();
     for (position, placement) in rollout.placed.iter().enumerate() {
@@ -32,7 +33,7 @@ pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) {
     }
     report.pods.extend(answer_pods(&rollout.state, &rollout.stuck));
 
-    let caveats = caveats(state, workload, &rollout);
+    let caveats = workload_caveats::of(state, workload, &rollout);
     report.workloads.push(WorkloadAnswer {
         object: workload.reference(),
         replicas: rollout.desired,
@@ -43,13 +44,14 @@ pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) {
         caveats: caveats.messages,
         pods: first..report.pods.len(),
     });
+    rollout.state
 }
 
 fn summary(workload: &Workload, rollout: &Rollout) -> String {
     let (desired, fitting, running) = (rollout.desired, rollout.fitting(), rollout.running);
     match desired {
         0 if workload.kind == Kind::DaemonSet => "selects no node whose taints it tolerates".into(),
-        0 => "wants no pods".into(),
+        0 => workload.ending().map_or("wants no pods".into(), |ending| format!("has ended as {}", ending.kind)),
         _ if running == desired => format!(
             "has a node for {}",
             if desired == 1 { "its 1 replica".into() } else { format!("all {desired} replicas") }
@@ -61,44 +63,4 @@ fn summary(workload: &Workload, rollout: &Rollout) -> String {
             agree(running, "a node", "nodes")
         ),
     }
-}
-
-fn caveats(state: &State, workload: &Workload, rollout: &Rollout) -> Caveats {
-    let mut caveats = Caveats::default();
-    let between = match workload.kind {
-        Kind::Deployment => Some(Kind::ReplicaSet),
-        Kind::CronJob => Some(Kind::Job),
-        _ => None,
-    };
-    caveats.check_readable(state.cluster(), [Kind::Pod].into_iter().chain(between));
-    let untried = rollout.desired.saturating_sub(rollout.fitting() + rollout.stuck.len());
-    if rollout.outdated > 0 {
-        let limits = match (workload.kind, update_limits(workload)) {
-            (Kind::Deployment, (surge, unavailable)) => {
-                format!(" (maxUnavailable comes to {unavailable}, maxSurge to {surge})")
-            }
-            _ => String::new(),
-        };
-        let (pods, stay) = (count(rollout.outdated, "pod"), agree(rollout.outdated, "stays", "stay"));
-        caveats.note(format!(
-            "The rollout cannot finish: {pods} of an earlier template {stay} until more new ones are ready{limits}."
-        ));
-    } else if workload.kind == Kind::StatefulSet && untried > 0 {
-        caveats.note(format!(
-            "{} {} behind the stuck one.",
-            count(untried, "later replica"),
-            agree(untried, "waits", "wait")
-        ));
-    }
-    if workload.spec.paused || workload.spec.suspend {
-        let state = if workload.spec.paused { "paused" } else { "suspended" };
-        caveats.note(format!("It is {state}; this is what would happen once it is resumed."));
-    }
-    if let Some(failure) = workload.condition("ReplicaFailure").filter(|_| rollout.running < rollout.desired) {
-        let reason = &failure.reason;
-        caveats.doubt(format!(
-            "Its controller reports {reason}: a quota or an admission policy, which are not modelled, refuses its pods."
-        ));
-    }
-    caveats
 }

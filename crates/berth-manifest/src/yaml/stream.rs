@@ -3,7 +3,6 @@
 use std::io::{self, BufRead};
 
 use granit_parser::{ErrorKind, Event, ParseResult, Parser};
-use serde_json::Value;
 
 use super::tree::{Content, Key, Mapping, Node, TreeBuilder};
 use crate::{ReadError, documents::Documents, piece::Piece};
@@ -26,7 +25,7 @@ fn read_documents<'a>(
             other => builder.node(other, 0)?,
         };
         // Helm leaves an empty document for each template that renders nothing.
-        if !matches!(root.content, Content::Scalar(Value::Null)) {
+        if !root.is_null() {
             documents.end_document(&Piece::yaml(root), builder.line)?;
         }
     }

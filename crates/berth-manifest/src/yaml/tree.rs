@@ -35,9 +35,20 @@ pub(super) type Mapping = IndexMap<String, Node>;
 impl Node {
     /// The first document of a text that starts on `first_line`.
     pub fn parse(text: &str, first_line: usize) -> Option<Self> {
-        let mut builder = TreeBuilder::new(Parser::new_from_str(text), first_line);
-        let start = builder.next_document().ok()??;
-        builder.node(start, 0).ok()
+        Self::parse_all(text, first_line).ok()?.into_iter().next()
+    }
+
+    /// Every document that is not empty.
+    pub fn parse_all(text: &str, first_line: usize) -> Result<Vec<Self>, ReadError> {
+        let (mut builder, mut documents) = (TreeBuilder::new(Parser::new_from_str(text), first_line), Vec::new());
+        while let Some(start) = builder.next_document()? {
+            documents.extend(Some(builder.node(start, 0)?).filter(|root| !root.is_null()));
+        }
+        Ok(documents)
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.content, Content::Scalar(Value::Null))
     }
 
     pub fn to_json(&self) -> Vec<u8> {

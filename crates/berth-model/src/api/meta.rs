@@ -14,9 +14,14 @@ pub mod annotation {
     pub const MIGRATED_PLUGINS: &str = "storage.alpha.kubernetes.io/migrated-plugins";
     pub const MIRROR: &str = "kubernetes.io/config.mirror";
     pub const REVISION: &str = "deployment.kubernetes.io/revision";
+    /// Set by berth on a routed pod: which requests and limits it lacked.
+    pub const ROUTED_MISSING: &str = "berth/missing-resources";
+    /// Set by berth on a routed pod: what was added to its spec, so that it can be taken back.
+    pub const ROUTED_ADDED: &str = "berth/added";
     pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
     pub const STORAGE_CLASS_BETA: &str = "volume.beta.kubernetes.io/storage-class";
-    /// Set by berth on a workload whose template a later input changed: its pods are all out of date.
+    /// Set by berth on a workload that a later input replaced: `true` if its template differs in what berth reads,
+    /// so that its pods are all out of date, and otherwise `false`.
     pub const TEMPLATE_EDITED: &str = "berth/template-edited";
 
     pub(super) const KEPT: &[&str] = &[
@@ -27,6 +32,8 @@ pub mod annotation {
         MIGRATED_PLUGINS,
         MIRROR,
         REVISION,
+        ROUTED_ADDED,
+        ROUTED_MISSING,
         SELECTED_NODE,
         STORAGE_CLASS_BETA,
         TEMPLATE_EDITED,

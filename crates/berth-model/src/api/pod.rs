@@ -108,6 +108,17 @@ impl Pod {
         self.metadata.controller().is_some_and(|owner| owner.known_kind() == Some(Kind::DaemonSet))
     }
 
+    /// Whether this pod runs as a manifest asks. One that waits does not: a manifest for it is a new attempt.
+    pub(crate) fn fulfils(&self, manifest: &Self) -> bool {
+        let on_wanted_node = manifest.node_name.is_empty() || manifest.node_name == self.node_name;
+        !self.node_name.is_empty() && on_wanted_node && manifest.spec.could_become(&self.spec)
+    }
+
+    /// For a StatefulSet's pod, the number that ends its name.
+    pub fn ordinal(&self) -> Option<usize> {
+        self.name().rsplit('-').next()?.parse().ok()
+    }
+
     /// The name of the claim behind one of this pod's volumes.
     pub fn claim_name(&self, volume: &Volume) -> Option<Name> {
         match (&volume.persistent_volume_claim, &volume.ephemeral) {

@@ -4,6 +4,16 @@ use std::fmt;
 
 use crate::Name;
 
+/// The starts of the keys of taints that tell of a node's present condition, or that it is on its way out.
+const PASSING_KEYS: &[&str] = &[
+    "node.kubernetes.io/",
+    "node.cloudprovider.kubernetes.io/",
+    "ToBeDeletedByClusterAutoscaler",
+    "DeletionCandidateOfClusterAutoscaler",
+    "karpenter.sh/disrupt",
+    "eks.amazonaws.com/nodegroup",
+];
+
 api_enums! {
     pub enum Effect {
         /// In a toleration, every effect.
@@ -50,6 +60,11 @@ impl Taint {
     pub const CORDON: Self =
         Self { key: Name::new_static(Self::UNSCHEDULABLE), value: Name::new_static(""), effect: Effect::NoSchedule };
 
+    /// Whether a fresh node of the same group would have the taint too.
+    pub fn is_lasting(&self) -> bool {
+        !PASSING_KEYS.iter().any(|start| self.key.starts_with(start))
+    }
+
     /// Whether the taint keeps pods off, as opposed to lowering the node's score.
     pub fn is_hard(&self) -> bool {
         matches!(self.effect, Effect::NoSchedule | Effect::NoExecute)
@@ -68,6 +83,11 @@ impl Toleration {
     /// Tolerates a key with any value.
     pub fn exists(key: &str, effect: Effect) -> Self {
         Self { key: key.into(), operator: TolerationOperator::Exists, effect, ..Self::default() }
+    }
+
+    /// Tolerates this taint and no other.
+    pub fn of(taint: &Taint) -> Self {
+        Self { key: taint.key.clone(), value: taint.value.clone(), effect: taint.effect, ..Self::default() }
     }
 
     pub fn tolerates(&self, taint: &Taint) -> bool {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{IntOrPercent, LabelSelector, ObjectMeta, PersistentVolumeClaim, PodSpec};
+use super::{IntOrPercent, LabelSelector, ObjectMeta, PersistentVolumeClaim, PodSpec, annotation};
 use crate::{Kind, Labels, Name, ObjectRef};
 
 api_structs! {
@@ -97,6 +97,16 @@ impl Workload {
         &self.pod_owner_spec().template
     }
 
+    /// `None` unless a later input replaced the workload; then, whether its template is seen to differ.
+    pub fn is_edited(&self) -> Option<bool> {
+        self.metadata.annotations.get(annotation::TEMPLATE_EDITED).map(|value| value == "true")
+    }
+
+    /// For a Job that has ended, its `Complete` or `Failed` condition.
+    pub fn ending(&self) -> Option<&WorkloadCondition> {
+        self.condition("Complete").or(self.condition("Failed"))
+    }
+
     /// The condition of this type, if it holds.
     pub fn condition(&self, kind: &str) -> Option<&WorkloadCondition> {
         self.status.conditions.iter().find(|condition| condition.kind == kind && condition.status == "True")
@@ -106,7 +116,7 @@ impl Workload {
     pub fn replicas(&self) -> usize {
         let spec = self.pod_owner_spec();
         let count = match self.kind {
-            Kind::Job if self.condition("Complete").or(self.condition("Failed")).is_some() => 0,
+            Kind::Job if self.ending().is_some() => 0,
             Kind::Job | Kind::CronJob => {
                 let remaining = spec.completions.map_or(u32::MAX, |all| all.saturating_sub(self.status.succeeded));
                 spec.parallelism.unwrap_or(1).min(remaining)

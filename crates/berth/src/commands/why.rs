@@ -7,7 +7,7 @@ use clap::Args;
 use crate::{
     Outcome,
     input::{ClusterFlags, InputFlags, ScopeFlags},
-    output::{self, Format},
+    output::{self, ReportFlags},
     render,
 };
 
@@ -26,12 +26,8 @@ pub struct Why {
     /// Pods or workloads; with none, every pod that waits for a node
     #[arg(value_name = "POD | KIND/NAME", conflicts_with = "selector")]
     names: Vec<String>,
-    /// The output format
-    #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
-    output: Format,
-    /// In text, show every pod and every group of nodes, however many
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    report: ReportFlags,
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
@@ -44,7 +40,7 @@ impl Why {
         input.require_nodes()?;
         let scope = input.scope(&self.scope);
         let report = why::answer(&State::new(&input.cluster), &self.names, &scope)?;
-        output::report(self.output, &report, |page| render::why::report(page, &report, &scope, self.all))?;
+        output::report(&self.report, &report, |page| render::why::report(page, &report, &scope))?;
         Ok(Outcome::of(report.is_bad_news(), report.incomplete))
     }
 }

@@ -1,13 +1,16 @@
 //! Lays reports out for people.
 
+pub mod route;
 pub mod why;
 
 use std::{
     borrow::Cow,
+    fmt::Display,
     io::{self, IsTerminal},
 };
 
 use anstyle::{AnsiColor, Style};
+use berth_engine::{scope::Scope, words};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -19,18 +22,22 @@ pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
 const INDENT: &str = "  ";
 /// Longer lines are hard to read, however wide the terminal.
 const MAX_WIDTH: usize = 120;
+/// How many items a section shows without `--all`.
+const SECTION_LENGTH: usize = 20;
 
 /// Text being laid out. Everything goes through [`printable`], since names and messages come from the cluster.
 pub struct Page {
     text: String,
     /// Lines are wrapped on a terminal only, so that piped output can be searched.
     width: Option<usize>,
+    /// Whether `--all` asks for every list in full.
+    pub all: bool,
 }
 
 impl Page {
-    pub fn for_stdout() -> Self {
+    pub fn for_stdout(all: bool) -> Self {
         let width = io::stdout().is_terminal().then(|| textwrap::termwidth().min(MAX_WIDTH));
-        Self { text: String::new(), width }
+        Self { text: String::new(), width, all }
     }
 
     pub fn text(&self) -> &str {
@@ -52,12 +59,46 @@ impl Page {
         self.text.push('\n');
     }
 
+    /// Names in a sentence: a few, or with `--all` every one.
+    pub fn list(&self, names: impl IntoIterator<Item = impl Display>) -> String {
+        if self.all { words::list_all(names) } else { words::list(names) }
+    }
+
+    /// A heading with one line an item, or nothing if there are none.
+    pub fn section(&mut self, style: Style, heading: &str, items: impl IntoIterator<Item = impl Display>) {
+        let mut items = items.into_iter().peekable();
+        if items.peek().is_none() {
+            return;
+        }
+        self.gap();
+        self.line(0, style, heading, "");
+        for item in items.by_ref().take(if self.all { usize::MAX } else { SECTION_LENGTH }) {
+            self.line(1, PLAIN, "-", &item.to_string());
+        }
+        match items.count() {
+            0 => {}
+            rest => self.line(1, FAINT, &format!("and {rest} more; --all shows them"), ""),
+        }
+    }
+
+    pub fn caveats<'a>(&mut self, incomplete: bool, caveats: impl IntoIterator<Item = &'a String>) {
+        for caveat in caveats {
+            self.line(1, CAUTION, if incomplete { "Incomplete:" } else { "Note:" }, caveat);
+        }
+    }
+
     /// One empty line, unless there is one already or nothing comes before it.
     pub fn gap(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }
     }
+}
+
+/// What a report is narrowed to, as words to follow a noun: ` with app=web in namespace shop`.
+fn place_of(scope: &Scope) -> String {
+    let labelled = (!scope.selector.is_empty()).then(|| format!(" with {}", scope.selector));
+    labelled.into_iter().chain(scope.namespace.as_ref().map(|name| format!(" in namespace {name}"))).collect()
 }
 
 /// Text with its control characters escaped, so that it cannot steer a terminal or forge a line.

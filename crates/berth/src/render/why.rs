@@ -5,13 +5,13 @@ use std::cmp::Reverse;
 use berth_engine::{
     scope::Scope,
     why::{Detail, Diagnosis, PodAnswer, Rejection, Report, Standing, WorkloadAnswer},
-    words::{agree, count, list, list_all},
+    words::{agree, count},
 };
 use berth_model::Kind;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG};
+use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, place_of};
 
 /// Without `--all`: how many groups of nodes are spelt out, and how many troubles get more than their first sentence.
 const GROUPS_SHOWN: usize = 6;
@@ -19,17 +19,15 @@ const TROUBLES_SHOWN: usize = 10;
 /// A reason longer than this is not repeated under the sentence that has just given it.
 const REPEATED_LENGTH: usize = 80;
 
-pub fn report(page: &mut Page, report: &Report, scope: &Scope, all: bool) {
+pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     for answer in &report.workloads {
-        workload(page, answer, &report.pods[answer.pods.clone()], all);
+        workload(page, answer, &report.pods[answer.pods.clone()]);
     }
     let named = report.workloads.last().map_or(0, |answer| answer.pods.end);
-    troubles(page, &report.pods[named..], all);
+    troubles(page, &report.pods[named..]);
     if report.pods.is_empty() && report.workloads.is_empty() {
-        let place = scope.namespace.as_ref().map(|name| format!(" in namespace {name}")).unwrap_or_default();
-        let labelled = if scope.selector.is_empty() { String::new() } else { format!(" with {}", scope.selector) };
         let (style, start) = if report.incomplete { (CAUTION, "Incomplete: no visible pod") } else { (GOOD, "No pod") };
-        page.line(0, style, &format!("{start}{labelled}{place} is waiting for a node."), "");
+        page.line(0, style, &format!("{start}{} is waiting for a node.", place_of(scope)), "");
     }
     for note in &report.notes {
         page.gap();
@@ -37,7 +35,7 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope, all: bool) {
     }
 }
 
-fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer], all: bool) {
+fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer]) {
     let (placed, stuck) = pods.split_at(pods.partition_point(|pod| pod.diagnosis.schedulable));
     let style = if stuck.is_empty() { if answer.incomplete { CAUTION } else { GOOD } } else { BAD };
     page.gap();
@@ -45,22 +43,22 @@ fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer], all: b
     let per_node = placed.iter().filter_map(|pod| pod.diagnosis.node.as_ref()).sorted().dedup_with_count();
     let per_node = per_node.map(|(pods, node)| format!("{pods} on {node}"));
     if !placed.is_empty() {
-        page.line(1, STRONG, "Would land:", &if all { list_all(per_node) } else { list(per_node) });
+        page.line(1, STRONG, "Would land:", &page.list(per_node));
     }
     let said_below = |caveat: &&String| stuck.iter().any(|pod| pod.diagnosis.caveats.contains(caveat));
     let of_placed = placed.iter().flat_map(|pod| &pod.diagnosis.caveats).unique().filter(|caveat| !said_below(caveat));
-    caveats(page, answer.incomplete, answer.caveats.iter().chain(of_placed));
-    troubles(page, stuck, all);
+    page.caveats(answer.incomplete, answer.caveats.iter().chain(of_placed));
+    troubles(page, stuck);
 }
 
 /// Tells each trouble once, however many replicas have it, the bad news first.
-fn troubles(page: &mut Page, pods: &[PodAnswer], all: bool) {
+fn troubles(page: &mut Page, pods: &[PodAnswer]) {
     let mut alike: IndexMap<_, Vec<&PodAnswer>> = IndexMap::new();
     for pod in pods {
-        alike.entry((pod.pod.split('/').next(), &pod.owner, trouble(pod, all))).or_default().push(pod);
+        alike.entry((pod.pod.split('/').next(), &pod.owner, trouble(pod, page.all))).or_default().push(pod);
     }
     let alike = alike.into_values().sorted_by_key(|pods| pods[0].diagnosis.schedulable).collect_vec();
-    let shown = if all { usize::MAX } else { TROUBLES_SHOWN };
+    let shown = if page.all { usize::MAX } else { TROUBLES_SHOWN };
     for (position, pods) in alike.iter().enumerate() {
         if position <= shown {
             page.gap();
@@ -70,7 +68,7 @@ fn troubles(page: &mut Page, pods: &[PodAnswer], all: bool) {
         }
         headline(page, pods);
         if position < shown {
-            body(page, &pods[0].diagnosis, all);
+            body(page, &pods[0].diagnosis);
         }
     }
 }
@@ -84,9 +82,14 @@ fn trouble(pod: &PodAnswer, exact: bool) -> (String, &[String]) {
     let has_own_names =
         pod.owner.as_ref().is_some_and(|owner| matches!(owner.kind, Kind::StatefulSet | Kind::DaemonSet));
     let words = match diagnosis.rejections.first() {
-        _ if exact || !has_own_names || diagnosis.schedulable => diagnosis.summary.clone(),
-        Some(nearest) if diagnosis.blockers.is_empty() => nearest.reasons.join("\n"),
-        _ => diagnosis.summary.replace(|c: char| c.is_ascii_digit(), ""),
+        Some(nearest) if !exact && has_own_names && !diagnosis.schedulable => {
+            let details =
+                diagnosis.blockers.iter().chain(&nearest.details).flat_map(|detail| detail.message.split(' '));
+            details
+                .filter(|word| !word.contains(nearest.nearest.as_str()) && !word.contains(|c: char| c.is_ascii_digit()))
+                .join(" ")
+        }
+        _ => diagnosis.summary.clone(),
     };
     (words, &diagnosis.caveats)
 }
@@ -98,7 +101,7 @@ fn headline(page: &mut Page, pods: &[&PodAnswer]) {
     page.line(0, style, &first.pod, &format!("{}.", diagnosis.summary));
     if !others.is_empty() {
         let owner = first.owner.as_ref().map(|owner| format!(" of {} {}", owner.kind, owner.name)).unwrap_or_default();
-        let names = list(others.iter().map(|other| other.pod.rsplit('/').next().unwrap_or_default()));
+        let names = page.list(others.iter().map(|other| other.pod.rsplit('/').next().unwrap_or_default()));
         let each = if diagnosis.verdict == Standing::Fits { ", each taken alone" } else { "" };
         page.line(
             1,
@@ -109,7 +112,7 @@ fn headline(page: &mut Page, pods: &[&PodAnswer]) {
     }
 }
 
-fn body(page: &mut Page, diagnosis: &Diagnosis, all: bool) {
+fn body(page: &mut Page, diagnosis: &Diagnosis) {
     if diagnosis.verdict == Standing::Assigned {
         return;
     }
@@ -129,16 +132,16 @@ fn body(page: &mut Page, diagnosis: &Diagnosis, all: bool) {
             1,
             STRONG,
             "Apart from that,",
-            &format!("{} {has} no objection: {}", count(names.len(), "node"), list(&names)),
+            &format!("{} {has} no objection: {}", count(names.len(), "node"), page.list(&names)),
         );
     }
-    let (shown, rest) = refusing.split_at(if all || refusing.len() == GROUPS_SHOWN + 1 {
+    let (shown, rest) = refusing.split_at(if page.all || refusing.len() == GROUPS_SHOWN + 1 {
         refusing.len()
     } else {
         refusing.len().min(GROUPS_SHOWN)
     });
     for group in shown {
-        rejection(page, group, &diagnosis.summary, all);
+        rejection(page, group, &diagnosis.summary);
     }
     remaining_nodes(page, rest);
 
@@ -149,15 +152,15 @@ fn body(page: &mut Page, diagnosis: &Diagnosis, all: bool) {
     if let Some(message) = &diagnosis.scheduler_message {
         page.line(1, STRONG, "In the scheduler's words:", message);
     }
-    caveats(page, diagnosis.incomplete, &diagnosis.caveats);
+    page.caveats(diagnosis.incomplete, &diagnosis.caveats);
 }
 
-fn rejection(page: &mut Page, group: &Rejection, headline: &str, all: bool) {
+fn rejection(page: &mut Page, group: &Rejection, headline: &str) {
     let others = group.nodes.sorted().into_iter().filter(|name| **name != group.nearest);
     let names = std::iter::once(&group.nearest).chain(others);
     let of_group = group.group.as_ref().map(|name| format!(" of group {name}")).unwrap_or_default();
     let heading = format!("{}{of_group}:", count(group.nodes.count(), "node"));
-    page.line(1, STRONG, &heading, &if all { list_all(names) } else { list(names) });
+    page.line(1, STRONG, &heading, &page.list(names));
     for detail in &group.details {
         let is_repeat =
             detail.message.len() > REPEATED_LENGTH && group.details.len() == 1 && headline.contains(&detail.message);
@@ -185,11 +188,5 @@ fn remaining_nodes(page: &mut Page, groups: &[&Rejection]) {
         reasons.into_grouping_map().sum().into_iter().sorted_by_key(|(reason, nodes)| (Reverse(*nodes), *reason))
     {
         page.line(2, PLAIN, "-", &format!("{nodes} {reason}"));
-    }
-}
-
-fn caveats<'a>(page: &mut Page, incomplete: bool, caveats: impl IntoIterator<Item = &'a String>) {
-    for caveat in caveats {
-        page.line(1, CAUTION, if incomplete { "Incomplete:" } else { "Note:" }, caveat);
     }
 }

@@ -200,3 +200,59 @@ fn control_characters_never_reach_the_terminal() {
     let run = why(&[node("node-a", json!({})), pod("web\u{1b}[2J\nforged", json!({}))], &[]);
     assert!(run.stdout.starts_with("default/web\\u{1b}[2J\\nforged fits"), "{}", run.stdout);
 }
+
+#[test]
+fn the_first_sentence_is_about_the_nodes_that_the_pod_is_meant_for() {
+    let tainted = |name, taints: Value| node(name, json!({"spec": {"taints": taints}}));
+    let gpu = merged(
+        tainted("gpu-a", json!([{"key": "gpu", "effect": "NoSchedule"}])),
+        json!({"status": {"capacity": {"cpu": "64"}}}),
+    );
+    let tiny = node("tiny", json!({"status": {"capacity": {"cpu": "1"}}}));
+    let down =
+        ["NoSchedule", "NoExecute"].map(|effect| json!({"key": "node.kubernetes.io/unreachable", "effect": effect}));
+    for (own, cpu, cause) in [
+        (tainted("node-a", json!(down)), "3", "node-a is not ready"),
+        (node("node-a", json!({"spec": {"unschedulable": true}})), "3", "node-a is cordoned"),
+        (node("node-a", json!({})), "8", "it needs 8 CPU; node-a has only 4 in all"),
+    ] {
+        let (answer, _) = answer(&[own, gpu.clone(), tiny.clone(), stored_pod("web", requesting(cpu), json!({}))]);
+        assert!(answer["summary"].as_str().unwrap().starts_with(&format!("cannot be scheduled: {cause}")), "{answer}");
+    }
+}
+
+#[test]
+fn an_overlay_keeps_what_the_cluster_holds() {
+    let cordoned = node("node-a", json!({"metadata": {"uid": "a"}, "spec": {"unschedulable": true}}));
+    let labelled =
+        json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node-a", "labels": {"disk": "ssd"}}});
+    assert_eq!(answer(&[cordoned, labelled, pod("web", json!({}))]).1, 1);
+
+    let hog = stored_pod("hog", merged(requesting("3"), json!({"nodeName": "node-a"})), json!({}));
+    let with_manifest = |cpu| answer(&[hog.clone(), pod("hog", requesting(cpu)), pod("web", requesting("2"))]).1;
+    assert_eq!([with_manifest("3"), with_manifest("1")], [1, 0]);
+}
+
+#[test]
+fn a_partial_dump_is_no_all_clear() {
+    let recorded = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": "0/40 nodes are available: 40 Insufficient cpu."}]});
+    assert_eq!(answer(&[stored_pod("web", json!({}), recorded)]).1, 2);
+    assert_eq!(why(&nodes(&["node-a"]), &[]).status, 2);
+    let run = berth_on("kind: deployment\napiVersion: apps/v1\n", &["why", "-f", "examples/cluster.yaml"]);
+    assert!(run.stderr.contains("<stdin> (no object of a kind and API group that berth reads)"), "{}", run.stderr);
+}
+
+#[test]
+fn daemon_pods_are_told_together_only_if_their_trouble_is_the_same() {
+    let objects = [("node-a", "gpu"), ("node-b", "gpu"), ("node-c", "maintenance")].map(|(name, taint)| {
+        let pin = json!({"nodeSelectorTerms": [{"matchFields": [{"key": "metadata.name", "operator": "In", "values": [name]}]}]});
+        let owner = json!([{"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "agent", "controller": true}]);
+        let pod = stored_pod(&format!("agent-{name}"), json!({"affinity": {"nodeAffinity": {REQUIRED: pin}}}), json!({}));
+        [node(name, json!({"spec": {"taints": [{"key": taint, "effect": "NoSchedule"}]}})), merged(pod, json!({"metadata": {"ownerReferences": owner}}))]
+    });
+    let text = why(&objects.concat(), &[]).stdout;
+    assert!(
+        text.contains("1 more pod of DaemonSet agent: agent-node-b.") && text.contains("default/agent-node-c cannot"),
+        "{text}"
+    );
+}

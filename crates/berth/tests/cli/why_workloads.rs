@@ -1,12 +1,13 @@
 //! What `berth why` says about workloads. The same counts are checked against real controllers in `e2e`.
 
+use berth_lab::text;
 use serde_json::{Value, json};
 
 use crate::support::{
     berth, berth_on, cases,
     objects::{
         claim, claim_spec, list, local_class, local_volume, merged, mounting, node, nodes, object, one_per_node,
-        requesting, workload,
+        requesting, stored_pod, workload,
     },
 };
 
@@ -99,4 +100,90 @@ fn a_manifest_laid_over_its_own_bound_claim_leaves_it_bound() {
         workload("Deployment", "web", json!({"replicas": 2}), merged(mounting("data"), requesting("3"))),
     ];
     assert_eq!(fit(&objects, "deploy/web"), (1, 2));
+}
+
+/// A workload as a cluster holds it, with a pod of `spec` on each of `nodes`; an empty name leaves the pod Pending.
+fn running(workload: &Value, spec: &Value, nodes: &[&str]) -> Vec<Value> {
+    let (kind, name) = (text(workload, "/kind"), text(workload, "/metadata/name"));
+    let (owner_kind, owner) =
+        if kind == "Deployment" { ("ReplicaSet", format!("{name}-abc")) } else { (kind, name.into()) };
+    let metadata = json!({
+        "labels": {"app": name, "pod-template-hash": "abc"},
+        "ownerReferences": [{"apiVersion": workload["apiVersion"], "kind": owner_kind, "name": owner, "controller": true}],
+    });
+    let pods = nodes.iter().enumerate().map(|(ordinal, node)| {
+        let spec = merged(spec.clone(), json!({"nodeName": (!node.is_empty()).then_some(node)}));
+        merged(stored_pod(&format!("{name}-{ordinal}"), spec, json!({})), json!({"metadata": metadata}))
+    });
+    pods.chain([merged(workload.clone(), json!({"metadata": {"uid": name}}))]).collect()
+}
+
+/// The exit status and the text for a cluster with a manifest laid over it.
+fn what_if(cluster: &[Value], manifest: &Value) -> (i32, String) {
+    let name = format!("{}/{}", text(manifest, "/kind"), text(manifest, "/metadata/name"));
+    let run = berth_on(&beside_two_nodes(&[cluster, std::slice::from_ref(manifest)].concat()), &["why", &name]);
+    (run.status, run.stdout)
+}
+
+#[test]
+fn a_what_if_is_never_answered_from_the_old_pods() {
+    let make = |kind, spec: Value, pod: Value| workload(kind, "web", spec, pod);
+    let (small, huge, two) = (requesting("1"), requesting("64"), json!({"replicas": 2}));
+    let both = ["node-a", "node-b"];
+    let pods_only = running(&make("Deployment", two.clone(), small.clone()), &small, &both)[..2].to_vec();
+    let exclusive = make("Deployment", two.clone(), one_per_node("web"));
+    let done = json!({"metadata": {"uid": "u"}, "status": {"conditions": [{"type": "Complete", "status": "True"}]}});
+    let set = running(&make("StatefulSet", two.clone(), small.clone()), &small, &both);
+    let stuck_set = running(&make("StatefulSet", two.clone(), huge.clone()), &huge, &[""]);
+    let crowded = running(
+        &make("StatefulSet", json!({"replicas": 4}), requesting("2")),
+        &requesting("2"),
+        &[both, both].concat(),
+    );
+    let partitioned = json!({"replicas": 3, "updateStrategy": {"rollingUpdate": {"partition": 3}}});
+    for (cluster, manifest, status, said) in [
+        (pods_only.clone(), make("Deployment", two.clone(), huge.clone()), 1, "room for 0 of 2"),
+        (pods_only, make("Deployment", two.clone(), small.clone()), 0, "has a node for all 2"),
+        (running(&exclusive, &one_per_node("web"), &both), exclusive.clone(), 2, "a new pod would be stuck"),
+        (
+            vec![merged(make("Job", json!({}), small.clone()), done)],
+            make("Job", json!({}), huge.clone()),
+            1,
+            "room for 0 of 1",
+        ),
+        (stuck_set, make("StatefulSet", two.clone(), small), 1, "does not replace it by itself"),
+        (
+            set.clone(),
+            make("StatefulSet", merged(two, json!({"updateStrategy": {"type": "OnDelete"}})), huge.clone()),
+            2,
+            "not tried for web-0 and web-1",
+        ),
+        (set, make("StatefulSet", partitioned, huge), 2, "room for 3 of 3"),
+        (crowded, make("StatefulSet", json!({"replicas": 1}), requesting("4")), 0, "room for 1 of 1"),
+    ] {
+        let (actual, text) = what_if(&cluster, &manifest);
+        assert!(actual == status && text.contains(said), "expected {status} and {said:?}, got {actual} and:\n{text}");
+    }
+}
+
+#[test]
+fn workloads_named_together_share_the_room() {
+    let objects = ["a", "b"].map(|name| workload("Deployment", name, json!({"replicas": 2}), requesting("3")));
+    let answer = berth_on(&beside_two_nodes(&objects), &["why", "deploy", "a", "b", "-o", "json"]).json();
+    assert_eq!((&answer["workloads"][0]["fit"], &answer["workloads"][1]["fit"]), (&json!(2), &json!(0)));
+}
+
+#[test]
+fn a_count_that_fits_does_not_hide_what_else_is_wrong() {
+    let volume = local_volume("disk", "node-a", json!({"nodeAffinity": null, "local": null}));
+    let sharing = workload("Deployment", "web", json!({"replicas": 2}), merged(mounting("data"), requesting("3")));
+    let (status, text) = what_if(&[local_class(), volume, claim("data", json!({}))], &sharing);
+    assert!(status == 2 && text.contains("Claim data is ReadWriteOnce, and its pods would be on 2 nodes"), "{text}");
+
+    let tainted = node("gpu-a", json!({"spec": {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}}));
+    let (status, text) = what_if(&[tainted], &workload("DaemonSet", "agent", json!({}), json!({})));
+    assert!(
+        status == 0 && text.contains("no pod on gpu-a, for it does not tolerate the taint gpu:NoSchedule"),
+        "{text}"
+    );
 }

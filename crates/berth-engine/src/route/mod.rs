@@ -1,0 +1,143 @@
+//! The one decision on which pods go to the pool for pods that declare no resources.
+//!
+//! The native admission policy restates it in CEL, and a test against the API server holds the two together.
+
+mod patch;
+mod settings;
+
+use berth_model::{
+    Name, ResourceList,
+    api::{Container, NodeSelectorTerm, Operator, Pod, Resources},
+};
+use itertools::Itertools;
+pub use patch::Layout;
+pub use settings::*;
+
+/// The annotation names this many containers at most.
+const MAX_NAMED_CONTAINERS: usize = 20;
+
+/// What routing makes of a new pod.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// It declares everything that is required.
+    Declared,
+    /// It lacks something, as [`Routing::missing`] words it, and goes to the pool.
+    Route(String),
+    /// It lacks something, and is left alone.
+    Exempt(String, Exemption),
+}
+
+/// Why a pod that lacks resources is left alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exemption {
+    /// Its namespace is exempt.
+    Namespace,
+    /// Its labels match an exempt selector.
+    Selector,
+    /// It must run on its node, which is mostly outside the pool.
+    DaemonSet,
+    /// It only mirrors a static pod.
+    Mirror,
+    /// It names its node, whose kubelet would refuse it.
+    NodeName,
+    /// Its own selector rules the pool out, so routing would leave it no node.
+    OtherPool,
+}
+
+impl Routing {
+    /// Decides for a pod that is being created.
+    pub fn decide(&self, pod: &Pod) -> Decision {
+        match (self.missing(pod), self.exemption(pod)) {
+            (None, _) => Decision::Declared,
+            (Some(missing), None) => Decision::Route(missing),
+            (Some(missing), Some(exemption)) => Decision::Exempt(missing, exemption),
+        }
+    }
+
+    /// What each container lacks: `app: requests.cpu, limits.cpu; proxy: limits.memory`.
+    pub fn missing(&self, pod: &Pod) -> Option<String> {
+        type Side = fn(&Resources) -> &ResourceList;
+        let sides: [(_, _, Side); 2] = [
+            ("requests", &self.require.requests, |own| &own.requests),
+            ("limits", &self.require.limits, |own| &own.limits),
+        ];
+        let gaps_of = |container: &Container| {
+            let gaps = sides.iter().flat_map(|(side, required, amounts)| {
+                let declares =
+                    move |resources, name| amounts(resources).get(name).is_some_and(|amount| !amount.is_zero());
+                let names = required.iter().map(|resource| resource.name());
+                let lacking = names
+                    .filter(move |name| !declares(&container.resources, name) && !declares(&pod.spec.resources, name));
+                lacking.map(move |name| format!("{side}.{name}"))
+            });
+            let gaps = gaps.collect_vec();
+            (!gaps.is_empty()).then(|| format!("{}: {}", container.name, gaps.join(", ")))
+        };
+        Some(pod.spec.all_containers().filter_map(gaps_of).take(MAX_NAMED_CONTAINERS).join("; "))
+            .filter(|text| !text.is_empty())
+    }
+
+    fn exemption(&self, pod: &Pod) -> Option<Exemption> {
+        Some(match () {
+            () if self.exempt.namespaces.iter().any(|name| name == pod.namespace()) => Exemption::Namespace,
+            () if self.exempt.selectors.iter().any(|selector| selector.matches(&pod.metadata.labels)) => {
+                Exemption::Selector
+            }
+            () if pod.is_from_daemon_set() => Exemption::DaemonSet,
+            () if pod.is_mirror() => Exemption::Mirror,
+            () if !pod.node_name.is_empty() => Exemption::NodeName,
+            () if self.is_ruled_out_by(pod) => Exemption::OtherPool,
+            () => return None,
+        })
+    }
+
+    fn is_ruled_out_by(&self, pod: &Pod) -> bool {
+        let (key, value) = (&self.pool.label.key.0, Name::from(&self.pool.label.value.0));
+        let excludes = |term: &&NodeSelectorTerm| {
+            let on_label = term.match_expressions.iter().filter(|wanted| wanted.key == key);
+            on_label
+                .filter(|wanted| !matches!(wanted.operator, Operator::Gt | Operator::Lt))
+                .any(|wanted| !wanted.accepts(Some(&value)))
+        };
+        let terms = pod.spec.affinity.node_affinity.required.iter().flat_map(|required| &required.node_selector_terms);
+        let terms = terms.filter(|term| !term.is_empty()).collect_vec();
+        pod.spec.node_selector.get(key).is_some_and(|own| *own != value)
+            || (!terms.is_empty() && terms.iter().all(excludes))
+    }
+
+    /// What the pod's author should be told, if anything.
+    pub fn warning(&self, decision: &Decision) -> Option<String> {
+        let pool = self.pool.requirement();
+        Some(match (decision, self.mode) {
+            (Decision::Route(missing), Mode::Enforce) => {
+                format!("sent to the node pool {pool} for lack of resources ({missing})")
+            }
+            (Decision::Route(missing), Mode::Prefer) => {
+                format!("steered to the node pool {pool} for lack of resources ({missing})")
+            }
+            (Decision::Route(missing), Mode::Audit) => {
+                format!("would be sent to the node pool {pool} for lack of resources ({missing})")
+            }
+            (Decision::Exempt(missing, Exemption::OtherPool), _) => {
+                format!(
+                    "not sent to the node pool {pool}, which its own selector rules out, but it lacks resources ({missing})"
+                )
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl Exemption {
+    /// The reason as a clause.
+    pub fn describe(&self) -> &'static str {
+        match self {
+            Self::Namespace => "its namespace is exempt",
+            Self::Selector => "its labels are exempt",
+            Self::DaemonSet => "it is a DaemonSet",
+            Self::Mirror => "it is a static pod",
+            Self::NodeName => "it names its node",
+            Self::OtherPool => "its own selector rules the pool out",
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! `berth webhook`.
+
+mod policy;
+mod serve;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::{Globals, Outcome};
+
+/// Send pods that declare no resources to their own node pool, as they are created
+#[derive(Subcommand)]
+pub enum Webhook {
+    Serve(serve::Serve),
+    Policy(policy::Policy),
+}
+
+impl Webhook {
+    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+        match self {
+            Self::Serve(command) => command.run(globals),
+            Self::Policy(command) => command.run(globals),
+        }
+        .map(|()| Outcome::AllIsWell)
+    }
+}

@@ -1,0 +1,122 @@
+//! `berth.yaml`.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow};
+use berth_engine::{
+    route::Routing,
+    words::{list_all, near},
+};
+use berth_manifest::LoadError;
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// berth's configuration. Every key is optional.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a map")]
+#[schemars(title = "berth.yaml")]
+pub struct Config {
+    /// How pods that declare no resources are sent to their own node pool.
+    pub routing: Routing,
+}
+
+#[derive(Args)]
+pub struct ConfigFlag {
+    /// The configuration, berth.yaml; without one, the defaults hold
+    #[arg(long = "config", global = true, value_name = "FILE")]
+    pub path: Option<PathBuf>,
+}
+
+impl ConfigFlag {
+    pub fn load(&self) -> Result<Config> {
+        let Some(path) = &self.path else { return Ok(Config::default()) };
+        let bytes = fs::read(path).with_context(|| path.display().to_string())?;
+        Config::parse(path, &bytes).map_err(|message| anyhow!(message))
+    }
+}
+
+impl Config {
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self, String> {
+        berth_manifest::read_config(bytes)
+            .map_err(|error| with_advice(&LoadError { path: path.into(), error }.to_string()))
+    }
+}
+
+/// Rewords the two mistakes that people make: a misspelt key, and a `yes` that YAML takes for a boolean.
+fn with_advice(message: &str) -> String {
+    if message.contains("invalid type: boolean") && message.ends_with("expected a string") {
+        return format!("{message}; put the value in quotes");
+    }
+    let Some((place, names)) = message.split_once("unknown field ") else { return message.into() };
+    let mut names = names.split('`').skip(1).step_by(2);
+    let (unknown, known) = (names.next().unwrap_or_default(), names.collect::<Vec<_>>());
+    match near(unknown, known.iter().copied()).first() {
+        Some(nearest) => format!("{place}unknown key; did you mean {nearest}?"),
+        None => format!("{place}unknown key; the keys here are {}", list_all(known)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use schemars::generate::SchemaSettings;
+    use serde_json::Value;
+
+    use super::*;
+
+    /// Fails if a generated file is stale. `INSTA_UPDATE=always` rewrites it, as it does the snapshots.
+    fn assert_generated(file: &str, value: &Value) {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(file);
+        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+            fs::write(&path, format!("{value:#}\n")).unwrap();
+        }
+        assert_eq!(serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap(), *value, "{file} is stale");
+    }
+
+    #[test]
+    fn the_published_schemas_are_those_of_the_code() {
+        let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+        let schema = generator.into_root_schema_for::<Config>().to_value();
+        assert_generated("docs/berth.schema.json", &schema);
+
+        let mut values: Value = serde_json::from_str(include_str!("../../../deploy/chart/values.schema.json")).unwrap();
+        values["properties"]["routing"] = schema["properties"]["routing"].clone();
+        assert_generated("deploy/chart/values.schema.json", &values);
+    }
+
+    #[test]
+    fn the_chart_and_the_manual_show_the_true_defaults() {
+        let values: Value =
+            berth_manifest::read_config(&include_bytes!("../../../deploy/chart/values.yaml")[..]).unwrap();
+        assert_eq!(values["routing"], serde_json::to_value(Routing::default()).unwrap());
+        let manual =
+            include_str!("../../../docs/configuration.md").split("```").nth(1).unwrap().trim_start_matches("yaml");
+        assert_eq!(Config::parse(Path::new("manual"), manual.as_bytes()).unwrap().routing, Routing::default());
+    }
+
+    #[test]
+    fn mistakes_are_named_with_their_line_and_cure() {
+        for (text, expected) in [
+            ("routing:\n  mdoe: audit", "berth.yaml:2: routing.mdoe: unknown key; did you mean mode?"),
+            ("pools: 1", "berth.yaml:1: pools: unknown key; the keys here are routing"),
+            (
+                "routing:\n  pool:\n    taint: {value: yes}",
+                "berth.yaml:3: routing.pool.taint.value: invalid type: boolean `true`, expected a string; put the value in quotes",
+            ),
+            (
+                "routing: {pool: {label: {key: a b}}}",
+                "berth.yaml:1: routing.pool.label.key: \"a b\" is not a valid label key",
+            ),
+            (
+                "routing: {mode: enforced}",
+                "berth.yaml:1: routing.mode: unknown variant `enforced`, expected one of `enforce`, `prefer`, `audit`",
+            ),
+            ("routing: {}\n---\nrouting: {}", "berth.yaml:3: settings must be a single document"),
+        ] {
+            assert_eq!(Config::parse(Path::new("berth.yaml"), text.as_bytes()).err().as_deref(), Some(expected));
+        }
+    }
+}

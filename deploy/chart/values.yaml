@@ -1,0 +1,55 @@
+# What routes pods: `webhook` runs berth's server, and `policy` installs a MutatingAdmissionPolicy and runs nothing.
+admission: webhook
+
+# What the API server does with a pod when routing fails: `Ignore` admits it unrouted, and `Fail` refuses it.
+failurePolicy: Ignore
+
+# The `routing` of berth.yaml; see docs/configuration.md. The release's namespace is always exempt too.
+routing:
+  mode: enforce
+  require:
+    requests: [cpu, memory]
+    limits: [cpu, memory]
+  pool:
+    label: {key: pool-type, value: unset-resource}
+    taint: {key: resource-unset, value: "yes", effect: NoSchedule}
+  exempt:
+    namespaces: [kube-system, berth-system]
+    selectors: []
+
+policy:
+  # Kubernetes 1.34 and 1.35 have only v1beta1, behind a feature gate.
+  apiVersion: v1
+
+# Everything below is for `admission: webhook`.
+
+image:
+  # No image is published, and this default cannot be pulled; see docs/routing.md for how to build one.
+  repository: registry.invalid/berth
+  # By default, the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+timeoutSeconds: 5
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  # The memory limit leaves room for the server's stated limits on bodies and connections.
+  limits: {cpu: "1", memory: 512Mi}
+priorityClassName: ""
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+podAnnotations: {}
+podLabels: {}
+
+certManager:
+  # Have cert-manager issue the certificate. The server then has no access to the cluster.
+  enabled: false
+  # An existing issuer whose Secrets carry a ca.crt. By default the chart makes its own.
+  issuerRef: {}
+
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}

@@ -1,0 +1,86 @@
+variable "name" {
+  description = "The Helm release's name."
+  type        = string
+  default     = "berth"
+}
+
+variable "namespace" {
+  description = "The namespace to install into. It is created if need be, and its pods are never routed."
+  type        = string
+  default     = "berth-system"
+}
+
+variable "admission" {
+  description = "webhook runs berth's server; policy installs a MutatingAdmissionPolicy and runs nothing."
+  type        = string
+  default     = "webhook"
+
+  validation {
+    condition     = contains(["webhook", "policy"], var.admission)
+    error_message = "The admission must be webhook or policy."
+  }
+}
+
+variable "image" {
+  description = "The image that you built from the Dockerfile. The webhook needs it; the policy does not."
+  type        = object({ repository = string, tag = optional(string, "") })
+  default     = null
+}
+
+variable "mode" {
+  description = "enforce, prefer or audit."
+  type        = string
+  default     = "enforce"
+
+  validation {
+    condition     = contains(["enforce", "prefer", "audit"], var.mode)
+    error_message = "The mode must be enforce, prefer or audit."
+  }
+}
+
+variable "failure_policy" {
+  description = "Ignore admits a pod unrouted when routing fails; Fail refuses it."
+  type        = string
+  default     = "Ignore"
+
+  validation {
+    condition     = contains(["Ignore", "Fail"], var.failure_policy)
+    error_message = "The failure policy must be Ignore or Fail."
+  }
+}
+
+variable "pool_label" {
+  description = "The label of the pool's nodes."
+  type        = object({ key = string, value = string })
+  default     = { key = "pool-type", value = "unset-resource" }
+}
+
+variable "pool_taint" {
+  description = "The taint of the pool's nodes, with the effect spelt as in Kubernetes."
+  type        = object({ key = string, value = string, effect = optional(string, "NoSchedule") })
+  default     = { key = "resource-unset", value = "yes" }
+}
+
+variable "required_requests" {
+  description = "The resources that every container must request."
+  type        = list(string)
+  default     = ["cpu", "memory"]
+}
+
+variable "required_limits" {
+  description = "The resources that every container must limit."
+  type        = list(string)
+  default     = ["cpu", "memory"]
+}
+
+variable "exempt_namespaces" {
+  description = "Namespaces whose pods are left alone."
+  type        = list(string)
+  default     = ["kube-system"]
+}
+
+variable "values" {
+  description = "Further chart values, which win over the other variables."
+  type        = any
+  default     = {}
+}
