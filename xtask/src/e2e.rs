@@ -24,7 +24,7 @@ pub struct E2e {
 
 impl E2e {
     pub fn run(self) -> Result<()> {
-        programs::KUBERNETES.prepare()?;
+        [programs::KUBERNETES, programs::HELM, programs::OPENTOFU].iter().try_for_each(programs::Toolset::prepare)?;
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
         // The whole workspace is named so that dependencies have the same features as in `cargo test`.
         cargo.args(["test", "--workspace", "--features", "berth/e2e", "--test", "e2e", "--", "--nocapture"]);

@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask`.
 
 mod e2e;
+mod lint;
 
 use anyhow::Result;
 use clap::Parser;
@@ -9,10 +10,12 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     E2e(e2e::E2e),
+    Lint(lint::Lint),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::E2e(task) => task.run(),
+        Task::Lint(task) => task.run(),
     }
 }

@@ -30,8 +30,7 @@ impl Api {
             _ => None,
         });
         let tls = TlsConfig::builder().root_certs(RootCerts::from(certificates));
-        #[expect(deprecated, reason = "ring is the provider that kube is built with, and a second one would clash")]
-        let tls = tls.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into()).build();
+        let tls = tls.unversioned_rustls_crypto_provider(crate::tls::provider()).build();
         let config = Agent::config_builder().tls_config(tls).proxy(None).http_status_as_error(false);
         let agent = config.timeout_global(Some(Duration::from_mins(1))).build().into();
         Self { agent, server: server.into(), token: token.into() }
@@ -106,6 +105,11 @@ impl Api {
     /// Creates an object.
     pub fn create(&self, object: &Value) -> Result<Value> {
         self.succeed("POST", &Self::collection_of(object), object)
+    }
+
+    /// What admission would make of an object, without storing it.
+    pub fn dry_run(&self, object: &Value) -> Result<Value> {
+        self.succeed("POST", &format!("{}?dryRun=All", Self::collection_of(object)), object)
     }
 
     /// Patches the object or subresource at a path.

@@ -2,14 +2,15 @@
 
 use std::{
     fs,
+    net::Ipv4Addr,
     path::{Path, PathBuf},
     process::Command,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::{Api, Process, Workspace, free_port, programs::KUBERNETES, wait_for};
+use crate::{Api, Process, Workspace, free_port, programs::KUBERNETES, real_node, run, wait_for};
 
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,disruption,\
                            persistentvolume-binder,ephemeral-volume,pvc-protection,pv-protection,garbagecollector,namespace";
@@ -21,6 +22,8 @@ pub struct Options {
     pub api_server_only: bool,
     /// More flags for the API server; a repeated one overrides the lab's.
     pub api_server_flags: Vec<String>,
+    /// Serve on this address of a private network, with every controller and admission plugin, for a real kubelet.
+    pub private_address: Option<Ipv4Addr>,
 }
 
 /// A control plane without nodes. Dropping it ends its processes and removes its files.
@@ -34,6 +37,19 @@ pub struct ControlPlane {
     processes: Vec<Process>,
     /// Where its files are, and where a test may put its own files and processes.
     pub workspace: Workspace,
+}
+
+impl Options {
+    /// Switches on what Kubernetes 1.34 needs for mutating admission policies.
+    #[must_use]
+    pub fn with_native_policies(mut self) -> Self {
+        let flags = [
+            "--feature-gates=MutatingAdmissionPolicy=true",
+            "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+        ];
+        self.api_server_flags.extend(flags.map(String::from));
+        self
+    }
 }
 
 impl ControlPlane {
@@ -60,7 +76,7 @@ impl ControlPlane {
         let kubeconfig = workspace.write("kubeconfig", kubeconfig.to_string())?;
         let mut plane = Self { api, kubeconfig, token, processes, workspace };
         if !options.api_server_only {
-            let (scheduler, controllers) = (plane.start_scheduler(json!({}))?, plane.start_controllers()?);
+            let (scheduler, controllers) = (plane.start_scheduler(json!({}))?, plane.start_controllers(options)?);
             plane.processes.extend([scheduler, controllers]);
         }
         Ok(plane)
@@ -77,20 +93,20 @@ impl ControlPlane {
             .spawn("kube-scheduler", program("kube-scheduler")?.arg("--secure-port=0").arg("--config").arg(file))
     }
 
-    fn start_controllers(&self) -> Result<Process> {
+    fn start_controllers(&self, options: &Options) -> Result<Process> {
         let mut command = program("kube-controller-manager")?;
         command.arg("--kubeconfig").arg(&self.kubeconfig).args(["--leader-elect=false", "--secure-port=0"]);
         command.args(["--kube-api-qps=500", "--kube-api-burst=500", "--pvclaimbinder-sync-period=1s"]);
-        self.workspace.spawn("kube-controller-manager", command.args(["--controllers", CONTROLLERS]))
+        command.args(["--root-ca-file=certs/apiserver.crt", "--service-account-private-key-file=accounts.key"]);
+        let controllers = if options.private_address.is_some() { "*" } else { CONTROLLERS };
+        self.workspace.spawn("kube-controller-manager", command.args(["--controllers", controllers]))
     }
 
     /// Runs kubectl against this cluster, and returns what it prints.
     pub fn kubectl(&self, arguments: &[&str]) -> Result<String> {
         let mut command = program("kubectl")?;
         command.arg("--kubeconfig").arg(&self.kubeconfig).arg("--cache-dir").arg(self.workspace.path().join("kubectl"));
-        let output = command.args(arguments).output()?;
-        ensure!(output.status.success(), "kubectl {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?)
+        run(command.args(arguments))
     }
 
     /// Applies a file's objects.
@@ -121,21 +137,30 @@ fn start_api_server(workspace: &Workspace, etcd: &str, token: &str, options: &Op
     workspace.write("accounts.pub", key.public_key_pem())?;
     workspace.write("tokens.csv", format!("{token},admin,admin,system:masters\n"))?;
     let port = free_port()?.to_string();
-    // Without kubelets, nothing would lift the not-ready taint; without controllers, nothing would lift finalizers.
-    let unserved = if options.api_server_only { ",StorageObjectInUseProtection" } else { "" };
+    let address = options.private_address.unwrap_or(Ipv4Addr::LOCALHOST).to_string();
     let mut command = program("kube-apiserver")?;
     command.args(["--etcd-servers", etcd, "--secure-port", &port, "--cert-dir=certs", "--allow-privileged"]);
-    command.args(["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"]);
+    command.args(["--bind-address", &address, "--advertise-address", &address]);
     command.args([
-        "--service-cluster-ip-range=127.96.0.0/16",
         "--token-auth-file=tokens.csv",
         "--authorization-mode=RBAC",
+        "--service-account-issuer=https://lab.invalid",
     ]);
     command.args(["--service-account-key-file=accounts.pub", "--service-account-signing-key-file=accounts.key"]);
-    command.arg("--service-account-issuer=https://lab.invalid");
-    command.arg(format!("--disable-admission-plugins=ServiceAccount,TaintNodesByCondition{unserved}"));
+    if options.private_address.is_some() {
+        command.args([
+            "--service-cluster-ip-range",
+            real_node::SERVICES,
+            "--kubelet-preferred-address-types=InternalIP",
+        ]);
+    } else {
+        // Without kubelets, nothing would lift the not-ready taint; without controllers, nothing would lift finalizers.
+        let unserved = if options.api_server_only { ",StorageObjectInUseProtection" } else { "" };
+        command.arg(format!("--disable-admission-plugins=ServiceAccount,TaintNodesByCondition{unserved}"));
+        command.args(["--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none"]);
+    }
     Ok((
         workspace.spawn("kube-apiserver", command.args(&options.api_server_flags))?,
-        format!("https://127.0.0.1:{port}"),
+        format!("https://{address}:{port}"),
     ))
 }

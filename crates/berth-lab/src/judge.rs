@@ -41,7 +41,7 @@ impl Judge {
     /// The scheduler starts last, so that its caches hold the whole cluster before it judges the first pod.
     fn rule(&self, stored: &[Value], preemption: bool) -> Result<BTreeMap<String, Ruling>> {
         let (calls, received) = mpsc::channel();
-        let server = Server::start(move |_, call| {
+        let server = Server::start(None, move |_, call| {
             let answer = refusal(&call);
             // A call that comes after the trial has nobody to hear it.
             let _ = calls.send(call);

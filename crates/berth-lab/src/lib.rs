@@ -9,7 +9,10 @@ mod kubelet;
 mod process;
 pub mod programs;
 pub mod random;
+pub mod real_node;
 mod server;
+pub mod tls;
+pub mod tools;
 mod trial;
 
 use std::{
@@ -22,7 +25,7 @@ pub use api::Api;
 pub use control_plane::{ControlPlane, Options};
 pub use judge::Judge;
 pub use kubelet::Kubelet;
-pub use process::{Process, Workspace, free_port};
+pub use process::{Process, Workspace, free_port, run};
 pub use server::Server;
 pub use trial::{Ruling, Trial};
 

@@ -30,9 +30,36 @@ pub const KUBERNETES: Toolset = Toolset {
         ("etcd", &["--version"], "Version: 3."),
         ("kube-apiserver", &["--version"], "v1.34."),
         ("kube-controller-manager", &["--version"], "v1.34."),
+        ("kube-proxy", &["--version"], "v1.34."),
+        ("kubelet", &["--version"], "v1.34."),
         ("kube-scheduler", &["--version"], "v1.34."),
         ("kubectl", &["version", "--client"], "v1.34."),
     ],
+};
+
+/// Helm.
+pub const HELM: Toolset =
+    Toolset { name: "helm-4.2.0", packages: &["kubernetes-helm=4.2.0"], programs: &[("helm", &["version"], "v4.")] };
+
+/// OpenTofu, with the provider that the module needs.
+pub const OPENTOFU: Toolset = Toolset {
+    name: "opentofu-1.11.5",
+    packages: &["opentofu=1.11.5", "terraform-provider-helm=3.1.2"],
+    programs: &[("tofu", &["version"], "OpenTofu v1.")],
+};
+
+/// The providers that the module's examples need. They are large.
+pub const CLOUD_PROVIDERS: Toolset = Toolset {
+    name: "cloud-providers",
+    packages: &["terraform-provider-helm=3.1.2", "terraform-provider-google=7.33.0", "terraform-provider-aws=6.46.0"],
+    programs: &[],
+};
+
+/// The linters for the files that are not Rust.
+pub const LINTERS: Toolset = Toolset {
+    name: "linters",
+    packages: &["shellcheck=0.11.0", "tflint=0.62.1"],
+    programs: &[("shellcheck", &["--version"], "version: 0."), ("tflint", &["--version"], "TFLint")],
 };
 
 impl Toolset {
@@ -61,7 +88,8 @@ impl Toolset {
         String::from_utf8_lossy(&output.stdout).contains(version).then_some(path)
     }
 
-    fn install(&self) -> Result<PathBuf> {
+    /// The folder of the pinned installation, which is made if it is not there.
+    pub fn install(&self) -> Result<PathBuf> {
         let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
         let cache = cache.context("there is no home folder to install into")?.join("berth-lab");
         fs::create_dir_all(&cache)?;
@@ -78,22 +106,17 @@ impl Toolset {
             bail!(
                 "these tests need {}. Put them on PATH or in the folder that {FOLDER_SETTING} names, or install \
                  micromamba, which then fetches {packages} from conda-forge",
-                programs.join(", ")
+                if programs.is_empty() { packages.clone() } else { programs.join(", ") }
             );
         };
         let mut command = Command::new(micromamba);
         command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
-        let output = command.arg(&prefix).args(self.packages).output()?;
-        ensure!(
-            output.status.success(),
-            "micromamba could not install {packages}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
+        crate::run(command.arg(&prefix).args(self.packages))?;
         fs::write(done, packages)?;
         Ok(prefix)
     }
 }
 
-fn search_path(program: &str) -> Option<PathBuf> {
+pub(crate) fn search_path(program: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
 }

@@ -16,6 +16,9 @@ use hyper::{
 use hyper_util::rt::TokioIo;
 use serde_json::Value;
 use tokio::{net::TcpListener, runtime::Runtime};
+use tokio_rustls::TlsAcceptor;
+
+use crate::tls::Certificate;
 
 /// Serves until it is dropped.
 pub struct Server {
@@ -26,7 +29,11 @@ pub struct Server {
 
 impl Server {
     /// Answers each request's path with query, and its JSON body, with the status and text that `answer` gives.
-    pub fn start(answer: impl Fn(&str, Value) -> (u16, String) + Send + Sync + 'static) -> Result<Self> {
+    /// With a certificate it speaks TLS.
+    pub fn start(
+        certificate: Option<&Certificate>,
+        answer: impl Fn(&str, Value) -> (u16, String) + Send + Sync + 'static,
+    ) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
         let (address, answer) = (listener.local_addr()?, Arc::new(answer));
@@ -40,9 +47,18 @@ impl Server {
                 anyhow::Ok(response.body(Full::new(Bytes::from(text)))?)
             }
         });
+        let acceptor = certificate.map(Certificate::server_config).transpose()?.map(TlsAcceptor::from);
         runtime.spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
-                tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service.clone()));
+                let (acceptor, service, http) = (acceptor.clone(), service.clone(), http1::Builder::new());
+                tokio::spawn(async move {
+                    anyhow::Ok(match acceptor {
+                        Some(acceptor) => {
+                            http.serve_connection(TokioIo::new(acceptor.accept(stream).await?), service).await
+                        }
+                        None => http.serve_connection(TokioIo::new(stream), service).await,
+                    })
+                });
             }
         });
         Ok(Self { address, _runtime: runtime })

@@ -4,10 +4,12 @@ mod dice;
 mod nodes;
 mod pods;
 mod resources;
+mod routing;
 mod storage;
 
 use anyhow::Result;
 pub use dice::{Dice, tidy};
+pub use routing::routing_pod;
 use serde_json::{Value, json};
 
 use crate::{Api, text, wait_until};
@@ -127,7 +129,7 @@ pub fn install_fixtures(api: &Api) -> Result<Vec<Value>> {
         "spec": {"runtimeClassName": "sandbox", "containers": [{"name": "main", "image": "main"}]},
     });
     wait_until("admission to see the fixtures", || {
-        let (_, admitted) = api.send("POST", &format!("{}?dryRun=All", Api::collection_of(&pod)), &pod)?;
+        let admitted = api.dry_run(&pod).unwrap_or_default();
         Ok(admitted["spec"]["priority"] == 10
             && admitted["spec"]["containers"][0]["resources"]["requests"]["cpu"] == "750m")
     })?;

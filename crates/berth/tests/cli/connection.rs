@@ -32,7 +32,7 @@ fn page(items: &[Value], next: &str) -> (u16, String) {
 /// Runs against a server with one node that answers each request for pods from a script, and returns those requests.
 fn why_with_pod_answers(script: Vec<(u16, String)>) -> (Run, Vec<String>) {
     let (script, (asked, requests)) = (Mutex::new(script.into_iter()), mpsc::channel());
-    let server = Server::start(move |target, _| match target.split_once('?') {
+    let server = Server::start(None, move |target, _| match target.split_once('?') {
         Some(("/api/v1/pods", query)) => {
             asked.send(query.trim_start_matches('&').to_owned()).unwrap();
             script.lock().unwrap().next().unwrap_or((400, String::new()))

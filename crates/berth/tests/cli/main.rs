@@ -3,9 +3,11 @@
 
 mod bad_input;
 mod connection;
+mod plan_route;
 mod recorded;
 mod snapshot;
 #[path = "../support/mod.rs"]
 mod support;
+mod webhook_server;
 mod why_pods;
 mod why_workloads;

@@ -1,8 +1,11 @@
 //! Tests against a real control plane. `cargo xtask e2e` runs them.
 #![cfg(test)]
 
+mod certificates;
 mod controllers;
+mod install;
 mod live;
+mod routing;
 mod scheduler;
 #[path = "../support/mod.rs"]
 mod support;

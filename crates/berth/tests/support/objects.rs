@@ -108,3 +108,14 @@ pub fn local_volume(name: &str, node: &str, spec: Value) -> Value {
     });
     object("v1", "PersistentVolume", name, json!({"spec": merged(base, spec)}))
 }
+
+/// A node of the default pool for pods that declare no resources.
+pub fn pool_node(name: &str) -> Value {
+    let taint = json!({"key": "resource-unset", "value": "yes", "effect": "NoSchedule"});
+    node(name, json!({"metadata": {"labels": {"pool-type": "unset-resource"}}, "spec": {"taints": [taint]}}))
+}
+
+/// The part of a pod spec that gives it one container with every request and limit.
+pub fn declared() -> Value {
+    json!({"containers": [{"name": "main", "image": "main", "resources": {"limits": {"cpu": "100m", "memory": "64Mi"}}}]})
+}

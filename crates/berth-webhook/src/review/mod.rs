@@ -191,5 +191,4 @@ impl<'de> de::Visitor<'de> for Counter<'_> {
 }
 
 #[cfg(test)]
-#[path = "review_tests.rs"]
 mod tests;

@@ -1,0 +1,154 @@
+//! The chart and the Terraform module, installed for real.
+
+use std::{
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+    time::Duration,
+};
+
+use berth_lab::{
+    ControlPlane, Options,
+    programs::OPENTOFU,
+    real_node::{NODE, SLEEPER, load_image, with_real_node},
+    run, text,
+    tools::{helm, tofu},
+    wait_until,
+};
+use serde_json::{Value, json};
+
+use crate::{
+    routing::wait_until_routing,
+    support::{objects::pod, repository, webhook::is_routed},
+};
+
+const IMAGE: &str = "lab.invalid/berth";
+const SECRET: &str = "/api/v1/namespaces/berth-system/secrets/berth-tls";
+
+/// Applies the module with these variables, sees it route, and destroys it.
+fn apply_and_destroy(plane: &ControlPlane, mut variables: Value) {
+    let folder = plane.workspace.path().join("root-module");
+    std::fs::create_dir(&folder).unwrap();
+    // A relative source is used in place, beside its chart.
+    std::os::unix::fs::symlink(repository().join("deploy"), folder.join("deploy")).unwrap();
+    variables["source"] = "./deploy/terraform".into();
+    let root = json!({"provider": {"helm": {"kubernetes": {"config_path": plane.kubeconfig}}}, "module": {"berth": variables}});
+    plane.workspace.write("root-module/main.tf.json", root.to_string()).unwrap();
+    let tofu = |arguments: &[&str]| run(tofu(&plane.workspace, &OPENTOFU, &folder).unwrap().args(arguments)).unwrap();
+    tofu(&["init"]);
+    tofu(&["apply", "-auto-approve"]);
+    wait_until_routing(plane, true);
+    tofu(&["plan", "-detailed-exitcode"]);
+    tofu(&["destroy", "-auto-approve"]);
+    wait_until_routing(plane, false);
+}
+
+#[test]
+fn the_module_installs_and_removes_the_policy() {
+    let plane = ControlPlane::start(&Options::default().with_native_policies()).unwrap();
+    apply_and_destroy(
+        &plane,
+        json!({"admission": "policy", "failure_policy": "Fail", "values": {"policy": {"apiVersion": "v1beta1"}}}),
+    );
+}
+
+/// Creates bare pods for as long as `disturb` runs. Every one must be admitted, and routed.
+fn under_steady_creation(plane: &ControlPlane, disturb: impl FnOnce() + Send) -> usize {
+    let (api, done) = (&plane.api, &AtomicBool::new(false));
+    thread::scope(|scope| {
+        let creator = |name: &'static str| {
+            scope.spawn(move || {
+                let mut created = 0;
+                while !done.load(Ordering::Relaxed) {
+                    let admitted =
+                        api.create(&pod(&format!("{name}-{created}"), json!({"schedulerName": "none"}))).unwrap();
+                    assert!(is_routed(&admitted));
+                    api.purge(&admitted).unwrap();
+                    created += 1;
+                    thread::sleep(Duration::from_millis(50));
+                }
+                created
+            })
+        };
+        let creators = [creator("first"), creator("second")];
+        let disturbed = scope.spawn(disturb).join();
+        done.store(true, Ordering::Relaxed);
+        assert!(disturbed.is_ok());
+        creators.into_iter().map(|creator| creator.join().unwrap()).sum()
+    })
+}
+
+fn servers(plane: &ControlPlane) -> Vec<Value> {
+    plane.api.pods().unwrap().into_iter().filter(|pod| pod["metadata"]["namespace"] == "berth-system").collect()
+}
+
+/// Makes the replicas renew, and waits until each has switched for the `nth` time.
+fn force_renewal(plane: &ControlPlane, how: &[&str], nth: usize) {
+    let before = plane.api.get(SECRET).unwrap()["data"].clone();
+    plane.kubectl(&[&["-n=berth-system"], how].concat()).unwrap();
+    for server in servers(plane) {
+        let log = || plane.kubectl(&["-n=berth-system", "logs", text(&server, "/metadata/name")]);
+        wait_until("a replica to switch", || Ok(log()?.matches("serving the Secret's certificate").count() > nth))
+            .unwrap();
+    }
+    assert_ne!(plane.api.get(SECRET).unwrap()["data"], before);
+}
+
+#[test]
+fn on_a_real_kubelet_the_chart_loses_no_request() {
+    with_real_node(|plane| {
+        load_image(&format!("{IMAGE}:0.1.0"), Path::new(env!("CARGO_BIN_EXE_berth")), &["/berth"]).unwrap();
+        let helm = |arguments: &[&str]| {
+            run(helm(&plane.workspace).unwrap().current_dir(repository()).arg("-n=berth-system").args(arguments))
+                .unwrap()
+        };
+        let kubectl = |arguments: &[&str]| plane.kubectl(arguments).unwrap();
+        kubectl(&["create", "namespace", "berth-system"]);
+        kubectl(&["label", "namespace", "berth-system", "pod-security.kubernetes.io/enforce=restricted"]);
+        let values = format!("--set=image.repository={IMAGE},failurePolicy=Fail");
+        helm(&["install", "berth", "deploy/chart", &values, "--wait", "--timeout=3m"]);
+        wait_until_routing(plane, true);
+
+        kubectl(&["label", "node", NODE, "pool-type=unset-resource"]);
+        let bare = plane.api.create(&pod("bare", json!({"containers": [{"name": "main", "image": SLEEPER}]}))).unwrap();
+        assert!(is_routed(&bare));
+        kubectl(&["wait", "pod/bare", "--for=condition=Ready", "--timeout=90s"]);
+        for (verb, resource) in
+            [("get", "secrets/other"), ("list", "secrets"), ("patch", "mutatingwebhookconfigurations/other")]
+        {
+            let account = "--as=system:serviceaccount:berth-system:berth";
+            assert!(
+                plane
+                    .kubectl(&["auth", "can-i", verb, resource, "-n=berth-system", account])
+                    .unwrap_err()
+                    .to_string()
+                    .contains("\nno")
+            );
+        }
+
+        let created = under_steady_creation(plane, || {
+            force_renewal(plane, &["patch", "secret", "berth-tls", "-p", r#"{"data": null}"#], 1);
+            helm(&["upgrade", "berth", "deploy/chart", &values, "--set=timeoutSeconds=10"]);
+            force_renewal(plane, &["delete", "secret", "berth-tls"], 2);
+            // The new replicas start while a renewal is under way.
+            kubectl(&["-n=berth-system", "rollout", "restart", "deploy/berth"]);
+            kubectl(&["-n=berth-system", "patch", "secret", "berth-tls", "-p", r#"{"data": null}"#]);
+            kubectl(&["-n=berth-system", "rollout", "status", "deploy/berth", "--timeout=3m"]);
+            wait_until("the old replicas to end", || Ok(servers(plane).len() == 2)).unwrap();
+        });
+        println!(
+            "measured: {created} pods created during three renewals, an upgrade and a rolling restart; none failed"
+        );
+
+        // With no replica left, Fail refuses other pods, and must not refuse the replicas' successors.
+        kubectl(&["-n=berth-system", "delete", "pods", "--all", "--force", "--grace-period=0"]);
+        wait_until("the webhook to be down", || Ok(plane.api.dry_run(&pod("web", json!({}))).is_err())).unwrap();
+        wait_until_routing(plane, true);
+
+        helm(&["uninstall", "berth", "--wait"]);
+        wait_until_routing(plane, false);
+        assert_eq!(kubectl(&["get", "mutatingwebhookconfigurations,secrets", "-n=berth-system", "-o=name"]), "");
+        apply_and_destroy(plane, json!({"image": {"repository": IMAGE}, "failure_policy": "Fail"}));
+    })
+    .unwrap();
+}
