@@ -2,11 +2,12 @@
 
 use std::{path::Path, process::Command};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::{
     Workspace,
     programs::{HELM, OPENTOFU, Toolset},
+    run,
 };
 
 fn isolated(program: &Path, workspace: &Workspace) -> Command {
@@ -26,10 +27,8 @@ pub fn tofu(workspace: &Workspace, providers: &Toolset, folder: &Path) -> Result
     let mirror = workspace.path().join("providers");
     if !mirror.exists() {
         std::fs::create_dir(&mirror)?;
-        let installed = std::fs::read_dir(providers.install()?.join("plugins"))?.next().transpose()?;
-        installed
-            .map(|registry| std::os::unix::fs::symlink(registry.path(), mirror.join("registry.opentofu.org")))
-            .transpose()?;
+        let registry = std::fs::read_dir(providers.install()?.join("plugins"))?.next().context("no provider is installed")??;
+        run(Command::new("cp").arg("-Rs").arg(registry.path()).arg(mirror.join("registry.opentofu.org")))?;
     }
     let settings = format!("provider_installation {{\n  filesystem_mirror {{ path = \"{}\" }}\n}}\n", mirror.display());
     let mut command = isolated(&OPENTOFU.find("tofu")?, workspace);

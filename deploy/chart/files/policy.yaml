@@ -21,10 +21,12 @@ variables:
   expression: object.metadata.?annotations.orValue({})
 - name: tolerations
   expression: object.spec.?tolerations.orValue([])
-- name: required
-  expression: object.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution
+# An optional value does not survive being a variable, so each of these resolves its own.
+- name: hasRequired
+  expression: object.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()
 - name: terms
-  expression: variables.required.?nodeSelectorTerms.orValue([])
+  expression: >-
+    object.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms.orValue([])
 - name: preferred
   expression: object.spec.?affinity.?nodeAffinity.?preferredDuringSchedulingIgnoredDuringExecution.orValue([])
 - name: requiredPath
@@ -37,7 +39,7 @@ variables:
   expression: >-
     variables.selectors.exists(s, size(s) > 0 && s.all(c,
     c[1] in ['In', 'NotIn']
-    ? (c[1] == 'In') == (c[0] in variables.labels && variables.labels[c[0]] in c.slice(2, size(c)))
+    ? (c[1] == 'In') == (c[0] in variables.labels && c.exists(i, v, i > 1 && v == variables.labels[c[0]]))
     : (c[1] == 'Exists') == (c[0] in variables.labels)))
 - name: gaps
   expression: >-
@@ -94,7 +96,7 @@ variables:
     && t.?key.orValue('') in ['', variables.taint.key] && t.?effect.orValue('') in ['', variables.taint.effect]
     && (t.?operator.orValue('Equal') == 'Exists' || t.?value.orValue('') == variables.taint.value))
 - name: addRequired
-  expression: variables.route && variables.mode == 'enforce' && !variables.required.hasValue()
+  expression: variables.route && variables.mode == 'enforce' && !variables.hasRequired
 - name: addToTerms
   expression: >-
     variables.usableTerms.filter(i, variables.route && variables.mode == 'enforce' && size(variables.poolPositions[i]) == 0)
