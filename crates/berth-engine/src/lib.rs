@@ -4,6 +4,7 @@
 //! its reasons into words, and [`route`] decides which pods belong in their own pool. [`why`] and [`plan`] assemble
 //! the answers that the commands of those names print.
 
+pub mod evict;
 pub mod explain;
 pub mod plan;
 pub mod rollout;

@@ -53,6 +53,15 @@ pub fn amount(name: &str, amount: i64, up: bool) -> String {
     }
 }
 
+/// A length of time, no more exact than an estimate deserves: `45 seconds`, `12 minutes`, `2 h 5 min`.
+pub fn duration(seconds: u64) -> String {
+    match seconds.div_ceil(60) {
+        _ if seconds < 120 => format!("{seconds} {}", if seconds == 1 { "second" } else { "seconds" }),
+        minutes @ ..120 => format!("{minutes} minutes"),
+        minutes => format!("{} h {} min", minutes / 60, minutes % 60),
+    }
+}
+
 /// A resource's name in a sentence.
 pub fn resource_name(name: &str) -> &str {
     if name == resource::CPU { "CPU" } else { name }

@@ -27,7 +27,8 @@ pub fn tofu(workspace: &Workspace, providers: &Toolset, folder: &Path) -> Result
     let mirror = workspace.path().join("providers");
     if !mirror.exists() {
         std::fs::create_dir(&mirror)?;
-        let registry = std::fs::read_dir(providers.install()?.join("plugins"))?.next().context("no provider is installed")??;
+        let registry =
+            std::fs::read_dir(providers.install()?.join("plugins"))?.next().context("no provider is installed")??;
         run(Command::new("cp").arg("-Rs").arg(registry.path()).arg(mirror.join("registry.opentofu.org")))?;
     }
     let settings = format!("provider_installation {{\n  filesystem_mirror {{ path = \"{}\" }}\n}}\n", mirror.display());

@@ -145,6 +145,12 @@ impl Cluster {
         })
     }
 
+    /// A pod's own controller, if that is a workload in the input.
+    pub fn controller_of(&self, pod: &Pod) -> Option<&Arc<Workload>> {
+        let owner = pod.metadata.controller()?;
+        as_workload(self.object(owner.known_kind()?, pod.namespace(), &owner.name)?)
+    }
+
     /// The workload that a pod's author edits: the Deployment rather than its ReplicaSet, the CronJob rather than
     /// its Job. It need not be in the input. `None` for a bare pod, and for one with a custom controller.
     pub fn top_owner(&self, pod: &Pod) -> Option<ObjectRef> {

@@ -57,9 +57,13 @@ pub fn report(flags: &ReportFlags, report: &impl Serialize, text: impl FnOnce(&m
         Format::Text => {
             let mut page = Page::for_stdout(flags.all);
             text(&mut page);
-            finish(anstream::stdout().write_all(page.text().as_bytes()))
+            plain(page.text())
         }
     }
+}
+
+pub fn plain(text: &str) -> Result<()> {
+    finish(anstream::stdout().write_all(text.as_bytes()))
 }
 
 pub fn data(format: DataFormat, value: &impl Serialize) -> Result<()> {

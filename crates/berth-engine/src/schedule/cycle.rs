@@ -54,10 +54,15 @@ impl<'a> Cycle<'a> {
         index.set_of(index.selected_by(&self.pod.spec).ones().filter(|id| self.fits(state.node(*id))))
     }
 
-    /// Of the feasible nodes, the one that the pod would get: its nominated node, else the one that scores best.
+    /// Of the feasible nodes, those that the pod could get: its nominated node, else those that score best.
+    pub fn favourites(&self, feasible: &NodeSet) -> Vec<NodeId> {
+        let nominated = self.state.index().id(&self.pod.status.nominated_node_name).filter(|id| feasible.contains(*id));
+        nominated.map_or_else(|| score::best_nodes(self.state, self.pod, feasible), |id| vec![id])
+    }
+
+    /// The first of the [`Self::favourites`].
     pub fn choose(&self, feasible: &NodeSet) -> Option<NodeId> {
-        let nominated = self.state.index().id(&self.pod.status.nominated_node_name);
-        nominated.filter(|id| feasible.contains(*id)).or_else(|| score::best_node(self.state, self.pod, feasible))
+        self.favourites(feasible).first().copied()
     }
 
     /// Every reason of every node, also where the scheduler would have stopped earlier.

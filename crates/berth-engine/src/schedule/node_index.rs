@@ -82,6 +82,15 @@ impl NodeIndex {
         index
     }
 
+    /// The same without a node, whose place the last one takes.
+    pub(super) fn without(&self, id: NodeId) -> Self {
+        let topologies = self.label_keys().map(|key| (key.clone(), OnceLock::new())).collect();
+        let mut index = Self { nodes: self.nodes.clone(), ids: self.ids.clone(), topologies };
+        index.ids.remove(index.nodes.swap_remove(id).name());
+        index.ids.extend(index.nodes.get(id).map(|moved| (moved.name().clone(), id)));
+        index
+    }
+
     /// The node of this name.
     pub fn id(&self, name: &str) -> Option<NodeId> {
         self.ids.get(name).copied()

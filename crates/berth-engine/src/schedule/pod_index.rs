@@ -11,6 +11,9 @@ use rustc_hash::FxHashMap;
 
 use super::NodeId;
 
+/// How much a placed pod's required affinity draws the pods that it needs.
+const REQUIRED_TERM_WEIGHT: i64 = 1;
+
 /// A pod on a node.
 #[derive(Clone, Debug)]
 pub struct Placed {
@@ -31,6 +34,8 @@ struct NamespacePods {
     cohorts_by_label: FxHashMap<(Name, Name), Vec<usize>>,
     by_claim: FxHashMap<Name, Members>,
     by_anti_affinity: BTreeMap<Arc<PodAffinityTerm>, Members>,
+    /// The terms that raise or lower a newcomer's score, with their weights.
+    by_preference: BTreeMap<(i64, Arc<PodAffinityTerm>), Members>,
 }
 
 impl NamespacePods {
@@ -51,6 +56,10 @@ impl NamespacePods {
         edit(Arc::make_mut(&mut self.cohorts[cohort].1));
         for source in pod.spec.volumes.iter().filter_map(|volume| volume.persistent_volume_claim.as_ref()) {
             edit(Arc::make_mut(self.by_claim.entry(source.claim_name.clone()).or_default()));
+        }
+        let required = pod.spec.affinity.pod_affinity.required.iter().map(|term| (REQUIRED_TERM_WEIGHT, term));
+        for (weight, term) in pod.spec.affinity.preferences().chain(required) {
+            edit(Arc::make_mut(self.by_preference.entry((weight, Arc::new(term.clone()))).or_default()));
         }
         for term in &pod.spec.affinity.pod_anti_affinity.required {
             match self.by_anti_affinity.get_mut(term) {
@@ -113,6 +122,15 @@ impl PodIndex {
     /// The pods that mount a claim.
     pub fn users_of(&self, namespace: &Name, claim: &Name) -> &[Placed] {
         self.namespaces.get(namespace).and_then(|pods| pods.by_claim.get(claim)).map_or(&[], |users| users)
+    }
+
+    /// Each distinct term that bears on a newcomer's score, with its namespace, its weight and the pods that have it.
+    pub fn preference_terms(&self) -> impl Iterator<Item = (&Name, i64, &PodAffinityTerm, &[Placed])> {
+        self.namespaces.iter().flat_map(|(namespace, pods)| {
+            pods.by_preference
+                .iter()
+                .map(move |((weight, term), members)| (namespace, *weight, &**term, members.as_slice()))
+        })
     }
 
     /// Each distinct required anti-affinity term, with its namespace and the pods that have it.

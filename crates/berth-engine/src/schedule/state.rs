@@ -5,7 +5,7 @@ use std::sync::Arc;
 use berth_model::{
     Cluster, Kind, Name, Object, ObjectRef,
     admission::{self, Replica},
-    api::{CsiNode, Node, Pod, VolumeAttachment, Workload},
+    api::{CsiNode, LabelSelector, Node, Pod, Taint, VolumeAttachment, Workload},
 };
 
 use super::{Cycle, NodeId, NodeIndex, NodeInfo, Placed, filters::VolumeBinding, pod_index::PodIndex};
@@ -19,6 +19,8 @@ pub struct State {
     nodes: Vec<Arc<NodeInfo>>,
     index: Arc<NodeIndex>,
     pods: PodIndex,
+    /// The pods that hold no place: waiting, finished, or on a node that is gone. Their `node` means nothing.
+    unplaced: PodIndex,
 }
 
 impl State {
@@ -33,6 +35,7 @@ impl State {
             nodes: nodes.iter().enumerate().map(info).collect(),
             index: Arc::new(NodeIndex::new(nodes)),
             pods: PodIndex::default(),
+            unplaced: PodIndex::default(),
         };
         for attachment in cluster.all::<VolumeAttachment>() {
             if let Some(node) = state.node_mut(&attachment.spec.node_name) {
@@ -73,6 +76,47 @@ impl State {
         &self.pods
     }
 
+    /// Every pod of a namespace that a selector matches, with or without a place.
+    pub fn select_pods<'a>(&'a self, namespace: &Name, selector: &LabelSelector) -> impl Iterator<Item = &'a Arc<Pod>> {
+        self.pods.select(namespace, selector).chain(self.unplaced.select(namespace, selector)).map(|placed| &placed.pod)
+    }
+
+    /// Cordons a node, with the taint that the node controller then adds.
+    pub fn cordon(&mut self, id: NodeId) {
+        let info = Arc::make_mut(&mut self.nodes[id]);
+        let spec = &mut Arc::make_mut(&mut info.node).spec;
+        spec.unschedulable = true;
+        if !spec.taints.contains(&Taint::CORDON) {
+            spec.taints.push(Taint::CORDON);
+        }
+        self.cluster.insert(Object::Node(info.node.clone()));
+    }
+
+    /// Deletes a node with the pods that hold a place on it. The last node takes over its [`NodeId`].
+    pub fn remove_node(&mut self, id: NodeId) {
+        let gone = self.nodes[id].clone();
+        gone.pods.iter().for_each(|pod| self.remove_pod(pod));
+        self.cluster.remove(&ObjectRef::new(Kind::Node, &gone.node.metadata));
+        self.index = Arc::new(self.index.without(id));
+        self.nodes.swap_remove(id);
+        if let Some(moved) = self.nodes.get_mut(id) {
+            Arc::make_mut(moved).id = id;
+            for pod in &moved.pods {
+                self.pods.remove(pod);
+                self.pods.add(&Placed { pod: pod.clone(), node: id });
+            }
+        }
+    }
+
+    /// Adds a pod, or replaces the one of its name.
+    pub fn put_pod(&mut self, pod: Pod) -> Arc<Pod> {
+        self.remove_pod(&pod);
+        let pod = Arc::new(pod);
+        self.cluster.insert(Object::Pod(pod.clone()));
+        self.index_pod(&pod);
+        pod
+    }
+
     /// Adds an empty node. Its name must be new.
     pub fn add_node(&mut self, node: Node, csi: Option<CsiNode>) -> NodeId {
         let (id, node, csi) = (self.nodes.len(), Arc::new(node), csi.map(Arc::new));
@@ -88,8 +132,27 @@ impl State {
         let mut pod = admission::instantiate(workload, replica, revision);
         // A refusal comes up again, as a blocker, when the pod is judged.
         let _ = admission::admit_pod(&self.cluster, &mut pod);
+        self.renew_ephemeral_claims(&pod);
         admission::create_claims_of(&mut self.cluster, &pod, Some(workload));
         Arc::new(pod)
+    }
+
+    /// Gives a new pod fresh ephemeral claims: those of an earlier pod of its name went with that pod.
+    pub fn renew_ephemeral_claims(&mut self, pod: &Pod) {
+        for name in pod
+            .spec
+            .volumes
+            .iter()
+            .filter(|volume| volume.ephemeral.is_some())
+            .filter_map(|volume| pod.claim_name(volume))
+        {
+            self.cluster.remove(&ObjectRef {
+                kind: Kind::PersistentVolumeClaim,
+                namespace: pod.namespace().clone(),
+                name,
+            });
+        }
+        admission::create_claims_of(&mut self.cluster, pod, None);
     }
 
     /// Runs the scheduler for a pod, and places it if it fits. Returns it as placed.
@@ -109,32 +172,30 @@ impl State {
         for binding in plan.into_iter().flatten() {
             binding.apply(&mut self.cluster, &self.nodes[node]);
         }
-        let placed = Arc::new(Pod { node_name: self.node(node).name().clone(), ..pod.clone() });
-        self.cluster.insert(Object::Pod(placed.clone()));
-        self.index_pod(&placed);
-        placed
+        self.put_pod(Pod { node_name: self.node(node).name().clone(), ..pod.clone() })
     }
 
     /// Deletes the pod of this name, if there is one.
     pub fn remove_pod(&mut self, pod: &Pod) {
         let Some(Object::Pod(pod)) = self.cluster.remove(&ObjectRef::new(Kind::Pod, &pod.metadata)) else { return };
-        if let Some(node) = self.node_mut(&pod.node_name) {
+        if let Some(node) = self.node_mut(&pod.node_name).filter(|_| !pod.is_finished()) {
             node.remove_pod(&pod);
-            self.pods.remove(&pod);
-        } else if let Some(node) = self.node_mut(&pod.status.nominated_node_name) {
+            return self.pods.remove(&pod);
+        }
+        self.unplaced.remove(&pod);
+        if let Some(node) = self.node_mut(&pod.status.nominated_node_name) {
             node.nominated.retain(|other| !Arc::ptr_eq(other, &pod));
         }
     }
 
     fn index_pod(&mut self, pod: &Arc<Pod>) {
-        if pod.is_finished() {
-            return;
-        }
-        if let Some(node) = self.node_mut(&pod.node_name) {
+        if let Some(node) = self.node_mut(&pod.node_name).filter(|_| !pod.is_finished()) {
             node.add_pod(pod);
             let placed = Placed { pod: pod.clone(), node: node.id };
-            self.pods.add(&placed);
-        } else if pod.node_name.is_empty()
+            return self.pods.add(&placed);
+        }
+        self.unplaced.add(&Placed { pod: pod.clone(), node: 0 });
+        if pod.is_unscheduled()
             && pod.spec.scheduler_name.is_empty()
             && let Some(node) = self.node_mut(&pod.status.nominated_node_name)
         {

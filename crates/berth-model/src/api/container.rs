@@ -43,6 +43,13 @@ api_structs! {
         pub resources: Resources,
         pub ports: Vec<ContainerPort>,
         pub restart_policy: Name,
+        pub startup_probe: Probe,
+        pub readiness_probe: Probe,
+    }
+
+    /// Only its timing: the rest can hold commands and credentials.
+    pub struct Probe {
+        pub initial_delay_seconds: u32,
     }
 
     pub struct Resources {

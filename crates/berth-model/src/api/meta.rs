@@ -65,6 +65,7 @@ api_structs! {
         pub owner_references: Vec<OwnerReference>,
         pub creation_timestamp: Option<Timestamp>,
         pub deletion_timestamp: Option<Timestamp>,
+        pub finalizers: Vec<Name>,
     }
 
     pub struct OwnerReference {
@@ -92,6 +93,11 @@ impl ObjectMeta {
 
     pub fn is_terminating(&self) -> bool {
         self.deletion_timestamp.is_some()
+    }
+
+    /// Marks a simulated deletion. When it began is of no account.
+    pub fn begin_deletion(&mut self) {
+        self.deletion_timestamp.get_or_insert(Timestamp::UNIX_EPOCH);
     }
 
     pub fn controller(&self) -> Option<&OwnerReference> {

@@ -96,8 +96,19 @@ impl Pod {
         self.node_name.is_empty() && self.is_active()
     }
 
+    /// A pod that was written by hand seldom has conditions, and counts as ready if it has a node.
     pub fn is_ready(&self) -> bool {
-        self.status.condition(Condition::READY).is_some_and(Condition::is_true)
+        let is_implied = || {
+            !self.metadata.is_stored()
+                && !self.node_name.is_empty()
+                && matches!(self.status.phase, Phase::Unset | Phase::Running)
+        };
+        self.status.condition(Condition::READY).map_or_else(is_implied, Condition::is_true)
+    }
+
+    /// Whether the pod belongs to its node, so that a drain leaves it there.
+    pub fn is_node_agent(&self) -> bool {
+        self.is_mirror() || self.is_from_daemon_set()
     }
 
     pub fn is_mirror(&self) -> bool {
@@ -112,6 +123,17 @@ impl Pod {
     pub(crate) fn fulfils(&self, manifest: &Self) -> bool {
         let on_wanted_node = manifest.node_name.is_empty() || manifest.node_name == self.node_name;
         !self.node_name.is_empty() && on_wanted_node && manifest.spec.could_become(&self.spec)
+    }
+
+    /// The same pod in another phase.
+    #[must_use]
+    pub fn in_phase(&self, phase: Phase, ready: bool) -> Self {
+        let status = Name::new_static(if ready { "True" } else { "False" });
+        let condition = Condition { kind: Name::new_static(Condition::READY), status, ..Condition::default() };
+        Self {
+            status: Arc::new(PodStatus { phase, conditions: vec![condition], ..PodStatus::default() }),
+            ..self.clone()
+        }
     }
 
     /// For a StatefulSet's pod, the number that ends its name.

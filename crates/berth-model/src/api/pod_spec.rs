@@ -8,6 +8,8 @@ use crate::{Labels, Name, Quantity, ResourceList};
 /// The name of the scheduler that berth models.
 pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
 
+const DEFAULT_GRACE_SECONDS: i64 = 30;
+
 api_enums! {
     pub enum PreemptionPolicy { PreemptLowerPriority, Never }
 }
@@ -34,6 +36,7 @@ api_structs! {
         pub scheduler_name: Name,
         pub scheduling_gates: Vec<Named>,
         pub resource_claims: Vec<Named>,
+        pub termination_grace_period_seconds: Option<i64>,
     }
 
     /// Something of which only the name matters.
@@ -60,6 +63,11 @@ impl PodSpec {
     /// The host ports that the pod holds. Those of ordinary init containers do not count.
     pub fn host_ports(&self) -> impl Iterator<Item = &ContainerPort> {
         self.lasting_containers().flat_map(|container| &container.ports).filter(|port| port.host_port > 0)
+    }
+
+    /// How long the pod may take to end.
+    pub fn grace_seconds(&self) -> u64 {
+        u64::try_from(self.termination_grace_period_seconds.unwrap_or(DEFAULT_GRACE_SECONDS)).unwrap_or(1)
     }
 
     pub fn tolerates(&self, taint: &Taint) -> bool {
@@ -139,6 +147,7 @@ impl PodSpec {
         if self.scheduler_name == DEFAULT_SCHEDULER {
             self.scheduler_name = Name::default();
         }
+        self.termination_grace_period_seconds.take_if(|seconds| *seconds == DEFAULT_GRACE_SECONDS);
     }
 
     /// The defaults that the API server gives a pod whenever it decodes one, and never gives a template.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LabelSelector, ObjectMeta, Pod, PreemptionPolicy, Toleration};
+use super::{Condition, LabelSelector, ObjectMeta, Pod, PreemptionPolicy, Toleration};
 use crate::{Labels, Name, ResourceList};
 
 api_structs! {
@@ -18,10 +18,15 @@ api_structs! {
         pub selector: Option<LabelSelector>,
         pub min_available: Option<IntOrPercent>,
         pub max_unavailable: Option<IntOrPercent>,
+        pub unhealthy_pod_eviction_policy: Name,
     }
 
     pub struct BudgetStatus {
         pub disruptions_allowed: i32,
+        pub current_healthy: usize,
+        pub desired_healthy: usize,
+        pub expected_pods: usize,
+        pub conditions: Vec<Condition>,
     }
 
     pub struct LimitRange {

@@ -27,10 +27,15 @@ api_structs! {
         pub ordinals: Ordinals,
         pub parallelism: Option<u32>,
         pub completions: Option<u32>,
+        pub backoff_limit: Option<u32>,
+        pub pod_failure_policy: Option<Unread>,
         pub suspend: bool,
         pub paused: bool,
         pub job_template: Option<Box<JobTemplate>>,
     }
+
+    /// Something of which only the presence matters.
+    pub struct Unread {}
 
     pub struct JobTemplate {
         pub spec: WorkloadSpec,
@@ -60,6 +65,7 @@ api_structs! {
     pub struct WorkloadStatus {
         pub update_revision: Name,
         pub succeeded: u32,
+        pub failed: u32,
         pub conditions: Vec<WorkloadCondition>,
     }
 

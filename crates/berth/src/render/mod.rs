@@ -1,6 +1,10 @@
 //! Lays reports out for people.
 
+pub mod drain;
+mod findings;
 pub mod route;
+pub mod settings;
+pub mod upgrade;
 pub mod why;
 
 use std::{

@@ -1,15 +1,23 @@
 //! Which of the feasible nodes a pod gets.
 
+mod inter_pod_affinity;
+mod pod_topology_spread;
+
 use berth_model::api::{Effect, Pod, resource};
+use itertools::{Itertools, izip};
 
 use super::{Amounts, NodeId, NodeInfo, NodeSet, State};
 
 const MAX_SCORE: i64 = 100;
 const TAINT_WEIGHT: i64 = 3;
-const NODE_AFFINITY_WEIGHT: i64 = 2;
+/// For node affinity, spread and inter-pod affinity alike.
+const WISH_WEIGHT: i64 = 2;
 
-/// The node with the best total score. The scheduler breaks ties at random; here the first wins.
-pub(super) fn best_node(state: &State, pod: &Pod, feasible: &NodeSet) -> Option<NodeId> {
+/// The nodes with the best total score, among which the scheduler chooses at random.
+pub(super) fn best_nodes(state: &State, pod: &Pod, feasible: &NodeSet) -> Vec<NodeId> {
+    if feasible.count_ones(..) < 2 {
+        return feasible.ones().collect();
+    }
     let nodes: Vec<_> = feasible.ones().map(|id| state.node(id)).collect();
     let (asked, scored) = (Amounts::asked_by(pod), Amounts::scored_for(pod));
     let preferences: Vec<_> = (pod.spec.affinity.node_affinity.preferred.iter())
@@ -23,11 +31,13 @@ pub(super) fn best_node(state: &State, pod: &Pod, feasible: &NodeSet) -> Option<
     let preferred = normalized(&nodes, |node| {
         preferences.iter().filter(|(_, matching)| matching.contains(node.id)).map(|(weight, _)| weight).sum()
     });
-    let totals = nodes.iter().zip(disliked).zip(preferred).map(|((node, disliked), preferred)| {
-        let wishes = TAINT_WEIGHT * (MAX_SCORE - disliked) + NODE_AFFINITY_WEIGHT * preferred;
+    let spread = pod_topology_spread::scores(state, pod, &nodes);
+    let near = inter_pod_affinity::scores(state, pod, &nodes);
+    let totals = izip!(&nodes, disliked, preferred, spread, near).map(|(node, disliked, preferred, spread, near)| {
+        let wishes = TAINT_WEIGHT * (MAX_SCORE - disliked) + WISH_WEIGHT * (preferred + spread + near);
         (wishes + least_allocated(node, &scored) + balance(node, &asked), node.id)
     });
-    totals.min_by_key(|(total, _)| -total).map(|(_, id)| id)
+    totals.max_set_by_key(|(total, _)| *total).into_iter().map(|(_, id)| id).collect()
 }
 
 /// Raw scores, scaled so that the highest is [`MAX_SCORE`].

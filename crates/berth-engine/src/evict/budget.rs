@@ -1,0 +1,175 @@
+//! The disruption controller's arithmetic.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use berth_model::{
+    Cluster, Coverage, Kind, Name,
+    api::{IntOrPercent, Pod, PodDisruptionBudget, Workload},
+};
+use itertools::Itertools;
+
+use crate::{
+    schedule::State,
+    words::{agree, count},
+};
+
+/// A budget's status, worked out from the pods as they are now.
+#[derive(Clone, Debug)]
+pub struct Standing {
+    /// The budget.
+    pub budget: Arc<PodDisruptionBudget>,
+    /// The pods that it selects.
+    pub pods: Vec<Arc<Pod>>,
+    /// How many pods there should be.
+    pub expected: usize,
+    /// How many must be healthy.
+    pub desired: usize,
+    /// How many are ready and not terminating.
+    pub healthy: usize,
+    /// Why the controller cannot compute it. The numbers are then the last that it stored.
+    pub failure: Option<String>,
+    /// Whether the scale of some controller that berth cannot read was taken from the status, or from its pods.
+    pub scale_is_assumed: bool,
+}
+
+/// What the controller finds behind one pod.
+enum Scale {
+    /// The pod has no controller, and adds nothing.
+    None,
+    /// The replicas of the controller of this kind and name.
+    Known(Kind, Name, usize),
+    /// The controller of this name is not in the input.
+    Unread(Name),
+    Failed(String),
+}
+
+impl Standing {
+    /// The standing of a budget.
+    pub fn of(state: &State, budget: &Arc<PodDisruptionBudget>) -> Self {
+        let selected =
+            budget.spec.selector.iter().flat_map(|selector| state.select_pods(&budget.metadata.namespace, selector));
+        let pods = selected.cloned().collect_vec();
+        let healthy = pods.iter().filter(|pod| is_healthy(pod)).count();
+        let mut standing = Self {
+            budget: budget.clone(),
+            pods,
+            expected: 0,
+            desired: 0,
+            healthy,
+            failure: None,
+            scale_is_assumed: false,
+        };
+        match (budget.spec.max_unavailable, budget.spec.min_available) {
+            (None, None) => {}
+            (None, Some(IntOrPercent::Int(minimum))) => {
+                (standing.expected, standing.desired) = (standing.pods.len(), minimum as usize)
+            }
+            (maximum, minimum) => match standing.scale(state.cluster()) {
+                Ok(scale) => {
+                    let kept = maximum.map(|maximum| scale.saturating_sub(maximum.ceil_of(scale)));
+                    (standing.expected, standing.desired) =
+                        (scale, kept.or(minimum.map(|minimum| minimum.ceil_of(scale))).unwrap_or_default());
+                }
+                Err(failure) => {
+                    (standing.healthy, standing.desired) =
+                        (budget.status.current_healthy, budget.status.desired_healthy);
+                    standing.failure = Some(failure);
+                }
+            },
+        }
+        standing
+    }
+
+    /// The sum of the replicas of the pods' distinct controllers.
+    fn scale(&mut self, cluster: &Cluster) -> Result<usize, String> {
+        let (mut known, mut unread) = (BTreeMap::new(), None);
+        for pod in self.pods.iter().unique_by(|pod| pod.metadata.controller()) {
+            match scale_behind(cluster, pod) {
+                Scale::None => {}
+                Scale::Known(kind, name, replicas) => _ = known.insert((kind, name), replicas),
+                Scale::Unread(name) => unread = Some(name),
+                Scale::Failed(why) => return Err(why),
+            }
+        }
+        let known: usize = known.into_values().sum();
+        let Some(unread) = unread else { return Ok(known) };
+        let status = &self.budget.status;
+        if let Some(failed) = status.conditions.iter().find(|condition| condition.reason == "SyncFailed") {
+            return Err(format!("its controller cannot get the scale of {unread} ({})", failed.message));
+        }
+        self.scale_is_assumed = true;
+        // A custom controller replaces a pod only when it is gone, so its terminating pods still stand for replicas.
+        let is_counted = |pod: &&Arc<Pod>| !pod.is_finished() && matches!(scale_behind(cluster, pod), Scale::Unread(_));
+        Ok(if status.expected_pods > 0 {
+            status.expected_pods
+        } else {
+            known + self.pods.iter().filter(is_counted).count()
+        })
+    }
+
+    /// How many healthy pods may be evicted now.
+    pub fn allowed(&self) -> usize {
+        if self.failure.is_some() || self.expected == 0 { 0 } else { self.healthy.saturating_sub(self.desired) }
+    }
+
+    /// Why it allows nothing, with its numbers.
+    pub fn arithmetic(&self) -> String {
+        let (name, spec, expected) = (&self.budget.metadata.name, &self.budget.spec, self.expected);
+        if let Some(failure) = &self.failure {
+            return format!("budget {name} allows nothing, because {failure}");
+        }
+        let rule = match (spec.max_unavailable, spec.min_available) {
+            (None, None) => {
+                return format!("budget {name} sets neither minAvailable nor maxUnavailable, and so allows nothing");
+            }
+            _ if expected == 0 => {
+                return format!(
+                    "budget {name} allows nothing, because its pods have no controller with replicas to count"
+                );
+            }
+            (Some(maximum), _) => format!("maxUnavailable {maximum} of {expected}"),
+            (_, Some(IntOrPercent::Percent(share))) if !(expected * share as usize).is_multiple_of(100) => {
+                format!("minAvailable {share}% of {expected}, rounded up")
+            }
+            (_, Some(minimum)) => format!("minAvailable {minimum} of {expected}"),
+        };
+        match (self.desired, self.healthy) {
+            (0, 0) => format!(
+                "budget {name} ({rule}) has no ready pod, and then protects even unready ones unless its unhealthyPodEvictionPolicy is AlwaysAllow"
+            ),
+            (desired, healthy) => {
+                format!(
+                    "budget {name} needs {} ({rule}), and {healthy} {} ready",
+                    count(desired, "ready pod"),
+                    agree(healthy, "is", "are")
+                )
+            }
+        }
+    }
+}
+
+/// Whether a pod counts towards a budget.
+pub fn is_healthy(pod: &Pod) -> bool {
+    pod.is_ready() && !pod.metadata.is_terminating()
+}
+
+fn scale_behind(cluster: &Cluster, pod: &Pod) -> Scale {
+    let Some(owner) = pod.metadata.controller() else { return Scale::None };
+    let known = |workload: &Workload| Scale::Known(workload.kind, workload.name().clone(), workload.replicas());
+    let deployment =
+        cluster.top_owner(pod).filter(|top| top.kind == Kind::Deployment).and_then(|top| cluster.workload(&top));
+    match (owner.known_kind(), deployment.or_else(|| cluster.controller_of(pod))) {
+        (Some(kind @ (Kind::Job | Kind::CronJob | Kind::DaemonSet | Kind::Node)), _) => {
+            Scale::Failed(format!("it also counts pod {}, whose {kind} has no scale", pod.name()))
+        }
+        // A ReplicaSet under a custom controller, such as a rollout's, counts as that controller.
+        (_, Some(workload)) if workload.kind == Kind::ReplicaSet && workload.metadata.controller().is_some() => {
+            Scale::Unread(owner.name.clone())
+        }
+        (_, Some(workload)) => known(workload),
+        (Some(kind), None) if cluster.coverage(kind) == Coverage::Present => {
+            Scale::Failed(format!("the {kind} of its pod {} does not exist", pod.name()))
+        }
+        _ => Scale::Unread(owner.name.clone()),
+    }
+}

@@ -1,0 +1,132 @@
+//! The answer to `berth plan drain`. Its JSON is a public interface: add keys, never change them.
+
+use berth_model::{Kind, Name, api::LabelSelector};
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{
+    Findings, PlanError, assumptions,
+    simulation::{Luck, Simulation},
+};
+use crate::{schedule::State, words::list};
+
+/// A drain is played as often as moves about this many pods, but within [`RUNS`].
+const EFFORT: usize = 3000;
+const RUNS: (usize, usize) = (2, 16);
+
+/// The whole answer.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// The nodes, in the order in which they are emptied.
+    pub nodes: Vec<Name>,
+    /// Whether every node ends up empty.
+    pub drains: bool,
+    /// What happens to the pods, in the worst of the runs.
+    #[serde(flatten)]
+    pub findings: Findings,
+    /// Whether other runs went better, with evictions in another order or ties broken otherwise.
+    pub depends_on_order: bool,
+    /// Each node's turn.
+    pub timeline: Vec<Step>,
+    /// Kinds of which the input holds none, and of which the cluster is assumed to have none.
+    pub assumed_absent: Vec<Kind>,
+    /// Whether the answer rests on something that berth could not see.
+    pub incomplete: bool,
+    /// Those things, and whatever else is assumed.
+    pub caveats: Vec<String>,
+}
+
+/// Nodes that are emptied together.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    /// The nodes.
+    pub nodes: Vec<Name>,
+    /// When their drain starts, in seconds.
+    pub start: u64,
+    /// When it ends, or is given up.
+    pub end: u64,
+    /// How many pods they hold at the start, without DaemonSet and mirror pods.
+    pub pods: usize,
+    /// Whether they end up empty.
+    pub drains: bool,
+}
+
+impl Step {
+    /// Drains nodes, and records how that went.
+    pub(super) fn take(simulation: &mut Simulation, nodes: &[Name], limit: Option<u64>) -> Self {
+        let (start, pods) = (simulation.now, movable_pods(&simulation.state, nodes));
+        let drains = simulation.drain(nodes, limit);
+        Self { nodes: nodes.to_vec(), start, end: simulation.now, pods, drains }
+    }
+}
+
+pub(super) fn movable_pods(state: &State, nodes: &[Name]) -> usize {
+    nodes
+        .iter()
+        .filter_map(|name| state.node_named(name))
+        .flat_map(|node| &node.pods)
+        .filter(|pod| !pod.is_node_agent())
+        .count()
+}
+
+/// The named nodes in the order given, or with no names, those that the selector matches.
+pub fn select_nodes(state: &State, names: &[String], selector: &LabelSelector) -> Result<Vec<Name>, PlanError> {
+    if names.is_empty() {
+        let matching =
+            state.nodes().filter(|node| selector.matches(node.labels())).map(|node| node.name().clone()).collect_vec();
+        return if matching.is_empty() { Err(PlanError::NothingSelected(selector.to_string())) } else { Ok(matching) };
+    }
+    let find = |argument: &String| {
+        let prefixed = argument.split_once('/').filter(|(kind, _)| Kind::from_argument(kind) == Some(Kind::Node));
+        let name = prefixed.map_or(argument.as_str(), |(_, name)| name);
+        let known = || state.nodes().map(|node| node.name().as_str()).collect_vec().into_iter();
+        state.node_named(name).map(|node| node.name().clone()).ok_or_else(|| PlanError::unknown("node", name, known()))
+    };
+    names.iter().map(find).process_results(|names| names.unique().collect())
+}
+
+/// Rehearses `kubectl drain`: every node is cordoned, and then each is emptied in turn.
+pub fn answer(state: &State, nodes: Vec<Name>) -> Report {
+    let start = Simulation::new(state);
+    let play = |luck: Luck, unready_is_inherited: bool| {
+        let mut simulation = start.clone();
+        (simulation.luck, simulation.unready_is_inherited) = (luck, unready_is_inherited);
+        simulation.cordon(&nodes);
+        simulation.retry_backlog();
+        let timeline = nodes.chunks(1).map(|node| Step::take(&mut simulation, node, None)).collect_vec();
+        (simulation.has_replaced_unready(), timeline, simulation.finish())
+    };
+    let runs = (EFFORT / movable_pods(&start.state, &nodes).max(1)).clamp(RUNS.0, RUNS.1);
+    let mut outcomes: Vec<_> =
+        Luck::all().take(runs).collect_vec().into_par_iter().map(|luck| play(luck, false)).collect();
+    let gravity = |findings: &Findings| (!findings.blocking_pods.is_empty(), findings.is_bad_news());
+    let depends_on_order = !outcomes.iter().map(|(.., findings)| gravity(findings)).all_equal();
+    // The first of the gravest, so that the plain run is told unless another is of a worse kind.
+    let worst =
+        outcomes.iter().position_min_by_key(|(.., findings)| std::cmp::Reverse(gravity(findings))).unwrap_or_default();
+    let (has_replaced_unready, timeline, findings) = outcomes.swap_remove(worst);
+
+    let mut caveats = assumptions::about(&start.state, &nodes);
+    if has_replaced_unready && findings.blocking_pods.is_empty() {
+        let (.., pessimistic) = play(Luck::Plain, true);
+        if !pessimistic.blocking_pods.is_empty() {
+            caveats.note(format!(
+                "If the replacements of unready pods do not get ready either, {} will block.",
+                list(&pessimistic.blocking_pods)
+            ));
+        }
+    }
+    Report {
+        drains: findings.blocking_pods.is_empty(),
+        nodes,
+        findings,
+        depends_on_order,
+        timeline,
+        assumed_absent: assumptions::assumed_absent(state),
+        incomplete: caveats.incomplete,
+        caveats: caveats.messages,
+    }
+}

@@ -1,0 +1,120 @@
+//! What a rehearsal does to pods. Its JSON is a public interface: add keys, never change them.
+
+use berth_model::{Name, ObjectRef};
+use serde::Serialize;
+
+/// The part that the answers for a drain and for an upgrade share.
+///
+/// A pod is always named as it is today, `namespace/name`, also where it is its replacement that meets the trouble.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Findings {
+    /// The pods that keep a node from being emptied.
+    pub blocking_pods: Vec<String>,
+    /// The pods whose replacements find no node.
+    pub stranded: Vec<String>,
+    /// Why each blocking pod blocks.
+    pub blockers: Vec<Blocking>,
+    /// Why each stranded pod is stranded.
+    pub strandings: Vec<Stranded>,
+    /// The pods whose replacements find a node.
+    pub moves: Vec<Move>,
+    /// Pods and data that do not come back.
+    pub lost: Vec<Loss>,
+    /// The workloads that have no ready replica for a while.
+    pub outages: Vec<Outage>,
+    /// Pods on other nodes that are preempted to make room.
+    pub preempted: Vec<String>,
+    /// How long it takes, if every pod uses its whole grace period.
+    pub seconds: u64,
+    /// Changes that would let it finish. None are proposed yet.
+    pub remedies: [(); 0],
+}
+
+/// A pod that keeps a node from being emptied.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Blocking {
+    /// The pod.
+    pub pod: String,
+    /// The workload that its author edits.
+    pub owner: Option<ObjectRef>,
+    /// The node.
+    pub node: Name,
+    /// How it blocks.
+    pub kind: BlockingKind,
+    /// The budgets that refuse it.
+    pub budgets: Vec<ObjectRef>,
+    /// Why, as a clause.
+    pub message: String,
+}
+
+/// How a pod blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum BlockingKind {
+    /// The Eviction API refuses it.
+    Refused,
+    /// Its replacement goes back to the node.
+    Returns,
+    /// Its replacement can go back to the node, but another scores at least as well.
+    MayReturn,
+    /// It is evicted, and does not end in time or at all.
+    Lingers,
+}
+
+/// A pod whose replacement finds no node.
+#[derive(Clone, Debug, Serialize)]
+pub struct Stranded {
+    /// The pod.
+    pub pod: String,
+    /// The workload that its author edits.
+    pub owner: Option<ObjectRef>,
+    /// Why, as `berth why` would put it.
+    pub message: String,
+}
+
+/// A pod whose replacement finds a node.
+#[derive(Clone, Debug, Serialize)]
+pub struct Move {
+    /// The pod.
+    pub pod: String,
+    /// Its node today.
+    pub from: Name,
+    /// The likeliest node of its last replacement.
+    pub to: Name,
+}
+
+/// A pod or its data that does not come back.
+#[derive(Clone, Debug, Serialize)]
+pub struct Loss {
+    /// The pod.
+    pub pod: String,
+    /// Whether the pod itself is not replaced.
+    pub whole: bool,
+    /// What is lost, as a clause.
+    pub message: String,
+}
+
+/// A workload without a ready replica.
+#[derive(Clone, Debug, Serialize)]
+pub struct Outage {
+    /// The workload.
+    pub object: ObjectRef,
+    /// How many replicas are ready today.
+    pub replicas: usize,
+    /// For how long in all, or `None` if it does not recover.
+    pub seconds: Option<u64>,
+}
+
+impl Findings {
+    /// Whether a pod blocks or is stranded.
+    pub fn is_bad_news(&self) -> bool {
+        !self.blocking_pods.is_empty() || !self.stranded.is_empty()
+    }
+
+    /// Higher for worse news, by which one of several rehearsals is chosen to be told.
+    pub(super) fn badness(&self) -> (bool, usize) {
+        (!self.blocking_pods.is_empty(), self.blocking_pods.len() + self.stranded.len())
+    }
+}

@@ -1,0 +1,172 @@
+//! When each controller replaces a pod, and with what.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Kind, Name,
+    admission::{self, Replica},
+    api::{Phase, Pod, Workload, annotation, label},
+};
+use itertools::Itertools;
+
+use super::{Event, Seconds, Simulation, key_of};
+use crate::{evict::is_healthy, plan::units};
+
+/// The Job controller's first pause after a failure, which an eviction counts as.
+const JOB_BACKOFF: Seconds = 10;
+const DEFAULT_BACKOFF_LIMIT: u32 = 6;
+
+/// A pod that is to be replaced.
+#[derive(Clone)]
+pub(super) struct Vacancy {
+    pod: Arc<Pod>,
+    not_before: Seconds,
+}
+
+impl Simulation {
+    /// Tells a pod's controller that the pod is going. Unless that `is_news`, a controller that does not wait for
+    /// the pod's end has replaced it already.
+    pub(super) fn vacate(&mut self, pod: &Arc<Pod>, is_news: bool) {
+        if pod.is_node_agent() || pod.is_finished() || !(is_news || waits_for_end(pod)) {
+            return;
+        }
+        let Some(owner) = pod.metadata.controller() else {
+            return self
+                .ledger
+                .edit(pod, |story| story.loss = Some("it has no controller, so nothing replaces it".into()));
+        };
+        let workload = self.state.cluster().controller_of(pod).cloned();
+        let mut pause = 0;
+        match workload.as_deref() {
+            Some(job) if job.kind == Kind::Job => {
+                let failures = job.status.failed as usize
+                    + self.ledger.stories().filter(|story| story.pod.metadata.controller() == Some(owner)).count();
+                let limit = job.spec.backoff_limit.unwrap_or(DEFAULT_BACKOFF_LIMIT);
+                if failures > limit as usize && job.spec.pod_failure_policy.is_none() {
+                    let message = format!(
+                        "its eviction counts as a failure, and fails Job {} (backoffLimit {limit})",
+                        job.name()
+                    );
+                    return self.ledger.edit(pod, |story| story.loss = Some(message));
+                }
+                pause = JOB_BACKOFF;
+                self.after(pause, Event::Wake);
+            }
+            // It is being scaled away.
+            Some(set)
+                if set.kind == Kind::StatefulSet
+                    && pod.ordinal() >= Some(set.spec.ordinals.start as usize + set.replicas()) =>
+            {
+                return;
+            }
+            _ => {}
+        }
+        self.ledger.open(pod);
+        self.ledger.edit(pod, |story| story.successor = None);
+        self.vacancies.push(Vacancy { pod: pod.clone(), not_before: self.now + pause });
+    }
+
+    pub(super) fn fill_vacancies(&mut self) {
+        for vacancy in std::mem::take(&mut self.vacancies) {
+            let pod = &vacancy.pod;
+            let hindrance = self.hindrance(pod);
+            if self.now < vacancy.not_before || hindrance.is_some() {
+                self.ledger.edit(pod, |story| story.hindrance = hindrance);
+                self.vacancies.push(vacancy);
+                continue;
+            }
+            let successor = self.successor(pod);
+            self.ledger.succeed(pod, &successor);
+            if successor.node_name.is_empty() {
+                self.queue.push(key_of(&successor));
+                self.state.put_pod(successor);
+            } else {
+                self.bypass_scheduler(&successor);
+            }
+        }
+    }
+
+    /// What a pod's controller is waiting for.
+    fn hindrance(&self, pod: &Pod) -> Option<String> {
+        if waits_for_end(pod) && self.pod(&key_of(pod)).is_some() {
+            return Some("its controller replaces it only once it has ended".into());
+        }
+        let set = self.state.cluster().controller_of(pod).filter(|set| set.kind == Kind::StatefulSet)?;
+        let earlier =
+            (set.spec.ordinals.start as usize..pod.ordinal()?).filter(|_| set.spec.pod_management_policy != "Parallel");
+        let mut names = earlier.map(|ordinal| Name::from(format!("{}-{ordinal}", set.name())));
+        let unready = names
+            .find(|name| self.pod(&(pod.namespace().clone(), name.clone())).is_none_or(|other| !is_healthy(&other)))?;
+        Some(format!("its StatefulSet starts replicas in order, and {unready} is not ready"))
+    }
+
+    fn successor(&mut self, pod: &Pod) -> Pod {
+        self.serial += 1;
+        let cluster = self.state.cluster();
+        let deployment = cluster.top_owner(pod).and_then(|top| cluster.workload(&top));
+        let workload =
+            cluster.controller_of(pod).or(deployment).filter(|workload| !is_below_partition(workload, pod)).cloned();
+        let mut new = if let Some(workload) = workload {
+            let number =
+                pod.ordinal().filter(|_| workload.kind == Kind::StatefulSet).unwrap_or(self.serial + 1_000_000);
+            let labels = &pod.metadata.labels;
+            let hash = labels.get(label::POD_TEMPLATE_HASH).or(labels.get(label::CONTROLLER_REVISION_HASH)).cloned();
+            let mut new = Arc::unwrap_or_clone(self.state.create_replica(
+                &workload,
+                Replica::Numbered(number),
+                &hash.unwrap_or_default(),
+            ));
+            inherit_admission(&mut new, pod);
+            new
+        } else {
+            let mut new = Pod { node_name: Name::default(), ..units::recreated(&self.state, pod) };
+            (new.metadata.deletion_timestamp, new.metadata.finalizers) = (None, vec![]);
+            if !waits_for_end(pod) {
+                new.metadata.name = format!("{}-new-{}", pod.name(), self.serial).into();
+            }
+            self.state.renew_ephemeral_claims(&new);
+            new
+        };
+        // Another scheduler is not modelled. Its pods are placed by the default rules, and the answer says so.
+        if !new.spec.scheduler_name.is_empty() {
+            Arc::make_mut(&mut new.spec).scheduler_name = Name::default();
+        }
+        // A refused pod stays a manifest, so that the refusal is found as the reason why it gets no node.
+        if admission::admit_pod(self.state.cluster(), &mut new.clone()).is_ok() {
+            new.in_phase(Phase::Pending, false)
+        } else {
+            new
+        }
+    }
+}
+
+/// StatefulSets reuse the name. Custom controllers are assumed to be as careful.
+fn waits_for_end(pod: &Pod) -> bool {
+    pod.metadata.controller().is_some_and(|owner| matches!(owner.known_kind(), None | Some(Kind::StatefulSet)))
+}
+
+/// Such a replica is made from an earlier template, which only the pod itself still shows.
+fn is_below_partition(workload: &Workload, pod: &Pod) -> bool {
+    let first_updated =
+        workload.spec.ordinals.start.saturating_add(workload.spec.update_strategy.rolling_update.partition);
+    workload.kind == Kind::StatefulSet && pod.ordinal() < Some(first_updated as usize)
+}
+
+/// What admission webhooks added to a pod, they will add to its successor: sidecars, and berth's own routing.
+fn inherit_admission(new: &mut Pod, old: &Pod) {
+    let known = new.spec.all_containers().map(|container| container.name.clone()).collect_vec();
+    let spec = Arc::make_mut(&mut new.spec);
+    // If the template has none of the pod's containers, it was rewritten, and nothing was injected.
+    if old.spec.all_containers().any(|container| known.contains(&container.name)) {
+        for (own, earlier) in
+            [(&mut spec.containers, &old.spec.containers), (&mut spec.init_containers, &old.spec.init_containers)]
+        {
+            own.extend(earlier.iter().filter(|container| !known.contains(&container.name)).cloned());
+        }
+    }
+    if old.metadata.annotations.contains(annotation::ROUTED_ADDED) {
+        spec.affinity.node_affinity.clone_from(&old.spec.affinity.node_affinity);
+        spec.tolerations.clone_from(&old.spec.tolerations);
+        new.metadata.annotations.fill_from(&old.metadata.annotations);
+    }
+}

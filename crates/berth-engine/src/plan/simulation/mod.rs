@@ -1,0 +1,254 @@
+//! A cluster in motion: evictions, controllers, the scheduler and kubelets, on a simulated clock.
+//!
+//! A run always ends. Time moves only from one event to the next, each pod causes a bounded number of them, and a
+//! replacement that comes back to a draining node is named instead of being evicted again.
+
+mod controllers;
+mod drainer;
+mod ledger;
+mod scheduler;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    hash::{BuildHasher, Hash},
+    sync::Arc,
+};
+
+use berth_model::{
+    Name,
+    api::{Phase, Pod, Taint},
+};
+use controllers::Vacancy;
+use ledger::Ledger;
+use rustc_hash::FxBuildHasher;
+
+use super::Findings;
+use crate::{rollout::Rollout, schedule::State};
+
+pub type Seconds = u64;
+
+/// Pulling an image and starting a container, before any probe's delay.
+pub const START_UP: Seconds = 15;
+
+/// Finalizers that a well-known controller removes as soon as the pod has ended.
+const PROMPT_FINALIZERS: &[&str] = &[
+    "batch.kubernetes.io/job-tracking",
+    "foregroundDeletion",
+    "kueue.x-k8s.io/managed",
+    "workflows.argoproj.io/status",
+];
+
+/// A pod's namespace and name.
+type Key = (Name, Name);
+
+fn key_of(pod: &Pod) -> Key {
+    (pod.namespace().clone(), pod.name().clone())
+}
+
+/// What a real run leaves to chance: which eviction comes first, and which of the best nodes is chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Luck {
+    /// Pods by name, and the first of the best nodes.
+    Plain,
+    /// Small pods first, so that they use up the room that large ones need.
+    SmallFirst,
+    /// The draws of a seed.
+    Seeded(u64),
+}
+
+impl Luck {
+    /// The plain case, the adverse one, and then seeded ones without end.
+    pub fn all() -> impl Iterator<Item = Self> {
+        [Self::Plain, Self::SmallFirst].into_iter().chain((1..).map(Self::Seeded))
+    }
+
+    /// A number by which to order things; the same for all unless seeded.
+    pub fn draw(self, thing: impl Hash) -> u64 {
+        if let Self::Seeded(seed) = self {
+            FxBuildHasher.hash_one((FxBuildHasher.hash_one((seed, thing)), seed))
+        } else {
+            0
+        }
+    }
+}
+
+#[derive(Clone)]
+enum Event {
+    /// A placed pod has started.
+    Started(Key),
+    /// A terminating pod has ended.
+    Ended(Key),
+    /// A controller's pause is over.
+    Wake,
+}
+
+#[derive(Clone)]
+pub struct Simulation {
+    pub state: State,
+    pub now: Seconds,
+    pub luck: Luck,
+    /// Whether the replacement of a pod that is unready today stays unready too.
+    pub unready_is_inherited: bool,
+    /// A taint that may stand in for the cordon, so that a pod that tolerates it may return too.
+    pub other_cordon: Option<Taint>,
+    /// By time, then in the order in which they were set.
+    events: BTreeMap<(Seconds, usize), Event>,
+    /// Numbers events and new pods.
+    serial: usize,
+    /// The pods that controllers have yet to replace.
+    vacancies: Vec<Vacancy>,
+    /// The pods that wait for the scheduler, oldest first.
+    queue: Vec<Key>,
+    /// The pods that have been waiting from the start. They are tried again only when a node is added.
+    backlog: Vec<Key>,
+    /// The nodes that are being, or have been, emptied.
+    emptied: BTreeSet<Name>,
+    ledger: Ledger,
+}
+
+impl Simulation {
+    /// Starts from `state`, in which the workloads that come from manifests have been rolled out.
+    pub fn new(state: &State) -> Self {
+        let cluster = state.cluster();
+        let mut state = state.clone();
+        let from_manifests =
+            cluster.workloads().filter(|workload| workload.is_edited().is_some() || !workload.metadata.is_stored());
+        for workload in from_manifests
+            .filter(|workload| workload.metadata.controller().is_none() && workload.spec.job_template.is_none())
+        {
+            let Rollout { state: next, stuck, desired, .. } = Rollout::play(&state, workload);
+            state = next;
+            stuck.iter().take(desired).for_each(|pod| _ = state.put_pod(Pod::clone(pod)));
+        }
+        let pods = state.cluster().clone();
+        let mut simulation = Self {
+            ledger: Ledger::new(&state),
+            state,
+            now: 0,
+            luck: Luck::Plain,
+            unready_is_inherited: false,
+            other_cordon: None,
+            events: BTreeMap::new(),
+            serial: 0,
+            vacancies: vec![],
+            queue: vec![],
+            backlog: pods.all::<Pod>().filter(|pod| pod.is_unscheduled()).map(|pod| key_of(pod)).collect(),
+            emptied: BTreeSet::new(),
+        };
+        for pod in pods.all::<Pod>().filter(|pod| pod.metadata.is_terminating()) {
+            simulation.await_end(pod);
+            simulation.vacate(pod, false);
+        }
+        simulation
+    }
+
+    /// Lets the pods that have been waiting from the start try again, as they would when nodes appear.
+    pub fn retry_backlog(&mut self) {
+        for key in std::mem::take(&mut self.backlog) {
+            if !self.try_schedule(&key) {
+                self.backlog.push(key);
+            }
+        }
+        self.react();
+    }
+
+    /// Lets this much time pass.
+    pub fn wait(&mut self, seconds: Seconds) {
+        let until = self.now.saturating_add(seconds);
+        while self.step(until) {}
+        self.now = until;
+    }
+
+    /// Lets everything that is under way finish, and tells what happened.
+    pub fn finish(mut self) -> Findings {
+        let seconds = self.now;
+        while self.step(Seconds::MAX) {}
+        Findings { seconds, ..self.ledger.findings(&self.state) }
+    }
+
+    /// Whether any pod that is unready today has been replaced.
+    pub fn has_replaced_unready(&self) -> bool {
+        self.ledger.stories().any(|story| !story.pod.is_ready() && story.successor.is_some())
+    }
+
+    /// Moves to the next events, unless there are none by `deadline`.
+    fn step(&mut self, deadline: Seconds) -> bool {
+        let Some(time) = self.events.keys().next().map(|(time, _)| *time).filter(|time| *time <= deadline) else {
+            return false;
+        };
+        self.now = time;
+        while let Some(due) = self.events.first_entry().filter(|due| due.key().0 == time) {
+            match due.remove() {
+                Event::Started(key) => self.start(&key),
+                Event::Ended(key) => self
+                    .pod(&key)
+                    .filter(|pod| pod.metadata.is_terminating())
+                    .iter()
+                    .for_each(|pod| self.state.remove_pod(pod)),
+                Event::Wake => {}
+            }
+        }
+        self.react();
+        true
+    }
+
+    /// Controllers and the scheduler answer a change at once. Preemption can give controllers more to do.
+    fn react(&mut self) {
+        self.fill_vacancies();
+        while self.run_scheduler() {
+            self.fill_vacancies();
+        }
+    }
+
+    fn pod(&self, (namespace, name): &Key) -> Option<Arc<Pod>> {
+        self.state.cluster().get_in::<Pod>(namespace, name).cloned()
+    }
+
+    fn after(&mut self, delay: Seconds, event: Event) {
+        self.serial += 1;
+        self.events.insert((self.now.saturating_add(delay), self.serial), event);
+    }
+
+    fn start(&mut self, key: &Key) {
+        let Some(pod) = self.pod(key).filter(|pod| pod.is_active() && !pod.node_name.is_empty() && !pod.is_ready())
+        else {
+            return;
+        };
+        let node_works = self.state.node_named(&pod.node_name).is_some_and(|node| !node.node.is_unready());
+        let heals = self.ledger.story_of(key).is_some_and(|story| story.pod.is_ready() || !self.unready_is_inherited);
+        let started = self.state.put_pod(pod.in_phase(Phase::Running, heals && node_works));
+        self.ledger.count_readiness(&self.state, &started, 1, self.now);
+    }
+
+    /// Deletes a pod gracefully, by eviction, preemption or force.
+    fn terminate(&mut self, pod: &Arc<Pod>) {
+        if pod.metadata.is_terminating() {
+            return;
+        }
+        self.ledger.open(pod);
+        self.ledger.count_readiness(&self.state, pod, -1, self.now);
+        let mut leaving = Pod::clone(pod);
+        leaving.metadata.begin_deletion();
+        self.state.put_pod(leaving);
+        self.await_end(pod);
+        self.vacate(pod, true);
+    }
+
+    fn await_end(&mut self, pod: &Pod) {
+        if self.never_ends(pod).is_none() {
+            // A pod that has not started has nothing to stop.
+            let has_started = !pod.is_finished() && pod.status.phase != Phase::Pending;
+            self.after(if has_started { pod.spec.grace_seconds() } else { 0 }, Event::Ended(key_of(pod)));
+        }
+    }
+
+    /// Why a pod would stay terminating for ever.
+    fn never_ends(&self, pod: &Pod) -> Option<String> {
+        if let Some(finalizer) = pod.metadata.finalizers.iter().find(|name| !PROMPT_FINALIZERS.contains(&name.as_str()))
+        {
+            return Some(format!("its finalizer {finalizer} keeps it terminating until something removes that"));
+        }
+        let node = self.state.node_named(&pod.node_name).filter(|node| node.node.is_unready() && !pod.is_finished())?;
+        Some(format!("{} is not ready, so no kubelet will confirm that the pod has ended", node.name()))
+    }
+}

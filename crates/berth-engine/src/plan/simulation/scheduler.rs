@@ -1,0 +1,128 @@
+//! The scheduler's queue, and the replacements that come back to a node being emptied.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use berth_model::{
+    Name,
+    api::{Phase, Pod, Taint, Toleration},
+};
+use itertools::Itertools;
+
+use super::{Event, Key, START_UP, Seconds, Simulation, key_of};
+use crate::{
+    plan::BlockingKind,
+    schedule::{Cycle, NodeId, NodeSet, Preemption},
+};
+
+impl Simulation {
+    /// Tries every waiting pod once, the most important first. True if that changed anything.
+    pub(super) fn run_scheduler(&mut self) -> bool {
+        let mut queue = std::mem::take(&mut self.queue);
+        queue.sort_by_cached_key(|key| Reverse(self.pod(key).map(|pod| pod.priority())));
+        let before = (queue.len(), self.serial);
+        queue.retain(|key| !self.try_schedule(key));
+        self.queue = queue;
+        before != (self.queue.len(), self.serial)
+    }
+
+    /// False if the pod must go on waiting.
+    pub(super) fn try_schedule(&mut self, key: &Key) -> bool {
+        let Some(pod) = self.pod(key).filter(|pod| pod.is_unscheduled()) else { return true };
+        let mut cycle = Cycle::new(&self.state, &pod);
+        let feasible = cycle.feasible_nodes();
+        let favourites = cycle.favourites(&feasible);
+        let name_of = |id: &&NodeId| self.luck.draw((key, self.state.index().name(**id)));
+        let chosen = favourites.iter().min_by_key(name_of).copied();
+        // A pod preempts once: it then waits for its victims, and no chain of preemptions can go on for ever.
+        let preemption = (chosen.is_none() && pod.status.nominated_node_name.is_empty()).then(|| {
+            let verdict = cycle.verdict();
+            cycle.preemption(&verdict)
+        });
+        drop(cycle);
+        self.check_return(&pod, &feasible, &favourites);
+        if let Some(node) = chosen {
+            self.launch(&pod, node);
+        } else if let Some(Preemption::Possible(candidates)) = preemption
+            && let Some(best) = candidates.first()
+        {
+            let mut nominated = Pod::clone(&pod);
+            Arc::make_mut(&mut nominated.status).nominated_node_name = self.state.index().name(best.node).clone();
+            self.state.put_pod(nominated);
+            for victim in best.victims.iter().filter(|victim| !victim.metadata.is_terminating()) {
+                self.terminate(victim);
+                self.ledger.edit(victim, |story| story.preempted = true);
+            }
+        }
+        chosen.is_some()
+    }
+
+    /// A pod whose template names its node.
+    pub(super) fn bypass_scheduler(&mut self, pod: &Pod) {
+        let name = &pod.node_name;
+        if self.emptied.contains(name) {
+            let message = format!("its template has nodeName: {name}, so each replacement goes straight back");
+            self.ledger.block(&self.state, pod, name, BlockingKind::Returns, message, &[]);
+        }
+        match self.state.index().id(name) {
+            Some(node) => self.launch(pod, node),
+            None => _ = self.state.put_pod(pod.clone()),
+        }
+    }
+
+    fn launch(&mut self, pod: &Pod, node: NodeId) {
+        self.state.place(&pod.in_phase(Phase::Pending, false), node);
+        let probes = pod.spec.lasting_containers().map(|container| {
+            Seconds::from(
+                container.startup_probe.initial_delay_seconds.max(container.readiness_probe.initial_delay_seconds),
+            )
+        });
+        self.after(START_UP + probes.max().unwrap_or_default(), Event::Started(key_of(pod)));
+    }
+
+    /// Records a replacement that could be given a node that is being emptied.
+    fn check_return(&mut self, pod: &Pod, feasible: &NodeSet, favourites: &[NodeId]) {
+        let index = self.state.index();
+        let emptied_among = |nodes: &NodeSet| {
+            self.emptied
+                .iter()
+                .filter(|name| index.id(name).is_some_and(|id| nodes.contains(id)))
+                .cloned()
+                .collect_vec()
+        };
+        let is_certain = !favourites.is_empty() && favourites.iter().all(|id| self.emptied.contains(index.name(*id)));
+        let found: Option<(Name, _, _)> = if pod.spec.tolerates(&Taint::CORDON) {
+            let blanket = pod.spec.tolerations.iter().any(|own| own.key.is_empty() && own.tolerates(&Taint::CORDON));
+            let what = if blanket { "every taint, the cordon's too" } else { "the cordon's taint" };
+            let nodes =
+                emptied_among(&if is_certain { index.set_of(favourites.iter().copied()) } else { feasible.clone() });
+            nodes.into_iter().next().map(|node| {
+                if is_certain {
+                    (
+                        node.clone(),
+                        BlockingKind::Returns,
+                        format!("it tolerates {what}, and its replacement will return to {node}, which scores best"),
+                    )
+                } else {
+                    (
+                        node.clone(),
+                        BlockingKind::MayReturn,
+                        format!("it tolerates {what}, so its replacement may return to {node}"),
+                    )
+                }
+            })
+        } else {
+            self.other_cordon.as_ref().filter(|taint| pod.spec.tolerates(taint)).and_then(|taint| {
+                let mut passing = pod.clone();
+                Arc::make_mut(&mut passing.spec).tolerations.push(Toleration::of(&Taint::CORDON));
+                let node = emptied_among(&Cycle::new(&self.state, &passing).feasible_nodes()).into_iter().next()?;
+                let message = format!(
+                    "it tolerates {taint}, with which old nodes may be marked, so its replacement may return to {node}"
+                );
+                Some((node, BlockingKind::MayReturn, message))
+            })
+        };
+        if let Some((node, kind, message)) = found {
+            self.ledger.block(&self.state, pod, &node, kind, message, &[]);
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! The answer to `berth plan upgrade`.
+
+mod orders;
+mod platform;
+mod procedure;
+mod report;
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use berth_model::{Name, api::IntOrPercent};
+use itertools::Itertools;
+pub use platform::{Platform, Strategy};
+use procedure::{Procedure, Run, Zone, zone_of};
+use rayon::prelude::*;
+pub use report::*;
+
+use super::{
+    Findings, PlanError, assumptions,
+    simulation::{Luck, Simulation},
+};
+use crate::{
+    schedule::{NodeInfo, State},
+    words::list,
+};
+
+/// No platform empties more nodes at a time.
+const MAX_UNAVAILABLE: usize = 100;
+/// The search for spare nodes adds some at most this often.
+const SPARE_ROUNDS: usize = 12;
+
+/// What to rehearse.
+#[derive(Clone, Debug, Default)]
+pub struct Question {
+    /// With none, every group.
+    pub groups: Vec<String>,
+    /// The label that holds a node's group, instead of the platforms' own.
+    pub group_label: Option<String>,
+    /// Instead of the one that the nodes' labels show.
+    pub platform: Option<Platform>,
+    /// Whether new nodes come first.
+    pub strategy: Strategy,
+    /// How many nodes are emptied at a time; by default one.
+    pub max_unavailable: Option<IntOrPercent>,
+}
+
+/// Told of each step of a long rehearsal: the group, and what is being done.
+pub type Progress<'a> = &'a (dyn Fn(&Name, &str) + Sync);
+
+type Orders<'a> = [(Vec<&'a NodeInfo>, Luck)];
+
+/// Rehearses the upgrade of each group.
+pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Result<Report, PlanError> {
+    let start = Simulation::new(state);
+    let group_of = |node: &NodeInfo| {
+        question.group_label.as_ref().map_or(node.group.clone(), |key| node.labels().get(key).cloned())
+    };
+    let mut groups: BTreeMap<Name, Vec<NodeInfo>> = BTreeMap::new();
+    for node in start.state.nodes() {
+        group_of(node).into_iter().for_each(|group| groups.entry(group).or_default().push(node.clone()));
+    }
+    if groups.is_empty() {
+        return Err(PlanError::NoGroups(
+            question
+                .group_label
+                .as_ref()
+                .map_or("a label of a known kind of node group".into(), |key| format!("the label {key}")),
+        ));
+    }
+    if let Some(unknown) = question.groups.iter().find(|name| !groups.contains_key(name.as_str())) {
+        return Err(PlanError::unknown("node group", unknown, groups.keys().map(Name::as_str)));
+    }
+    let asked = groups
+        .iter()
+        .filter(|(name, _)| question.groups.is_empty() || question.groups.iter().any(|asked| asked == *name));
+    let groups = asked.map(|(group, nodes)| {
+        let procedure = Procedure {
+            start: &start,
+            group,
+            nodes,
+            platform: question.platform.or(nodes.first().map(Platform::of)).unwrap_or(Platform::Generic),
+            strategy: question.strategy,
+            max_unavailable: question
+                .max_unavailable
+                .map_or(1, |limit| limit.ceil_of(nodes.len()))
+                .clamp(1, nodes.len().min(MAX_UNAVAILABLE)),
+            spares: BTreeMap::new(),
+        };
+        rehearse(&procedure, &|step| progress(group, step))
+    });
+    let groups = groups.collect_vec();
+    Ok(Report {
+        incomplete: groups.iter().any(|group| group.incomplete),
+        assumed_absent: assumptions::assumed_absent(state),
+        groups,
+    })
+}
+
+fn play_all(procedure: &Procedure<'_>, orders: &Orders<'_>) -> Vec<Run> {
+    orders.par_iter().map(|(order, luck)| procedure.play(order, *luck, false)).collect()
+}
+
+fn rehearse(procedure: &Procedure<'_>, progress: &dyn Fn(&str)) -> GroupReport {
+    let state = &procedure.start.state;
+    let orders = orders::of(state, procedure.nodes);
+    progress(&format!("trying {} orders", orders.len()));
+    let mut runs = play_all(procedure, &orders);
+    let best =
+        runs.iter().position_min_by_key(|run| (run.findings.badness(), run.findings.outages.len())).unwrap_or_default();
+    let worst = runs
+        .iter()
+        .position_min_by_key(|run| Reverse((run.findings.badness(), run.findings.outages.len())))
+        .unwrap_or_default();
+    let batches = runs[best].timeline.iter().map(|step| step.nodes.clone()).collect();
+    let gravity = |run: &Run| (run.findings.blocking_pods.is_empty(), run.findings.stranded.is_empty());
+    let (depends_on_order, orders_troubled) =
+        (!runs.iter().map(gravity).all_equal(), runs.iter().filter(|run| run.findings.is_bad_news()).count());
+    let max_unavailable = largest_safe_batch(procedure, &orders, &runs, progress);
+    let Run { findings, timeline, has_replaced_unready } = runs.swap_remove(worst);
+    let (spare_nodes, spares_suffice) = spares(procedure, &orders, &findings, progress);
+
+    let nodes = procedure.nodes.iter().map(|node| node.name().clone()).collect_vec();
+    let mut caveats = assumptions::about(state, &nodes);
+    if has_replaced_unready && findings.blocking_pods.is_empty() {
+        let blocking = procedure.play(&orders[worst].0, orders[worst].1, true).findings.blocking_pods;
+        if !blocking.is_empty() {
+            caveats.note(format!(
+                "If the replacements of unready pods do not get ready either, {} will block.",
+                list(blocking)
+            ));
+        }
+    }
+    if procedure.nodes.iter().any(|node| node.labels().contains("karpenter.sh/nodepool")) {
+        caveats.note(
+            "Karpenter sizes new nodes to fit and honours karpenter.sh/do-not-disrupt; neither is modelled.".into(),
+        );
+    }
+    GroupReport {
+        group: procedure.group.clone(),
+        nodes,
+        platform: procedure.platform,
+        strategy: procedure.strategy,
+        rehearsed_max_unavailable: procedure.max_unavailable,
+        surge_nodes: procedure.surge().len(),
+        succeeds: findings.blocking_pods.is_empty(),
+        forced: findings.blocking_pods.clone(),
+        findings,
+        timeline,
+        orders_tried: orders.len(),
+        orders_troubled,
+        depends_on_order,
+        max_unavailable,
+        batches,
+        spare_nodes,
+        spares_suffice,
+        incomplete: caveats.incomplete,
+        caveats: caveats.messages,
+    }
+}
+
+/// Bisects, so the number that it gives has been played in every order. `asked` are the procedure's own runs.
+fn largest_safe_batch(
+    procedure: &Procedure<'_>,
+    orders: &Orders<'_>,
+    asked: &[Run],
+    progress: &dyn Fn(&str),
+) -> Option<usize> {
+    let harm_of = |runs: &[Run]| {
+        let findings = || runs.iter().map(|run| &run.findings);
+        let interrupted = findings().flat_map(|findings| &findings.outages).map(|outage| outage.object.clone());
+        let stranded = findings().map(|findings| findings.stranded.len()).max();
+        findings()
+            .all(|findings| findings.blocking_pods.is_empty())
+            .then(|| (stranded, interrupted.collect::<BTreeSet<_>>()))
+    };
+    let harm_at = |max_unavailable: usize| {
+        progress(&format!("trying {max_unavailable} at a time"));
+        if max_unavailable == procedure.max_unavailable {
+            harm_of(asked)
+        } else {
+            harm_of(&play_all(&Procedure { max_unavailable, ..procedure.clone() }, orders))
+        }
+    };
+    let least = harm_at(1)?;
+    let (mut safe, mut unsafe_from) = (1, procedure.nodes.len().min(MAX_UNAVAILABLE) + 1);
+    while unsafe_from - safe > 1 {
+        let middle = usize::midpoint(safe, unsafe_from);
+        let is_safe = harm_at(middle)
+            .is_some_and(|(stranded, interrupted)| stranded <= least.0 && interrupted.is_subset(&least.1));
+        *if is_safe { &mut safe } else { &mut unsafe_from } = middle;
+    }
+    Some(safe)
+}
+
+/// Adds spare nodes for as long as that helps: one in the zone where it helps most, else one in every zone.
+fn spares(
+    procedure: &Procedure<'_>,
+    orders: &Orders<'_>,
+    worst: &Findings,
+    progress: &dyn Fn(&str),
+) -> (BTreeMap<Zone, usize>, bool) {
+    let zones = procedure.models().into_iter().map(zone_of).collect_vec();
+    let (mut current, mut badness) = (procedure.clone(), worst.badness());
+    for _ in 0..SPARE_ROUNDS {
+        if badness.1 == 0 {
+            break;
+        }
+        progress("looking for spare nodes that would help");
+        let with = |zones: &[Zone]| {
+            let mut next = current.clone();
+            zones.iter().for_each(|zone| *next.spares.entry(zone.clone()).or_default() += 1);
+            let worst = play_all(&next, orders).iter().map(|run| run.findings.badness()).max().unwrap_or_default();
+            (worst < badness).then_some((next, worst))
+        };
+        let single = zones.chunks(1).filter_map(with).min_by_key(|(_, worst)| *worst);
+        let Some(better) = single.or_else(|| with(&zones)).or_else(|| with(&[&zones[..], &zones].concat())) else {
+            break;
+        };
+        (current, badness) = better;
+    }
+    let suffice = !current.spares.is_empty() && badness.1 == 0;
+    (current.spares, suffice)
+}

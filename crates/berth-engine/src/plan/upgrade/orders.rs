@@ -1,0 +1,50 @@
+//! The orders in which a group's nodes are tried.
+
+use std::cmp::Reverse;
+
+use berth_model::api::Pod;
+use itertools::Itertools;
+
+use super::procedure::zone_of;
+use crate::{
+    evict,
+    plan::simulation::Luck,
+    schedule::{Amounts, NodeInfo, State},
+};
+
+/// A group is played as often as moves about this many pods, but within [`ORDERS`].
+const EFFORT: usize = 4000;
+const ORDERS: (usize, usize) = (3, 16);
+
+/// Each order with its luck: by name, then the adverse ones, then seeded random ones.
+pub(super) fn of<'a>(state: &State, nodes: &'a [NodeInfo]) -> Vec<(Vec<&'a NodeInfo>, Luck)> {
+    let pods = |node: &'a NodeInfo| node.pods.iter().filter(|pod| !pod.is_node_agent());
+    let is_tied_down =
+        |pod: &Pod| pod.claim_names().next().is_some() || !pod.spec.affinity.pod_anti_affinity.required.is_empty();
+    let budget_of = |pod: &Pod| evict::budgets_of(state, pod).next().map(|budget| budget.metadata.qualified_name());
+    let adverse = [
+        nodes.iter().collect_vec(),
+        // Nodes with pods of one budget or workload side by side, so that they share a batch.
+        nodes
+            .iter()
+            .sorted_by_cached_key(|node| {
+                pods(node).map(|pod| (Reverse(budget_of(pod)), pod.metadata.controller())).min()
+            })
+            .collect(),
+        // Pods that are hard to place first: one that is stranded early uses up its budget for the rest.
+        nodes.iter().sorted_by_cached_key(|node| Reverse(pods(node).filter(|pod| is_tied_down(pod)).count())).collect(),
+        // The fullest first, while there are fewest new nodes.
+        nodes
+            .iter()
+            .sorted_by_cached_key(|node| {
+                Reverse(pods(node).map(|pod| Amounts::held_by(pod).get("cpu")).fold(0, i64::saturating_add))
+            })
+            .collect(),
+        nodes.iter().sorted_by_key(|node| zone_of(node)).collect(),
+    ];
+    let adverse = adverse.into_iter().zip([Luck::Plain, Luck::SmallFirst].into_iter().cycle());
+    let random =
+        (1..).map(Luck::Seeded).map(|luck| (nodes.iter().sorted_by_key(|node| luck.draw(node.name())).collect(), luck));
+    let count = (EFFORT / nodes.iter().flat_map(pods).count().max(1)).clamp(ORDERS.0, ORDERS.1);
+    adverse.take(count - 1).chain(random).take(count).collect()
+}

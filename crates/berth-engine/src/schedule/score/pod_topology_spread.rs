@@ -1,0 +1,76 @@
+//! Scores a node by how few like pods share its domains.
+
+use berth_model::{
+    Kind, Name,
+    api::{LabelSelector, Pod, SpreadConstraint, WorkloadSelector, label},
+};
+use itertools::Itertools;
+
+use super::MAX_SCORE;
+use crate::schedule::{NodeInfo, State};
+
+/// The keys and skews by which the scheduler spreads the replicas of a pod that has no constraint of its own.
+const DEFAULTS: [(&str, i32); 2] = [(label::HOSTNAME, 3), (label::ZONE, 5)];
+
+pub(super) fn scores(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> Vec<i64> {
+    let own = &pod.spec.topology_spread_constraints;
+    let constraints =
+        if own.is_empty() { defaults(state, pod) } else { own.iter().filter(|c| !c.is_hard()).cloned().collect() };
+    // Only a pod's own constraints rule out the nodes that lack their labels.
+    let is_rated =
+        |node: &NodeInfo| own.is_empty() || constraints.iter().all(|c| node.labels().contains(&c.topology_key));
+    let (index, mut raw) = (state.index(), vec![0.0; nodes.len()]);
+    let selected = index.selected_by(&pod.spec);
+    for constraint in &constraints {
+        let topology = index.topology(&constraint.topology_key);
+        let counts_here = |node: &NodeInfo| {
+            is_rated(node)
+                && (!constraint.honors_node_affinity() || selected.contains(node.id))
+                && (!constraint.honors_taints() || node.untolerated_taints(pod).next().is_none())
+        };
+        let selector = constraint.label_selector.iter().filter(|selector| !selector.is_empty());
+        let alike = selector.flat_map(|selector| state.pods().select(pod.namespace(), selector));
+        let alike =
+            alike.filter(|placed| !placed.pod.metadata.is_terminating() && counts_here(state.node(placed.node)));
+        let mut counts = vec![0.0; topology.domains.len()];
+        alike.filter_map(|placed| topology.domain(placed.node)).for_each(|domain| counts[domain] += 1.0);
+
+        let domains =
+            nodes.iter().filter(|node| is_rated(node)).map(|node| topology.domain(node.id)).sorted_unstable().dedup();
+        let weight = (domains.map(|_| 1.0).sum::<f64>() + 2.0).ln();
+        for (node, raw) in nodes.iter().zip(&mut raw) {
+            *raw += topology
+                .domain(node.id)
+                .map_or(0.0, |domain| counts[domain] * weight + f64::from(constraint.max_skew) - 1.0);
+        }
+    }
+    #[expect(clippy::cast_possible_truncation, reason = "a sum of pod counts and skews")]
+    let raw =
+        nodes.iter().zip(raw).map(|(node, raw)| is_rated(node).then(|| raw.round().max(0.0) as i64)).collect_vec();
+    let (lowest, highest) = raw.iter().flatten().copied().minmax().into_option().unwrap_or_default();
+    let scale = |raw: i64| if highest == 0 { MAX_SCORE } else { MAX_SCORE * (highest + lowest - raw) / highest };
+    raw.into_iter().map(|raw| raw.map_or(0, scale)).collect()
+}
+
+/// The scheduler also narrows the selector by the pod's Services, which mostly select the same pods and are not read.
+fn defaults(state: &State, pod: &Pod) -> Vec<SpreadConstraint> {
+    let Some(owner) = state.cluster().controller_of(pod) else { return vec![] };
+    let selector = match (owner.kind, &owner.spec.selector) {
+        // A Deployment stands for the ReplicaSet that it would make, which also selects the template's hash.
+        (Kind::Deployment, _) => {
+            LabelSelector { match_labels: pod.metadata.labels.clone(), ..LabelSelector::default() }
+        }
+        (Kind::DaemonSet | Kind::Job | Kind::CronJob, _) | (_, None) => return vec![],
+        (_, Some(WorkloadSelector::Selector(selector))) => selector.clone(),
+        (_, Some(WorkloadSelector::Map(labels))) => {
+            LabelSelector { match_labels: labels.clone(), ..LabelSelector::default() }
+        }
+    };
+    let constraint = |(key, max_skew)| SpreadConstraint {
+        topology_key: Name::new_static(key),
+        max_skew,
+        label_selector: Some(selector.clone()),
+        ..SpreadConstraint::default()
+    };
+    DEFAULTS.map(constraint).into()
+}

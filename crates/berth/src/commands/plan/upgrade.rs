@@ -1,0 +1,104 @@
+//! `berth plan upgrade`.
+
+use anyhow::{Result, ensure};
+use berth_engine::{
+    plan::upgrade::{self, Platform, Question, Strategy},
+    schedule::State,
+};
+use berth_model::api::IntOrPercent;
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+
+use crate::{
+    Globals, Outcome,
+    input::InputFlags,
+    output::{self, ReportFlags},
+    render::{self, settings::Tool},
+};
+
+const PLATFORMS: [(&str, Platform); 4] =
+    [("eks", Platform::Eks), ("gke", Platform::Gke), ("aks", Platform::Aks), ("generic", Platform::Generic)];
+const STRATEGIES: [(&str, Strategy); 2] = [("default", Strategy::Default), ("minimal", Strategy::Minimal)];
+
+/// Rehearse the rolling replacement of node groups, and name the pod that would fail it
+#[derive(Args)]
+pub struct Upgrade {
+    /// The node groups; with none, every group
+    #[arg(value_name = "GROUP")]
+    groups: Vec<String>,
+    /// The label that holds a node's group, if it is not one of the platforms' own
+    #[arg(long, value_name = "KEY")]
+    group_label: Option<String>,
+    /// Whose procedure to follow; by default the one that the nodes' labels show
+    #[arg(long, value_parser = one_of(PLATFORMS), ignore_case = true)]
+    platform: Option<Platform>,
+    /// Whether new nodes come before the old ones go (default) or after (minimal)
+    #[arg(long, default_value = "default", value_parser = one_of(STRATEGIES), ignore_case = true)]
+    strategy: Strategy,
+    /// How many nodes are emptied at a time, or what share of the group
+    #[arg(long, default_value = "1", value_name = "N|P%", value_parser = parse_batch)]
+    max_unavailable: IntOrPercent,
+    /// Suppose that the update is forced: lead with who is hurt, and set force in --emit
+    #[arg(long)]
+    force: bool,
+    /// Print only the recommended settings for an EKS managed node group, under this tool's names
+    #[arg(long, value_enum, value_name = "TOOL", conflicts_with = "output")]
+    emit: Option<Tool>,
+    #[command(flatten)]
+    report: ReportFlags,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+/// The engine's types know nothing of clap.
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.map(|(name, _)| name)).try_map(move |word| {
+        choices
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(&word))
+            .map(|(_, value)| *value)
+            .ok_or("not one of the choices")
+    })
+}
+
+fn parse_batch(text: &str) -> Result<IntOrPercent, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok().filter(|number| (1..=100).contains(number));
+    number
+        .map(if text.ends_with('%') { IntOrPercent::Percent } else { IntOrPercent::Int })
+        .ok_or("expected 1 to 100, or 1% to 100%")
+}
+
+impl Upgrade {
+    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+        let input = self.input.read(&globals.cluster)?;
+        input.require_nodes()?;
+        let question = Question {
+            groups: self.groups.clone(),
+            group_label: self.group_label.clone(),
+            platform: self.platform,
+            strategy: self.strategy,
+            max_unavailable: Some(self.max_unavailable),
+        };
+        let progress = output::progress("Rehearsing");
+        let tell = |group: &_, step: &str| {
+            progress.set_message(render::printable(&format!("Rehearsing {group}: {step}")).into_owned())
+        };
+        let report = upgrade::answer(&State::new(&input.cluster), &question, &tell)?;
+        drop(progress);
+        if let Some(tool) = self.emit {
+            let is_managed = report.groups.iter().any(|group| group.platform == Platform::Eks);
+            ensure!(
+                is_managed,
+                "--emit writes settings for EKS managed node groups, and none of these is one; --platform eks says otherwise"
+            );
+            output::plain(&render::settings::of(tool, &report, self.force))?;
+        } else {
+            output::report(&self.report, &report, |page| render::upgrade::report(page, &report, self.force))?;
+        }
+        Ok(Outcome::of(report.groups.iter().any(|group| group.findings.is_bad_news()), report.incomplete))
+    }
+}

@@ -1,0 +1,37 @@
+//! The text of `berth plan drain`.
+
+use berth_engine::{
+    plan::drain::Report,
+    words::{agree, duration, list},
+};
+
+use super::{CAUTION, Page, STRONG, findings};
+
+pub fn report(page: &mut Page, report: &Report) {
+    let (found, nodes) = (&report.findings, list(&report.nodes));
+    let verdict = if report.drains {
+        let reservations = findings::reservations(found, &report.assumed_absent, report.incomplete);
+        let time = if found.seconds == 0 { "at once".into() } else { format!("in about {}", duration(found.seconds)) };
+        format!("{nodes} would drain {time}{reservations}.")
+    } else {
+        let blocks = agree(found.blocking_pods.len(), "blocks", "block");
+        format!("{nodes} would not drain: {} {blocks}.", list(&found.blocking_pods))
+    };
+    page.line(0, findings::style(found, report.incomplete || !report.assumed_absent.is_empty()), &verdict, "");
+    if report.depends_on_order {
+        page.line(
+            1,
+            CAUTION,
+            "It depends on chance:",
+            "with evictions in another order, or ties between nodes broken otherwise, it goes better.",
+        );
+    }
+    findings::troubles(page, found);
+    if report.timeline.len() > 1 {
+        findings::timeline(page, &report.timeline, "blocked");
+    }
+    let moves = found.moves.iter().filter(|moved| !found.blocking_pods.contains(&moved.pod));
+    page.section(STRONG, "Moves:", moves.map(|moved| format!("{}: {} to {}", moved.pod, moved.from, moved.to)));
+    page.gap();
+    page.caveats(report.incomplete, &report.caveats);
+}

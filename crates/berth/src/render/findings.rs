@@ -1,0 +1,96 @@
+//! The text that a drain and an upgrade share.
+
+use berth_engine::{
+    plan::{Findings, drain::Step},
+    words::{agree, count, duration, list},
+};
+use berth_model::Kind;
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::{BAD, CAUTION, GOOD, Page, STRONG};
+
+/// The verdict's colour. Good news that rests on an assumption is not plain good news.
+pub fn style(findings: &Findings, is_qualified: bool) -> anstyle::Style {
+    match (findings.is_bad_news(), is_qualified) {
+        (true, _) => BAD,
+        (false, true) => CAUTION,
+        (false, false) => GOOD,
+    }
+}
+
+/// What follows "would drain" or "would succeed", so that neither is taken for more than it is.
+pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bool) -> String {
+    let lost = findings.lost.iter().filter(|loss| loss.whole).count();
+    let harms = [
+        (!findings.stranded.is_empty()).then(|| format!("{} would be stranded", list(&findings.stranded))),
+        (lost > 0).then(|| format!("{} would be lost", count(lost, "pod"))),
+    ];
+    let harms = harms.into_iter().flatten().join(" and ");
+    let condition = match assumed_absent.first() {
+        _ if incomplete => ", as far as berth can see".into(),
+        Some(kind) => format!(", if the cluster has no {kind}s (the input holds none)"),
+        None => String::new(),
+    };
+    if harms.is_empty() { condition } else { format!("{condition}, but {harms}") }
+}
+
+/// Pods with the same sentence, told once.
+fn grouped<'a>(page: &Page, items: impl Iterator<Item = (&'a String, String)>) -> Vec<String> {
+    let mut alike: IndexMap<String, Vec<_>> = IndexMap::new();
+    items.for_each(|(pod, sentence)| alike.entry(sentence).or_default().push(pod));
+    alike.into_iter().map(|(sentence, pods)| format!("{}{sentence}", page.list(pods))).collect()
+}
+
+/// The blockers, then everything else that is harmed.
+pub fn troubles(page: &mut Page, findings: &Findings) {
+    let blockers = findings
+        .blockers
+        .iter()
+        .map(|blocking| (&blocking.pod, format!(" on {}: {}", blocking.node, blocking.message)));
+    page.section(BAD, "Blocking:", grouped(page, blockers));
+    let stranded = findings.strandings.iter().map(|stranded| (&stranded.pod, format!(": {}", stranded.message)));
+    page.section(BAD, "Stranded:", grouped(page, stranded));
+    for (whole, heading) in [(true, "Lost:"), (false, "Data left behind:")] {
+        let losses = findings
+            .lost
+            .iter()
+            .filter(|loss| loss.whole == whole)
+            .map(|loss| (&loss.pod, format!(": {}", loss.message)));
+        page.section(CAUTION, heading, grouped(page, losses));
+    }
+    let outages = findings
+        .outages
+        .iter()
+        .sorted_by_key(|outage| std::cmp::Reverse(outage.seconds.unwrap_or(u64::MAX)))
+        .map(|outage| {
+            let time = outage.seconds.map_or("for good".into(), |seconds| format!("for about {}", duration(seconds)));
+            format!("{} ({}), {time}", outage.object, count(outage.replicas, "replica"))
+        });
+    page.section(CAUTION, "No ready replica:", outages);
+    page.section(CAUTION, "Preempted to make room:", &findings.preempted);
+}
+
+/// One line a batch. `given_up` says what becomes of a batch that blocks.
+pub fn timeline(page: &mut Page, steps: &[Step], given_up: &str) {
+    let lines = steps.iter().map(|step| {
+        let outcome = match (step.drains, step.pods) {
+            (false, _) => given_up.into(),
+            (true, 0) => "nothing to evict".into(),
+            (true, pods) => format!(
+                "{} {} in {}",
+                count(pods, "pod"),
+                agree(pods, "leaves", "leave"),
+                duration(step.end - step.start)
+            ),
+        };
+        format!(
+            "{}:{:02}:{:02}  {}: {outcome}",
+            step.start / 3600,
+            step.start / 60 % 60,
+            step.start % 60,
+            page.list(&step.nodes)
+        )
+    });
+    page.section(STRONG, "Timeline:", lines.collect_vec());
+}

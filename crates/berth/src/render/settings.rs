@@ -1,0 +1,69 @@
+//! The recommended settings of an EKS managed node group, under each tool's own names.
+
+use berth_engine::{
+    plan::upgrade::{GroupReport, Platform, Report, Strategy},
+    words::list,
+};
+use clap::ValueEnum;
+use itertools::Itertools;
+
+use super::printable;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Tool {
+    Cdk,
+    Terraform,
+    Cloudformation,
+    Eksctl,
+}
+
+pub fn of(tool: Tool, report: &Report, force: bool) -> String {
+    let mark = if matches!(tool, Tool::Cdk) { "//" } else { "#" };
+    let snippet = |group: &GroupReport| {
+        let found = &group.findings;
+        let remarks = [
+            Some(format!("Node group {}.", group.group)),
+            (!group.succeeds)
+                .then(|| format!("As rehearsed, {} would block; mend that first.", list(&found.blocking_pods))),
+            (!found.stranded.is_empty()).then(|| format!("{} would be stranded.", list(&found.stranded))),
+            (group.incomplete || !report.assumed_absent.is_empty())
+                .then(|| "This rests on assumptions; run without --emit to see them.".into()),
+        ];
+        let remarks = remarks.into_iter().flatten().map(|remark| format!("{mark} {}\n", printable(&remark))).join("");
+        remarks + &settings(tool, group, force)
+    };
+    report.groups.iter().filter(|group| group.platform == Platform::Eks).map(snippet).join("\n")
+}
+
+fn settings(tool: Tool, group: &GroupReport, force: bool) -> String {
+    let (name, batch) = (printable(&group.group), group.max_unavailable.unwrap_or(1));
+    let strategy = if group.strategy == Strategy::Minimal { "MINIMAL" } else { "DEFAULT" };
+    match (tool, group.strategy) {
+        (Tool::Cdk, Strategy::Default) => format!(
+            "// In the props of eks.Nodegroup, where forceUpdate defaults to true:\n\
+             maxUnavailable: {batch},\n\
+             forceUpdate: {force},\n"
+        ),
+        (Tool::Cdk, Strategy::Minimal) => format!(
+            "// In the props of eks.CfnNodegroup, since Nodegroup has no strategy (and its forceUpdate defaults to true):\n\
+             updateConfig: {{ maxUnavailable: {batch}, updateStrategy: '{strategy}' }},\n\
+             forceUpdateEnabled: {force},\n"
+        ),
+        (Tool::Terraform, _) => format!(
+            "# In the aws_eks_node_group resource:\n\
+             force_update_version = {force}\n\
+             update_config {{\n  max_unavailable = {batch}\n  update_strategy = \"{strategy}\"\n}}\n"
+        ),
+        (Tool::Cloudformation, _) => format!(
+            "# In the Properties of the AWS::EKS::Nodegroup:\n\
+             ForceUpdateEnabled: {force}\n\
+             UpdateConfig:\n  MaxUnavailable: {batch}\n  UpdateStrategy: {strategy}\n"
+        ),
+        (Tool::Eksctl, strategy) => format!(
+            "# In its entry of managedNodeGroups; then: eksctl upgrade nodegroup --name {name}{}\n{}\
+             updateConfig:\n  maxUnavailable: {batch}\n",
+            if force { " --force-upgrade" } else { "" },
+            if strategy == Strategy::Minimal { "# eksctl has no setting for the MINIMAL strategy.\n" } else { "" },
+        ),
+    }
+}

@@ -1,0 +1,118 @@
+//! The text of `berth plan upgrade`.
+
+use berth_engine::{
+    plan::upgrade::{GroupReport, Platform, Report, Strategy},
+    words::{agree, count, duration, list, list_all},
+};
+use itertools::Itertools;
+
+use super::{CAUTION, PLAIN, Page, STRONG, findings};
+
+pub fn report(page: &mut Page, report: &Report, force: bool) {
+    let groups =
+        report.groups.iter().sorted_by_key(|group| (group.succeeds, !group.findings.is_bad_news())).collect_vec();
+    let headline = |page: &mut Page, group: &GroupReport| {
+        let style = findings::style(&group.findings, group.incomplete || !report.assumed_absent.is_empty());
+        page.line(0, style, &verdict(report, group, force), "");
+    };
+    groups.iter().for_each(|group| headline(page, group));
+    for group in &groups {
+        if groups.len() > 1 {
+            page.gap();
+            page.line(0, STRONG, &format!("== {} ==", group.group), "");
+        }
+        details(page, group, force);
+    }
+    page.gap();
+    page.caveats(report.incomplete, groups.iter().flat_map(|group| &group.caveats).unique());
+    if groups.iter().any(|group| group.platform == Platform::Eks) {
+        page.line(1, CAUTION, "Note:", "CDK's Nodegroup sets forceUpdate to true unless told otherwise, so it overrides budgets silently instead of failing.");
+    }
+}
+
+fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
+    let (found, name) = (&group.findings, &group.group);
+    let blockers = format!("{} {}", list(&found.blocking_pods), agree(found.blocking_pods.len(), "blocks", "block"));
+    let would = if group.orders_troubled < group.orders_tried { "could" } else { "would" };
+    match group.platform {
+        _ if group.succeeds => {
+            let reservations = findings::reservations(found, &report.assumed_absent, group.incomplete);
+            format!("The upgrade of {name} would succeed in about {}{reservations}.", duration(found.seconds))
+        }
+        _ if force => format!(
+            "The forced upgrade of {name} would take about {} and kill {}.",
+            duration(found.seconds),
+            list(&group.forced)
+        ),
+        Platform::Eks => format!("The upgrade of {name} {would} fail with PodEvictionFailure: {blockers}."),
+        Platform::Gke => format!("The upgrade of {name} {would} stall for an hour and then use force: {blockers}."),
+        Platform::Aks => format!("The upgrade of {name} {would} fail: {blockers}."),
+        Platform::Generic => format!("The upgrade of {name} {would} hang: {blockers}."),
+    }
+}
+
+fn details(page: &mut Page, group: &GroupReport, force: bool) {
+    let platform = match group.platform {
+        Platform::Generic => "a generic rolling upgrade".into(),
+        named => format!("{named:?}").to_uppercase(),
+    };
+    let capacity = match (group.strategy, group.surge_nodes) {
+        (Strategy::Minimal, _) => "each new node after its old one".into(),
+        (_, 0) => "each new node before its old one".into(),
+        (_, surge) => format!("{} first", count(surge, "surge node")),
+    };
+    let (nodes, batch) = (count(group.nodes.len(), "node"), group.rehearsed_max_unavailable);
+    page.line(
+        1,
+        PLAIN,
+        "",
+        &format!("Rehearsed as {platform}: {nodes}, {batch} at a time, {capacity}, in {} orders.", group.orders_tried),
+    );
+    if group.depends_on_order {
+        let best = page.list(group.batches.iter().map(|batch| batch.join("+")));
+        page.line(1, CAUTION, "It depends on the order:", &format!("the worst is told here; the best is {best}."));
+    }
+    findings::troubles(page, &group.findings);
+    let limit = group.platform.drain_limit().map(|limit| format!(" after {}", duration(limit))).unwrap_or_default();
+    let is_forced = force || group.platform == Platform::Gke;
+    findings::timeline(
+        page,
+        &group.timeline,
+        &if is_forced { format!("forced out{limit}") } else { format!("blocked{limit}; only force gets past this") },
+    );
+
+    page.gap();
+    if !group.succeeds {
+        let down = group.findings.outages.iter().map(|outage| &outage.object).collect_vec();
+        let outages = if down.is_empty() {
+            String::new()
+        } else {
+            format!(", and {} would have no ready replica for a time", page.list(down))
+        };
+        page.line(
+            0,
+            STRONG,
+            "With force:",
+            &format!(
+                "{} would be killed where {} running{outages}.",
+                page.list(&group.forced),
+                agree(group.forced.len(), "it is", "they are")
+            ),
+        );
+    }
+    if !group.spare_nodes.is_empty() {
+        let spares = list_all(
+            group
+                .spare_nodes
+                .iter()
+                .map(|(zone, nodes)| if zone.is_empty() { nodes.to_string() } else { format!("{nodes} in {zone}") }),
+        );
+        let effect =
+            if group.spares_suffice { "nothing blocks or is stranded" } else { "fewer pods block or are stranded" };
+        page.line(0, STRONG, "Spare nodes:", &format!("add {spares} to the group first, and {effect}."));
+    }
+    match group.max_unavailable {
+        Some(safe) => page.line(0, STRONG, "Largest safe maxUnavailable:", &format!("{safe}.")),
+        None => page.line(0, STRONG, "No maxUnavailable is safe:", "even one node at a time blocks."),
+    }
+}
