@@ -75,7 +75,10 @@ impl TrustStore {
             return Ok(found.map(Into::into));
         }
         // RBAC sees the name in an apply, and not in a plain create.
-        let (empty, parameters) = (Patch::Apply(json!({"apiVersion": "v1", "kind": "Secret"})), Self::parameters());
+        let (empty, parameters) = (
+            Patch::Apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}})),
+            Self::parameters(),
+        );
         let created = api.patch(name, &parameters, &empty);
         Ok(self.connection.call(&format!("create Secret {name}"), StatusCode::CONFLICT, created).await?.map(Into::into))
     }

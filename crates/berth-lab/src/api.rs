@@ -88,8 +88,11 @@ impl Api {
     }
 
     /// Every object of a kind, each with its `apiVersion` and `kind`.
-    pub fn list(&self, api_version: &str, kind: &str) -> Result<Vec<Value>> {
-        let mut list = self.get(&Self::collection_of(&json!({"apiVersion": api_version, "kind": kind})))?;
+    /// The empty namespace stands for all.
+    pub fn list_in(&self, namespace: &str, api_version: &str, kind: &str) -> Result<Vec<Value>> {
+        let mut list = self.get(&Self::collection_of(
+            &json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace}}),
+        ))?;
         let mut items: Vec<Value> = serde_json::from_value(list["items"].take())?;
         for item in &mut items {
             (item["apiVersion"], item["kind"]) = (api_version.into(), kind.into());
@@ -99,7 +102,7 @@ impl Api {
 
     /// Every pod.
     pub fn pods(&self) -> Result<Vec<Value>> {
-        self.list("v1", "Pod")
+        self.list_in("", "v1", "Pod")
     }
 
     /// Creates an object.

@@ -76,7 +76,8 @@ impl ControlPlane {
         let kubeconfig = workspace.write("kubeconfig", kubeconfig.to_string())?;
         let mut plane = Self { api, kubeconfig, token, processes, workspace };
         if !options.api_server_only {
-            let (scheduler, controllers) = (plane.start_scheduler(json!({}))?, plane.start_controllers(options)?);
+            let (scheduler, controllers) =
+                (plane.start_scheduler(json!({"podMaxBackoffSeconds": 1}))?, plane.start_controllers(options)?);
             plane.processes.extend([scheduler, controllers]);
         }
         Ok(plane)

@@ -4,6 +4,7 @@
 
 mod api;
 mod control_plane;
+pub mod drill;
 mod judge;
 mod kubelet;
 mod process;

@@ -62,7 +62,7 @@ impl Standing {
         match (budget.spec.max_unavailable, budget.spec.min_available) {
             (None, None) => {}
             (None, Some(IntOrPercent::Int(minimum))) => {
-                (standing.expected, standing.desired) = (standing.pods.len(), minimum as usize)
+                (standing.expected, standing.desired) = (standing.pods.len(), minimum as usize);
             }
             (maximum, minimum) => match standing.scale(state.cluster()) {
                 Ok(scale) => {

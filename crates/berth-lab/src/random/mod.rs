@@ -1,6 +1,7 @@
 //! Seeded random clusters. Their vocabulary is small, so that selectors, ports and volumes often collide.
 
 mod dice;
+mod estate;
 mod nodes;
 mod pods;
 mod resources;
@@ -9,6 +10,7 @@ mod storage;
 
 use anyhow::Result;
 pub use dice::{Dice, tidy};
+pub use estate::Estate;
 pub use routing::routing_pod;
 use serde_json::{Value, json};
 

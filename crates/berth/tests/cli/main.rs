@@ -3,7 +3,9 @@
 
 mod bad_input;
 mod connection;
+mod plan_drain;
 mod plan_route;
+mod plan_upgrade;
 mod recorded;
 mod snapshot;
 #[path = "../support/mod.rs"]

@@ -7,7 +7,7 @@ use crate::support::{
     berth, berth_on, cases,
     objects::{
         claim, claim_spec, list, local_class, local_volume, merged, mounting, node, nodes, object, one_per_node,
-        requesting, stored_pod, workload,
+        requesting, running, workload,
     },
 };
 
@@ -100,22 +100,6 @@ fn a_manifest_laid_over_its_own_bound_claim_leaves_it_bound() {
         workload("Deployment", "web", json!({"replicas": 2}), merged(mounting("data"), requesting("3"))),
     ];
     assert_eq!(fit(&objects, "deploy/web"), (1, 2));
-}
-
-/// A workload as a cluster holds it, with a pod of `spec` on each of `nodes`; an empty name leaves the pod Pending.
-fn running(workload: &Value, spec: &Value, nodes: &[&str]) -> Vec<Value> {
-    let (kind, name) = (text(workload, "/kind"), text(workload, "/metadata/name"));
-    let (owner_kind, owner) =
-        if kind == "Deployment" { ("ReplicaSet", format!("{name}-abc")) } else { (kind, name.into()) };
-    let metadata = json!({
-        "labels": {"app": name, "pod-template-hash": "abc"},
-        "ownerReferences": [{"apiVersion": workload["apiVersion"], "kind": owner_kind, "name": owner, "controller": true}],
-    });
-    let pods = nodes.iter().enumerate().map(|(ordinal, node)| {
-        let spec = merged(spec.clone(), json!({"nodeName": (!node.is_empty()).then_some(node)}));
-        merged(stored_pod(&format!("{name}-{ordinal}"), spec, json!({})), json!({"metadata": metadata}))
-    });
-    pods.chain([merged(workload.clone(), json!({"metadata": {"uid": name}}))]).collect()
 }
 
 /// The exit status and the text for a cluster with a manifest laid over it.

@@ -3,6 +3,7 @@
 
 mod certificates;
 mod controllers;
+mod drains;
 mod install;
 mod live;
 mod routing;

@@ -1,6 +1,6 @@
 //! Small builders of manifests. Each takes the fields that differ, merged in as a merge patch would be.
 
-use berth_lab::{Kubelet, Trial};
+use berth_lab::{Kubelet, Trial, text};
 use serde_json::{Value, json};
 
 pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -118,4 +118,43 @@ pub fn pool_node(name: &str) -> Value {
 /// The part of a pod spec that gives it one container with every request and limit.
 pub fn declared() -> Value {
     json!({"containers": [{"name": "main", "image": "main", "resources": {"limits": {"cpu": "100m", "memory": "64Mi"}}}]})
+}
+
+/// A workload as a cluster holds it, after a ready pod of `spec` on each of `nodes`. An empty name leaves it Pending.
+pub fn running(workload: &Value, spec: &Value, nodes: &[&str]) -> Vec<Value> {
+    let (kind, name) = (text(workload, "/kind"), text(workload, "/metadata/name"));
+    let (owner_kind, owner) =
+        if kind == "Deployment" { ("ReplicaSet", format!("{name}-abc")) } else { (kind, name.into()) };
+    let metadata = json!({
+        "labels": {"app": name, "pod-template-hash": "abc"},
+        "ownerReferences": [{"apiVersion": workload["apiVersion"], "kind": owner_kind, "name": owner, "controller": true}],
+    });
+    let pods = nodes.iter().enumerate().map(|(ordinal, node)| {
+        let spec = merged(spec.clone(), json!({"nodeName": (!node.is_empty()).then_some(node)}));
+        merged(
+            stored_pod(&format!("{name}-{ordinal}"), spec, readiness(!node.is_empty())),
+            json!({"metadata": metadata}),
+        )
+    });
+    pods.chain([merged(workload.clone(), json!({"metadata": {"uid": name}}))]).collect()
+}
+
+/// A workload with one replica on each of `nodes`.
+pub fn app(kind: &str, name: &str, spec: Value, pod: &Value, nodes: &[&str]) -> Vec<Value> {
+    running(&workload(kind, name, merged(json!({"replicas": nodes.len()}), spec), pod.clone()), pod, nodes)
+}
+
+/// The part of a pod's status that says whether it is ready.
+pub fn readiness(ready: bool) -> Value {
+    json!({"conditions": [{"type": "Ready", "status": if ready { "True" } else { "False" }}]})
+}
+
+/// A budget for the pods of an app.
+pub fn budget(app: &str, spec: Value) -> Value {
+    object(
+        "policy/v1",
+        "PodDisruptionBudget",
+        app,
+        json!({"spec": merged(json!({"selector": {"matchLabels": {"app": app}}}), spec)}),
+    )
 }

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::{Event, Key, START_UP, Seconds, Simulation, key_of};
 use crate::{
     plan::BlockingKind,
-    schedule::{Cycle, NodeId, NodeSet, Preemption},
+    schedule::{Cycle, NodeId, Preemption},
 };
 
 impl Simulation {
@@ -39,7 +39,7 @@ impl Simulation {
             cycle.preemption(&verdict)
         });
         drop(cycle);
-        self.check_return(&pod, &feasible, &favourites);
+        self.check_return(&pod, &favourites);
         if let Some(node) = chosen {
             self.launch(&pod, node);
         } else if let Some(Preemption::Possible(candidates)) = preemption
@@ -80,49 +80,39 @@ impl Simulation {
     }
 
     /// Records a replacement that could be given a node that is being emptied.
-    fn check_return(&mut self, pod: &Pod, feasible: &NodeSet, favourites: &[NodeId]) {
-        let index = self.state.index();
-        let emptied_among = |nodes: &NodeSet| {
-            self.emptied
-                .iter()
-                .filter(|name| index.id(name).is_some_and(|id| nodes.contains(id)))
-                .cloned()
-                .collect_vec()
+    fn check_return(&mut self, pod: &Pod, favourites: &[NodeId]) {
+        let taints = [Some(&Taint::CORDON), self.other_cordon.as_ref()];
+        let Some(taint) = taints.into_iter().flatten().find(|taint| pod.spec.tolerates(taint)) else { return };
+        let what = match taint {
+            _ if pod.spec.tolerations.iter().any(|own| own.key.is_empty() && own.tolerates(taint)) => {
+                "every taint, the cordon's too".into()
+            }
+            cordon if *cordon == Taint::CORDON => "the cordon's taint".into(),
+            other => format!("{other}, with which old nodes may be marked"),
         };
-        let is_certain = !favourites.is_empty() && favourites.iter().all(|id| self.emptied.contains(index.name(*id)));
-        let found: Option<(Name, _, _)> = if pod.spec.tolerates(&Taint::CORDON) {
-            let blanket = pod.spec.tolerations.iter().any(|own| own.key.is_empty() && own.tolerates(&Taint::CORDON));
-            let what = if blanket { "every taint, the cordon's too" } else { "the cordon's taint" };
-            let nodes =
-                emptied_among(&if is_certain { index.set_of(favourites.iter().copied()) } else { feasible.clone() });
-            nodes.into_iter().next().map(|node| {
-                if is_certain {
-                    (
-                        node.clone(),
-                        BlockingKind::Returns,
-                        format!("it tolerates {what}, and its replacement will return to {node}, which scores best"),
-                    )
-                } else {
-                    (
-                        node.clone(),
-                        BlockingKind::MayReturn,
-                        format!("it tolerates {what}, so its replacement may return to {node}"),
-                    )
-                }
-            })
-        } else {
-            self.other_cordon.as_ref().filter(|taint| pod.spec.tolerates(taint)).and_then(|taint| {
-                let mut passing = pod.clone();
-                Arc::make_mut(&mut passing.spec).tolerations.push(Toleration::of(&Taint::CORDON));
-                let node = emptied_among(&Cycle::new(&self.state, &passing).feasible_nodes()).into_iter().next()?;
-                let message = format!(
-                    "it tolerates {taint}, with which old nodes may be marked, so its replacement may return to {node}"
-                );
-                Some((node, BlockingKind::MayReturn, message))
-            })
+        let best = favourites.iter().map(|id| self.state.index().name(*id)).collect_vec();
+        let found = match best.first() {
+            Some(&node) if best.iter().all(|name| self.emptied.contains(*name)) => Some((
+                node.clone(),
+                BlockingKind::Returns,
+                format!("and its replacement will return to {node}, which scores best"),
+            )),
+            _ => self.open_emptied_node(pod).map(|node| {
+                (node.clone(), BlockingKind::MayReturn, format!("so its replacement may return to {node}"))
+            }),
         };
-        if let Some((node, kind, message)) = found {
-            self.ledger.block(&self.state, pod, &node, kind, message, &[]);
+        if let Some((node, kind, consequence)) = found {
+            self.ledger.block(&self.state, pod, &node, kind, format!("it tolerates {what}, {consequence}"), &[]);
         }
+    }
+
+    /// A node being emptied that would take the pod past its cordon, if the pods that are leaving it ended quickly.
+    fn open_emptied_node(&self, pod: &Pod) -> Option<Name> {
+        let (mut state, mut pod) = (self.state.clone(), pod.clone());
+        let leaving = self.emptied.iter().filter_map(|name| self.state.node_named(name)).flat_map(|node| &node.pods);
+        leaving.filter(|other| other.metadata.is_terminating()).for_each(|other| state.remove_pod(other));
+        Arc::make_mut(&mut pod.spec).tolerations.push(Toleration::of(&Taint::CORDON));
+        let feasible = Cycle::new(&state, &pod).feasible_nodes();
+        self.emptied.iter().find(|name| state.index().id(name).is_some_and(|id| feasible.contains(id))).cloned()
     }
 }

@@ -23,6 +23,7 @@ pub struct Report {
 /// The answer for one group.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "independent keys of the JSON")]
 pub struct GroupReport {
     /// Its name.
     pub group: Name,

@@ -85,7 +85,7 @@ impl Upgrade {
         };
         let progress = output::progress("Rehearsing");
         let tell = |group: &_, step: &str| {
-            progress.set_message(render::printable(&format!("Rehearsing {group}: {step}")).into_owned())
+            progress.set_message(render::printable(&format!("Rehearsing {group}: {step}")).into_owned());
         };
         let report = upgrade::answer(&State::new(&input.cluster), &question, &tell)?;
         drop(progress);

@@ -1,0 +1,244 @@
+//! Drains and upgrades for real, on a shortened clock: a node counts as blocked once nothing has changed for a while.
+
+use std::{
+    collections::BTreeMap,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::{Api, Kubelet, random::Estate, text};
+
+const POLL: Duration = Duration::from_millis(400);
+/// Longer than any controller in the lab takes to answer a change.
+const LULL: Duration = Duration::from_secs(3);
+const ZONE: &str = "topology.kubernetes.io/zone";
+const NAMESPACED: [(&str, &str); 9] = [
+    ("v1", "Pod"),
+    ("v1", "PersistentVolumeClaim"),
+    ("v1", "ReplicationController"),
+    ("apps/v1", "Deployment"),
+    ("apps/v1", "ReplicaSet"),
+    ("apps/v1", "StatefulSet"),
+    ("apps/v1", "DaemonSet"),
+    ("batch/v1", "Job"),
+    ("policy/v1", "PodDisruptionBudget"),
+];
+
+/// What became of a drain or an upgrade.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    /// Whether every node was emptied.
+    pub finishes: bool,
+    /// Whether a workload ended with fewer pods on nodes than it began with. False if it did not finish.
+    pub strands: bool,
+}
+
+/// An estate that is up and running.
+pub struct Drill<'a> {
+    api: &'a Api,
+    estate: Estate,
+    /// How long nothing must change before a node counts as blocked, or a pod as stranded.
+    pub patience: Duration,
+    /// The nodes before any upgrade.
+    nodes: Vec<Value>,
+}
+
+fn is_movable(pod: &Value) -> bool {
+    pod["metadata"]["ownerReferences"][0]["kind"] != "DaemonSet"
+}
+
+fn name_of(object: &Value) -> String {
+    text(object, "/metadata/name").to_owned()
+}
+
+impl<'a> Drill<'a> {
+    /// Creates the estate, lets it settle, and turns a few pods unready.
+    pub fn set_up(api: &'a Api, estate: Estate) -> Result<Self> {
+        estate.objects.iter().try_for_each(|object| api.create(object).map(drop))?;
+        let nodes = estate.objects.iter().filter(|object| object["kind"] == "Node").cloned().collect();
+        let drill = Self { api, estate, patience: 2 * LULL, nodes };
+        for pod in drill
+            .settle(2 * LULL)?
+            .iter()
+            .filter(|pod| pod["status"]["phase"] == "Running" && drill.estate.dice.chance(5))
+        {
+            api.patch(
+                &format!("{}/status", Api::path_of(pod)),
+                &json!({"status": {"conditions": [{"type": "Ready", "status": "False"}]}}),
+            )?;
+        }
+        drill.settle(LULL / 2)?;
+        Ok(drill)
+    }
+
+    /// The estate's name, which is also its node group's.
+    pub fn name(&self) -> &str {
+        &self.estate.name
+    }
+
+    fn pods(&self) -> Result<Vec<Value>> {
+        self.api.list_in(self.name(), "v1", "Pod")
+    }
+
+    /// Every object of the estate, as stored.
+    pub fn dump(&self) -> Result<Vec<Value>> {
+        let global = self.estate.objects.iter().filter(|object| object["metadata"].get("namespace").is_none());
+        let mut objects = global.map(|object| self.api.get(&Api::path_of(object))).collect::<Result<Vec<_>>>()?;
+        for (api_version, kind) in NAMESPACED {
+            objects.extend(self.api.list_in(self.name(), api_version, kind)?);
+        }
+        Ok(objects)
+    }
+
+    /// The nodes in a random order.
+    pub fn shuffled_nodes(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.nodes.iter().map(name_of).collect();
+        names.sort_by_cached_key(|_| self.estate.dice.number(0..=1000));
+        names
+    }
+
+    /// Polls the pods until `is_done`, or until they have not changed for `lull`. Returns them as last seen.
+    fn watch(&self, lull: Duration, mut is_done: impl FnMut(&[Value]) -> Result<bool>) -> Result<Vec<Value>> {
+        let (mut seen, mut since) = (Vec::new(), Instant::now());
+        loop {
+            let pods = self.pods()?;
+            let versions: Vec<_> = pods.iter().map(|pod| pod["metadata"]["resourceVersion"].clone()).collect();
+            if versions != seen {
+                (seen, since) = (versions, Instant::now());
+            }
+            if is_done(&pods)? || since.elapsed() > lull {
+                return Ok(pods);
+            }
+            thread::sleep(POLL);
+        }
+    }
+
+    fn settle(&self, lull: Duration) -> Result<Vec<Value>> {
+        self.watch(lull, |_| Ok(false))
+    }
+
+    fn cordon(&self, nodes: &[String]) -> Result<()> {
+        // The lab runs no node controller, which would add the taint.
+        let patch = json!({"spec": {"unschedulable": true, "taints": [{"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}]}});
+        nodes.iter().try_for_each(|node| self.api.patch(&format!("/api/v1/nodes/{node}"), &patch).map(drop))?;
+        self.settle(POLL).map(drop)
+    }
+
+    /// Evicts the pods that are on the nodes now, with retries. True if the nodes are then empty, and stay so.
+    fn empty(&self, nodes: &[String], patience: Duration) -> Result<bool> {
+        let is_here = |pod: &&Value| is_movable(pod) && nodes.iter().any(|node| pod["spec"]["nodeName"] == *node);
+        let listed: Vec<_> = self.pods()?.iter().filter(is_here).map(|pod| pod["metadata"]["uid"].clone()).collect();
+        self.watch(patience, |pods| {
+            let left: Vec<_> = pods.iter().filter(|pod| listed.contains(&pod["metadata"]["uid"])).collect();
+            for pod in &left {
+                let metadata = json!({"name": pod["metadata"]["name"], "namespace": self.name()});
+                let options = json!({"preconditions": {"uid": pod["metadata"]["uid"]}});
+                let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": options});
+                self.api.send("POST", &format!("{}/eviction", Api::path_of(pod)), &eviction)?;
+            }
+            Ok(left.is_empty())
+        })?;
+        Ok(!self.settle(LULL / 2)?.iter().any(|pod| is_here(&pod)))
+    }
+
+    /// The verdict on a procedure that started from the pods `before`.
+    fn judge(&self, before: &[Value], finished: bool) -> Result<Verdict> {
+        let placed = |pods: &[Value]| {
+            let mut counts = BTreeMap::<String, usize>::new();
+            let active = pods.iter().filter(|pod| {
+                is_movable(pod)
+                    && pod["status"]["phase"] == "Running"
+                    && pod["metadata"].get("deletionTimestamp").is_none()
+            });
+            active.for_each(|pod| *counts.entry(text(pod, "/metadata/ownerReferences/0/uid").into()).or_default() += 1);
+            counts.remove("");
+            counts
+        };
+        let before = placed(before);
+        if !finished {
+            return Ok(Verdict { finishes: false, strands: false });
+        }
+        let is_whole = |pods: &[Value]| {
+            let after = placed(pods);
+            before.iter().all(|(owner, count)| after.get(owner) >= Some(count))
+        };
+        Ok(Verdict { finishes: true, strands: !is_whole(&self.watch(self.patience, |pods| Ok(is_whole(pods)))?) })
+    }
+
+    /// Cordons the nodes, and then empties them in turn.
+    pub fn drain(&self, nodes: &[String]) -> Result<Verdict> {
+        let before = self.pods()?;
+        self.cordon(nodes)?;
+        let finished =
+            nodes.chunks(1).try_fold(true, |so_far, node| anyhow::Ok(so_far && self.empty(node, self.patience)?))?;
+        self.judge(&before, finished)
+    }
+
+    /// Follows the procedure of an EKS managed node group.
+    pub fn upgrade(&self, max_unavailable: usize, minimal: bool) -> Result<Verdict> {
+        let mut launched = Vec::new();
+        let mut launch = |like: &Value| {
+            let mut node = Kubelet::node(
+                &format!("{}-new-{}", self.name(), launched.len()),
+                text(like, "/status/capacity/cpu"),
+                "16Gi",
+            );
+            [ZONE, Estate::GROUP]
+                .iter()
+                .for_each(|key| node["metadata"]["labels"][key] = like["metadata"]["labels"][key].clone());
+            launched.push(self.api.create(&node)?);
+            anyhow::Ok(())
+        };
+        // The first two nodes are one of each zone.
+        let surge: Vec<_> =
+            self.nodes[..2].iter().cycle().take(if minimal { 0 } else { max_unavailable.max(4) }).collect();
+        let order = self.shuffled_nodes();
+        let mut replace_all = || {
+            surge.iter().try_for_each(|like| launch(like))?;
+            self.settle(LULL / 2)?;
+            self.cordon(&order)?;
+            for batch in order.chunks(max_unavailable) {
+                if !self.empty(batch, self.patience)? {
+                    return anyhow::Ok(false);
+                }
+                for old in self.nodes.iter().filter(|node| batch.contains(&name_of(node))) {
+                    self.destroy(old)?;
+                    launch(old)?;
+                }
+                self.settle(LULL / 2)?;
+            }
+            Ok(true)
+        };
+        let before = self.pods()?;
+        let replaced = replace_all()?;
+        if replaced {
+            self.scale_down(&surge, launched)?;
+        }
+        self.judge(&before, replaced)
+    }
+
+    /// Removes as many nodes as were added by surge, the emptiest of each zone. It cannot fail.
+    fn scale_down(&self, surge: &[&Value], mut nodes: Vec<Value>) -> Result<()> {
+        let pods = self.pods()?;
+        nodes.sort_by_key(|node| pods.iter().filter(|pod| pod["spec"]["nodeName"] == node["metadata"]["name"]).count());
+        let in_zone = |nodes: &[Value], like: &Value| {
+            nodes.iter().position(|node| node["metadata"]["labels"][ZONE] == like["metadata"]["labels"][ZONE])
+        };
+        let leaving: Vec<_> = surge.iter().filter_map(|like| Some(nodes.remove(in_zone(&nodes, like)?))).collect();
+        let names: Vec<_> = leaving.iter().map(name_of).collect();
+        self.cordon(&names)?;
+        self.empty(&names, LULL)?;
+        leaving.iter().try_for_each(|node| self.destroy(node))
+    }
+
+    fn destroy(&self, node: &Value) -> Result<()> {
+        self.api.purge(node)?;
+        self.pods()?
+            .iter()
+            .filter(|pod| pod["spec"]["nodeName"] == node["metadata"]["name"])
+            .try_for_each(|pod| self.api.purge(pod))
+    }
+}

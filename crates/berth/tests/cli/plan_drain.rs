@@ -1,0 +1,221 @@
+//! What `berth plan drain` says where the recorded cases and the random clusters do not reach.
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    Run, berth_on,
+    objects::{app, budget, list, merged, node, nodes, readiness, requesting, stored_pod, workload},
+};
+
+const A: &str = "node-a";
+const B: &str = "node-b";
+
+/// Drains `node-a`, beside `node-b`, in a cluster that has an unrelated budget.
+fn drain(objects: &[Value], arguments: &[&str]) -> Run {
+    let base = [nodes(&[A, B]), vec![budget("other", json!({"minAvailable": 1}))]].concat();
+    berth_on(&list(&[&base, objects].concat()), &[&["plan", "drain", A], arguments].concat())
+}
+
+fn assert_says(objects: &[Value], status: i32, said: &str) {
+    let run = drain(objects, &[]);
+    assert!(
+        run.status == status && run.stdout.contains(said),
+        "expected {status} and {said:?}, got {}:\n{}{}",
+        run.status,
+        run.stdout,
+        run.stderr
+    );
+}
+
+fn web(pod: &Value, nodes: &[&str]) -> Vec<Value> {
+    app("Deployment", "web", json!({}), pod, nodes)
+}
+
+/// The objects with some of their pods, which come first, made unready.
+fn unready(mut objects: Vec<Value>, positions: &[usize]) -> Vec<Value> {
+    positions
+        .iter()
+        .for_each(|position| objects[*position]["status"]["conditions"] = readiness(false)["conditions"].take());
+    objects
+}
+
+#[test]
+fn the_traps_of_budgets() {
+    let with = |objects: Vec<Value>, spec: Value| [objects, vec![budget("web", spec)]].concat();
+    let (lone, one) = (unready(web(&json!({}), &[A]), &[0]), json!({"maxUnavailable": 1}));
+    assert_says(&with(lone.clone(), one.clone()), 1, "has no ready pod, and then protects even unready ones");
+    assert_says(
+        &with(lone, json!({"maxUnavailable": 1, "unhealthyPodEvictionPolicy": "AlwaysAllow"})),
+        0,
+        "would drain",
+    );
+    assert_says(&with(unready(web(&json!({}), &[A, B, B]), &[1]), one.clone()), 1, "and 2 are ready; web-1 is not");
+    assert_says(
+        &with(unready(web(&json!({}), &[A, A, B]), &[1]), one.clone()),
+        0,
+        "do not get ready either, default/web-0 will block",
+    );
+    assert_says(
+        &with(vec![stored_pod("web", json!({"nodeName": A}), readiness(true))], one),
+        1,
+        "no controller with replicas to count",
+    );
+    assert_says(&with(web(&json!({}), &[A, B]), json!({})), 1, "sets neither minAvailable nor maxUnavailable");
+
+    let everything = |version| {
+        merged(
+            budget("all", json!({"maxUnavailable": 0, "selector": {"matchLabels": null}})),
+            json!({"apiVersion": version}),
+        )
+    };
+    assert_says(&[web(&json!({}), &[A]), vec![everything("policy/v1")]].concat(), 1, "budget all needs 1 ready pod");
+    assert_says(&[web(&json!({}), &[A]), vec![everything("policy/v1beta1")]].concat(), 0, "would drain");
+}
+
+#[test]
+fn a_custom_controller_takes_its_scale_from_the_budget() {
+    let mut pods = app("Cluster", "db", json!({}), &json!({}), &[A, B]);
+    pods.pop();
+    let with_scale = |scale: u32| {
+        [
+            pods.clone(),
+            vec![merged(budget("db", json!({"maxUnavailable": 1})), json!({"status": {"expectedPods": scale}}))],
+        ]
+        .concat()
+    };
+    assert_says(&with_scale(2), 0, "The scale for budget default/db is taken from its status");
+    assert_says(&with_scale(3), 1, "(maxUnavailable 1 of 3), and 2 are ready");
+}
+
+#[test]
+fn replacements_come_from_the_template_and_keep_injected_sidecars() {
+    let mut grown = app("ReplicaSet", "web", json!({}), &requesting("1"), &[A]);
+    grown[1]["spec"]["template"]["spec"] = requesting("5");
+    assert_says(&grown, 1, "default/web-0: it needs 5 CPU");
+
+    let mut injected = app("ReplicaSet", "web", json!({}), &requesting("3"), &[A]);
+    injected[0]["spec"]["initContainers"] =
+        json!([{"name": "proxy", "restartPolicy": "Always", "resources": {"requests": {"cpu": "2"}}}]);
+    assert_says(&injected, 1, "default/web-0: it needs 5 CPU");
+}
+
+#[test]
+fn pods_that_return_block_and_the_run_still_ends() {
+    let tolerant = json!({"tolerations": [{"operator": "Exists"}]});
+    let busy = app("Deployment", "busy", json!({}), &requesting("3"), &[B]);
+    let kind = |objects: &[Value]| drain(objects, &["-o", "json"]).json()["blockers"][0]["kind"].take();
+    assert_eq!(kind(&[web(&tolerant, &[A]), busy].concat()), "returns");
+    assert_eq!(kind(&web(&tolerant, &[A])), "mayReturn");
+    assert_says(
+        &app("StatefulSet", "db", json!({}), &json!({"nodeName": A}), &[A]),
+        1,
+        "its template has nodeName: node-a",
+    );
+    assert_says(&web(&json!({"tolerations": [{"operator": "Exists", "effect": "NoExecute"}]}), &[A]), 0, "would drain");
+}
+
+#[test]
+fn pods_that_never_end_block() {
+    let held = |finalizer| {
+        let mut objects = web(&json!({}), &[A]);
+        objects[0]["metadata"]["finalizers"] = json!([finalizer]);
+        objects
+    };
+    assert_says(&held("example.com/hold"), 1, "its finalizer example.com/hold keeps it terminating");
+    assert_says(&held("batch.kubernetes.io/job-tracking"), 0, "would drain");
+    assert_says(
+        &[web(&json!({}), &[A]), vec![node(A, json!({"status": readiness(false)}))]].concat(),
+        1,
+        "node-a is not ready, so no kubelet",
+    );
+}
+
+#[test]
+fn losses_outages_and_preemption_are_told() {
+    let scratch =
+        json!({"volumes": [{"name": "cache", "emptyDir": {}}, {"name": "logs", "hostPath": {"path": "/var/log"}}]});
+    let slow = json!({"terminationGracePeriodSeconds": 300, "containers": [{"name": "main", "readinessProbe": {"initialDelaySeconds": 60}}]});
+    let objects = [
+        vec![stored_pod("debug", json!({"nodeName": A}), readiness(true))],
+        web(&scratch, &[A, B]),
+        app("StatefulSet", "db", json!({}), &slow, &[A]),
+        app("Job", "migrate", json!({"backoffLimit": 0}), &json!({}), &[A]),
+        app("Job", "report", json!({}), &json!({}), &[A]),
+        app(
+            "Deployment",
+            "urgent",
+            json!({}),
+            &merged(requesting("3"), json!({"priorityClassName": "system-cluster-critical"})),
+            &[A],
+        ),
+        app("Deployment", "batch", json!({}), &requesting("3"), &[B]),
+    ];
+    insta::assert_snapshot!(drain(&objects.concat(), &[]).stdout);
+}
+
+#[test]
+fn an_ordered_stateful_set_waits_for_its_earlier_replicas() {
+    let set =
+        |policy| unready(app("StatefulSet", "db", json!({"podManagementPolicy": policy}), &json!({}), &[B, A]), &[0]);
+    assert_says(
+        &set("OrderedReady"),
+        1,
+        "default/db-1: its StatefulSet starts replicas in order, and db-0 is not ready",
+    );
+    assert_says(&set("Parallel"), 0, "default/db-1: node-a to node-b");
+}
+
+#[test]
+fn a_packing_that_depends_on_chance_is_no_all_clear() {
+    // The large pod fits only on node-b, which the small one also prefers.
+    let objects = [
+        vec![node("node-c", json!({"status": {"capacity": {"cpu": "1500m"}}}))],
+        app("Deployment", "large", json!({}), &requesting("3500m"), &[A]),
+        app("Deployment", "small", json!({}), &requesting("1"), &[A]),
+    ];
+    let answer = drain(&objects.concat(), &["-o", "json"]).json();
+    assert_eq!((&answer["stranded"], &answer["dependsOnOrder"]), (&json!(["default/large-0"]), &json!(true)));
+}
+
+#[test]
+fn manifests_without_a_status_are_rolled_out_first() {
+    let manifests = |replicas: u32| {
+        [
+            workload("Deployment", "web", json!({"replicas": replicas}), json!({})),
+            budget("web", json!({"minAvailable": 1})),
+        ]
+    };
+    assert_says(&manifests(1), 1, "budget web needs 1 ready pod (minAvailable 1 of 1)");
+    assert_says(&manifests(2), 0, "would drain");
+    assert_says(&[web(&json!({}), &[A]), manifests(2).to_vec()].concat(), 0, "would drain");
+}
+
+#[test]
+fn a_dump_that_lacks_kinds_gives_no_plain_all_clear() {
+    let run = |objects: &[Value]| {
+        berth_on(&list(&[&nodes(&[A, B]), objects].concat()), &["plan", "drain", "-l", "kubernetes.io/hostname=node-a"])
+    };
+    let without_budgets = run(&web(&json!({}), &[A]));
+    assert!(
+        without_budgets.stdout.lines().next().unwrap().contains("if the cluster has no PodDisruptionBudgets"),
+        "{}",
+        without_budgets.stdout
+    );
+    let without_owners = run(&web(&json!({}), &[A])[..1]);
+    assert!(
+        without_owners.status == 2 && without_owners.stdout.contains("The input lacks ReplicaSet web-abc"),
+        "{}",
+        without_owners.stdout
+    );
+    assert_eq!(run(&[]).status, 2);
+}
+
+#[test]
+fn unknown_nodes_are_errors() {
+    for (arguments, said) in
+        [(&["node-aa"][..], "no node named node-aa; did you mean node-a"), (&["-l", "a=b"], "no node has a=b")]
+    {
+        let run = berth_on(&list(&nodes(&[A])), &[&["plan", "drain"], arguments].concat());
+        assert!(run.status == 2 && run.stderr.contains(said), "{}", run.stderr);
+    }
+}
