@@ -8,6 +8,7 @@ mod install;
 mod live;
 mod routing;
 mod scheduler;
+mod scoring;
 #[path = "../support/mod.rs"]
 mod support;
 
