@@ -76,7 +76,7 @@ pub(super) fn about(state: &State, nodes: &[Name]) -> Caveats {
         .collect_vec();
     if !unready.is_empty() {
         caveats.note(format!(
-            "{} {} not ready now, and assumed to stay so until replaced.",
+            "{} {} not ready now, and assumed to stay so until started afresh.",
             list(&unready),
             agree(unready.len(), "is", "are")
         ));

@@ -9,7 +9,7 @@ use super::{
     Findings, PlanError, assumptions,
     simulation::{Luck, Simulation},
 };
-use crate::{schedule::State, words::list};
+use crate::schedule::State;
 
 /// A drain is played as often as moves about this many pods, but within [`RUNS`].
 const EFFORT: usize = 3000;
@@ -97,7 +97,7 @@ pub fn answer(state: &State, nodes: Vec<Name>) -> Report {
         simulation.cordon(&nodes);
         simulation.retry_backlog();
         let timeline = nodes.chunks(1).map(|node| Step::take(&mut simulation, node, None)).collect_vec();
-        (simulation.has_replaced_unready(), timeline, simulation.finish())
+        (simulation.has_replaced_unready, timeline, simulation.finish())
     };
     let runs = (EFFORT / movable_pods(&start.state, &nodes).max(1)).clamp(RUNS.0, RUNS.1);
     let mut outcomes: Vec<_> =
@@ -110,14 +110,8 @@ pub fn answer(state: &State, nodes: Vec<Name>) -> Report {
     let (has_replaced_unready, timeline, findings) = outcomes.swap_remove(worst);
 
     let mut caveats = assumptions::about(&start.state, &nodes);
-    if has_replaced_unready && findings.blocking_pods.is_empty() {
-        let (.., pessimistic) = play(Luck::Plain, true);
-        if !pessimistic.blocking_pods.is_empty() {
-            caveats.note(format!(
-                "If the replacements of unready pods do not get ready either, {} will block.",
-                list(&pessimistic.blocking_pods)
-            ));
-        }
+    if has_replaced_unready {
+        caveats.messages.extend(findings.risk_from_unready(&play(Luck::Plain, true).2));
     }
     Report {
         drains: findings.blocking_pods.is_empty(),

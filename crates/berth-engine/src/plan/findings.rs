@@ -3,6 +3,8 @@
 use berth_model::{Name, ObjectRef};
 use serde::Serialize;
 
+use crate::words::{list, list_all};
+
 /// The part that the answers for a drain and for an upgrade share.
 ///
 /// A pod is always named as it is today, `namespace/name`, also where it is its replacement that meets the trouble.
@@ -111,6 +113,19 @@ impl Findings {
     /// Whether a pod blocks or is stranded.
     pub fn is_bad_news(&self) -> bool {
         !self.blocking_pods.is_empty() || !self.stranded.is_empty()
+    }
+
+    /// What more goes wrong in a run in which pods that are unready today never get ready, if anything does.
+    pub(super) fn risk_from_unready(&self, pessimistic: &Self) -> Option<String> {
+        let further = |own: &[String], worse: &[String]| list(worse.iter().filter(|pod| !own.contains(pod)));
+        let harms = [
+            (further(&self.blocking_pods, &pessimistic.blocking_pods), "block"),
+            (further(&self.stranded, &pessimistic.stranded), "be stranded"),
+        ];
+        let harms = list_all(
+            harms.iter().filter(|(pods, _)| !pods.is_empty()).map(|(pods, fate)| format!("{pods} will {fate}")),
+        );
+        (!harms.is_empty()).then(|| format!("If the replacements of unready pods do not get ready either, {harms}."))
     }
 
     /// Higher for worse news, by which one of several rehearsals is chosen to be told.

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     explain::Explainer,
-    schedule::{Blocker, Cycle, NodeId, Preemption, Reason, State, Verdict},
+    schedule::{Blocker, Cycle, NodeId, NodeSet, Preemption, Reason, State, Verdict},
     words::{agree, count, list},
 };
 
@@ -102,8 +102,15 @@ fn judge(state: &State, pod: &Pod) -> Diagnosis {
 
 /// Why a pod fits nowhere, as the first sentence of `why` puts it.
 pub fn cause(state: &State, pod: &Pod) -> String {
+    cause_among(state, pod, &state.index().all())
+}
+
+/// The same, as seen from some nodes only, unless there are none.
+pub fn cause_among(state: &State, pod: &Pod, nodes: &NodeSet) -> String {
     let (explainer, verdict) = (Explainer { state, pod }, Cycle::new(state, pod).verdict());
-    leading_cause(explainer, &verdict, &rejections::group(explainer, &verdict))
+    let mut groups = rejections::group(explainer, &verdict);
+    groups.retain(|group| nodes.is_clear() || nodes.contains(group.nearest));
+    leading_cause(explainer, &verdict, &groups)
 }
 
 fn standing(pod: &Pod, verdict: &Verdict) -> (Standing, &'static str) {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use berth_model::{Cluster, Coverage, Kind, Object, api::Pod};
 pub(crate) use caveats::Caveats;
-pub(crate) use diagnosis::cause;
+pub(crate) use diagnosis::{cause, cause_among};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;

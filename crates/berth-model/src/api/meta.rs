@@ -11,6 +11,7 @@ pub mod annotation {
     pub const DAEMON_SET_GENERATION: &str = "deprecated.daemonset.template.generation";
     pub const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
     pub const DEFAULT_CLASS_BETA: &str = "storageclass.beta.kubernetes.io/is-default-class";
+    pub const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
     pub const MIGRATED_PLUGINS: &str = "storage.alpha.kubernetes.io/migrated-plugins";
     pub const MIRROR: &str = "kubernetes.io/config.mirror";
     pub const REVISION: &str = "deployment.kubernetes.io/revision";
@@ -29,6 +30,7 @@ pub mod annotation {
         DAEMON_SET_GENERATION,
         DEFAULT_CLASS,
         DEFAULT_CLASS_BETA,
+        DO_NOT_DISRUPT,
         MIGRATED_PLUGINS,
         MIRROR,
         REVISION,

@@ -28,14 +28,21 @@ api_structs! {
         pub parallelism: Option<u32>,
         pub completions: Option<u32>,
         pub backoff_limit: Option<u32>,
-        pub pod_failure_policy: Option<Unread>,
+        pub backoff_limit_per_index: Option<u32>,
+        pub pod_failure_policy: FailurePolicy,
         pub suspend: bool,
         pub paused: bool,
         pub job_template: Option<Box<JobTemplate>>,
     }
 
-    /// Something of which only the presence matters.
-    pub struct Unread {}
+    pub struct FailurePolicy {
+        pub rules: Vec<FailureRule>,
+    }
+
+    pub struct FailureRule {
+        pub action: Name,
+        pub on_pod_conditions: Vec<WorkloadCondition>,
+    }
 
     pub struct JobTemplate {
         pub spec: WorkloadSpec,

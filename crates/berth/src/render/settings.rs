@@ -21,11 +21,13 @@ pub fn of(tool: Tool, report: &Report, force: bool) -> String {
     let mark = if matches!(tool, Tool::Cdk) { "//" } else { "#" };
     let snippet = |group: &GroupReport| {
         let found = &group.findings;
+        let lost = list(found.lost.iter().filter(|loss| loss.whole).map(|loss| &loss.pod));
         let remarks = [
             Some(format!("Node group {}.", group.group)),
             (!group.succeeds)
                 .then(|| format!("As rehearsed, {} would block; mend that first.", list(&found.blocking_pods))),
             (!found.stranded.is_empty()).then(|| format!("{} would be stranded.", list(&found.stranded))),
+            (!lost.is_empty()).then(|| format!("{lost} would be lost.")),
             (group.incomplete || !report.assumed_absent.is_empty())
                 .then(|| "This rests on assumptions; run without --emit to see them.".into()),
         ];

@@ -25,6 +25,14 @@ pub fn report(page: &mut Page, report: &Report, force: bool) {
     }
     page.gap();
     page.caveats(report.incomplete, groups.iter().flat_map(|group| &group.caveats).unique());
+    if !report.ungrouped.is_empty() {
+        page.line(
+            1,
+            CAUTION,
+            "Note:",
+            &format!("In no group, and so not rehearsed: {}.", page.list(&report.ungrouped)),
+        );
+    }
     if groups.iter().any(|group| group.platform == Platform::Eks) {
         page.line(1, CAUTION, "Note:", "CDK's Nodegroup sets forceUpdate to true unless told otherwise, so it overrides budgets silently instead of failing.");
     }
@@ -59,7 +67,7 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
     let capacity = match (group.strategy, group.surge_nodes) {
         (Strategy::Minimal, _) => "each new node after its old one".into(),
         (_, 0) => "each new node before its old one".into(),
-        (_, surge) => format!("{} first", count(surge, "surge node")),
+        (_, surge) => format!("{} added first and removed last", count(surge, "surge node")),
     };
     let (nodes, batch) = (count(group.nodes.len(), "node"), group.rehearsed_max_unavailable);
     page.line(
@@ -69,8 +77,15 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
         &format!("Rehearsed as {platform}: {nodes}, {batch} at a time, {capacity}, in {} orders.", group.orders_tried),
     );
     if group.depends_on_order {
-        let best = page.list(group.batches.iter().map(|batch| batch.join("+")));
-        page.line(1, CAUTION, "It depends on the order:", &format!("the worst is told here; the best is {best}."));
+        let is_other_order = !group.batches.iter().eq(group.timeline.iter().map(|step| &step.nodes));
+        let best = is_other_order
+            .then(|| format!("; the best is {}", page.list(group.batches.iter().map(|batch| batch.join("+")))));
+        page.line(
+            1,
+            CAUTION,
+            "It depends on the order of nodes and evictions:",
+            &format!("the worst is told here{}.", best.unwrap_or_default()),
+        );
     }
     findings::troubles(page, &group.findings);
     let limit = group.platform.drain_limit().map(|limit| format!(" after {}", duration(limit))).unwrap_or_default();
@@ -101,12 +116,10 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
         );
     }
     if !group.spare_nodes.is_empty() {
-        let spares = list_all(
-            group
-                .spare_nodes
-                .iter()
-                .map(|(zone, nodes)| if zone.is_empty() { nodes.to_string() } else { format!("{nodes} in {zone}") }),
-        );
+        let spares =
+            list_all(group.spare_nodes.iter().map(|(zone, nodes)| {
+                if zone.is_empty() { nodes.to_string() } else { format!("{nodes} in zone {zone}") }
+            }));
         let effect =
             if group.spares_suffice { "nothing blocks or is stranded" } else { "fewer pods block or are stranded" };
         page.line(0, STRONG, "Spare nodes:", &format!("add {spares} to the group first, and {effect}."));

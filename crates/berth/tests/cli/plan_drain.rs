@@ -219,3 +219,36 @@ fn unknown_nodes_are_errors() {
         assert!(run.status == 2 && run.stderr.contains(said), "{}", run.stderr);
     }
 }
+
+#[test]
+fn a_pod_that_is_already_waiting_takes_the_room_that_frees_up() {
+    let leaving = merged(
+        stored_pod("old", merged(requesting("3"), json!({"nodeName": B})), json!({})),
+        json!({"metadata": {"deletionTimestamp": "2025-01-01T00:00:00Z"}}),
+    );
+    let waiting = stored_pod("early", requesting("3"), json!({}));
+    assert_says(&[web(&requesting("2"), &[A]), vec![leaving.clone()]].concat(), 0, "default/web-0: node-a to node-b");
+    assert_says(&[web(&requesting("2"), &[A]), vec![leaving, waiting]].concat(), 1, "default/web-0 would be stranded");
+}
+
+#[test]
+fn an_eviction_fails_a_job_as_its_policy_says() {
+    let on_disruption =
+        |action| json!({"rules": [{"action": action, "onPodConditions": [{"type": "DisruptionTarget"}]}]});
+    for (spec, pods, lost) in [
+        (json!({"podFailurePolicy": on_disruption("FailJob")}), 1, 1),
+        (json!({"backoffLimit": 0, "podFailurePolicy": on_disruption("Ignore")}), 1, 0),
+        (
+            json!({"backoffLimit": 0, "podFailurePolicy": {"rules": [{"action": "Ignore", "onExitCodes": {"values": [3]}}]}}),
+            1,
+            1,
+        ),
+        (json!({"backoffLimitPerIndex": 0}), 2, 2),
+        (json!({"backoffLimitPerIndex": 1}), 7, 0),
+        (json!({}), 6, 0),
+        (json!({}), 7, 7),
+    ] {
+        let answer = drain(&app("Job", "job", spec.clone(), &json!({}), &vec![A; pods]), &["-o", "json"]).json();
+        assert_eq!(["lost", "moves"].map(|key| answer[key].as_array().unwrap().len()), [lost, pods - lost], "{spec}");
+    }
+}

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use crate::support::{
     Run, berth, berth_on,
-    objects::{ZONE, app, budget, claim, list, local_class, local_volume, mounting, node, one_per_node, requesting},
+    objects::{
+        ZONE, app, budget, claim, list, local_class, local_volume, merged, mounting, node, one_per_node, requesting,
+    },
 };
 
 const NODES: [&str; 4] = ["node-a", "node-b", "node-c", "node-d"];
@@ -134,4 +136,30 @@ fn groups_that_cannot_be_found_are_errors() {
         let run = upgrade(label, &[], arguments);
         assert!(run.status == 2 && run.stderr.contains(said), "{}", run.stderr);
     }
+}
+
+#[test]
+fn what_only_one_old_node_has_is_not_on_the_new_ones() {
+    let first =
+        |patch: Value| merged(node(NODES[0], json!({"metadata": {"labels": {EKS: "general", ZONE: "zone-a"}}})), patch);
+    let picky = app("Deployment", "web", json!({}), &json!({"nodeSelector": {"db": "yes"}}), &NODES[..1]);
+    let labelled = group(&[picky, vec![first(json!({"metadata": {"labels": {"db": "yes"}}}))]].concat(), &[]);
+    assert_eq!(labelled["stranded"], json!(["default/web-0"]));
+
+    let tainted = first(json!({"spec": {"taints": [{"key": "maintenance", "effect": "NoSchedule"}]}}));
+    let zonal = guarded("Deployment", &json!({"nodeSelector": {ZONE: "zone-a"}}), &[NODES[2], NODES[2]]);
+    assert_eq!(group(&[zonal, vec![tainted]].concat(), &[])["succeeds"], true);
+}
+
+#[test]
+fn a_pod_that_waits_for_room_starts_on_a_surge_node() {
+    let answer = group(&guarded("Deployment", &requesting("3"), &[&NODES[..], &[""]].concat()), &[]);
+    assert_eq!(answer["succeeds"], true);
+    assert!(answer["caveats"].to_string().contains("do not get ready either"), "{answer}");
+}
+
+#[test]
+fn nodes_outside_every_group_are_named() {
+    let run = upgrade(EKS, &[node("loner", json!({}))], &[]);
+    assert!(run.stdout.contains("In no group, and so not rehearsed: loner."), "{}", run.stdout);
 }

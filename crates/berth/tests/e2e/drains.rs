@@ -24,8 +24,6 @@ struct Comparison {
     answer: Value,
     predicted: Verdict,
     real: Verdict,
-    /// Whether some pod was waiting for a node from the start.
-    had_pending: bool,
     /// Whether `kubectl drain --dry-run=server` passed.
     dry_run: Option<bool>,
 }
@@ -53,13 +51,12 @@ impl Comparison {
         if is_clear(predicted) {
             drill.patience = PATIENCE_FOR_ALL_CLEAR;
         }
-        let had_pending = dump.iter().any(|object| object["kind"] == "Pod" && object["status"]["phase"] == "Pending");
         Self {
             name: format!("{} {}", drill.name(), arguments.join(" ")),
             answer,
             predicted,
             real: act(drill),
-            had_pending,
+
             dry_run: None,
         }
     }
@@ -76,7 +73,6 @@ impl Comparison {
             () if self.is_false_all_clear() => None,
             () if may_return => Some("a pod that may return did not"),
             () if self.answer["dependsOnOrder"] == true => Some("berth said that it depends on the order"),
-            () if self.had_pending => Some("a Pending pod, assumed to stay unready, got ready"),
             () => None,
         }
     }

@@ -45,9 +45,9 @@ pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
             continue;
         }
         entry.reason = entry.reason.or_else(|| match (stranded.first()?, hopeless) {
-            (_, Some(pod)) if report.pool.nodes.is_empty() => Some(cause_in_new_pool(&grown, &grower, pod)),
+            (_, Some(pod)) if report.pool.nodes.is_empty() => Some(cause_in_new_pool(&grown, routing, &grower, pod)),
             _ if report.pool.nodes.is_empty() => Some("the pool has no nodes".into()),
-            (first, _) => Some(why::cause(&state, hopeless.unwrap_or(first))),
+            (first, _) => Some(cause_in_pool(&state, routing, hopeless.unwrap_or(first))),
         });
         let lists = match entry.outcome {
             Outcome::Routed => vec![&mut report.routed],
@@ -98,11 +98,15 @@ fn move_unit(state: &mut State, routing: &Routing, unit: &Unit) -> Option<Moved>
     Some(Moved { entry, stranded })
 }
 
-fn cause_in_new_pool(state: &State, grower: &Grower<'_>, pod: &Pod) -> String {
+fn cause_in_pool(state: &State, routing: &Routing, pod: &Pod) -> String {
+    why::cause_among(state, pod, &state.index().matching(&routing.pool.requirement()))
+}
+
+fn cause_in_new_pool(state: &State, routing: &Routing, grower: &Grower<'_>, pod: &Pod) -> String {
     let Some(model) = grower.models.first() else { return "the pool has no nodes".into() };
     let mut state = state.clone();
     grower.add(&mut state, model);
-    format!("even once the pool has nodes, {}", why::cause(&state, pod))
+    format!("even once the pool has nodes, {}", cause_in_pool(&state, routing, pod))
 }
 
 /// Finds the DaemonSets that the pool would lack, and the declared workloads that could enter it.

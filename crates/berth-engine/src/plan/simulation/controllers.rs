@@ -5,11 +5,11 @@ use std::sync::Arc;
 use berth_model::{
     Kind, Name,
     admission::{self, Replica},
-    api::{Phase, Pod, Workload, annotation, label},
+    api::{Condition, FailureRule, Phase, Pod, Workload, annotation, label},
 };
 use itertools::Itertools;
 
-use super::{Event, Seconds, Simulation, key_of};
+use super::{Event, Key, Seconds, Simulation, key_of};
 use crate::{evict::is_healthy, plan::units};
 
 /// The Job controller's first pause after a failure, which an eviction counts as.
@@ -30,23 +30,16 @@ impl Simulation {
         if pod.is_node_agent() || pod.is_finished() || !(is_news || waits_for_end(pod)) {
             return;
         }
-        let Some(owner) = pod.metadata.controller() else {
+        if pod.metadata.controller().is_none() {
             return self
                 .ledger
                 .edit(pod, |story| story.loss = Some("it has no controller, so nothing replaces it".into()));
-        };
+        }
         let workload = self.state.cluster().controller_of(pod).cloned();
         let mut pause = 0;
         match workload.as_deref() {
             Some(job) if job.kind == Kind::Job => {
-                let failures = job.status.failed as usize
-                    + self.ledger.stories().filter(|story| story.pod.metadata.controller() == Some(owner)).count();
-                let limit = job.spec.backoff_limit.unwrap_or(DEFAULT_BACKOFF_LIMIT);
-                if failures > limit as usize && job.spec.pod_failure_policy.is_none() {
-                    let message = format!(
-                        "its eviction counts as a failure, and fails Job {} (backoffLimit {limit})",
-                        job.name()
-                    );
+                if let Some(message) = self.count_failure(job, pod) {
                     return self.ledger.edit(pod, |story| story.loss = Some(message));
                 }
                 pause = JOB_BACKOFF;
@@ -64,6 +57,34 @@ impl Simulation {
         self.ledger.open(pod);
         self.ledger.edit(pod, |story| story.successor = None);
         self.vacancies.push(Vacancy { pod: pod.clone(), not_before: self.now + pause });
+    }
+
+    /// Counts an eviction against a Job, and says so if that is the end of the Job or of the pod's index.
+    fn count_failure(&mut self, job: &Workload, pod: &Pod) -> Option<String> {
+        let (spec, name) = (&job.spec, job.name());
+        let is_about_disruption =
+            |rule: &&FailureRule| rule.on_pod_conditions.iter().any(|own| own.kind == Condition::DISRUPTION_TARGET);
+        let action =
+            spec.pod_failure_policy.rules.iter().find(is_about_disruption).map_or("Count", |rule| &rule.action);
+        let mut count = |key: Key| *self.job_failures.entry(key).and_modify(|count| *count += 1).or_insert(1);
+        let index_fails = |cause: String| Some(format!("its eviction fails its index of Job {name} ({cause})"));
+        let cause = match (action, spec.backoff_limit_per_index) {
+            ("Ignore", _) => return None,
+            ("FailIndex", _) => return index_fails("podFailurePolicy".into()),
+            ("FailJob", _) => "podFailurePolicy".into(),
+            (_, Some(limit)) => {
+                let origin = self.ledger.story_of(&key_of(pod)).map(|story| key_of(&story.pod))?;
+                return index_fails(format!("backoffLimitPerIndex {limit}")).filter(|_| count(origin) > limit);
+            }
+            (_, None) => {
+                let limit = spec.backoff_limit.unwrap_or(DEFAULT_BACKOFF_LIMIT);
+                let failures = job.status.failed.saturating_add(count((pod.namespace().clone(), name.clone())));
+                (failures > limit).then(|| format!("backoffLimit {limit}"))?
+            }
+        };
+        let message = format!("eviction counts as a failure, and fails Job {name} ({cause})");
+        self.ledger.lose_siblings(pod, &message);
+        Some(message)
     }
 
     pub(super) fn fill_vacancies(&mut self) {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use berth_model::{
-    Kind, Name, ObjectRef,
+    Cluster, Kind, Name, ObjectRef,
     api::{PersistentVolume, PersistentVolumeClaim, Pod, PodDisruptionBudget},
 };
 use itertools::Itertools;
@@ -45,6 +45,7 @@ pub(super) struct Ledger {
     /// From each replacement to today's pod.
     origins: FxHashMap<Key, Key>,
     ready_today: Arc<FxHashMap<ObjectRef, usize>>,
+    today: Cluster,
     availability: BTreeMap<ObjectRef, Availability>,
 }
 
@@ -64,6 +65,7 @@ impl Ledger {
             stories: BTreeMap::new(),
             origins: FxHashMap::default(),
             ready_today: Arc::new(ready_today),
+            today: state.cluster().clone(),
             availability: BTreeMap::new(),
         }
     }
@@ -76,6 +78,25 @@ impl Ledger {
         self.origins.get(key).unwrap_or(key).clone()
     }
 
+    fn as_today(&self, key: &Key) -> Option<&Arc<Pod>> {
+        let (namespace, name) = self.origin(key);
+        self.today.get_in::<Pod>(&namespace, &name)
+    }
+
+    /// Whether a pod, or the one that it replaces, is ready today.
+    pub fn was_ready(&self, key: &Key) -> bool {
+        self.as_today(key).is_some_and(|pod| pod.is_ready())
+    }
+
+    /// Records the loss of every pod so far that has the same controller as this one.
+    pub fn lose_siblings(&mut self, pod: &Pod, message: &str) {
+        let owner = |pod: &Pod| {
+            pod.metadata.controller().map(|owner| (pod.namespace().clone(), owner.kind.clone(), owner.name.clone()))
+        };
+        let siblings = self.stories.values_mut().filter(|story| owner(&story.pod) == owner(pod));
+        siblings.for_each(|story| story.loss = Some(message.into()));
+    }
+
     /// The story that a pod is, or continues.
     pub fn story_of(&self, key: &Key) -> Option<&Story> {
         self.stories.get(&self.origin(key))
@@ -83,6 +104,7 @@ impl Ledger {
 
     /// Starts a pod's story, unless it is part of one.
     pub fn open(&mut self, pod: &Arc<Pod>) {
+        let pod = self.as_today(&key_of(pod)).unwrap_or(pod).clone();
         let new = || Story {
             pod: pod.clone(),
             successor: None,
@@ -91,7 +113,7 @@ impl Ledger {
             loss: None,
             preempted: false,
         };
-        self.stories.entry(self.origin(&key_of(pod))).or_insert_with(new);
+        self.stories.entry(self.origin(&key_of(&pod))).or_insert_with(new);
     }
 
     pub fn edit(&mut self, pod: &Pod, edit: impl FnOnce(&mut Story)) {
@@ -147,9 +169,10 @@ impl Ledger {
     pub fn findings(&self, state: &State) -> Findings {
         let mut findings = Findings::default();
         let mut causes = FxHashMap::default();
-        for story in self.stories.values() {
+        // A pod without a node today has nothing to lose, but it can still come to block.
+        findings.blockers = self.stories.values().filter_map(|story| story.blocking.clone()).collect();
+        for story in self.stories.values().filter(|story| !story.pod.node_name.is_empty()) {
             let (pod, name) = (&story.pod, story.pod.metadata.qualified_name());
-            findings.blockers.extend(story.blocking.clone());
             findings.preempted.extend(story.preempted.then(|| name.clone()));
             let has_left = story.successor.is_some() || story.hindrance.is_some();
             let data = || local_data(state, pod).filter(|_| has_left);
@@ -175,10 +198,9 @@ impl Ledger {
                     Some(causes.entry(shape).or_insert_with(|| why::cause(state, new)).clone())
                 }
                 // A pod that has not ended is told as blocking.
-                None => story
-                    .hindrance
-                    .clone()
-                    .filter(|_| state.cluster().get_in::<Pod>(pod.namespace(), pod.name()).is_none()),
+                None => story.hindrance.clone().filter(|_| {
+                    story.loss.is_none() && state.cluster().get_in::<Pod>(pod.namespace(), pod.name()).is_none()
+                }),
             };
             findings.strandings.extend(stranded.map(|message| Stranded {
                 pod: name,

@@ -87,8 +87,10 @@ pub struct Simulation {
     pub state: State,
     pub now: Seconds,
     pub luck: Luck,
-    /// Whether the replacement of a pod that is unready today stays unready too.
+    /// Whether a pod that is unready today stays so even once it is replaced, or gets the node that it waits for.
     pub unready_is_inherited: bool,
+    /// Whether that has made a difference to any pod so far.
+    pub has_replaced_unready: bool,
     /// A taint that may stand in for the cordon, so that a pod that tolerates it may return too.
     pub other_cordon: Option<Taint>,
     /// By time, then in the order in which they were set.
@@ -99,8 +101,10 @@ pub struct Simulation {
     vacancies: Vec<Vacancy>,
     /// The pods that wait for the scheduler, oldest first.
     queue: Vec<Key>,
-    /// The pods that have been waiting from the start. They are tried again only when a node is added.
+    /// The pods that have been waiting from the start. They are tried again only when room appears.
     backlog: Vec<Key>,
+    /// How many evictions each Job, or each pod's index of one, has suffered.
+    job_failures: BTreeMap<Key, u32>,
     /// The nodes that are being, or have been, emptied.
     emptied: BTreeSet<Name>,
     ledger: Ledger,
@@ -127,12 +131,14 @@ impl Simulation {
             now: 0,
             luck: Luck::Plain,
             unready_is_inherited: false,
+            has_replaced_unready: false,
             other_cordon: None,
             events: BTreeMap::new(),
             serial: 0,
             vacancies: vec![],
             queue: vec![],
             backlog: pods.all::<Pod>().filter(|pod| pod.is_unscheduled()).map(|pod| key_of(pod)).collect(),
+            job_failures: BTreeMap::new(),
             emptied: BTreeSet::new(),
         };
         for pod in pods.all::<Pod>().filter(|pod| pod.metadata.is_terminating()) {
@@ -142,14 +148,12 @@ impl Simulation {
         simulation
     }
 
-    /// Lets the pods that have been waiting from the start try again, as they would when nodes appear.
+    /// Lets the pods that have been waiting from the start try again, as they would when room appears.
     pub fn retry_backlog(&mut self) {
-        for key in std::mem::take(&mut self.backlog) {
-            if !self.try_schedule(&key) {
-                self.backlog.push(key);
-            }
-        }
+        self.queue.splice(0..0, self.backlog.drain(..));
         self.react();
+        let (ledger, queue) = (&self.ledger, std::mem::take(&mut self.queue));
+        (self.queue, self.backlog) = queue.into_iter().partition(|key| ledger.story_of(key).is_some());
     }
 
     /// Lets this much time pass.
@@ -166,29 +170,30 @@ impl Simulation {
         Findings { seconds, ..self.ledger.findings(&self.state) }
     }
 
-    /// Whether any pod that is unready today has been replaced.
-    pub fn has_replaced_unready(&self) -> bool {
-        self.ledger.stories().any(|story| !story.pod.is_ready() && story.successor.is_some())
-    }
-
     /// Moves to the next events, unless there are none by `deadline`.
     fn step(&mut self, deadline: Seconds) -> bool {
         let Some(time) = self.events.keys().next().map(|(time, _)| *time).filter(|time| *time <= deadline) else {
             return false;
         };
         self.now = time;
+        let mut has_new_room = false;
         while let Some(due) = self.events.first_entry().filter(|due| due.key().0 == time) {
             match due.remove() {
                 Event::Started(key) => self.start(&key),
-                Event::Ended(key) => self
-                    .pod(&key)
-                    .filter(|pod| pod.metadata.is_terminating())
-                    .iter()
-                    .for_each(|pod| self.state.remove_pod(pod)),
+                Event::Ended(key) => {
+                    let Some(pod) = self.pod(&key).filter(|pod| pod.metadata.is_terminating()) else { continue };
+                    has_new_room |=
+                        self.state.node_named(&pod.node_name).is_some_and(|node| !node.node.spec.unschedulable);
+                    self.state.remove_pod(&pod);
+                }
                 Event::Wake => {}
             }
         }
-        self.react();
+        if has_new_room {
+            self.retry_backlog();
+        } else {
+            self.react();
+        }
         true
     }
 
@@ -215,7 +220,7 @@ impl Simulation {
             return;
         };
         let node_works = self.state.node_named(&pod.node_name).is_some_and(|node| !node.node.is_unready());
-        let heals = self.ledger.story_of(key).is_some_and(|story| story.pod.is_ready() || !self.unready_is_inherited);
+        let heals = !self.unready_is_inherited || self.ledger.was_ready(key);
         let started = self.state.put_pod(pod.in_phase(Phase::Running, heals && node_works));
         self.ledger.count_readiness(&self.state, &started, 1, self.now);
     }

@@ -26,7 +26,7 @@ impl Simulation {
     }
 
     /// False if the pod must go on waiting.
-    pub(super) fn try_schedule(&mut self, key: &Key) -> bool {
+    fn try_schedule(&mut self, key: &Key) -> bool {
         let Some(pod) = self.pod(key).filter(|pod| pod.is_unscheduled()) else { return true };
         let mut cycle = Cycle::new(&self.state, &pod);
         let feasible = cycle.feasible_nodes();
@@ -50,7 +50,9 @@ impl Simulation {
             self.state.put_pod(nominated);
             for victim in best.victims.iter().filter(|victim| !victim.metadata.is_terminating()) {
                 self.terminate(victim);
-                self.ledger.edit(victim, |story| story.preempted = true);
+                let has_no_other_node =
+                    victim.is_from_daemon_set().then(|| "it is preempted, and belongs to that node".into());
+                self.ledger.edit(victim, |story| (story.preempted, story.hindrance) = (true, has_no_other_node));
             }
         }
         chosen.is_some()
@@ -71,6 +73,7 @@ impl Simulation {
 
     fn launch(&mut self, pod: &Pod, node: NodeId) {
         self.state.place(&pod.in_phase(Phase::Pending, false), node);
+        self.has_replaced_unready |= !self.ledger.was_ready(&key_of(pod));
         let probes = pod.spec.lasting_containers().map(|container| {
             Seconds::from(
                 container.startup_probe.initial_delay_seconds.max(container.readiness_probe.initial_delay_seconds),

@@ -1,16 +1,18 @@
 //! The answer to `berth plan upgrade`.
 
+mod blueprint;
 mod orders;
 mod platform;
 mod procedure;
 mod report;
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::{cmp::Reverse, collections::BTreeMap};
 
-use berth_model::{Name, api::IntOrPercent};
+use berth_model::{
+    Name,
+    api::{IntOrPercent, annotation},
+};
+use blueprint::Blueprint;
 use itertools::Itertools;
 pub use platform::{Platform, Strategy};
 use procedure::{Procedure, Run, Zone, zone_of};
@@ -28,6 +30,8 @@ use crate::{
 
 /// No platform empties more nodes at a time.
 const MAX_UNAVAILABLE: usize = 100;
+/// An outage that grows by no more seconds than this is within the clock's own roughness.
+const OUTAGE_TOLERANCE: u64 = 60;
 /// The search for spare nodes adds some at most this often.
 const SPARE_ROUNDS: usize = 12;
 
@@ -57,9 +61,11 @@ pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Res
     let group_of = |node: &NodeInfo| {
         question.group_label.as_ref().map_or(node.group.clone(), |key| node.labels().get(key).cloned())
     };
-    let mut groups: BTreeMap<Name, Vec<NodeInfo>> = BTreeMap::new();
+    // Two platforms can each have a group of one name.
+    let mut groups: BTreeMap<(Name, Platform), Vec<NodeInfo>> = BTreeMap::new();
     for node in start.state.nodes() {
-        group_of(node).into_iter().for_each(|group| groups.entry(group).or_default().push(node.clone()));
+        let key = group_of(node).map(|group| (group, question.platform.unwrap_or_else(|| Platform::of(node))));
+        key.into_iter().for_each(|key| groups.entry(key).or_default().push(node.clone()));
     }
     if groups.is_empty() {
         return Err(PlanError::NoGroups(
@@ -69,18 +75,20 @@ pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Res
                 .map_or("a label of a known kind of node group".into(), |key| format!("the label {key}")),
         ));
     }
-    if let Some(unknown) = question.groups.iter().find(|name| !groups.contains_key(name.as_str())) {
-        return Err(PlanError::unknown("node group", unknown, groups.keys().map(Name::as_str)));
+    let known = || groups.keys().map(|(name, _)| name.as_str());
+    if let Some(unknown) = question.groups.iter().find(|name| !known().contains(name.as_str())) {
+        return Err(PlanError::unknown("node group", unknown, known()));
     }
     let asked = groups
         .iter()
-        .filter(|(name, _)| question.groups.is_empty() || question.groups.iter().any(|asked| asked == *name));
-    let groups = asked.map(|(group, nodes)| {
+        .filter(|((name, _), _)| question.groups.is_empty() || question.groups.iter().any(|asked| asked == *name));
+    let groups = asked.map(|((group, platform), nodes)| {
         let procedure = Procedure {
             start: &start,
             group,
             nodes,
-            platform: question.platform.or(nodes.first().map(Platform::of)).unwrap_or(Platform::Generic),
+            blueprint: &Blueprint::of(nodes),
+            platform: *platform,
             strategy: question.strategy,
             max_unavailable: question
                 .max_unavailable
@@ -91,7 +99,9 @@ pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Res
         rehearse(&procedure, &|step| progress(group, step))
     });
     let groups = groups.collect_vec();
+    let ungrouped = state.nodes().filter(|node| question.groups.is_empty() && group_of(node).is_none());
     Ok(Report {
+        ungrouped: ungrouped.map(|node| node.name().clone()).collect(),
         incomplete: groups.iter().any(|group| group.incomplete),
         assumed_absent: assumptions::assumed_absent(state),
         groups,
@@ -123,19 +133,25 @@ fn rehearse(procedure: &Procedure<'_>, progress: &dyn Fn(&str)) -> GroupReport {
 
     let nodes = procedure.nodes.iter().map(|node| node.name().clone()).collect_vec();
     let mut caveats = assumptions::about(state, &nodes);
-    if has_replaced_unready && findings.blocking_pods.is_empty() {
-        let blocking = procedure.play(&orders[worst].0, orders[worst].1, true).findings.blocking_pods;
-        if !blocking.is_empty() {
-            caveats.note(format!(
-                "If the replacements of unready pods do not get ready either, {} will block.",
-                list(blocking)
-            ));
-        }
+    if has_replaced_unready {
+        caveats
+            .messages
+            .extend(findings.risk_from_unready(&procedure.play(&orders[worst].0, orders[worst].1, true).findings));
     }
-    if procedure.nodes.iter().any(|node| node.labels().contains("karpenter.sh/nodepool")) {
-        caveats.note(
-            "Karpenter sizes new nodes to fit and honours karpenter.sh/do-not-disrupt; neither is modelled.".into(),
-        );
+    caveats.messages.extend(procedure.blueprint.caveat());
+    let of_karpenter = || procedure.nodes.iter().filter(|node| node.labels().contains("karpenter.sh/nodepool"));
+    let guarded = of_karpenter()
+        .flat_map(|node| &node.pods)
+        .filter(|pod| pod.metadata.annotations.contains(annotation::DO_NOT_DISRUPT));
+    match list(guarded.map(|pod| pod.metadata.qualified_name())) {
+        _ if of_karpenter().next().is_none() => {}
+        pods if pods.is_empty() => {
+            caveats.note("Karpenter sizes new nodes to fit their pods, which is not modelled.".into());
+        }
+        pods => caveats.doubt(format!(
+            "Karpenter is not modelled, and may wait for ever for {pods}, annotated {}.",
+            annotation::DO_NOT_DISRUPT
+        )),
     }
     GroupReport {
         group: procedure.group.clone(),
@@ -169,11 +185,11 @@ fn largest_safe_batch(
 ) -> Option<usize> {
     let harm_of = |runs: &[Run]| {
         let findings = || runs.iter().map(|run| &run.findings);
-        let interrupted = findings().flat_map(|findings| &findings.outages).map(|outage| outage.object.clone());
+        let outages = findings().flat_map(|findings| &findings.outages);
+        let outages =
+            outages.map(|outage| (outage.object.clone(), outage.seconds.unwrap_or(u64::MAX))).into_grouping_map().max();
         let stranded = findings().map(|findings| findings.stranded.len()).max();
-        findings()
-            .all(|findings| findings.blocking_pods.is_empty())
-            .then(|| (stranded, interrupted.collect::<BTreeSet<_>>()))
+        findings().all(|findings| findings.blocking_pods.is_empty()).then_some((stranded, outages))
     };
     let harm_at = |max_unavailable: usize| {
         progress(&format!("trying {max_unavailable} at a time"));
@@ -187,8 +203,11 @@ fn largest_safe_batch(
     let (mut safe, mut unsafe_from) = (1, procedure.nodes.len().min(MAX_UNAVAILABLE) + 1);
     while unsafe_from - safe > 1 {
         let middle = usize::midpoint(safe, unsafe_from);
-        let is_safe = harm_at(middle)
-            .is_some_and(|(stranded, interrupted)| stranded <= least.0 && interrupted.is_subset(&least.1));
+        let is_no_longer = |(object, seconds): (&_, &u64)| {
+            least.1.get(object).is_some_and(|least| *seconds <= least.saturating_add(OUTAGE_TOLERANCE))
+        };
+        let is_safe =
+            harm_at(middle).is_some_and(|(stranded, outages)| stranded <= least.0 && outages.iter().all(is_no_longer));
         *if is_safe { &mut safe } else { &mut unsafe_from } = middle;
     }
     Some(safe)

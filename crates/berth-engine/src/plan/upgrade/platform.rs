@@ -11,7 +11,7 @@ use crate::schedule::NodeInfo;
 const EKS_GROUP: &str = "eks.amazonaws.com/nodegroup";
 
 /// Whose procedure is followed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Platform {
     /// A managed node group: surge nodes in every zone, all old nodes cordoned at once, 15 minutes for a drain.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use berth_model::Name;
+use berth_model::{Name, api::resource};
 use itertools::Itertools;
 
-use super::{Platform, Strategy};
+use super::{Platform, Strategy, blueprint::Blueprint};
 use crate::{
     plan::{
         Findings,
@@ -29,6 +29,7 @@ pub(super) struct Procedure<'a> {
     pub group: &'a Name,
     /// The old nodes.
     pub nodes: &'a [NodeInfo],
+    pub blueprint: &'a Blueprint,
     pub platform: Platform,
     pub strategy: Strategy,
     pub max_unavailable: usize,
@@ -47,9 +48,10 @@ pub(super) fn zone_of(node: &NodeInfo) -> Zone {
 }
 
 impl Procedure<'_> {
-    /// One old node of each zone.
+    /// The smallest old node of each zone, since any of the group's sizes may be what comes.
     pub fn models(&self) -> Vec<&NodeInfo> {
-        self.nodes.iter().unique_by(|node| zone_of(node)).sorted_by_key(|node| zone_of(node)).collect()
+        let size = |node: &NodeInfo| [resource::CPU, resource::MEMORY].map(|name| node.allocatable.get(name));
+        self.nodes.iter().sorted_by_key(|node| (zone_of(node), size(node))).unique_by(|node| zone_of(node)).collect()
     }
 
     /// The models of the nodes that EKS adds before it starts: two for each zone, or one for each node in a batch.
@@ -91,7 +93,7 @@ impl Procedure<'_> {
             }
         }
         self.scale_down(&mut simulation, launched);
-        Run { has_replaced_unready: simulation.has_replaced_unready(), findings: simulation.finish(), timeline }
+        Run { has_replaced_unready: simulation.has_replaced_unready, findings: simulation.finish(), timeline }
     }
 
     fn launch(&self, simulation: &mut Simulation, models: &[&NodeInfo], launched: &mut Vec<(Zone, Name)>) {
@@ -100,7 +102,7 @@ impl Procedure<'_> {
         }
         for model in models {
             let name = Name::from(format!("new-{}-{}", self.group, launched.len() + 1));
-            new_node::launch(&mut simulation.state, new_node::like(model, &name), model);
+            new_node::launch(&mut simulation.state, self.blueprint.node_like(model, &name), model);
             launched.push((zone_of(model), name));
         }
         simulation.retry_backlog();

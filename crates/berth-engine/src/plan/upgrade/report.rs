@@ -14,6 +14,8 @@ use crate::plan::{Findings, drain::Step};
 pub struct Report {
     /// Each group, rehearsed as if it were the only one to be upgraded.
     pub groups: Vec<GroupReport>,
+    /// When every group is asked for, the nodes that are in none.
+    pub ungrouped: Vec<Name>,
     /// Kinds of which the input holds none, and of which the cluster is assumed to have none.
     pub assumed_absent: Vec<Kind>,
     /// Whether any group's answer rests on something that berth could not see.
