@@ -90,12 +90,12 @@ pub fn select_nodes(state: &State, names: &[String], selector: &LabelSelector) -
 
 /// Rehearses `kubectl drain`: every node is cordoned, and then each is emptied in turn.
 pub fn answer(state: &State, nodes: Vec<Name>) -> Report {
-    let start = Simulation::new(state);
+    let mut start = Simulation::new(state);
+    start.cordon(&nodes);
+    start.retry_backlog();
     let play = |luck: Luck, unready_is_inherited: bool| {
         let mut simulation = start.clone();
         (simulation.luck, simulation.unready_is_inherited) = (luck, unready_is_inherited);
-        simulation.cordon(&nodes);
-        simulation.retry_backlog();
         let timeline = nodes.chunks(1).map(|node| Step::take(&mut simulation, node, None)).collect_vec();
         (simulation.has_replaced_unready, timeline, simulation.finish())
     };

@@ -73,7 +73,8 @@ impl<'a> Cycle<'a> {
         Verdict { blockers: self.blockers.clone(), reasons, nominated }
     }
 
-    pub(super) fn fits(&mut self, node: &NodeInfo) -> bool {
+    /// Whether one node has no objection.
+    pub fn fits(&mut self, node: &NodeInfo) -> bool {
         self.judge(node, Depth::FirstFilter).is_empty()
     }
 

@@ -23,7 +23,10 @@ use ledger::Ledger;
 use rustc_hash::FxBuildHasher;
 
 use super::Findings;
-use crate::{rollout::Rollout, schedule::State};
+use crate::{
+    rollout::Rollout,
+    schedule::{Cycle, NodeId, State},
+};
 
 pub type Seconds = u64;
 
@@ -103,6 +106,8 @@ pub struct Simulation {
     queue: Vec<Key>,
     /// The pods that have been waiting from the start. They are tried again only when room appears.
     backlog: Vec<Key>,
+    /// A pod of this priority has nobody to preempt.
+    lowest_priority: i32,
     /// How many evictions each Job, or each pod's index of one, has suffered.
     job_failures: BTreeMap<Key, u32>,
     /// The nodes that are being, or have been, emptied.
@@ -138,6 +143,7 @@ impl Simulation {
             vacancies: vec![],
             queue: vec![],
             backlog: pods.all::<Pod>().filter(|pod| pod.is_unscheduled()).map(|pod| key_of(pod)).collect(),
+            lowest_priority: pods.all::<Pod>().map(|pod| pod.priority()).min().unwrap_or_default(),
             job_failures: BTreeMap::new(),
             emptied: BTreeSet::new(),
         };
@@ -154,6 +160,19 @@ impl Simulation {
         self.react();
         let (ledger, queue) = (&self.ledger, std::mem::take(&mut self.queue));
         (self.queue, self.backlog) = queue.into_iter().partition(|key| ledger.story_of(key).is_some());
+    }
+
+    /// The same for new nodes. Most waiting pods fit none of them, and are spared a look at every other node.
+    pub fn offer_to_backlog(&mut self, nodes: &[NodeId]) {
+        let (hopeful, rest) = std::mem::take(&mut self.backlog).into_iter().partition(|key| {
+            self.pod(key).is_some_and(|pod| {
+                let mut cycle = Cycle::new(&self.state, &pod);
+                nodes.iter().any(|node| cycle.fits(self.state.node(*node)))
+            })
+        });
+        self.backlog = hopeful;
+        self.retry_backlog();
+        self.backlog.extend::<Vec<_>>(rest);
     }
 
     /// Lets this much time pass.

@@ -34,7 +34,8 @@ impl Simulation {
         let name_of = |id: &&NodeId| self.luck.draw((key, self.state.index().name(**id)));
         let chosen = favourites.iter().min_by_key(name_of).copied();
         // A pod preempts once: it then waits for its victims, and no chain of preemptions can go on for ever.
-        let preemption = (chosen.is_none() && pod.status.nominated_node_name.is_empty()).then(|| {
+        let may_preempt = pod.priority() > self.lowest_priority && pod.status.nominated_node_name.is_empty();
+        let preemption = (chosen.is_none() && may_preempt).then(|| {
             let verdict = cycle.verdict();
             cycle.preemption(&verdict)
         });
@@ -73,6 +74,7 @@ impl Simulation {
 
     fn launch(&mut self, pod: &Pod, node: NodeId) {
         self.state.place(&pod.in_phase(Phase::Pending, false), node);
+        self.lowest_priority = self.lowest_priority.min(pod.priority());
         self.has_replaced_unready |= !self.ledger.was_ready(&key_of(pod));
         let probes = pod.spec.lasting_containers().map(|container| {
             Seconds::from(

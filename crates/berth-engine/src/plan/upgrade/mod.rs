@@ -57,7 +57,8 @@ type Orders<'a> = [(Vec<&'a NodeInfo>, Luck)];
 
 /// Rehearses the upgrade of each group.
 pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Result<Report, PlanError> {
-    let start = Simulation::new(state);
+    let mut start = Simulation::new(state);
+    start.retry_backlog();
     let group_of = |node: &NodeInfo| {
         question.group_label.as_ref().map_or(node.group.clone(), |key| node.labels().get(key).cloned())
     };

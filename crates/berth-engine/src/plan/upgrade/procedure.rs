@@ -100,12 +100,13 @@ impl Procedure<'_> {
         if !models.is_empty() {
             simulation.wait(LAUNCH);
         }
+        let mut nodes = Vec::new();
         for model in models {
             let name = Name::from(format!("new-{}-{}", self.group, launched.len() + 1));
-            new_node::launch(&mut simulation.state, self.blueprint.node_like(model, &name), model);
+            nodes.push(new_node::launch(&mut simulation.state, self.blueprint.node_like(model, &name), model));
             launched.push((zone_of(model), name));
         }
-        simulation.retry_backlog();
+        simulation.offer_to_backlog(&nodes);
     }
 
     /// Returns the group to its size. This honours no budget, so it can strand pods but cannot fail. Which nodes go is
