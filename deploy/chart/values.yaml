@@ -31,6 +31,10 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+warnings:
+  # Have `kubectl apply` print the findings of `berth check` that need only the one object. Nothing is ever denied.
+  enabled: false
+
 replicas: 2
 timeoutSeconds: 5
 resources:

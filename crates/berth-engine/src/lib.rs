@@ -7,6 +7,7 @@
 pub mod evict;
 pub mod explain;
 pub mod plan;
+pub mod remedy;
 pub mod rollout;
 pub mod route;
 pub mod schedule;

@@ -16,7 +16,7 @@ use crate::{Error, error::with_sources};
 /// How long a cluster may take to show that it is there.
 const CONTACT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The API server gives up on a request after 60 seconds itself.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
+pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 const ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
@@ -57,6 +57,11 @@ impl Connection {
         let connection = Self { client, description };
         connection.send("/version", CONTACT_TIMEOUT).await?;
         Ok(connection)
+    }
+
+    /// The context and its server, in words.
+    pub fn description(&self) -> &str {
+        &self.description
     }
 
     /// The context's namespace.
@@ -101,8 +106,16 @@ impl Connection {
     }
 
     async fn send(&self, path: &str, limit: Duration) -> Result<Response<Vec<u8>>, Error> {
+        self.exchange(http::Request::get(path).body(Body::empty()), limit).await
+    }
+
+    pub(crate) async fn exchange(
+        &self,
+        request: http::Result<http::Request<Body>>,
+        limit: Duration,
+    ) -> Result<Response<Vec<u8>>, Error> {
         let unreachable = |cause: String| Error::Unreachable { cluster: self.description.clone(), cause };
-        let request = http::Request::get(path).body(Body::empty()).map_err(|error| unreachable(error.to_string()))?;
+        let request = request.map_err(|error| unreachable(error.to_string()))?;
         let exchange = async {
             let (head, body) = self.client.send(request).await?.into_parts();
             Ok::<_, kube::Error>(Response::from_parts(head, body.collect().await?.to_bytes().into()))

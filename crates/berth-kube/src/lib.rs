@@ -3,9 +3,11 @@
 mod connection;
 mod error;
 mod list;
+mod objects;
 mod trust;
 
 pub use connection::{Connection, Target};
 pub use error::Error;
 pub use list::Unreadable;
+pub use objects::{Answer, guarded_diff, path_of};
 pub use trust::{Bundles, StoredSecret, TrustStore};

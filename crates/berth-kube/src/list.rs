@@ -95,7 +95,7 @@ impl Connection {
                 .map_err(|error| failed(format!("the answer is not a list: {error}")))?;
             for item in page.items.unwrap_or_default() {
                 let object = Object::decode(kind, kind.api_version(), item.get().as_bytes());
-                builder.borrow_mut().add(object.map_err(|error| failed(error.to_string()))?);
+                _ = builder.borrow_mut().add(object.map_err(|error| failed(error.to_string()))?);
             }
             if page.metadata.next.is_empty() {
                 return Ok(None);
@@ -105,7 +105,7 @@ impl Connection {
     }
 }
 
-fn collection_path(kind: Kind, namespace: Option<&str>) -> String {
+pub(crate) fn collection_path(kind: Kind, namespace: Option<&str>) -> String {
     let root = if kind.group().is_empty() { "api" } else { "apis" };
     let scope = namespace.map(|namespace| format!("/namespaces/{namespace}")).unwrap_or_default();
     format!("/{root}/{}{scope}/{}", kind.api_version(), kind.plural())

@@ -1,26 +1,24 @@
-//! The two objects in which the webhook's replicas keep their certificate and the API server's trust in it.
+//! The objects in which the webhook's replicas keep their certificate and the API server's trust in it.
 //!
 //! Every write names the version that was read, so of two replicas that race, one loses and reads again. Every call
-//! names its object, so that RBAC can be narrowed to these two.
+//! names its object, so that RBAC can be narrowed to these.
 
 use std::collections::BTreeMap;
 
 use http::StatusCode;
-use k8s_openapi::{
-    ByteString,
-    api::{admissionregistration::v1::MutatingWebhookConfiguration, core::v1::Secret},
-};
+use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::{
     Api,
-    api::{Patch, PatchParams},
+    api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams},
 };
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::{Connection, Error};
 
 const FIELD_MANAGER: &str = "berth";
 
-/// A Secret and a `MutatingWebhookConfiguration`.
+/// A Secret, and the webhook configurations of one name.
 pub struct TrustStore {
     /// The cluster.
     pub connection: Connection,
@@ -30,6 +28,8 @@ pub struct TrustStore {
     pub secret: String,
     /// The configuration's name.
     pub configuration: String,
+    /// Whether there is a validating configuration beside the mutating one.
+    pub is_validating: bool,
 }
 
 /// A Secret's data at one version.
@@ -43,7 +43,8 @@ pub struct StoredSecret {
 pub struct Bundles {
     /// In the webhooks' order.
     pub each: Vec<Vec<u8>>,
-    names: Vec<String>,
+    kind: &'static str,
+    names: Vec<Value>,
     version: Option<String>,
 }
 
@@ -59,8 +60,16 @@ impl TrustStore {
         Api::namespaced(self.connection.client.clone(), &self.namespace)
     }
 
-    fn configurations(&self) -> Api<MutatingWebhookConfiguration> {
-        Api::all(self.connection.client.clone())
+    fn configurations(&self, kind: &str) -> Api<DynamicObject> {
+        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind));
+        Api::all_with(self.connection.client.clone(), &resource)
+    }
+
+    /// The kinds of configuration to keep.
+    pub fn kinds(&self) -> impl Iterator<Item = &'static str> {
+        ["MutatingWebhookConfiguration"]
+            .into_iter()
+            .chain(self.is_validating.then_some("ValidatingWebhookConfiguration"))
     }
 
     fn parameters() -> PatchParams {
@@ -93,15 +102,18 @@ impl TrustStore {
     }
 
     /// The configuration's bundles, if it exists.
-    pub async fn read_bundles(&self) -> Result<Option<Bundles>, Error> {
-        let (api, name) = (self.configurations(), &self.configuration);
-        let action = format!("read MutatingWebhookConfiguration {name}");
-        Ok(self.connection.call(&action, StatusCode::NOT_FOUND, api.get(name)).await?.map(|found| {
-            let webhooks = found.webhooks.unwrap_or_default().into_iter();
-            let (names, each) =
-                webhooks.map(|hook| (hook.name, hook.client_config.ca_bundle.unwrap_or_default().0)).unzip();
-            Bundles { each, names, version: found.metadata.resource_version }
-        }))
+    pub async fn read_bundles(&self, kind: &'static str) -> Result<Option<Bundles>, Error> {
+        let (api, name) = (self.configurations(kind), &self.configuration);
+        Ok(self.connection.call(&format!("read {kind} {name}"), StatusCode::NOT_FOUND, api.get(name)).await?.map(
+            |found| {
+                let read = |hook: &Value| {
+                    let bundle = ByteString::deserialize(&hook["clientConfig"]["caBundle"]).unwrap_or_default();
+                    (hook["name"].clone(), bundle.0)
+                };
+                let (names, each) = found.data["webhooks"].as_array().into_iter().flatten().map(read).unzip();
+                Bundles { each, kind, names, version: found.metadata.resource_version }
+            },
+        ))
     }
 
     /// Gives every webhook this bundle. False if the configuration has changed since it was `read`.
@@ -110,8 +122,8 @@ impl TrustStore {
         let webhooks: Vec<_> =
             read.names.iter().map(|name| json!({"name": name, "clientConfig": {"caBundle": bundle}})).collect();
         let patch = Patch::Strategic(json!({"metadata": {"resourceVersion": read.version}, "webhooks": webhooks}));
-        let (api, name, parameters) = (self.configurations(), &self.configuration, Self::parameters());
-        let action = format!("write MutatingWebhookConfiguration {name}");
+        let (api, name, parameters) = (self.configurations(read.kind), &self.configuration, Self::parameters());
+        let action = format!("write {} {name}", read.kind);
         Ok(self.connection.call(&action, StatusCode::CONFLICT, api.patch(name, &parameters, &patch)).await?.is_some())
     }
 }

@@ -10,6 +10,7 @@ use crate::{
     ReadError,
     piece::{Contents, Piece, TypeMeta},
     snapshot,
+    sources::Sighting,
 };
 
 /// How much text is decoded at once, in parallel.
@@ -37,6 +38,8 @@ pub(crate) struct Tally {
     pub has_list: bool,
     /// The first document that is no Kubernetes object.
     pub stray: Option<ReadError>,
+    /// Each object, if someone asked.
+    pub sightings: Option<Vec<Sighting>>,
 }
 
 impl<'a> Documents<'a> {
@@ -121,7 +124,13 @@ impl<'a> Documents<'a> {
             Ok(contents) => {
                 self.tally.objects += contents.count;
                 self.tally.has_known |= !contents.objects.is_empty();
-                contents.objects.into_iter().for_each(|object| self.builder.add(object));
+                for object in contents.objects {
+                    let is_stored = object.metadata().is_stored();
+                    let sighting = Sighting { object: self.builder.add(object), line: contents.line, is_stored };
+                    if let Some(sightings) = &mut self.tally.sightings {
+                        sightings.push(sighting);
+                    }
+                }
             }
             Err(stray @ ReadError::NotAnObject { .. }) => _ = self.tally.stray.get_or_insert(stray),
             Err(error) => return Err(error),

@@ -16,11 +16,13 @@ use crate::{
     encoding::{self, Syntax},
     json,
     piece::TypeMeta,
+    sources::{MAX_OUTLINED_BYTES, Sources},
     yaml::{self, Node},
 };
 
 /// A parser stumbles at most this many lines after a template action.
 const TEMPLATE_REACH: usize = 3;
+const STDIN: &str = "<stdin>";
 
 /// Adds the objects of any number of inputs to a cluster.
 pub struct Loader<'a> {
@@ -29,6 +31,10 @@ pub struct Loader<'a> {
     pub objects: usize,
     /// The inputs that added nothing.
     pub skipped: Vec<Skipped>,
+    /// Where each object came from. Only [`Self::for_review`] records that.
+    pub sources: Option<Sources>,
+    /// The files that [`Self::for_review`] could not read, and left out whole.
+    pub failures: Vec<LoadError>,
 }
 
 /// A file that was passed over.
@@ -43,24 +49,47 @@ pub struct Skipped {
 impl<'a> Loader<'a> {
     /// A loader that adds to `builder`.
     pub fn new(builder: &'a mut ClusterBuilder) -> Self {
-        Self { builder, objects: 0, skipped: vec![] }
+        Self { builder, objects: 0, skipped: vec![], sources: None, failures: vec![] }
+    }
+
+    /// One that records where each object came from, and goes on after a broken file.
+    pub fn for_review(builder: &'a mut ClusterBuilder) -> Self {
+        Self { sources: Some(Sources::default()), ..Self::new(builder) }
     }
 
     /// Reads a file, a folder, or standard input for `-`.
     pub fn load(&mut self, path: &Path) -> Result<(), LoadError> {
         if path == Path::new("-") {
-            self.load_stream(Path::new("<stdin>"), io::stdin().lock())
+            self.attempt(|loader| loader.load_stream(Path::new(STDIN), io::stdin().lock()))
         } else if path.is_dir() {
             self.load_folder(path)
         } else {
-            self.load_stream(path, open(path)?)
+            self.attempt(|loader| loader.load_stream(path, open(path)?))
         }
+    }
+
+    fn attempt(&mut self, load: impl FnOnce(&mut Self) -> Result<(), LoadError>) -> Result<(), LoadError> {
+        if self.sources.is_none() {
+            return load(self);
+        }
+        let (checkpoint, objects, skipped) = (self.builder.checkpoint(), self.objects, self.skipped.len());
+        if let Err(failure) = load(self) {
+            self.builder.restore(checkpoint);
+            self.objects = objects;
+            self.skipped.truncate(skipped);
+            self.failures.push(failure);
+        }
+        Ok(())
     }
 
     /// Reads one stream, all of which must be Kubernetes objects. `name` is for errors.
     pub fn load_stream(&mut self, name: &Path, source: impl Read) -> Result<(), LoadError> {
-        let (tally, result) = self.read(source);
-        self.objects += tally.objects;
+        let is_pipe = self.sources.is_some() && (name == Path::new(STDIN) || !name.is_file());
+        let mut source = Tee { source, copy: is_pipe.then(Vec::new) };
+        let (mut tally, result) = self.read(&mut source);
+        if result.is_ok() {
+            self.accept(name, source.copy, &mut tally);
+        }
         if !tally.has_known && !tally.has_list {
             self.skipped
                 .push(Skipped { path: name.into(), reason: "no object of a kind and API group that berth reads" });
@@ -75,22 +104,29 @@ impl<'a> Loader<'a> {
             let entry = entry.map_err(|error| LoadError {
                 path: error.path().unwrap_or(folder).into(),
                 error: ReadError::Io(error.into()),
-            })?;
-            if has_manifest_extension(entry.path()) && !entry.path().is_dir() {
-                self.load_found_file(entry.path())?;
+            });
+            if entry.as_ref().map_or(true, |entry| has_manifest_extension(entry.path()) && !entry.path().is_dir()) {
+                self.attempt(|loader| loader.load_found_file(entry?.path()))?;
             }
         }
         Ok(())
     }
 
+    fn accept(&mut self, path: &Path, copy: Option<Vec<u8>>, tally: &mut Tally) {
+        self.objects += tally.objects;
+        if let Some((sources, sightings)) = self.sources.as_mut().zip(tally.sightings.take()) {
+            sources.record(path, copy, sightings);
+        }
+    }
+
     /// Reads a file that the user did not name, and so may be something else.
     fn load_found_file(&mut self, path: &Path) -> Result<(), LoadError> {
         let checkpoint = self.builder.checkpoint();
-        let (tally, result) = self.read(open(path)?);
+        let (mut tally, result) = self.read(open(path)?);
         let reason = match result {
             Ok(()) if tally.objects == 1 && is_kustomization(path) => "a kustomization",
             Ok(()) => {
-                self.objects += tally.objects;
+                self.accept(path, None, &mut tally);
                 return Ok(());
             }
             Err(ReadError::Empty) => "empty",
@@ -105,6 +141,7 @@ impl<'a> Loader<'a> {
 
     fn read(&mut self, source: impl Read) -> (Tally, Result<(), ReadError>) {
         let mut documents = Documents::new(self.builder);
+        documents.tally.sightings = self.sources.as_ref().map(|_| vec![]);
         let result = encoding::open(source).map_err(ReadError::Io).and_then(|(reader, syntax)| match syntax {
             Syntax::Blank => Err(ReadError::Empty),
             Syntax::Json => json::read(reader, &mut documents),
@@ -113,6 +150,22 @@ impl<'a> Loader<'a> {
         let mut tally = documents.tally;
         let result = result.and_then(|()| tally.stray.take().map_or(Ok(()), Err));
         (tally, result)
+    }
+}
+
+/// Keeps a copy of the start of what is read.
+struct Tee<R> {
+    source: R,
+    copy: Option<Vec<u8>>,
+}
+
+impl<R: Read> Read for Tee<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        if let Some(copy) = self.copy.as_mut().filter(|copy| copy.len() < MAX_OUTLINED_BYTES) {
+            copy.extend(&buffer[..length]);
+        }
+        Ok(length)
     }
 }
 

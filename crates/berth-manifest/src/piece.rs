@@ -30,6 +30,7 @@ pub(crate) struct TypeMeta {
 pub(crate) struct Contents {
     pub objects: Vec<Object>,
     pub count: usize,
+    pub line: usize,
 }
 
 impl Piece {
@@ -44,7 +45,7 @@ impl Piece {
 
     /// Decodes the piece. `implied` is the type of a typed list's items.
     pub fn decode(&self, implied: &TypeMeta) -> Result<Contents, ReadError> {
-        let mut contents = Contents::default();
+        let mut contents = Contents { line: self.line, ..Contents::default() };
         self.decode_part(&self.json, implied, 0, &mut contents)
             .map_err(|error| self.syntax_error().unwrap_or(error))?;
         Ok(contents)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Cluster, Kind, Name, Object, admission,
+    Cluster, Kind, Name, Object, ObjectRef, admission,
     api::{ObjectMeta, VolumePhase, annotation},
     pool::Pool,
 };
@@ -21,16 +21,18 @@ impl ClusterBuilder {
         Self { default_namespace: default_namespace.into(), cluster: Cluster::default(), pool: Pool::default() }
     }
 
-    /// Adds an object.
-    pub fn add(&mut self, mut object: Object) {
+    /// Adds an object, and returns its identity.
+    pub fn add(&mut self, mut object: Object) -> ObjectRef {
         if object.kind().is_namespaced() && object.metadata().namespace.is_empty() {
             object.metadata_mut().namespace = self.default_namespace.clone();
         }
         self.pool.share(&mut object);
+        let reference = object.reference();
         if let Some(earlier) = self.cluster.insert(object.clone()) {
             inherit(&mut object, &earlier);
             self.cluster.insert(object);
         }
+        reference
     }
 
     /// Records that an API server was asked for a kind, and whether it answered.
@@ -46,6 +48,11 @@ impl ClusterBuilder {
     /// A fork of what has been added, for [`Self::restore`].
     pub fn checkpoint(&self) -> Cluster {
         self.cluster.clone()
+    }
+
+    /// How many objects it holds.
+    pub fn count(&self) -> usize {
+        self.cluster.objects().count()
     }
 
     /// Forgets everything added since the checkpoint.
@@ -68,6 +75,14 @@ fn inherit(later: &mut Object, earlier: &Object) {
         // A Job that has ended is only ever applied again in order to run again.
         (Object::Workload(later), Object::Workload(earlier)) if earlier.ending().is_none() => {
             let later = Arc::make_mut(later);
+            // Rancher wrote this, so no apply removes it.
+            let ports = earlier.template().metadata.annotations.get(annotation::RANCHER_PORTS);
+            let annotations = &mut later.template_mut().metadata.annotations;
+            if let Some(ports) = ports.filter(|_| {
+                is_manifest && earlier.metadata.is_stored() && !annotations.contains(annotation::RANCHER_PORTS)
+            }) {
+                annotations.insert(annotation::RANCHER_PORTS, ports.clone());
+            }
             let edited = later.template() != earlier.template() || earlier.is_edited() == Some(true);
             if edited || (is_manifest && earlier.metadata.is_stored()) {
                 later.metadata.annotations.insert(annotation::TEMPLATE_EDITED, edited.to_string());

@@ -6,7 +6,7 @@ use imbl::OrdMap;
 
 use crate::{
     Kind, Labels, Name, Object, ObjectRef, Resource,
-    api::{Namespace, Pod, StorageClass, Workload, label},
+    api::{HorizontalPodAutoscaler, Namespace, Pod, StorageClass, Workload, label},
 };
 
 /// How much of a kind the input holds.
@@ -142,6 +142,14 @@ impl Cluster {
         self.all::<StorageClass>().filter(|class| class.is_default()).min_by_key(|class| {
             let created = class.metadata.creation_timestamp;
             std::cmp::Reverse(created.unwrap_or(jiff::Timestamp::MAX))
+        })
+    }
+
+    /// The autoscaler that sets a workload's replicas, if one does.
+    pub fn autoscaler_of(&self, workload: &ObjectRef) -> Option<&Arc<HorizontalPodAutoscaler>> {
+        self.all_in::<HorizontalPodAutoscaler>(&workload.namespace).find(|autoscaler| {
+            let target = &autoscaler.spec.scale_target_ref;
+            target.name == workload.name && target.kind == workload.kind.name()
         })
     }
 

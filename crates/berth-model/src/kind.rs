@@ -53,6 +53,7 @@ kinds! {
     Job "batch/v1" "jobs" [] true;
     CronJob "batch/v1" "cronjobs" ["cj"] true;
     PodDisruptionBudget "policy/v1" "poddisruptionbudgets" ["pdb"] true;
+    HorizontalPodAutoscaler "autoscaling/v2" "horizontalpodautoscalers" ["hpa"] true;
     PersistentVolumeClaim "v1" "persistentvolumeclaims" ["pvc"] true;
     PersistentVolume "v1" "persistentvolumes" ["pv"] false;
     StorageClass "storage.k8s.io/v1" "storageclasses" ["sc"] false;

@@ -6,7 +6,10 @@
 pub mod admission;
 pub mod api;
 mod builder;
+mod change;
 mod cluster;
+pub mod digest;
+mod field;
 mod kind;
 mod map;
 mod object;
@@ -14,10 +17,12 @@ mod pool;
 mod quantity;
 
 pub use builder::ClusterBuilder;
+pub use change::{Change, Edit, Misfit};
 pub use cluster::{Cluster, Coverage};
+pub use field::{Field, PathStep};
 pub use kind::Kind;
 pub use map::{Labels, Map, ResourceList};
-pub use object::{DecodeError, Object, ObjectRef, PathStep, Resource, decode_json};
+pub use object::{DecodeError, Object, ObjectRef, Resource, decode_json};
 pub use quantity::{InvalidQuantity, Quantity};
 
 /// A short immutable string that is cheap to clone. As in Go, the empty string means "not set".

@@ -7,12 +7,13 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use crate::{
-    Kind, Name,
+    Field, Kind, Name, PathStep,
     api::{
-        CsiDriver, CsiNode, CsiStorageCapacity, LimitRange, Namespace, Node, ObjectMeta, PersistentVolume,
-        PersistentVolumeClaim, Pod, PodDisruptionBudget, PriorityClass, ResourceQuota, RuntimeClass, StorageClass,
-        VolumeAttachment, Workload, label,
+        CsiDriver, CsiNode, CsiStorageCapacity, HorizontalPodAutoscaler, LimitRange, Namespace, Node, ObjectMeta,
+        PersistentVolume, PersistentVolumeClaim, Pod, PodDisruptionBudget, PriorityClass, ResourceQuota, RuntimeClass,
+        StorageClass, VolumeAttachment, Workload, label,
     },
+    digest,
 };
 
 /// A type that stands for exactly one kind.
@@ -106,6 +107,7 @@ objects! {
     CSIDriver(CsiDriver),
     CSIStorageCapacity(CsiStorageCapacity),
     VolumeAttachment(VolumeAttachment),
+    HorizontalPodAutoscaler(HorizontalPodAutoscaler),
     LimitRange(LimitRange),
     ResourceQuota(ResourceQuota),
     PriorityClass(PriorityClass),
@@ -153,6 +155,7 @@ impl Object {
             Self::Workload(workload) => Arc::make_mut(workload).normalize(kind),
             _ => {}
         }
+        digest::attach(&mut object, json);
         Ok(object)
     }
 
@@ -198,15 +201,6 @@ fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// One step on the way from an object to one of its fields.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum PathStep {
-    /// Into a map.
-    Key(String),
-    /// Into a list.
-    Index(usize),
-}
-
 /// A field that cannot be read.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub struct DecodeError {
@@ -218,14 +212,7 @@ pub struct DecodeError {
 
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (position, step) in self.path.iter().enumerate() {
-            match step {
-                PathStep::Key(key) if position == 0 => write!(f, "{key}")?,
-                PathStep::Key(key) => write!(f, ".{key}")?,
-                PathStep::Index(index) => write!(f, "[{index}]")?,
-            }
-        }
-        write!(f, "{}{}", if self.path.is_empty() { "" } else { ": " }, self.cause)
+        write!(f, "{}{}{}", Field(self.path.clone()), if self.path.is_empty() { "" } else { ": " }, self.cause)
     }
 }
 

@@ -22,6 +22,8 @@ use serde::{Deserialize, Serialize};
 pub struct Config {
     /// How pods that declare no resources are sent to their own node pool.
     pub routing: Routing,
+    /// What `berth check` and `berth fix` leave alone.
+    pub check: berth_rules::Settings,
 }
 
 #[derive(Args)]
@@ -101,7 +103,7 @@ mod tests {
     fn mistakes_are_named_with_their_line_and_cure() {
         for (text, expected) in [
             ("routing:\n  mdoe: audit", "berth.yaml:2: routing.mdoe: unknown key; did you mean mode?"),
-            ("pools: 1", "berth.yaml:1: pools: unknown key; the keys here are routing"),
+            ("pools: 1", "berth.yaml:1: pools: unknown key; the keys here are routing and check"),
             (
                 "routing:\n  pool:\n    taint: {value: yes}",
                 "berth.yaml:3: routing.pool.taint.value: invalid type: boolean `true`, expected a string; put the value in quotes",

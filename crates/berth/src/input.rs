@@ -8,7 +8,7 @@ use berth_engine::{
     words::{count, list, list_all},
 };
 use berth_kube::{Connection, Target, Unreadable};
-use berth_manifest::{Loader, Skipped};
+use berth_manifest::{LoadError, Loader, Skipped, Sources};
 use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};
 use clap::Args;
 
@@ -60,6 +60,11 @@ pub struct ScopeFlags {
 /// A cluster that has been read.
 pub struct Input {
     pub cluster: Cluster,
+    /// How many objects were read, of any kind.
+    pub objects: usize,
+    /// These two are empty unless it was read for review.
+    pub sources: Sources,
+    pub failures: Vec<LoadError>,
     /// The namespace to report on, unless `-A` says otherwise.
     namespace: Option<Name>,
 }
@@ -80,7 +85,26 @@ impl ClusterFlags {
 }
 
 impl InputFlags {
+    pub fn has_files(&self) -> bool {
+        !self.files.is_empty()
+    }
+
     pub fn read(&self, flags: &ClusterFlags) -> Result<Input> {
+        self.read_with(flags, |builder| Loader::new(builder))
+    }
+
+    /// Records where each object came from, and goes on after a broken file.
+    pub fn read_for_review(&self, flags: &ClusterFlags) -> Result<Input> {
+        let input = self.read_with(flags, |builder| Loader::for_review(builder))?;
+        input.failures.iter().for_each(|failure| output::error(&failure.to_string()));
+        if !input.sources.replaced.is_empty() {
+            let names = input.sources.replaced.iter().map(|(object, path)| format!("{object} in {}", path.display()));
+            output::warning(&format!("not checked, since a later object has the same name: {}", list(names)));
+        }
+        Ok(input)
+    }
+
+    fn read_with(&self, flags: &ClusterFlags, loader: fn(&mut ClusterBuilder) -> Loader<'_>) -> Result<Input> {
         let mut namespace = flags.namespace().map(Name::from);
         let mut builder = if self.files.is_empty() || self.live {
             let (builder, home) = crate::runtime()?.block_on(read_live(flags, namespace.clone()))?;
@@ -89,10 +113,18 @@ impl InputFlags {
         } else {
             ClusterBuilder::new(namespace.clone().unwrap_or_else(|| "default".into()))
         };
-        let mut loader = Loader::new(&mut builder);
+        let live_objects = builder.count();
+        let mut loader = loader(&mut builder);
         self.files.iter().try_for_each(|path| loader.load(path))?;
-        warn_of_skipped(&loader.skipped);
-        Ok(Input { cluster: builder.finish(), namespace })
+        let Loader { objects, skipped, sources, failures, .. } = loader;
+        warn_of_skipped(&skipped);
+        Ok(Input {
+            cluster: builder.finish(),
+            objects: live_objects + objects,
+            sources: sources.unwrap_or_default(),
+            failures,
+            namespace,
+        })
     }
 }
 
@@ -102,6 +134,11 @@ impl Input {
             namespace: self.namespace.clone().filter(|_| !flags.all_namespaces),
             selector: flags.selector.clone().unwrap_or_default(),
         }
+    }
+
+    /// The kinds that the API server would not list.
+    pub fn unreadable_kinds(&self) -> Vec<Kind> {
+        Kind::ALL.iter().copied().filter(|kind| self.cluster.coverage(*kind) == Coverage::Unreadable).collect()
     }
 
     /// Fails if it is not known which nodes there are. A cluster that was listed may truly have none.

@@ -1,11 +1,11 @@
 //! Results to stdout, everything else to stderr.
 
 use std::{
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, IsTerminal, Write},
     time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde::Serialize;
@@ -50,16 +50,34 @@ struct Versioned<'a, T> {
 
 /// Prints a report; `text` lays it out for people.
 pub fn report(flags: &ReportFlags, report: &impl Serialize, text: impl FnOnce(&mut Page)) -> Result<()> {
-    let versioned = Versioned { schema_version: SCHEMA_VERSION, report };
     match flags.output {
-        Format::Json => data(DataFormat::Json, &versioned),
-        Format::Yaml => data(DataFormat::Yaml, &versioned),
+        Format::Json => versioned(DataFormat::Json, report),
+        Format::Yaml => versioned(DataFormat::Yaml, report),
         Format::Text => {
             let mut page = Page::for_stdout(flags.all);
             text(&mut page);
             plain(page.text())
         }
     }
+}
+
+pub fn versioned(format: DataFormat, report: &impl Serialize) -> Result<()> {
+    data(format, &Versioned { schema_version: SCHEMA_VERSION, report })
+}
+
+/// Asks on the terminal, unless `--yes` has answered already.
+pub fn confirm(question: &str, is_answered: bool) -> Result<bool> {
+    if is_answered {
+        return Ok(true);
+    }
+    ensure!(
+        io::stdin().is_terminal(),
+        "nothing was changed, since there is no terminal to ask on; add --yes to go ahead"
+    );
+    write!(io::stderr(), "{} [y/N] ", render::printable(question))?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
 
 pub fn plain(text: &str) -> Result<()> {
@@ -97,6 +115,10 @@ fn finish(written: io::Result<()>) -> Result<()> {
 
 pub fn warning(message: &str) {
     remark(render::CAUTION, "warning", message);
+}
+
+pub fn note(message: &str) {
+    remark(render::STRONG, "note", message);
 }
 
 pub fn error(message: &str) {

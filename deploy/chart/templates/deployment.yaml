@@ -58,6 +58,9 @@ spec:
         - --tls-key=/etc/berth/tls/tls.key
         {{- else }}
         - --secret={{ $name }}-tls
+        {{- if .Values.warnings.enabled }}
+        - --validating
+        {{- end }}
         - --service={{ $name }}
         - --webhook-configuration={{ $name }}
         {{- end }}

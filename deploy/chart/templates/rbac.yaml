@@ -37,7 +37,7 @@ metadata:
   {{- include "berth.clusterMetadata" . | nindent 2 }}
 rules:
 - apiGroups: [admissionregistration.k8s.io]
-  resources: [mutatingwebhookconfigurations]
+  resources: [mutatingwebhookconfigurations{{ if .Values.warnings.enabled }}, validatingwebhookconfigurations{{ end }}]
   resourceNames: [{{ $name }}]
   verbs: [get, patch]
 ---

@@ -26,6 +26,8 @@ pub struct Standing {
     pub desired: usize,
     /// How many are ready and not terminating.
     pub healthy: usize,
+    /// How many of those are there to stay, unlike a Job's.
+    pub steady: usize,
     /// Why the controller cannot compute it. The numbers are then the last that it stored.
     pub failure: Option<String>,
     /// Whether the scale of some controller that berth cannot read was taken from the status, or from its pods.
@@ -46,11 +48,21 @@ enum Scale {
 impl Standing {
     /// The standing of a budget.
     pub fn of(state: &State, budget: &Arc<PodDisruptionBudget>) -> Self {
+        Self::weighted(state, budget, |_| 1)
+    }
+
+    /// The same, where each pod stands for `weight` replicas.
+    pub fn weighted(state: &State, budget: &Arc<PodDisruptionBudget>, weight: impl Fn(&Pod) -> usize) -> Self {
         let selected =
             budget.spec.selector.iter().flat_map(|selector| state.select_pods(&budget.metadata.namespace, selector));
         let pods = selected.cloned().collect_vec();
-        let healthy = pods.iter().filter(|pod| is_healthy(pod)).count();
+        let healthy = pods.iter().filter(|pod| is_healthy(pod)).map(|pod| weight(pod)).sum();
+        let is_batch = |pod: &Pod| {
+            pod.metadata.controller().is_some_and(|owner| matches!(owner.known_kind(), Some(Kind::Job | Kind::CronJob)))
+        };
+        let steady = pods.iter().filter(|pod| is_healthy(pod) && !is_batch(pod)).map(|pod| weight(pod)).sum();
         let mut standing = Self {
+            steady,
             budget: budget.clone(),
             pods,
             expected: 0,
@@ -62,9 +74,10 @@ impl Standing {
         match (budget.spec.max_unavailable, budget.spec.min_available) {
             (None, None) => {}
             (None, Some(IntOrPercent::Int(minimum))) => {
-                (standing.expected, standing.desired) = (standing.pods.len(), minimum as usize);
+                (standing.expected, standing.desired) =
+                    (standing.pods.iter().map(|pod| weight(pod)).sum(), minimum as usize);
             }
-            (maximum, minimum) => match standing.scale(state.cluster()) {
+            (maximum, minimum) => match standing.scale(state.cluster(), &weight) {
                 Ok(scale) => {
                     let kept = maximum.map(|maximum| scale.saturating_sub(maximum.ceil_of(scale)));
                     (standing.expected, standing.desired) =
@@ -81,7 +94,7 @@ impl Standing {
     }
 
     /// The sum of the replicas of the pods' distinct controllers.
-    fn scale(&mut self, cluster: &Cluster) -> Result<usize, String> {
+    fn scale(&mut self, cluster: &Cluster, weight: &impl Fn(&Pod) -> usize) -> Result<usize, String> {
         let (mut known, mut unread) = (BTreeMap::new(), None);
         for pod in self.pods.iter().unique_by(|pod| pod.metadata.controller()) {
             match scale_behind(cluster, pod) {
@@ -103,13 +116,20 @@ impl Standing {
         Ok(if status.expected_pods > 0 {
             status.expected_pods
         } else {
-            known + self.pods.iter().filter(is_counted).count()
+            known + self.pods.iter().filter(is_counted).map(|pod| weight(pod)).sum::<usize>()
         })
     }
 
     /// How many healthy pods may be evicted now.
     pub fn allowed(&self) -> usize {
         if self.failure.is_some() || self.expected == 0 { 0 } else { self.healthy.saturating_sub(self.desired) }
+    }
+
+    /// Whether it would let one of its pods be evicted now.
+    pub fn lets_go(&self, pod: &Pod) -> bool {
+        let is_met = self.healthy >= self.desired && self.desired > 0;
+        let frees_unready = self.budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow" || is_met;
+        self.allowed() > 0 || (!pod.is_ready() && frees_unready)
     }
 
     /// Why it allows nothing, with its numbers.

@@ -35,13 +35,7 @@ pub fn decide(state: &State, pod: &Pod) -> Result<(), Refusal> {
         Err(all) => return Err(Refusal::Overlap(all.cloned().collect())),
     };
     let standing = Standing::of(state, budget);
-    let is_met = standing.healthy >= standing.desired && standing.desired > 0;
-    let frees_unready = budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow" || is_met;
-    if standing.allowed() > 0 || (!pod.is_ready() && frees_unready) {
-        Ok(())
-    } else {
-        Err(Refusal::Budget(Box::new(standing)))
-    }
+    if standing.lets_go(pod) { Ok(()) } else { Err(Refusal::Budget(Box::new(standing))) }
 }
 
 impl Refusal {

@@ -16,6 +16,8 @@ use crate::{
 
 /// How many candidate volumes are explained, the nearest first.
 const NEAR_MISSES: usize = 5;
+const NOT_BOUND_YET: &str = "would serve, but is not bound yet";
+const NEEDED_ELSEWHERE: &str = "is needed for another claim";
 
 /// A volume that a user might expect to serve a claim.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -73,6 +75,17 @@ impl Explainer<'_> {
         )
     }
 
+    /// A claim that nothing can serve, on any node.
+    pub fn claim_unserved(self, claim: &PersistentVolumeClaim) -> Explanation {
+        let mut explanation = self.claim_unbound(claim);
+        explanation.message = explanation.message.replace(NOT_BOUND_YET, NEEDED_ELSEWHERE);
+        explanation
+            .volumes
+            .iter_mut()
+            .for_each(|miss| miss.message = miss.message.replace(NOT_BOUND_YET, NEEDED_ELSEWHERE));
+        explanation
+    }
+
     /// A claim that should have been bound without a pod.
     pub(super) fn claim_unbound(self, claim: &PersistentVolumeClaim) -> Explanation {
         let (cluster, name, class_name) = (self.state.cluster(), claim.name(), claim.class_name());
@@ -121,11 +134,7 @@ impl Explainer<'_> {
         let volumes = (ranked.k_smallest_by_key(NEAR_MISSES, |(distance, name, _)| (*distance, *name)))
             .map(|(_, name, volume)| {
                 let faults = self.faults(claim, volume, node);
-                let unexplained = if node.is_some() {
-                    "is needed for another of its claims"
-                } else {
-                    "would serve, but is not bound yet"
-                };
+                let unexplained = if node.is_some() { "is needed for another of its claims" } else { NOT_BOUND_YET };
                 NearMiss {
                     volume: name.clone(),
                     message: if faults.is_empty() { unexplained.into() } else { list_all(faults) },

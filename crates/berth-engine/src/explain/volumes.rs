@@ -15,7 +15,7 @@ impl Explainer<'_> {
     }
 
     /// Where a volume can be used, as a predicate: `is on node-a`.
-    pub(super) fn reach(self, affinity: &NodeSelector) -> String {
+    pub fn reach(self, affinity: &NodeSelector) -> String {
         let index = self.state.index();
         let nodes = index.reaching(Some(affinity));
         let mut requirements = affinity.node_selector_terms.iter().flat_map(|term| &term.match_expressions);

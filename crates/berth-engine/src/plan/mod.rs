@@ -11,6 +11,8 @@ pub mod upgrade;
 
 pub use findings::{Blocking, BlockingKind, Findings, Loss, Move, Outage, Stranded};
 
+pub use units::inherit_sidecars;
+
 use crate::words;
 
 /// A question that cannot be rehearsed.

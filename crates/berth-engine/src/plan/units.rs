@@ -80,3 +80,17 @@ pub fn recreated(state: &State, pod: &Pod) -> Pod {
     let _ = admission::admit_pod(state.cluster(), &mut new);
     new
 }
+
+/// Gives a new pod the containers that webhooks injected into an earlier one of its workload.
+pub fn inherit_sidecars(new: &mut Pod, old: &Pod) {
+    let known: Vec<_> = new.spec.all_containers().map(|container| container.name.clone()).collect();
+    // If the template has none of the pod's containers, it was rewritten, and nothing was injected.
+    if old.spec.all_containers().any(|container| known.contains(&container.name)) {
+        let spec = Arc::make_mut(&mut new.spec);
+        for (own, earlier) in
+            [(&mut spec.containers, &old.spec.containers), (&mut spec.init_containers, &old.spec.init_containers)]
+        {
+            own.extend(earlier.iter().filter(|container| !known.contains(&container.name)).cloned());
+        }
+    }
+}

@@ -22,7 +22,8 @@ use crate::{
 /// How many of the nearest node's reasons the first sentence gives.
 const LEADING_REASONS: usize = 2;
 
-pub(super) fn diagnose(state: &State, pod: &Pod) -> Diagnosis {
+/// Where a pod stands, and why.
+pub fn diagnose(state: &State, pod: &Pod) -> Diagnosis {
     if pod.node_name.is_empty() && pod.is_active() {
         return judge(state, pod);
     }

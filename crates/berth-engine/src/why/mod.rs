@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use berth_model::{Cluster, Coverage, Kind, Object, api::Pod};
 pub(crate) use caveats::Caveats;
+pub use diagnosis::diagnose;
 pub(crate) use diagnosis::{cause, cause_among};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -68,7 +69,7 @@ fn answer_pods(state: &State, pods: &[Arc<Pod>]) -> Vec<PodAnswer> {
         })
         .collect_vec();
     let distinct = shapes.into_values().collect_vec();
-    let diagnoses: Vec<_> = distinct.into_par_iter().map(|pod| Arc::new(diagnosis::diagnose(state, pod))).collect();
+    let diagnoses: Vec<_> = distinct.into_par_iter().map(|pod| Arc::new(diagnose(state, pod))).collect();
     pods.iter().zip(positions).map(|(pod, position)| PodAnswer::new(state, pod, diagnoses[position].clone())).collect()
 }
 

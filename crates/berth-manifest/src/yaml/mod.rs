@@ -6,9 +6,10 @@ mod tree;
 
 use std::io::{self, Write};
 
+pub(crate) use scalar::resolve_plain;
 use serde::Serialize;
 pub(crate) use stream::read;
-pub(crate) use tree::Node;
+pub(crate) use tree::{Content, MAX_DEPTH, Node};
 
 /// Writes a value as YAML that kubectl and berth read back unchanged.
 pub fn write_yaml(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {

@@ -12,7 +12,7 @@ use super::scalar;
 use crate::ReadError;
 
 /// Below the depth at which `serde_json` gives up.
-const MAX_DEPTH: usize = 120;
+pub(crate) const MAX_DEPTH: usize = 120;
 /// Anchors and aliases may copy this many bytes, and [`COPY_RATIO`] times the input's own size on top.
 const COPY_ALLOWANCE: usize = 16 << 20;
 const COPY_RATIO: usize = 10;

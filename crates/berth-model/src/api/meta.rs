@@ -12,8 +12,18 @@ pub mod annotation {
     pub const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
     pub const DEFAULT_CLASS_BETA: &str = "storageclass.beta.kubernetes.io/is-default-class";
     pub const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
+    /// Set by berth as it reads an object: see [`crate::digest`].
+    pub const FIELD_HISTORY: &str = "berth/field-history";
+    pub const HELM_HOOK: &str = "helm.sh/hook";
+    /// Set by berth as it reads an object: see [`crate::digest`].
+    pub const HOST_FILES: &str = "berth/host-files";
+    /// Set by users: the ids of the rules whose findings they accept.
+    pub const IGNORE: &str = "berth/ignore";
+    /// Not kept, since it is a whole copy of its object.
+    pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
     pub const MIGRATED_PLUGINS: &str = "storage.alpha.kubernetes.io/migrated-plugins";
     pub const MIRROR: &str = "kubernetes.io/config.mirror";
+    pub const RANCHER_PORTS: &str = "field.cattle.io/ports";
     pub const REVISION: &str = "deployment.kubernetes.io/revision";
     /// Set by berth on a routed pod: which requests and limits it lacked.
     pub const ROUTED_MISSING: &str = "berth/missing-resources";
@@ -31,8 +41,13 @@ pub mod annotation {
         DEFAULT_CLASS,
         DEFAULT_CLASS_BETA,
         DO_NOT_DISRUPT,
+        FIELD_HISTORY,
+        HELM_HOOK,
+        HOST_FILES,
+        IGNORE,
         MIGRATED_PLUGINS,
         MIRROR,
+        RANCHER_PORTS,
         REVISION,
         ROUTED_ADDED,
         ROUTED_MISSING,

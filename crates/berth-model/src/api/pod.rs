@@ -31,8 +31,8 @@ api_structs! {
 
 impl From<WirePod> for Pod {
     fn from(WirePod { mut metadata, mut spec, mut status }: WirePod) -> Self {
-        // Token volumes have a random name in every replica.
-        spec.volumes.retain(Volume::matters);
+        // Token volumes have a random name in every replica. A bare pod keeps them, so that an edit finds its place.
+        spec.volumes.retain(|volume| volume.matters() || metadata.controller().is_none());
         spec.volumes.shrink_to_fit();
         spec.normalize();
         spec.apply_pod_defaults();

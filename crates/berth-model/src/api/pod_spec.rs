@@ -1,9 +1,12 @@
 //! What a pod or a template asks for.
 
+use itertools::Itertools;
+
 use super::{
-    Affinity, Container, ContainerPort, Requirement, Resources, SpreadConstraint, Taint, Toleration, Volume, resource,
+    Affinity, Container, ContainerPort, Operator, Requirement, Resources, SpreadConstraint, Taint, Toleration, Volume,
+    label, resource,
 };
-use crate::{Labels, Name, Quantity, ResourceList};
+use crate::{Field, Labels, Name, Quantity, ResourceList};
 
 /// The name of the scheduler that berth models.
 pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
@@ -53,6 +56,35 @@ impl PodSpec {
 
     pub fn all_containers_mut(&mut self) -> impl Iterator<Item = &mut Container> {
         self.init_containers.iter_mut().chain(&mut self.containers)
+    }
+
+    /// Ordinary containers, then init containers, each with its place in the spec.
+    pub fn containers_with_fields(&self) -> impl Iterator<Item = (Field, &Container)> {
+        [("containers", &self.containers), ("initContainers", &self.init_containers)].into_iter().flat_map(
+            |(key, list)| {
+                list.iter().enumerate().map(move |(index, container)| (Field::new(key).item(index), container))
+            },
+        )
+    }
+
+    /// If it can run only on nodes that it names: the field that says so, and their names or hostnames.
+    pub fn named_nodes(&self) -> Option<(Field, Vec<&Name>)> {
+        if !self.node_name.is_empty() {
+            return Some((Field::new("nodeName"), vec![&self.node_name]));
+        }
+        if let Some(hostname) = self.node_selector.get(label::HOSTNAME) {
+            return Some((Field::new("nodeSelector").key(label::HOSTNAME), vec![hostname]));
+        }
+        let terms = &self.affinity.node_affinity.required.as_ref()?.node_selector_terms;
+        let lists = terms.iter().filter(|term| !term.is_empty()).map(|term| {
+            let by_label = term.match_expressions.iter().filter(|wanted| wanted.key == label::HOSTNAME);
+            by_label
+                .chain(&term.match_fields)
+                .find(|wanted| wanted.operator == Operator::In)
+                .map(|wanted| &wanted.values)
+        });
+        let names: Vec<_> = lists.collect::<Option<Vec<_>>>()?.into_iter().flatten().unique().collect();
+        (!names.is_empty()).then(|| (Field::new("affinity.nodeAffinity"), names))
     }
 
     /// Sidecars, then ordinary containers: those that run for the pod's whole life.

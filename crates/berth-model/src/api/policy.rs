@@ -29,6 +29,22 @@ api_structs! {
         pub conditions: Vec<Condition>,
     }
 
+    pub struct HorizontalPodAutoscaler {
+        pub metadata: ObjectMeta,
+        pub spec: AutoscalerSpec,
+    }
+
+    pub struct AutoscalerSpec {
+        pub scale_target_ref: ScaleTarget,
+        pub min_replicas: Option<u32>,
+        pub max_replicas: u32,
+    }
+
+    pub struct ScaleTarget {
+        pub kind: Name,
+        pub name: Name,
+    }
+
     pub struct LimitRange {
         pub metadata: ObjectMeta,
         pub spec: LimitRangeSpec,
@@ -72,6 +88,13 @@ api_structs! {
     pub struct RuntimeScheduling {
         pub node_selector: Labels,
         pub tolerations: Vec<Toleration>,
+    }
+}
+
+impl HorizontalPodAutoscaler {
+    /// The fewest replicas that it leaves, while there are any.
+    pub fn minimum(&self) -> usize {
+        self.spec.min_replicas.unwrap_or(1).max(1) as usize
     }
 }
 

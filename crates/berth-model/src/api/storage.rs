@@ -161,6 +161,11 @@ impl PersistentVolume {
         self.spec.capacity.get(resource::STORAGE).copied().unwrap_or_default()
     }
 
+    /// Whether it says anything about nodes, as a local volume must.
+    pub fn has_node_terms(&self) -> bool {
+        self.spec.node_affinity.required.as_ref().is_some_and(|required| !required.node_selector_terms.is_empty())
+    }
+
     /// Whether `claimRef` names this very claim, and not an earlier one of the same name.
     pub fn is_reserved_for(&self, claim: &PersistentVolumeClaim) -> bool {
         self.spec.claim_ref.as_ref().is_some_and(|reference| {

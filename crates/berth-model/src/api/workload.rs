@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{IntOrPercent, LabelSelector, ObjectMeta, PersistentVolumeClaim, PodSpec, annotation};
-use crate::{Kind, Labels, Name, ObjectRef};
+use crate::{Field, Kind, Labels, Name, ObjectRef};
 
 api_structs! {
     /// An object of any of [`Kind::WORKLOADS`].
@@ -110,6 +110,18 @@ impl Workload {
         &self.pod_owner_spec().template
     }
 
+    /// Where the pod template is.
+    pub fn template_field(&self) -> Field {
+        Field::new(if self.spec.job_template.is_some() { "spec.jobTemplate.spec.template" } else { "spec.template" })
+    }
+
+    pub fn template_mut(&mut self) -> &mut PodTemplate {
+        match &mut self.spec.job_template {
+            Some(job) => &mut job.spec.template,
+            None => &mut self.spec.template,
+        }
+    }
+
     /// `None` unless a later input replaced the workload; then, whether its template is seen to differ.
     pub fn is_edited(&self) -> Option<bool> {
         self.metadata.annotations.get(annotation::TEMPLATE_EDITED).map(|value| value == "true")
@@ -141,10 +153,6 @@ impl Workload {
 
     pub(crate) fn normalize(&mut self, kind: Kind) {
         self.kind = kind;
-        let template = match &mut self.spec.job_template {
-            Some(job) => &mut job.spec.template,
-            None => &mut self.spec.template,
-        };
-        template.spec.normalize();
+        self.template_mut().spec.normalize();
     }
 }

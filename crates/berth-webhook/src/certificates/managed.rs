@@ -65,7 +65,11 @@ impl Managed {
         let keep_others =
             !is_served || served.is_some_and(|(_, since)| since.elapsed() < OVERLAP.min(self.lifetime / 3));
         let needed = served.map(|(identity, _)| identity).into_iter().chain([&wanted]).collect_vec();
-        if !self.ensure_trust(&needed, keep_others).await.map_err(|error| error.to_string())? || is_served {
+        let mut is_trusted = true;
+        for kind in self.store.kinds() {
+            is_trusted &= self.ensure_trust(kind, &needed, keep_others).await.map_err(|error| error.to_string())?;
+        }
+        if !is_trusted || is_served {
             progress.next = None;
             return Ok(());
         }
@@ -103,9 +107,14 @@ impl Managed {
     }
 
     /// Whether the bundle now holds the authorities of these identities.
-    async fn ensure_trust(&self, needed: &[&Identity], keep_others: bool) -> Result<bool, berth_kube::Error> {
+    async fn ensure_trust(
+        &self,
+        kind: &'static str,
+        needed: &[&Identity],
+        keep_others: bool,
+    ) -> Result<bool, berth_kube::Error> {
         // Without a configuration nothing calls the server, so there is nobody to wait for.
-        let Some(present) = self.store.read_bundles().await? else { return Ok(true) };
+        let Some(present) = self.store.read_bundles(kind).await? else { return Ok(true) };
         let others = present.each.iter().filter(|_| keep_others);
         let authorities = others.chain(needed.iter().map(|identity| &identity.authority)).flat_map(|text| parse(text));
         let bundle = authorities.unique_by(|authority| authority.contents().to_vec()).collect_vec();

@@ -1,4 +1,6 @@
-//! From an `AdmissionReview` to its answer. Nothing here ever denies a pod.
+//! From an `AdmissionReview` to its answer. Nothing here ever denies a request.
+
+mod validate;
 
 use std::fmt;
 
@@ -7,6 +9,7 @@ use berth_engine::route::{Decision, Layout, Routing};
 use berth_model::api::Pod;
 use serde::{Deserialize, Deserializer as _, de};
 use serde_json::{Value, json, value::RawValue};
+pub use validate::warn;
 
 const API_VERSIONS: [&str; 2] = ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"];
 /// The API server may cut a warning that is longer.
@@ -52,10 +55,14 @@ pub enum Outcome {
     /// In `audit` mode, only annotated.
     Routed,
     NotUnderstood,
+    /// On `/validate`, without and with findings.
+    Clean,
+    Warned,
 }
 
 impl Outcome {
-    pub const ALL: [Self; 5] = [Self::Ignored, Self::Declared, Self::Exempt, Self::Routed, Self::NotUnderstood];
+    pub const ALL: [Self; 7] =
+        [Self::Ignored, Self::Declared, Self::Exempt, Self::Routed, Self::NotUnderstood, Self::Clean, Self::Warned];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -64,6 +71,8 @@ impl Outcome {
             Self::Exempt => "exempt",
             Self::Routed => "routed",
             Self::NotUnderstood => "not_understood",
+            Self::Clean => "clean",
+            Self::Warned => "warned",
         }
     }
 }
@@ -75,18 +84,44 @@ pub struct Answer {
     pub namespace: String,
 }
 
-/// Answers a review, or says why it is none.
-pub fn answer(routing: &Routing, body: &[u8]) -> Result<Answer, String> {
-    let Review { api_version, kind, request } = serde_json::from_slice(body)
-        .map_err(|error| printable(&format!("the body is not an AdmissionReview: {error}")))?;
-    if kind != "AdmissionReview" || !API_VERSIONS.contains(&api_version.as_str()) || request.uid.is_empty() {
-        return Err(format!("expected an AdmissionReview of {} with a request.uid", API_VERSIONS[0]));
+impl<'a> Review<'a> {
+    fn parse(body: &'a [u8]) -> Result<Self, String> {
+        let review: Self = serde_json::from_slice(body)
+            .map_err(|error| printable(&format!("the body is not an AdmissionReview: {error}")))?;
+        if review.kind != "AdmissionReview"
+            || !API_VERSIONS.contains(&review.api_version.as_str())
+            || review.request.uid.is_empty()
+        {
+            return Err(format!("expected an AdmissionReview of {} with a request.uid", API_VERSIONS[0]));
+        }
+        Ok(review)
     }
+
+    /// Allows the request.
+    fn allow(self, outcome: Outcome, patch: Vec<Value>, warnings: &[String]) -> Answer {
+        let Self { api_version, kind, request } = self;
+        let mut response = json!({"uid": request.uid, "allowed": true});
+        if !patch.is_empty() {
+            response["patchType"] = "JSONPatch".into();
+            response["patch"] = BASE64_STANDARD.encode(Value::from(patch).to_string()).into();
+        }
+        if !warnings.is_empty() {
+            response["warnings"] = warnings.iter().map(|warning| printable(&format!("berth: {warning}"))).collect();
+        }
+        let body = json!({"apiVersion": api_version, "kind": kind, "response": response});
+        Answer { body, outcome, uid: request.uid, namespace: request.namespace.unwrap_or_default() }
+    }
+}
+
+/// Answers a review of a pod, or says why it is none.
+pub fn answer(routing: &Routing, body: &[u8]) -> Result<Answer, String> {
+    let review = Review::parse(body)?;
+    let request = &review.request;
     let creates_pod = request.operation == "CREATE"
         && request.sub_resource.as_ref().is_none_or(String::is_empty)
         && request.kind.as_ref().is_none_or(|kind| kind.group.is_empty() && kind.kind == "Pod");
-    let namespace = request.namespace.unwrap_or_default();
-    let (outcome, patch, warning) = match creates_pod.then(|| read_pod(request.object, &namespace)) {
+    let namespace = request.namespace.as_deref().unwrap_or_default();
+    let (outcome, patch, warning) = match creates_pod.then(|| read_pod(request.object, namespace)) {
         None => (Outcome::Ignored, vec![], None),
         Some(Err(cause)) => {
             (Outcome::NotUnderstood, vec![], Some(format!("admitted unchanged, since it could not be read: {cause}")))
@@ -104,29 +139,22 @@ pub fn answer(routing: &Routing, body: &[u8]) -> Result<Answer, String> {
             (outcome, patch, routing.warning(&decision).or(taken_back))
         }
     };
-    let mut response = json!({"uid": request.uid, "allowed": true});
-    if !patch.is_empty() {
-        response["patchType"] = "JSONPatch".into();
-        response["patch"] = BASE64_STANDARD.encode(Value::from(patch).to_string()).into();
-    }
-    if let Some(warning) = warning {
-        response["warnings"] = json!([printable(&format!("berth: pod {warning}"))]);
-    }
-    Ok(Answer {
-        body: json!({"apiVersion": api_version, "kind": kind, "response": response}),
-        outcome,
-        uid: request.uid,
-        namespace,
-    })
+    Ok(review.allow(outcome, patch, warning.map(|warning| format!("pod {warning}")).as_slice()))
 }
 
-fn read_pod(object: Option<&RawValue>, namespace: &str) -> Result<(Pod, Layout), String> {
+/// The object's JSON, unless it is too large to decode.
+fn bounded(object: Option<&RawValue>) -> Result<&str, String> {
     let json = object.ok_or("the request has no object")?.get();
     // Every value but the first takes at least two bytes.
     if json.len() > 2 * MAX_VALUES {
         let counted = serde_json::Deserializer::from_str(json).deserialize_any(Counter(&mut 0));
         counted.map_err(|error| error.to_string())?;
     }
+    Ok(json)
+}
+
+fn read_pod(object: Option<&RawValue>, namespace: &str) -> Result<(Pod, Layout), String> {
+    let json = bounded(object)?;
     let mut pod: Pod = berth_model::decode_json(json.as_bytes()).map_err(|error| error.to_string())?;
     let layout = serde_json::from_str(json).map_err(|error| error.to_string())?;
     if pod.spec.containers.is_empty() {

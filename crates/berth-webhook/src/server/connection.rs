@@ -24,7 +24,7 @@ use tokio::{
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
-use super::{Refusal, Shared, mutate};
+use super::{Refusal, Shared, request};
 
 const MAX_CONNECTIONS: usize = 512;
 const MAX_STREAMS: u32 = 64;
@@ -111,7 +111,7 @@ async fn converse(stream: TcpStream, shared: &Arc<Shared>, pass: &Arc<Pass>) {
         activity.notify_one();
         async move {
             let is_http1 = request.version() < Version::HTTP_2;
-            let mut response = mutate::answer(request, &shared).await;
+            let mut response = request::answer(request, &shared).await;
             pass.proven.fetch_or(response.status().is_success(), Ordering::Relaxed);
             // Closing an idle connection can cross with a request on it; saying so in an answer cannot.
             if is_http1 && shared.leaving.is_cancelled() {
@@ -141,5 +141,5 @@ async fn converse(stream: TcpStream, shared: &Arc<Shared>, pass: &Arc<Pass>) {
     }
     connection.as_mut().graceful_shutdown();
     // Either way the connection is over.
-    let _ = timeout(mutate::BODY_TIMEOUT, connection).await;
+    let _ = timeout(request::BODY_TIMEOUT, connection).await;
 }

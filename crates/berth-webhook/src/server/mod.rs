@@ -2,14 +2,14 @@
 
 mod admin;
 mod connection;
-mod mutate;
+mod request;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use berth_engine::route::Routing;
 use http_body_util::Full;
 use hyper::{Response, StatusCode, body::Bytes, header};
-pub(crate) use mutate::Refusal;
+pub(crate) use request::Refusal;
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
@@ -25,7 +25,7 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// How to run the server.
 pub struct Options {
-    /// For `/mutate`, over TLS.
+    /// For `/mutate` and `/validate`, over TLS.
     pub listen: SocketAddr,
     /// For `/healthz`, `/readyz` and `/metrics`, over plain HTTP.
     pub admin_listen: SocketAddr,
@@ -44,7 +44,7 @@ struct Shared {
     routing: watch::Sender<Arc<Routing>>,
     serving: Serving,
     metrics: Metrics,
-    budget: mutate::Budget,
+    budget: request::Budget,
     /// Cancelled once the admission port is open.
     started: CancellationToken,
     /// Cancelled at the signal: the server is no longer ready, and asks clients to reconnect.
@@ -61,7 +61,7 @@ pub async fn serve(options: Options) -> Result<(), Error> {
         routing: watch::Sender::default(),
         serving: Serving::default(),
         metrics: Metrics::new(),
-        budget: mutate::Budget::new(),
+        budget: request::Budget::new(),
         started: CancellationToken::new(),
         leaving: CancellationToken::new(),
         closing: CancellationToken::new(),

@@ -1,6 +1,9 @@
 //! One file a command: its flags, and the steps from input to output.
 
+mod check;
+mod fix;
 mod plan;
+mod rules;
 mod snapshot;
 mod webhook;
 mod why;
@@ -12,10 +15,13 @@ use crate::{Globals, Outcome};
 
 #[derive(Subcommand)]
 pub enum Command {
+    Check(check::Check),
+    Fix(fix::Fix),
     Why(why::Why),
     #[command(subcommand)]
     Plan(plan::Plan),
     Snapshot(snapshot::Snapshot),
+    Rules(rules::Rules),
     #[command(subcommand)]
     Webhook(webhook::Webhook),
 }
@@ -23,6 +29,9 @@ pub enum Command {
 impl Command {
     pub fn run(&self, globals: &Globals) -> Result<Outcome> {
         match self {
+            Self::Check(command) => command.run(globals),
+            Self::Fix(command) => command.run(globals),
+            Self::Rules(command) => command.run(),
             Self::Why(command) => command.run(&globals.cluster),
             Self::Plan(command) => command.run(globals),
             Self::Snapshot(command) => command.run(&globals.cluster),

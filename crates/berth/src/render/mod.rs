@@ -1,5 +1,7 @@
 //! Lays reports out for people.
 
+pub mod check;
+pub mod diff;
 pub mod drain;
 mod findings;
 pub mod route;

@@ -2,11 +2,15 @@
 #![cfg(test)]
 
 mod bad_input;
+mod check;
 mod connection;
+mod fix;
 mod plan_drain;
 mod plan_route;
 mod plan_upgrade;
+mod rancher;
 mod recorded;
+mod rules;
 mod snapshot;
 #[path = "../support/mod.rs"]
 mod support;

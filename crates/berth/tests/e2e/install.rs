@@ -8,7 +8,7 @@ use std::{
 };
 
 use berth_lab::{
-    ControlPlane, Options,
+    ControlPlane, Options, Workspace,
     programs::OPENTOFU,
     real_node::{NODE, SLEEPER, load_image, with_real_node},
     run, text,
@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use crate::{
     routing::wait_until_routing,
-    support::{objects::pod, repository, webhook::is_routed},
+    support::{berth_on, objects::pod, repository, webhook::is_routed},
 };
 
 const IMAGE: &str = "lab.invalid/berth";
@@ -105,10 +105,16 @@ fn on_a_real_kubelet_the_chart_loses_no_request() {
         let kubectl = |arguments: &[&str]| plane.kubectl(arguments).unwrap();
         kubectl(&["create", "namespace", "berth-system"]);
         kubectl(&["label", "namespace", "berth-system", "pod-security.kubernetes.io/enforce=restricted"]);
-        let values = format!("--set=image.repository={IMAGE},failurePolicy=Fail");
+        let values = format!("--set=image.repository={IMAGE},failurePolicy=Fail,warnings.enabled=true");
         helm(&["install", "berth", "deploy/chart", &values, "--wait", "--timeout=3m"]);
         wait_until_routing(plane, true);
 
+        let drifting = repository().join("examples/rancher.yaml");
+        kubectl(&["create", "namespace", "shop"]);
+        let apply =
+            || plane.kubectl(&["apply", "--dry-run=server", "--warnings-as-errors", "-f", &drifting.to_string_lossy()]);
+        wait_until("a warning", || Ok(apply().is_err_and(|error| error.to_string().contains("rancher-ports-drift"))))
+            .unwrap();
         kubectl(&["label", "node", NODE, "pool-type=unset-resource"]);
         let bare = plane.api.create(&pod("bare", json!({"containers": [{"name": "main", "image": SLEEPER}]}))).unwrap();
         assert!(is_routed(&bare));
@@ -151,4 +157,13 @@ fn on_a_real_kubelet_the_chart_loses_no_request() {
         apply_and_destroy(plane, json!({"image": {"repository": IMAGE}, "failure_policy": "Fail"}));
     })
     .unwrap();
+}
+
+#[test]
+fn the_chart_passes_berth_check() {
+    let workspace = Workspace::new().unwrap();
+    let flags = ["template", "berth", "deploy/chart", "--namespace=other", "--set=warnings.enabled=true"];
+    let rendered = run(helm(&workspace).unwrap().current_dir(repository()).args(flags)).unwrap();
+    let checked = berth_on(&rendered, &["check", "--fail-on=note"]);
+    assert_eq!(checked.status, 0, "{}{}", checked.stdout, checked.stderr);
 }

@@ -4,6 +4,7 @@
 mod certificates;
 mod controllers;
 mod drains;
+mod fixes;
 mod install;
 mod live;
 mod routing;

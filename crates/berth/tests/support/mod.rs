@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 pub mod objects;
+pub mod rule_cases;
 pub mod webhook;
 
 use std::{

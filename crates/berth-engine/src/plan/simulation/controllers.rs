@@ -7,7 +7,6 @@ use berth_model::{
     admission::{self, Replica},
     api::{Condition, FailureRule, Phase, Pod, Workload, annotation, label},
 };
-use itertools::Itertools;
 
 use super::{Event, Key, Seconds, Simulation, key_of};
 use crate::{evict::is_healthy, plan::units};
@@ -175,16 +174,8 @@ fn is_below_partition(workload: &Workload, pod: &Pod) -> bool {
 
 /// What admission webhooks added to a pod, they will add to its successor: sidecars, and berth's own routing.
 fn inherit_admission(new: &mut Pod, old: &Pod) {
-    let known = new.spec.all_containers().map(|container| container.name.clone()).collect_vec();
+    units::inherit_sidecars(new, old);
     let spec = Arc::make_mut(&mut new.spec);
-    // If the template has none of the pod's containers, it was rewritten, and nothing was injected.
-    if old.spec.all_containers().any(|container| known.contains(&container.name)) {
-        for (own, earlier) in
-            [(&mut spec.containers, &old.spec.containers), (&mut spec.init_containers, &old.spec.init_containers)]
-        {
-            own.extend(earlier.iter().filter(|container| !known.contains(&container.name)).cloned());
-        }
-    }
     if old.metadata.annotations.contains(annotation::ROUTED_ADDED) {
         spec.affinity.node_affinity.clone_from(&old.spec.affinity.node_affinity);
         spec.tolerations.clone_from(&old.spec.tolerations);

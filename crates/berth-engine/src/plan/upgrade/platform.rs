@@ -37,7 +37,7 @@ pub enum Strategy {
 
 impl Platform {
     /// The platform whose label a node carries.
-    pub(super) fn of(node: &NodeInfo) -> Self {
+    pub fn of(node: &NodeInfo) -> Self {
         let labels = [
             (EKS_GROUP, Self::Eks),
             ("cloud.google.com/gke-nodepool", Self::Gke),
@@ -63,7 +63,7 @@ impl Platform {
     }
 
     /// The taint with which earlier editions of the EKS guide have old nodes marked, instead of a cordon.
-    pub(super) fn other_cordon(self) -> Option<Taint> {
+    pub(crate) fn other_cordon(self) -> Option<Taint> {
         let taint = Taint {
             key: Name::new_static(EKS_GROUP),
             value: Name::new_static("unschedulable"),

@@ -24,7 +24,7 @@ const MAX_THREADS: usize = 4;
 /// a Secret of its namespace, and keeps the webhook configuration's caBundle right. Its own namespace is exempt.
 #[derive(Args)]
 pub struct Serve {
-    /// The address for /mutate, over TLS
+    /// The address for /mutate and /validate, over TLS
     #[arg(long, default_value = ":8443", value_name = "ADDRESS", value_parser = parse_address)]
     listen: SocketAddr,
     /// The address for /healthz, /readyz and /metrics
@@ -59,6 +59,9 @@ struct ManagedFlags {
     /// The mutating webhook configuration whose caBundle is kept right
     #[arg(long, default_value = "berth", value_name = "NAME")]
     webhook_configuration: String,
+    /// Do the same for the validating webhook configuration of that name
+    #[arg(long)]
+    validating: bool,
     /// How long it is valid; it is renewed after two thirds of that
     #[arg(long, default_value = "2160h", value_name = "DURATION", value_parser = parse_duration)]
     certificate_lifetime: Duration,
@@ -116,6 +119,7 @@ impl ManagedFlags {
             namespace,
             secret: self.secret.clone(),
             configuration: self.webhook_configuration.clone(),
+            is_validating: self.validating,
         };
         Managed { store, names, lifetime: self.certificate_lifetime }
     }

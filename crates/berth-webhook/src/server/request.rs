@@ -102,9 +102,11 @@ fn too_large() -> (Refusal, String) {
 }
 
 pub(super) async fn answer(request: Request<Incoming>, shared: &Shared) -> Response<Full<Bytes>> {
-    if request.uri().path() != "/mutate" {
-        return respond_in_words(StatusCode::NOT_FOUND, "reviews go to /mutate");
-    }
+    let review = match request.uri().path() {
+        "/mutate" => review::answer,
+        "/validate" => review::warn,
+        _ => return respond_in_words(StatusCode::NOT_FOUND, "reviews go to /mutate or /validate"),
+    };
     if request.method() != Method::POST {
         return respond_in_words(StatusCode::METHOD_NOT_ALLOWED, "reviews are sent with POST");
     }
@@ -113,7 +115,7 @@ pub(super) async fn answer(request: Request<Incoming>, shared: &Shared) -> Respo
     let body =
         timeout(BODY_TIMEOUT, receive(request.into_body(), &shared.budget)).await.unwrap_or_else(|_| Err(stalled()));
     let routing = shared.routing.borrow().clone();
-    match body.and_then(|body| review::answer(&routing, &body.bytes).map_err(|cause| (Refusal::Malformed, cause))) {
+    match body.and_then(|body| review(&routing, &body.bytes).map_err(|cause| (Refusal::Malformed, cause))) {
         Ok(answer) => {
             shared.metrics.count_review(answer.outcome);
             shared.metrics.review_duration.observe(started.elapsed().as_secs_f64());

@@ -1,0 +1,58 @@
+//! The ways in which a disruption budget can allow more.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Edit, Field,
+    api::{BudgetSpec, IntOrPercent, PodDisruptionBudget},
+};
+
+use crate::{evict::Standing, words::count};
+
+/// One of them.
+pub struct Loosening {
+    /// As an instruction.
+    pub summary: String,
+    /// What protection is lost.
+    pub gives_up: String,
+    /// The edits of the budget.
+    pub edits: Vec<Edit>,
+    /// The budget after them.
+    pub budget: Arc<PodDisruptionBudget>,
+}
+
+/// What might let a budget allow an eviction, the mildest first. None of it has been tried.
+pub fn loosenings(standing: &Standing) -> Vec<Loosening> {
+    let (budget, name) = (&standing.budget, &standing.budget.metadata.name);
+    let with = |spec: BudgetSpec| Arc::new(PodDisruptionBudget { spec, ..PodDisruptionBudget::clone(budget) });
+    let mut found = Vec::new();
+    if budget.spec.unhealthy_pod_eviction_policy != "AlwaysAllow" {
+        found.push(Loosening {
+            summary: format!("set unhealthyPodEvictionPolicy of budget {name} to AlwaysAllow"),
+            gives_up: "pods that are not ready are no longer protected".into(),
+            edits: vec![Edit::set(Field::new("spec.unhealthyPodEvictionPolicy"), "AlwaysAllow")],
+            budget: with(BudgetSpec { unhealthy_pod_eviction_policy: "AlwaysAllow".into(), ..budget.spec.clone() }),
+        });
+    }
+    let ready = standing.steady;
+    let number = |count: usize| Some(IntOrPercent::Int(count.try_into().unwrap_or(u32::MAX)));
+    let gives_up = |left: usize| match left {
+        0 if !standing.pods.is_empty() => "no replica need stay ready, so it is down while its pod moves".into(),
+        0 => "one pod may be down at a time".into(),
+        left => format!("only {} need stay ready", count(left, "replica")),
+    };
+    for (key, other, value) in
+        [("maxUnavailable", "minAvailable", 1), ("minAvailable", "maxUnavailable", ready.saturating_sub(1))]
+    {
+        let (max_unavailable, min_available) =
+            if key == "maxUnavailable" { (number(value), None) } else { (None, number(value)) };
+        found.push(Loosening {
+            summary: format!("set budget {name} to {key}: {value}"),
+            gives_up: gives_up(ready.saturating_sub(1)),
+            edits: vec![Edit::set(Field::new("spec").key(key), value), Edit::Remove(Field::new("spec").key(other))],
+            budget: with(BudgetSpec { max_unavailable, min_available, ..budget.spec.clone() }),
+        });
+    }
+    found.retain(|loosening| loosening.budget.spec != budget.spec);
+    found
+}

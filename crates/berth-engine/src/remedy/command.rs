@@ -1,0 +1,123 @@
+//! A change as lines to paste into a shell.
+
+use berth_model::{
+    Change, Cluster, Edit, Field, Kind, Object, ObjectRef, Quantity,
+    api::{PersistentVolume, annotation},
+};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+/// The labels that tie a Job to its own uid.
+const JOB_LABELS: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];
+
+/// Words as one line for a POSIX shell.
+pub fn shell<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let quote = |word: &str| {
+        let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:,".contains(c));
+        if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    };
+    words.into_iter().map(quote).join(" ")
+}
+
+/// The `berth local-pv` line for volumes of a class.
+pub fn local_pv_command(class: &str, path: &str, size: Quantity) -> String {
+    let class = if class.is_empty() { "local" } else { class };
+    shell(["berth", "local-pv", "--class", class, "--path", path, "--size", &size.to_string()])
+}
+
+fn kubectl(object: &ObjectRef, verb: &str, rest: &[&str]) -> String {
+    let target = format!("{}/{}", object.kind.short_name(), object.name);
+    let namespace = ["-n", &object.namespace].into_iter().filter(|_| !object.namespace.is_empty());
+    shell(["kubectl"].into_iter().chain(namespace).chain([verb, &target]).chain(rest.iter().copied()))
+}
+
+/// The JSON Patch that makes edits to an object. It first tests the name of each list item that it edits by position.
+pub(super) fn json_patch(object: &Object, edits: &[Edit]) -> Vec<Value> {
+    let mut json = json!(object);
+    let around =
+        edits.iter().flat_map(|edit| (1..=edit.field().0.len()).map(|length| Field(edit.field().0[..length].to_vec())));
+    let names = around
+        .filter(|field| matches!(field.0.last(), Some(berth_model::PathStep::Index(_))))
+        .unique()
+        .map(|item| item.at("name"));
+    let tests = names.filter_map(|name| Some(json!({"op": "test", "path": name.pointer(), "value": name.get(&json)?})));
+    let tests = tests.collect_vec();
+    tests.into_iter().chain(Edit::apply_all(edits, &mut json).unwrap_or_default()).collect()
+}
+
+/// The commands that make a change to `cluster`. Where a field is immutable, they recreate the object.
+pub fn commands(cluster: &Cluster, change: &Change) -> Vec<String> {
+    let reference = change.object();
+    match (change, cluster.object(reference.kind, &reference.namespace, &reference.name)) {
+        (Change::Create(_, manifest), _) => {
+            vec![format!("{} | kubectl create -f -", shell(["printf", "%s", &manifest.to_string()]))]
+        }
+        (Change::Delete(_), _) => vec![kubectl(reference, "delete", &[])],
+        (Change::Patch(_, edits), Some(object)) if change.immutable_field().is_some() => {
+            recreate(cluster, object, edits)
+        }
+        (Change::Patch(_, edits), object) => {
+            let patch = json!(object.map(|object| json_patch(object, edits)).unwrap_or_default());
+            vec![kubectl(reference, "patch", &["--type=json", "-p", &patch.to_string()])]
+        }
+    }
+}
+
+/// Data is made safe first, and both versions of the object are on disk before anything is deleted.
+fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
+    let reference = object.reference();
+    let (mut before, mut after, mut edits) = (Vec::new(), Vec::new(), edits.to_vec());
+    let volume = match object {
+        Object::PersistentVolume(volume) => Some(volume),
+        Object::PersistentVolumeClaim(claim) if claim.is_bound() => {
+            cluster.get::<PersistentVolume>(&claim.spec.volume_name)
+        }
+        _ => None,
+    };
+    let on_volume = |patch: Value| {
+        volume.map(|volume| {
+            kubectl(&ObjectRef::new(Kind::PersistentVolume, &volume.metadata), "patch", &["-p", &patch.to_string()])
+        })
+    };
+    if volume.is_some_and(|volume| volume.spec.persistent_volume_reclaim_policy != "Retain") {
+        before.extend(on_volume(json!({"spec": {"persistentVolumeReclaimPolicy": "Retain"}})));
+    }
+    let [old, new] = ["old", "new"].map(|age| format!("{}-{}.{age}.json", reference.kind.short_name(), reference.name));
+    let cascade = if reference.kind == Kind::StatefulSet { "--cascade=orphan" } else { "--cascade=background" };
+    let mut replace = vec![shell(["kubectl", "replace", "--force", cascade, "-f", &new])];
+    match object {
+        Object::Workload(job) if job.kind == Kind::Job => {
+            let labels = [Field::new("metadata.labels"), Field::new("spec.template.metadata.labels")];
+            edits.push(Edit::Remove(Field::new("spec.selector")));
+            edits
+                .extend(labels.iter().cartesian_product(JOB_LABELS).map(|(labels, key)| Edit::Remove(labels.key(key))));
+        }
+        Object::PersistentVolumeClaim(claim) if claim.is_bound() => {
+            before.push(format!(
+                "# Stop the pods that use claim {}, or its deletion waits for them.",
+                claim.name().escape_debug()
+            ));
+            edits.push(Edit::Remove(Field::annotation(annotation::BIND_COMPLETED)));
+            after.extend(on_volume(json!({"spec": {"claimRef": {"uid": null, "resourceVersion": null}}})));
+        }
+        // Its finalizer would hold it for as long as its claim exists. The claim finds the new one by its name.
+        Object::PersistentVolume(volume) if volume.spec.claim_ref.is_some() => {
+            replace = vec![
+                kubectl(&reference, "delete", &["--wait=false"]),
+                kubectl(&reference, "patch", &["--type=merge", "-p", r#"{"metadata":{"finalizers":null}}"#]),
+                shell(["kubectl", "create", "-f", &new]),
+            ];
+        }
+        _ => {}
+    }
+    let patch = json!(json_patch(object, &edits)).to_string();
+    let prepare = [
+        format!("{} > {}", kubectl(&reference, "get", &["-o", "json"]), shell([old.as_str()])),
+        format!(
+            "{} > {}",
+            shell(["kubectl", "patch", "--local", "-f", &old, "--type=json", "-p", &patch, "-o", "json"]),
+            shell([new.as_str()])
+        ),
+    ];
+    [before, prepare.into(), replace, after].concat()
+}

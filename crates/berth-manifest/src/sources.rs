@@ -1,0 +1,133 @@
+//! Which input each object came from, and where in it a field is.
+
+use std::{
+    collections::HashMap,
+    fs::File,
+    io::Read,
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use berth_model::{Field, ObjectRef};
+
+use crate::{encoding, outline::Outline};
+
+/// In a larger input, which can only be a dump, a field is placed on its object's first line.
+pub(crate) const MAX_OUTLINED_BYTES: usize = 16 << 20;
+/// How much of a long line is kept on either side of a field's start.
+const EXCERPT_REACH: usize = 400;
+
+/// The inputs that were read.
+#[derive(Default)]
+pub struct Sources {
+    inputs: Vec<Input>,
+    origins: HashMap<ObjectRef, Origin>,
+    /// The manifests that a later one of the same identity took the place of, each with its file.
+    pub replaced: Vec<(ObjectRef, PathBuf)>,
+}
+
+struct Input {
+    path: PathBuf,
+    /// The bytes of a pipe, which cannot be read again.
+    kept: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Copy)]
+struct Origin {
+    input: usize,
+    line: usize,
+    is_stored: bool,
+}
+
+/// An object as a reader met it.
+pub(crate) struct Sighting {
+    pub object: ObjectRef,
+    pub line: usize,
+    pub is_stored: bool,
+}
+
+/// Where a field is written.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// The file, or `<stdin>`.
+    pub path: PathBuf,
+    /// Counted from 1.
+    pub line: usize,
+    /// The line's text, and the field's bytes in it.
+    pub excerpt: Option<(String, Range<usize>)>,
+}
+
+impl Sources {
+    pub(crate) fn record(&mut self, path: &Path, kept: Option<Vec<u8>>, sightings: Vec<Sighting>) {
+        let input = self.inputs.len();
+        self.inputs.push(Input { path: path.into(), kept });
+        for Sighting { object, line, is_stored } in sightings {
+            let earlier = self.origins.insert(object.clone(), Origin { input, line, is_stored });
+            let earlier = earlier.filter(|earlier| !earlier.is_stored).map(|earlier| &self.inputs[earlier.input].path);
+            self.replaced.extend(earlier.map(|path| (object, path.clone())));
+        }
+    }
+
+    /// The input that an object came from, and whether that is a file that can be read again.
+    pub fn path_of(&self, object: &ObjectRef) -> Option<(&Path, bool)> {
+        let input = &self.inputs[self.origins.get(object)?.input];
+        Some((&input.path, input.kept.is_none()))
+    }
+
+    /// The place of each field, or of the nearest thing around it that is written. Each input is parsed once.
+    pub fn locate(&self, fields: &[(&ObjectRef, &Field)]) -> Vec<Option<Place>> {
+        let mut wanted: Vec<_> = (fields.iter().enumerate())
+            .filter_map(|(position, (object, _))| Some((*self.origins.get(object)?, position)))
+            .collect();
+        wanted.sort_by_key(|(origin, _)| origin.input);
+        let mut places = vec![None; fields.len()];
+        for group in wanted.chunk_by(|a, b| a.0.input == b.0.input) {
+            let input = &self.inputs[group[0].0.input];
+            let page = input.text().and_then(Page::new);
+            for (origin, position) in group {
+                let (object, field) = fields[*position];
+                let found = page.as_ref().and_then(|page| page.locate(object, field));
+                let (line, excerpt) = found.map_or((origin.line, None), |(line, excerpt)| (line, Some(excerpt)));
+                places[*position] = Some(Place { path: input.path.clone(), line, excerpt });
+            }
+        }
+        places
+    }
+}
+
+impl Input {
+    fn text(&self) -> Option<String> {
+        let source: Box<dyn Read> = match &self.kept {
+            Some(bytes) => Box::new(bytes.as_slice()),
+            None => Box::new(File::open(&self.path).ok()?),
+        };
+        let mut text = String::new();
+        encoding::open(source).ok()?.0.take(MAX_OUTLINED_BYTES as u64).read_to_string(&mut text).ok()?;
+        (text.len() < MAX_OUTLINED_BYTES).then_some(text)
+    }
+}
+
+struct Page {
+    text: String,
+    line_starts: Vec<usize>,
+    documents: Vec<Outline>,
+}
+
+impl Page {
+    fn new(text: String) -> Option<Self> {
+        let line_starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+        Some(Self { documents: Outline::documents(&text)?, line_starts: line_starts.collect(), text })
+    }
+
+    fn locate(&self, object: &ObjectRef, field: &Field) -> Option<(usize, (String, Range<usize>))> {
+        let root = self.documents.iter().rev().find_map(|document| document.get(&document.find(object)?))?;
+        let name = || root.trail(&Field::new("metadata.name")).pop();
+        let range = root.trail(field).pop().or_else(name)?.range();
+        let line = self.line_starts.partition_point(|start| *start <= range.start);
+        let start =
+            self.text.floor_char_boundary(range.start.saturating_sub(EXCERPT_REACH)).max(self.line_starts[line - 1]);
+        let end = self.text.floor_char_boundary(range.start + EXCERPT_REACH);
+        let text = self.text.get(start..end)?.lines().next()?.trim_end();
+        Some((line, (text.into(), (range.start - start).min(text.len())..(range.end - start).min(text.len()))))
+    }
+}

@@ -1,0 +1,40 @@
+//! What an earlier run found.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use crate::{Finding, Severity};
+
+/// The part of `berth check -o json` that identifies its findings. Lines and wording may change without making a
+/// finding new.
+#[derive(Deserialize)]
+#[serde(expecting = "the output of `berth check -o json`")]
+pub struct Baseline {
+    findings: Vec<Known>,
+}
+
+#[derive(Deserialize)]
+struct Known {
+    rule: String,
+    object: String,
+    severity: Severity,
+    #[serde(default)]
+    subjects: Vec<String>,
+}
+
+impl Baseline {
+    /// Drops the findings that it holds, unless they have grown graver or wider.
+    pub fn hide_from(&self, findings: &mut Vec<Finding>) {
+        let mut known: HashMap<_, Vec<_>> = HashMap::new();
+        self.findings
+            .iter()
+            .for_each(|old| known.entry((old.rule.as_str(), old.object.as_str())).or_default().push(old));
+        findings.retain(|new| {
+            let covers = |old: &&Known| {
+                old.severity >= new.severity && new.subjects.iter().all(|subject| old.subjects.contains(subject))
+            };
+            !known.get(&(new.rule, new.object.as_str())).is_some_and(|olds| olds.iter().any(covers))
+        });
+    }
+}

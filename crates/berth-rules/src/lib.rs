@@ -1,0 +1,84 @@
+//! Placement faults, and their fixes.
+//!
+//! A rule names fields of objects, and knows nothing of files or of output formats. Nothing here does I/O.
+
+mod author;
+mod baseline;
+mod context;
+mod finding;
+mod ignore;
+mod rancher;
+mod repair;
+mod rules;
+mod workforce;
+
+use std::collections::HashMap;
+
+pub use baseline::Baseline;
+use berth_engine::{route::Routing, schedule::State, scope::Scope};
+use context::Context;
+pub use finding::{Finding, Fix, Label, Severity};
+pub use ignore::{Ignore, Settings};
+use rayon::prelude::*;
+pub use repair::repairs;
+pub use rules::{RULES, Rule};
+
+/// What to look for.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    /// The rules to run.
+    pub rules: &'a [&'static Rule],
+    /// The objects to report on.
+    pub scope: &'a Scope,
+    /// Which requests and limits are required.
+    pub routing: &'a Routing,
+    /// What the configuration ignores.
+    pub settings: &'a Settings,
+}
+
+/// What was found.
+pub struct Report {
+    /// By object, then in the order of [`RULES`].
+    pub findings: Vec<Finding>,
+    /// How many more an annotation or the configuration ignores.
+    pub ignored: usize,
+}
+
+/// Runs the rules.
+pub fn check(state: &State, question: Question<'_>) -> Report {
+    let context = Context::new(state, question.routing);
+    let run =
+        |rule: &&'static Rule| (rule.check)(&context).into_iter().map(|finding| Finding { rule: rule.id, ..finding });
+    let mut findings: Vec<_> = question.rules.par_iter().flat_map_iter(run).collect();
+    let object_of = |finding: &Finding| {
+        let place = &finding.at.object;
+        state.cluster().object(place.kind, &place.namespace, &place.name)
+    };
+    findings.retain(|finding| object_of(finding).is_some_and(|object| question.scope.includes(object.metadata())));
+    let found = findings.len();
+    findings.retain(|finding| !object_of(finding).is_some_and(|object| question.settings.ignores(finding, object)));
+    let ignored = found - findings.len();
+    fold_into_causes(&mut findings);
+    findings.sort_by(|a, b| a.at.object.cmp(&b.at.object));
+    Report { findings, ignored }
+}
+
+/// Drops each finding whose cause is reported too. The cause then lists it, so that a baseline notices a new victim.
+fn fold_into_causes(findings: &mut Vec<Finding>) {
+    let positions: HashMap<_, _> = findings
+        .iter()
+        .enumerate()
+        .map(|(position, finding)| ((finding.rule, finding.at.object.clone()), position))
+        .collect();
+    let mut is_folded = Vec::new();
+    for position in 0..findings.len() {
+        let own = &findings[position];
+        let causes = own.causes.iter().filter_map(|cause| positions.get(cause).copied());
+        let cause = { causes }.find(|cause| findings[*cause].severity >= own.severity);
+        let victim = format!("holds up {}", own.object);
+        cause.inspect(|cause| findings[*cause].subjects.push(victim));
+        is_folded.push(cause.is_some());
+    }
+    let mut is_folded = is_folded.into_iter();
+    findings.retain(|_| is_folded.next() == Some(false));
+}

@@ -1,0 +1,148 @@
+use std::sync::Arc;
+
+use berth_engine::{
+    evict::{self, Refusal, Standing},
+    remedy::loosenings,
+    words::list,
+};
+use berth_model::{
+    Coverage, Field, Kind, ObjectRef,
+    api::{IntOrPercent, PodDisruptionBudget},
+};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::{Finding, Fix, Label, Severity, context::Context};
+
+rule! {
+    /// A disruption budget that lets no pod be evicted.
+    ///
+    /// It is an error if that is so even with every pod ready:
+    ///
+    /// - `minAvailable` is as high as the number of replicas, or `maxUnavailable` is 0. Percentages round up, so 90% of 7 is 7.
+    /// - It is so at an autoscaler's minimum. While the workload is larger than that, this is a warning.
+    /// - It selects a Job's or a DaemonSet's pod beside others, or only pods without a controller. The disruption controller
+    ///   then cannot count replicas, and only a whole-number `minAvailable` works.
+    /// - It sets neither field.
+    ///
+    /// It is a warning if it blocks now because pods are not ready. A lone unready replica is protected too, even under
+    /// `maxUnavailable: 1`, unless `unhealthyPodEvictionPolicy` is `AlwaysAllow`.
+    ///
+    /// A budget for a DaemonSet alone is never asked by a drain, and is not reported.
+    ///
+    /// ## Fix
+    ///
+    /// Unsafe: the smallest change of its numbers or policy that allows one eviction. A sole replica is then down while it
+    /// moves; a second replica avoids that.
+    "budget-blocks-eviction", needs_one_object: true
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    // Built before the threads start, so that none of them waits for it.
+    context.workforce();
+    let budgets =
+        context.cluster.all::<PodDisruptionBudget>().filter(|budget| budget.spec.selector.is_some()).collect_vec();
+    budgets.par_iter().filter_map(|budget| at_full_health(context, budget).or_else(|| now(context, budget))).collect()
+}
+
+fn report(severity: Severity, budget: &PodDisruptionBudget, message: String) -> Finding {
+    let key = if budget.spec.max_unavailable.is_some() { "spec.maxUnavailable" } else { "spec.minAvailable" };
+    let at =
+        Label::new(&ObjectRef::new(Kind::PodDisruptionBudget, &budget.metadata), Field::new(key), "allows no eviction");
+    Finding::new(severity, at, message)
+        .consequence("a drain of a node with such a pod hangs, and an upgrade fails with PodEvictionFailure")
+}
+
+/// The first loosening after which `works`.
+fn fix(standing: &Standing, works: impl Fn(&Arc<PodDisruptionBudget>) -> bool) -> Option<Fix> {
+    let object = ObjectRef::new(Kind::PodDisruptionBudget, &standing.budget.metadata);
+    let loosening = loosenings(standing).into_iter().find(|loosening| works(&loosening.budget))?;
+    Some(Fix::new(loosening.summary, &object, loosening.edits))
+}
+
+fn at_full_health(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> Option<Finding> {
+    let workforce = context.workforce();
+    let standing = workforce.standing(budget);
+    let members = standing.pods.iter().filter_map(|pod| workforce.member(pod)).collect_vec();
+    let authors = members.iter().map(|member| &context.authors[member.author]).collect_vec();
+    if standing.pods.is_empty() {
+        return whatever_it_selects(context, &standing);
+    }
+    if standing.allowed() > 0 || standing.pods.iter().all(|pod| pod.is_node_agent()) {
+        return None;
+    }
+    // Where pods carry labels that their template lacks, the real ones have the last word.
+    let is_settled = authors.iter().all(|author| !author.is_new() && !author.is_batch()) && standing.failure.is_none();
+    let allows_now = is_settled && Standing::of(context.state, budget).allowed() > 0;
+    let autoscalers = list(members.iter().filter_map(|member| member.autoscaler.as_ref()));
+    let message = match standing.failure {
+        _ if allows_now && autoscalers.is_empty() => return None,
+        Some(_) => {
+            let unscaled = authors.iter().filter(|author| author.is_batch() || author.pod.is_node_agent());
+            let names = list(unscaled.map(|author| format!("{} {}", author.object.kind, author.object.name)));
+            format!(
+                "it also selects the pods of {names}, which has no scale, so it allows nothing while one of them exists"
+            )
+        }
+        None if autoscalers.is_empty() => format!("even with every pod ready, {}", standing.arithmetic()),
+        None => format!("at the minimum of autoscaler {autoscalers}, {}", standing.arithmetic()),
+    };
+    let help = match (&standing.failure, standing.expected) {
+        (Some(_), _) => "narrow its selector, or use a whole-number minAvailable",
+        (_, 0) => "set a whole-number minAvailable, or give its pods a controller",
+        _ => "run one more replica than it needs, or use maxUnavailable: 1",
+    };
+    let selected =
+        authors.iter().take(3).map(|author| Label::new(&author.object, Field::new("spec.replicas"), "selected"));
+    let finding =
+        report(if allows_now { Severity::Warning } else { Severity::Error }, budget, message).related(selected);
+    Some(finding.help(help).fix(fix(&standing, |loosened| workforce.standing(loosened).allowed() > 0)))
+}
+
+/// For manifests whose pods are defined elsewhere.
+fn whatever_it_selects(context: &Context<'_>, standing: &Standing) -> Option<Finding> {
+    let spec = &standing.budget.spec;
+    let rule = match (spec.max_unavailable, spec.min_available) {
+        _ if context.has_nodes() && context.cluster.coverage(Kind::Pod) == Coverage::Present => return None,
+        (Some(maximum), _) if maximum.ceil_of(1) == 0 => format!("maxUnavailable {maximum}"),
+        (None, Some(IntOrPercent::Percent(100..))) => "minAvailable 100%".into(),
+        (None, None) => "neither minAvailable nor maxUnavailable".into(),
+        _ => return None,
+    };
+    let finding = report(Severity::Error, &standing.budget, format!("with {rule}, it never allows an eviction"));
+    Some(
+        finding
+            .help("use maxUnavailable: 1")
+            .fix(fix(standing, |loosened| loosened.spec.max_unavailable == Some(IntOrPercent::Int(1)))),
+    )
+}
+
+fn now(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> Option<Finding> {
+    let standing = Standing::of(context.state, budget);
+    let mut placed = standing.pods.iter().filter(|pod| !pod.node_name.is_empty() && !pod.is_node_agent());
+    let refused = placed.find(|pod| {
+        standing.allowed() == 0
+            && !standing.lets_go(pod)
+            && matches!(evict::decide(context.state, pod), Err(Refusal::Budget(_)))
+    })?;
+    let absent =
+        list(standing.pods.iter().filter(|pod| !pod.is_finished() && !evict::is_healthy(pod)).map(|pod| pod.name()));
+    let is_passing = standing.failure.is_none() && !absent.is_empty();
+    let (severity, help) = if is_passing {
+        (
+            Severity::Warning,
+            format!("mend {absent}, or set unhealthyPodEvictionPolicy to AlwaysAllow so that unready pods may go"),
+        )
+    } else {
+        (Severity::Error, "narrow its selector, or loosen its numbers".into())
+    };
+    // Numbers that fit a good day are not loosened for a bad one.
+    let works = |loosened: &Arc<PodDisruptionBudget>| {
+        let keeps_numbers = (loosened.spec.min_available, loosened.spec.max_unavailable)
+            == (budget.spec.min_available, budget.spec.max_unavailable);
+        let after = Standing::of(context.state, loosened);
+        (keeps_numbers || !is_passing) && standing.pods.iter().all(|pod| !pod.is_active() || after.lets_go(pod))
+    };
+    let message = format!("{} cannot be evicted now: {}", refused.name(), standing.arithmetic());
+    Some(report(severity, budget, message).help(help).fix(fix(&standing, works)))
+}

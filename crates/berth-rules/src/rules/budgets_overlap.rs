@@ -1,0 +1,90 @@
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
+
+use berth_engine::{
+    schedule::State,
+    words::{list, list_all},
+};
+use berth_model::{
+    Field, Kind, ObjectRef,
+    api::{Pod, PodDisruptionBudget},
+};
+use itertools::Itertools;
+
+use crate::{Finding, Label, Severity, context::Context};
+
+rule! {
+    /// Disruption budgets that select the same pod.
+    ///
+    /// The Eviction API refuses any pod that has more than one budget, however generous they are. It is an error, and is
+    /// reported once, on the budget with the wider selector. An empty selector selects every pod in its namespace.
+    ///
+    /// There is no fix, since which budget should give way is a matter of intent; `berth plan drain` tries remedies.
+    "budgets-overlap", needs_one_object: false
+}
+
+type Budgets = Vec<ObjectRef>;
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    let workforce = context.workforce();
+    let of_template = |pod: &Pod| workforce.member(pod).map(|member| context.authors[member.author].name.clone());
+    let of_pod = |pod: &Pod| {
+        Some(context.cluster.top_owner(pod).map_or_else(|| format!("pod {}", pod.name()), |owner| owner.to_string()))
+    };
+    // Real pods can have labels that their template lacks.
+    let mut overlaps = shared(context.state, of_pod);
+    let known: HashSet<_> = overlaps.keys().map(|budgets| budgets.iter().cloned().sorted().collect_vec()).collect();
+    overlaps.extend(
+        shared(&workforce.state, of_template)
+            .into_iter()
+            .filter(|(budgets, _)| !known.contains(&budgets.iter().cloned().sorted().collect_vec())),
+    );
+    let by_widest = overlaps.into_iter().into_group_map_by(|(budgets, _)| budgets[0].clone());
+    let finding = |(widest, overlaps): (ObjectRef, Vec<(Budgets, Vec<String>)>)| {
+        let others = overlaps.iter().flat_map(|(budgets, _)| &budgets[1..]).unique().collect_vec();
+        let owners = list(overlaps.iter().flat_map(|(_, owners)| owners).unique());
+        let message = format!(
+            "it selects the pods of {owners} together with budget {}",
+            list_all(others.iter().map(|other| &other.name))
+        );
+        Finding::new(Severity::Error, Label::new(&widest, Field::new("spec.selector"), "selects them"), message)
+            .related(others.iter().take(3).map(|other| Label::new(other, Field::new("spec.selector"), "so does this")))
+            .subjects(&others)
+            .consequence("the Eviction API refuses a pod with more than one budget, so no drain can move these")
+            .help("narrow one selector, or delete one budget")
+    };
+    by_widest.into_iter().map(finding).collect()
+}
+
+/// Each set of budgets that share a pod, the widest first, with the names of those pods' owners.
+fn shared(state: &State, owner_of: impl Fn(&Pod) -> Option<String>) -> BTreeMap<Budgets, Vec<String>> {
+    let selections = state.cluster().all::<PodDisruptionBudget>().flat_map(|budget| {
+        let pods =
+            budget.spec.selector.iter().flat_map(|selector| state.select_pods(&budget.metadata.namespace, selector));
+        let pods = pods.collect_vec();
+        let width = pods.len();
+        pods.into_iter()
+            .filter(|pod| pod.is_active() && !pod.is_node_agent())
+            .map(move |pod| (pod.key(), (pod, budget, width)))
+    });
+    let mut overlaps: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (_, selecting) in selections
+        .into_group_map()
+        .into_iter()
+        .filter(|(_, selecting)| selecting.len() > 1)
+        .sorted_by_key(|(pod, _)| *pod)
+    {
+        let terms = |budget: &PodDisruptionBudget| {
+            budget.spec.selector.as_ref().map(|selector| selector.requirements().count())
+        };
+        let budgets = selecting
+            .iter()
+            .sorted_by_key(|(_, budget, width)| (Reverse(*width), terms(budget), budget.metadata.is_stored()));
+        let budgets =
+            budgets.map(|(_, budget, _)| ObjectRef::new(Kind::PodDisruptionBudget, &budget.metadata)).collect();
+        overlaps.entry(budgets).or_default().extend(owner_of(selecting[0].0));
+    }
+    overlaps
+}

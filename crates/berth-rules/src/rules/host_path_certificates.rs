@@ -1,0 +1,190 @@
+use berth_engine::{remedy::shell, words::list};
+use berth_model::{Edit, Field, Name, digest::HostFiles};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::{Finding, Fix, Severity, author::Author, context::Context};
+
+rule! {
+    /// A workload's own certificate or key that is read from a hostPath.
+    ///
+    /// The scheduler knows nothing of the files, so the pod fails on every node that lacks them, as each new node does. And
+    /// any other pod on the node that may mount a hostPath can read the key. It is a warning.
+    ///
+    /// A hostPath counts if it is, or is named like a folder of, certificates, or if the container's command, arguments or
+    /// environment name such a file under it. The system's trust store, the node's own credentials, DaemonSets and static
+    /// pods do not count.
+    ///
+    /// ## Fix
+    ///
+    /// Unsafe: the volume becomes a Secret with the old file names, so that nothing else in the pod changes. berth prints
+    /// the `kubectl create secret` line to run on a node that has the files, and never reads them. On a cluster, the fix
+    /// waits until that Secret exists.
+    "host-path-certificates", needs_one_object: true
+}
+
+const FOLDER_WORDS: [&str; 7] = ["cert", "certs", "certificate", "certificates", "pki", "ssl", "tls"];
+/// These hold the authorities that the system trusts.
+const TRUST_STORES: [&str; 9] = [
+    "/etc/ca-certificates",
+    "/etc/pki",
+    "/etc/pki/ca-trust",
+    "/etc/pki/tls",
+    "/etc/pki/tls/certs",
+    "/etc/ssl",
+    "/etc/ssl/certs",
+    "/usr/local/share/ca-certificates",
+    "/usr/share/ca-certificates",
+];
+const TRUST_BUNDLES: [&str; 5] =
+    ["ca-bundle", "ca-certificates", "ca-trust", "/etc/ssl/cert.pem", "/etc/pki/tls/cert.pem"];
+/// What is under these belongs to the node or to the control plane.
+const NODE_FOLDERS: [&str; 10] = [
+    "/etc/containerd",
+    "/etc/docker",
+    "/etc/etcd",
+    "/etc/kubernetes",
+    "/etc/pki/entitlement",
+    "/etc/ssl/etcd",
+    "/srv/kubernetes",
+    "/var/lib/kubelet",
+    "/var/lib/minikube",
+    "/var/lib/rancher",
+];
+
+/// A hostPath volume with certificates.
+struct Held<'a> {
+    /// Within the pod spec.
+    field: Field,
+    path: &'a str,
+    usage: &'a HostFiles,
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    context.authors.iter().filter(|author| !author.pod.is_node_agent()).filter_map(finding).collect()
+}
+
+fn finding(author: &Author) -> Option<Finding> {
+    let usages = HostFiles::of(author.metadata());
+    let held = usages.iter().filter_map(|usage| {
+        let (index, volume) = author.spec().volumes.iter().find_position(|volume| volume.name == usage.volume)?;
+        let path = volume.host_path.as_ref()?.path.trim_end_matches('/');
+        Some(Held { field: Field::new("volumes").item(index), path, usage }).filter(Held::has_own_certificates)
+    });
+    let held = held.collect_vec();
+    let mut labels =
+        held.iter().map(|held| author.label(&held.field.at("hostPath.path"), "only on nodes where someone put it"));
+    let message = format!("it reads certificates from {} on its node", list(held.iter().map(|held| held.path)));
+    let (finding, fix) = (author.finding(Severity::Warning, labels.next()?, message), move_to_secrets(author, &held));
+    let help = match &fix {
+        Some(fix) => format!(
+            "mount a Secret instead: {}",
+            fix.secrets.iter().map(|(_, command)| format!("`{command}`")).join(", ")
+        ),
+        None => "move the certificates out of that folder into a Secret, and mount that".into(),
+    };
+    let finding = finding.related(labels).subjects(held.iter().map(|held| held.path));
+    Some(
+        finding
+            .consequence("the scheduler may choose a node without the files, as every new node is")
+            .help(help)
+            .fix(fix),
+    )
+}
+
+impl Held<'_> {
+    fn is_file(&self) -> bool {
+        HostFiles::is_certificate(self.path)
+    }
+
+    fn is_named_for_certificates(&self) -> bool {
+        self.path.split(['/', '-', '_', '.']).any(|word| FOLDER_WORDS.contains(&word))
+    }
+
+    /// The certificate files on the node, each with its name in the volume.
+    fn files(&self) -> Vec<(String, &str)> {
+        match self.path.rsplit('/').next().filter(|_| self.is_file()) {
+            Some(name) => vec![(self.path.into(), name)],
+            None => self.usage.files.iter().map(|name| (format!("{}/{name}", self.path), name.as_str())).collect(),
+        }
+    }
+
+    fn has_own_certificates(&self) -> bool {
+        let is_own = |path: &str| {
+            !NODE_FOLDERS.iter().any(|folder| path.starts_with(folder))
+                && !TRUST_BUNDLES.iter().any(|bundle| path.contains(bundle))
+        };
+        let files = self.files();
+        match () {
+            () if TRUST_STORES.contains(&self.path) => files.iter().any(|(path, _)| is_key(path)),
+            () if files.is_empty() => self.is_named_for_certificates() && is_own(self.path),
+            () => files.iter().any(|(path, _)| is_own(path)),
+        }
+    }
+}
+
+fn is_key(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| name.contains("key"))
+}
+
+/// `None` if a folder seems to hold more than certificates, since the pod would lose the rest.
+fn move_to_secrets(author: &Author, held: &[Held<'_>]) -> Option<Fix> {
+    let is_whole =
+        |held: &Held<'_>| held.is_file() || (held.is_named_for_certificates() && !TRUST_STORES.contains(&held.path));
+    if !held.iter().all(is_whole) {
+        return None;
+    }
+    let namespace = author.object.namespace.as_str();
+    let create = |sort: &str, name: &str, flags: &[String]| {
+        shell(
+            ["kubectl", "-n", namespace, "create", "secret", sort, name]
+                .into_iter()
+                .chain(flags.iter().map(String::as_str)),
+        )
+    };
+    let files =
+        held.iter().flat_map(Held::files).map(|(path, _)| path).sorted_by_key(|path| is_key(path)).collect_vec();
+    let is_all_named =
+        held.iter().all(|held| held.is_file() || !(held.usage.has_other_files || held.usage.files.is_empty()));
+    let (mut edits, mut secrets) = (Vec::new(), Vec::new());
+    match files.as_slice() {
+        [certificate, key] if is_all_named && is_key(key) && !is_key(certificate) => {
+            let name = Name::from(format!("{}-tls", author.object.name));
+            secrets
+                .push((name.clone(), create("tls", &name, &[format!("--cert={certificate}"), format!("--key={key}")])));
+            for held in held {
+                let item = |(path, name): (String, &str)| json!({"key": if is_key(&path) { "tls.key" } else { "tls.crt" }, "path": name});
+                edits.extend(as_secret(
+                    author,
+                    held,
+                    json!({"secretName": name, "items": held.files().into_iter().map(item).collect_vec()}),
+                ));
+            }
+        }
+        // A Secret made from a folder keeps the names of its files, but has no folders in it.
+        _ if held.iter().flat_map(|held| &held.usage.files).any(|name| name.contains('/')) => return None,
+        _ => {
+            for held in held {
+                let name = Name::from(format!("{}-{}", author.object.name, held.usage.volume));
+                secrets.push((name.clone(), create("generic", &name, &[format!("--from-file={}", held.path)])));
+                edits.extend(as_secret(author, held, json!({"secretName": name})));
+            }
+        }
+    }
+    Some(Fix { secrets, ..Fix::new("read the certificates from a Secret", &author.object, edits) })
+}
+
+fn as_secret(author: &Author, held: &Held<'_>, source: Value) -> Vec<Edit> {
+    let (spec, volume) = (author.spec_field(), author.spec_field().join(&held.field));
+    let mut edits = vec![Edit::Set(volume.at("secret"), source), Edit::Remove(volume.at("hostPath"))];
+    // A Secret is a folder, so a mount that was one file must name that file.
+    for ((container, mount), (_, file)) in
+        held.usage.mounts.iter().cartesian_product(held.files()).filter(|_| held.is_file())
+    {
+        let field = author.spec().containers_with_fields().find(|(_, own)| own.name == container);
+        edits.extend(
+            field.map(|(field, _)| Edit::set(spec.join(&field).at("volumeMounts").item(*mount).at("subPath"), file)),
+        );
+    }
+    edits
+}

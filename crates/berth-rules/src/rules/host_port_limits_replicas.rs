@@ -1,0 +1,105 @@
+use berth_engine::{
+    remedy::rolling_without_surge,
+    rollout::update_limits,
+    schedule::NodeInfo,
+    words::{count, list},
+};
+use berth_model::{
+    Field, Kind,
+    api::{Pod, Workload},
+};
+
+use crate::{Finding, Fix, Label, Severity, author::Author, context::Context};
+
+rule! {
+    /// More replicas, or more rollout surge, than a host port leaves room for.
+    ///
+    /// A node can give a host port to one pod, so a workload has room for one replica on each node that it may use and where
+    /// no other pod holds the port. Under `hostNetwork` every container port is a host port.
+    ///
+    /// - More replicas than that is an error, and an autoscaler that may ask for more is a warning.
+    /// - With as many replicas as nodes, a rolling update that may take no pod away first never starts. The default
+    ///   strategy is such a one up to three replicas. So is a DaemonSet's with `maxSurge`, on any number of nodes.
+    ///
+    /// Without nodes in the input, the room is known only if the workload names its nodes.
+    ///
+    /// ## Fix
+    ///
+    /// Unsafe, for a rollout only: `maxSurge: 0` and `maxUnavailable: 1`, so that an old pod goes before a new one comes.
+    "host-port-limits-replicas", needs_one_object: true
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    let candidates = context.workloads().filter(|(author, _)| author.pod.spec.host_ports().next().is_some());
+    candidates.filter_map(|(author, workload)| finding(context, author, workload)).collect()
+}
+
+fn finding(context: &Context<'_>, author: &Author, workload: &Workload) -> Option<Finding> {
+    let ports = list(author.pod.spec.host_ports().map(|port| format!("{}/{}", port.host_port, port.protocol)));
+    let in_object = |keys: &str, text: String| Label::new(&author.object, Field::new(keys), text);
+    let finding = |severity, other: Label, message: String| {
+        author.finding(severity, port_label(author), message).related([other])
+    };
+    let deadlock = |strategy: &str, message| {
+        let fix = Fix::new("let an old pod go before a new one comes", &author.object, rolling_without_surge(workload));
+        finding(Severity::Error, in_object(strategy, "starts a new pod first".into()), message)
+            .subjects(["rollout"])
+            .consequence(
+                "the new pod waits for a port that only the end of an old one would free, so no rollout ever finishes",
+            )
+            .help("set maxSurge to 0 and maxUnavailable to 1, or use a Service instead of the host port")
+            .fix(fix)
+    };
+    if workload.kind == Kind::DaemonSet {
+        let strategy = &workload.spec.update_strategy;
+        let surges =
+            strategy.kind != "OnDelete" && strategy.rolling_update.max_surge.is_some_and(|surge| surge.ceil_of(1) > 0);
+        return surges.then(|| {
+            deadlock("spec.updateStrategy", format!("its maxSurge needs host port {ports} twice on each node"))
+        });
+    }
+    let (room, replicas) = (room(context, author).filter(|room| *room > 0)?, workload.replicas());
+    let limit = format!("host port {ports} leaves room for {}", count(room, "pod"));
+    let surplus = |severity, wanted: String| {
+        finding(severity, in_object("spec.replicas", wanted.clone()), format!("{wanted}, and {limit}"))
+            .subjects(["replicas"])
+            .consequence("the other replicas stay Pending")
+            .help("use a Service instead of the host port, add nodes, or run fewer replicas")
+    };
+    let autoscaler = context.cluster.autoscaler_of(&author.object);
+    match autoscaler.map(|autoscaler| (&autoscaler.metadata.name, autoscaler.spec.max_replicas as usize)) {
+        _ if replicas > room => Some(surplus(Severity::Error, format!("it wants {replicas} replicas"))),
+        _ if replicas == room && update_limits(workload).1 == 0 => Some(deadlock(
+            "spec.strategy",
+            format!("a rollout needs {} at once, and {limit}", count(replicas + 1, "pod")),
+        )),
+        Some((name, maximum)) if maximum > room => {
+            Some(surplus(Severity::Warning, format!("autoscaler {name} may ask for {maximum} replicas")))
+        }
+        _ => None,
+    }
+}
+
+/// On how many nodes it can have its ports. A cordon or an outage passes, and so does not count.
+fn room(context: &Context<'_>, author: &Author) -> Option<usize> {
+    let pod = &author.pod;
+    if !context.has_nodes() || !pod.node_name.is_empty() {
+        return author.spec().named_nodes().map(|(_, names)| names.len());
+    }
+    let is_rival = |other: &Pod| {
+        let clashes = other.spec.host_ports().any(|held| pod.spec.host_ports().any(|own| own.clashes_with(held)));
+        clashes && other.is_active() && context.cluster.top_owner(other).as_ref() != Some(&author.object)
+    };
+    let is_open = |node: &&NodeInfo| {
+        node.untolerated_taints(pod).all(|taint| !taint.is_lasting())
+            && !node.port_holders.iter().any(|other| is_rival(other))
+    };
+    Some(context.state.index().selected_by(&pod.spec).ones().map(|id| context.state.node(id)).filter(is_open).count())
+}
+
+fn port_label(author: &Author) -> Label {
+    let field = author.spec().containers_with_fields().find_map(|(field, container)| {
+        Some(field.at("ports").item(container.ports.iter().position(|port| port.host_port > 0)?).at("hostPort"))
+    });
+    author.label(&field.unwrap_or_else(|| Field::new("hostNetwork")), "one pod on each node")
+}

@@ -1,0 +1,66 @@
+use berth_engine::{explain::Explainer, remedy::affinity_by_hostname};
+use berth_model::{
+    Edit, Field,
+    api::{PersistentVolume, Pod, VolumePhase},
+};
+
+use crate::{
+    Finding, Fix, Severity,
+    context::{Context, on_volume},
+};
+
+rule! {
+    /// A local volume whose node affinity matches no node.
+    ///
+    /// Either its node is gone, with the data, or it names a node by its name where the `kubernetes.io/hostname` label is
+    /// wanted; the two differ on some clouds. It is an error, unless the volume is already released. Without nodes in the
+    /// input, the rule is quiet.
+    ///
+    /// ## Fix
+    ///
+    /// Unsafe, when it has a node's name: that node's label is put in its place. A volume's affinity is immutable, so one
+    /// that exists must be recreated.
+    "local-volume-node-missing", needs_one_object: false
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    let volumes = context.local_volumes().filter(|volume| context.has_nodes() && volume.has_node_terms());
+    volumes.filter_map(|volume| finding(context, volume)).collect()
+}
+
+fn finding(context: &Context<'_>, volume: &PersistentVolume) -> Option<Finding> {
+    let state = context.state;
+    let affinity = volume
+        .spec
+        .node_affinity
+        .required
+        .as_ref()
+        .filter(|affinity| state.index().reaching(Some(affinity)).is_clear())?;
+    let (severity, consequence) = match (volume.status.phase, &volume.spec.claim_ref) {
+        (VolumePhase::Released | VolumePhase::Failed, _) => (Severity::Note, "nothing uses it any more".into()),
+        (_, Some(claim)) => {
+            (Severity::Error, format!("no pod that uses claim {}/{} can be scheduled", claim.namespace, claim.name))
+        }
+        (_, None) => (Severity::Error, "no pod can use it".into()),
+    };
+    let at = on_volume(volume, "spec.nodeAffinity", "matches no node");
+    let fix = affinity_by_hostname(state, affinity).map(|corrected| {
+        let field = Field::new("spec.nodeAffinity.required.nodeSelectorTerms");
+        let terms = affinity.node_selector_terms.iter().zip(&corrected.node_selector_terms).enumerate();
+        let edits = terms.flat_map(|(term, (old, new))| {
+            let expressions = old.match_expressions.iter().zip(&new.match_expressions).enumerate();
+            let field = field.item(term).at("matchExpressions");
+            expressions
+                .filter(|(_, (old, new))| old != new)
+                .map(move |(index, (_, new))| Edit::set(field.item(index).at("values"), &new.values))
+        });
+        Fix::new("use the node's hostname label instead of its name", &at.object, edits.collect())
+    });
+    let help = if fix.is_some() {
+        "use the label's value; the affinity is immutable, so recreate the volume"
+    } else {
+        "bring the node back; or, if its data is lost, delete the claim and the volume, and make a volume on another node"
+    };
+    let message = format!("it {}", Explainer { state, pod: &Pod::default() }.reach(affinity));
+    Some(Finding::new(severity, at, message).consequence(consequence).help(help).fix(fix))
+}

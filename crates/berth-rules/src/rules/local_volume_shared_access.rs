@@ -1,0 +1,80 @@
+use berth_model::{
+    Change, Edit, Field, Kind, ObjectRef,
+    api::{AccessMode, PersistentVolume, PersistentVolumeClaim},
+};
+use itertools::Itertools;
+
+use crate::{
+    Finding, Fix, Label, Severity,
+    context::{Context, on_volume},
+};
+
+rule! {
+    /// A local volume that offers `ReadWriteMany`.
+    ///
+    /// It is accepted and it binds, but it shares nothing across nodes: every pod that uses it is pinned to the volume's
+    /// node. `ReadWriteOnce` already lets any number of pods on one node use it. It is a warning. For storage that several
+    /// nodes really share, use NFS or a CSI driver that offers it.
+    ///
+    /// ## Fix
+    ///
+    /// Unsafe: the volume, and the claims that it could serve, get `ReadWriteOnce` instead. A claim's modes are immutable,
+    /// so one that exists must be recreated.
+    "local-volume-shared-access", needs_one_object: true
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    let claims = context.cluster.all::<PersistentVolumeClaim>().filter(|claim| is_shared(&claim.spec.access_modes));
+    let claims = claims.map(AsRef::as_ref).collect_vec();
+    context
+        .local_volumes()
+        .filter(|volume| is_shared(&volume.spec.access_modes))
+        .map(|volume| finding(context, volume, &claims))
+        .collect()
+}
+
+fn is_shared(modes: &[AccessMode]) -> bool {
+    modes.contains(&AccessMode::ReadWriteMany)
+}
+
+fn unshare(modes: &[AccessMode]) -> Vec<Edit> {
+    let field = Field::new("spec.accessModes");
+    let positions = modes.iter().positions(|mode| *mode == AccessMode::ReadWriteMany).rev();
+    let has_once = modes.contains(&AccessMode::ReadWriteOnce);
+    positions
+        .map(|index| {
+            if has_once {
+                Edit::Remove(field.item(index))
+            } else {
+                Edit::set(field.item(index), AccessMode::ReadWriteOnce)
+            }
+        })
+        .collect()
+}
+
+fn finding(context: &Context<'_>, volume: &PersistentVolume, claims: &[&PersistentVolumeClaim]) -> Finding {
+    let could_serve = |claim: &&&PersistentVolumeClaim| match claim.spec.volume_name.as_str() {
+        "" => claim.class_name() == *volume.class_name() && volume.spec.claim_ref.is_none(),
+        name => name == volume.name(),
+    };
+    let claims = claims
+        .iter()
+        .filter(could_serve)
+        .map(|claim| (ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata), claim))
+        .collect_vec();
+    let at = on_volume(volume, "spec.accessModes", "on one node's disk");
+    let mut fix = Fix::new("use ReadWriteOnce", &at.object, unshare(&volume.spec.access_modes));
+    fix.changes
+        .extend(claims.iter().map(|(object, claim)| Change::Patch(object.clone(), unshare(&claim.spec.access_modes))));
+    // The claims that a StatefulSet has yet to make would find no volume.
+    let mut templates = context.workloads().flat_map(|(_, workload)| &workload.spec.volume_claim_templates);
+    let has_template =
+        templates.any(|claim| claim.class_name() == *volume.class_name() && is_shared(&claim.spec.access_modes));
+    Finding::new(Severity::Warning, at, "it is a local volume that offers ReadWriteMany")
+        .related(claims.iter().map(|(object, _)| Label::new(object, Field::new("spec.accessModes"), "asks for it")))
+        .consequence("it binds, but every pod that uses it is pinned to its one node")
+        .help(
+            "use ReadWriteOnce on the volume and its claim, or network storage if pods on several nodes need the data",
+        )
+        .fix((!has_template).then_some(fix))
+}

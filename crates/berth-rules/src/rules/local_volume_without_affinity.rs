@@ -1,0 +1,34 @@
+use berth_model::api::PersistentVolume;
+
+use crate::{
+    Finding, Severity,
+    context::{Context, on_volume},
+};
+
+rule! {
+    /// A local volume without node affinity, which the API server refuses.
+    ///
+    /// Removing `nodeSelectorTerms` does not let Kubernetes choose a node: the data is on one disk, and the affinity is how
+    /// the scheduler learns which. To give it a choice, make one volume on each node, as `berth local-pv` does.
+    ///
+    /// There is no fix, since only you know where the directory is.
+    "local-volume-without-affinity", needs_one_object: false
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    context.local_volumes().filter(|volume| !volume.has_node_terms()).map(|volume| finding(volume)).collect()
+}
+
+fn finding(volume: &PersistentVolume) -> Finding {
+    let path = volume.spec.local.as_ref().map(|local| local.path.as_str()).unwrap_or_default();
+    let command = berth_engine::remedy::local_pv_command(volume.class_name(), path, volume.size());
+    Finding::new(
+        Severity::Error,
+        on_volume(volume, "spec.local", "on which node?"),
+        "it is a local volume without node affinity",
+    )
+    .consequence("the API server refuses it, so its claim finds no volume and its pod stays Pending")
+    .help(format!(
+        "name its node in nodeAffinity, or to let the scheduler choose, replace it with the output of `{command}`"
+    ))
+}

@@ -1,0 +1,34 @@
+use berth_engine::words::{agree, list};
+
+use crate::{Finding, Severity, author::Author, context::Context};
+
+rule! {
+    /// A workload that can run only on nodes that it names.
+    ///
+    /// An upgrade replaces nodes with ones of other names, and strands it. A `nodeSelector` or a required affinity on
+    /// `kubernetes.io/hostname` or on the node's name is a warning. `nodeName` is an error, except in a Job or a CronJob: it
+    /// bypasses the scheduler, so each replacement goes straight back to the draining node.
+    ///
+    /// DaemonSets are not reported, nor are pods that a bound local volume holds in place; `berth plan upgrade` names those.
+    ///
+    /// There is no fix, since the pin usually stands for something that is on that node.
+    "pinned-to-node", needs_one_object: true
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    context.authors.iter().filter(|author| author.is_moved_by_drain()).filter_map(finding).collect()
+}
+
+fn finding(author: &Author) -> Option<Finding> {
+    let (field, nodes) = author.spec().named_nodes()?;
+    let returns = !author.spec().node_name.is_empty();
+    let consequence = if returns {
+        "each replacement goes straight back to the node, so its drain never ends; once the node is gone, the pod is too"
+    } else {
+        "it is stranded when an upgrade replaces the node with one of another name"
+    };
+    let severity = if returns && !author.is_batch() { Severity::Error } else { Severity::Warning };
+    let message = format!("it can run only on {} {}", agree(nodes.len(), "node", "nodes"), list(&nodes));
+    let finding = author.finding(severity, author.label(&field, "names the node"), message);
+    Some(finding.consequence(consequence).help("select nodes by a label that their successors will have too"))
+}

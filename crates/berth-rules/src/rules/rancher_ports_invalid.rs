@@ -1,0 +1,53 @@
+use berth_model::Edit;
+use serde_json::json;
+
+use crate::{
+    Finding, Fix, Label, Severity,
+    author::Author,
+    context::Context,
+    rancher::{Copy, Entry},
+};
+
+rule! {
+    /// A `field.cattle.io/ports` annotation that Rancher cannot read.
+    ///
+    /// It must be JSON: a list with one list of ports for each container, in which `containerPort` and `sourcePort` are
+    /// unquoted numbers. Otherwise Rancher's controller stops keeping the workload's Services. This usually comes from an
+    /// edit by hand. On the pod template it is an error; on the workload's own metadata, which is not read, a warning.
+    ///
+    /// ## Fix
+    ///
+    /// Safe, for quoted numbers only: the quotes are removed. Other damage needs a person, since the entries that were
+    /// lost may be what keeps a Service alive.
+    "rancher-ports-invalid", needs_one_object: true
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    context
+        .workloads()
+        .flat_map(|(author, workload)| Copy::all_of(workload).filter_map(|copy| finding(author, &copy)))
+        .collect()
+}
+
+fn finding(author: &Author, copy: &Copy<'_>) -> Option<Finding> {
+    let (fault, fix) = match copy.entries() {
+        Err(fault) => (fault, None),
+        Ok(mut entries) => {
+            let (key, value) = entries.iter().flatten().find_map(Entry::bad_number)?;
+            let fault = format!("its {key} is {value} instead of a number");
+            entries.iter_mut().flatten().for_each(Entry::unquote);
+            let edit = Edit::set(copy.field.clone(), json!(entries).to_string());
+            let fix = Fix::new("unquote the numbers in Rancher's annotation", &author.object, vec![edit]).safe();
+            (fault, entries.iter().flatten().all(|entry| entry.bad_number().is_none()).then_some(fix))
+        }
+    };
+    let (severity, consequence) = if copy.is_read {
+        (Severity::Error, "Rancher stops keeping this workload's Services")
+    } else {
+        (Severity::Warning, "Rancher does not read this copy, but would stop at it on the pod template")
+    };
+    let at = Label::new(&author.object, copy.field.clone(), "unreadable");
+    let finding = author.finding(severity, at, format!("Rancher cannot read the ports annotation: {fault}"));
+    let help = r#"write it as [[{"containerPort":80,"kind":"ClusterIP","name":"http","protocol":"TCP"}]], and keep every entry"#;
+    Some(finding.subjects([&copy.field]).consequence(consequence).help(help).fix(fix))
+}

@@ -1,0 +1,58 @@
+use berth_engine::route::Decision;
+use berth_model::api::Pod;
+use itertools::Itertools;
+
+use crate::{Finding, Severity, author::Author, context::Context};
+
+rule! {
+    /// A pod that lacks a required request or limit, and that routing would send to its own node pool.
+    ///
+    /// The scheduler counts a missing request as zero, so it overfills nodes, and such pods are the first to be evicted
+    /// under pressure. A missing request is a warning; missing limits alone are a note.
+    ///
+    /// It is the decision of `berth plan route`: `routing` in the configuration says what is required and what is exempt.
+    /// Defaults from a LimitRange in the input, and pod-level resources, count as declared. DaemonSets are left alone.
+    ///
+    /// There is no fix, since only measuring tells the right amounts.
+    "resources-missing", needs_one_object: false
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    context.authors.iter().filter_map(|author| finding(context, author)).collect()
+}
+
+fn finding(context: &Context<'_>, author: &Author) -> Option<Finding> {
+    let Decision::Route(missing) = context.routing.decide(&with_injected_sidecars(author)) else { return None };
+    let containers = missing.split("; ").filter_map(|gaps| gaps.split_once(": ")).collect_vec();
+    let gaps =
+        containers.iter().flat_map(|(container, gaps)| gaps.split(", ").map(move |gap| format!("{container}: {gap}")));
+    let mut labels = containers.iter().map(|(name, gaps)| {
+        match author.spec().containers_with_fields().find(|(_, container)| container.name == *name) {
+            Some((field, _)) => author.label(&field.at("name"), format!("lacks {gaps}")),
+            None => author
+                .label(&berth_model::Field::new("containers"), format!("the injected container {name} lacks {gaps}")),
+        }
+    });
+    let (severity, what, consequence) = if missing.contains("requests.") {
+        (Severity::Warning, "requests", "the scheduler counts a missing request as zero, and overfills the node")
+    } else {
+        (Severity::Note, "limits", "nothing keeps it from using what other pods on its node need")
+    };
+    let finding = author.finding(severity, labels.next()?, format!("it lacks resource {what} ({missing})"));
+    Some(
+        (finding.related(labels).subjects(gaps))
+            .consequence(format!("{consequence}; routing sends it to the pool {}", context.routing.pool.requirement()))
+            .help("declare them, or give the namespace defaults with a LimitRange"),
+    )
+}
+
+/// Routing sees what other webhooks have added, which only a running pod shows.
+fn with_injected_sidecars(author: &Author) -> Pod {
+    let mut pod = author.pod.clone();
+    if let Some(running) =
+        author.pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).filter(|_| !author.is_new())
+    {
+        berth_engine::plan::inherit_sidecars(&mut pod, running);
+    }
+    pod
+}

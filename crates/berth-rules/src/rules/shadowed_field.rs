@@ -1,0 +1,111 @@
+use berth_engine::words::list_all;
+use berth_model::{
+    Edit, Field,
+    api::{Workload, annotation},
+    digest::{FieldHistory, FieldRecord, PlacementField},
+};
+
+use crate::{Finding, Fix, Label, Severity, author::Author, context::Context};
+
+rule! {
+    /// A host port or placement field that an apply will restore, or will fail to remove.
+    ///
+    /// Deleting a field from a file does not always remove it from the cluster, and patching it away does not always last.
+    ///
+    /// | The stored workload shows | So |
+    /// |---|---|
+    /// | The field is gone, but the file that was last applied has it | Applying that file brings it back |
+    /// | The field is there, but the file that was last applied lacks it | No `kubectl apply` removes it |
+    /// | A manager owns it beside, or instead of, the one that applies the workload | It stays when that one drops it |
+    ///
+    /// These are warnings. With `--live -f`, it is an error if a manifest drops a field that will stay in the cluster.
+    ///
+    /// The fields are host ports, `hostNetwork`, `nodeName`, `nodeSelector`, required affinities, tolerations and topology
+    /// spread. Managers are known from a cluster, from `berth snapshot`, and from `kubectl get --show-managed-fields`.
+    ///
+    /// ## Fix
+    ///
+    /// Unsafe, for a field that the last applied file lacks: it is removed with a JSON Patch, which also ends its ownership.
+    "shadowed-field", needs_one_object: true
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    context.workloads().flat_map(|(author, workload)| findings(author, workload)).collect()
+}
+
+fn findings(author: &Author, workload: &Workload) -> Vec<Finding> {
+    let Some(history) = FieldHistory::of(&workload.metadata) else { return vec![] };
+    let present = PlacementField::all_of(author.spec());
+    let judge = |record: &FieldRecord| {
+        let finding = match present.iter().find(|field| field.name == record.name) {
+            None if record.is_stored => workload.is_edited().and_then(|_| survives(author, &history, record)),
+            // A manifest is itself the next file to be applied.
+            _ if workload.is_edited().is_some() => None,
+            None => Some(returns(author, record)),
+            Some(field) => is_kept(author, &history, record, &field.field),
+        };
+        Some(finding?.subjects([&record.name]))
+    };
+    history.fields.iter().filter_map(judge).collect()
+}
+
+fn last_applied(author: &Author, text: &str) -> Label {
+    Label::new(&author.object, Field::annotation(annotation::LAST_APPLIED), text)
+}
+
+fn returns(author: &Author, record: &FieldRecord) -> Finding {
+    let message = format!("{} was removed, but the file that was last applied still has it", record.name);
+    (author.finding(Severity::Warning, last_applied(author, "that file"), message))
+        .consequence("the next `kubectl apply` of that file brings it back")
+        .help("remove it from the file too, and apply that")
+}
+
+/// The managers other than the one that applies the workload, if one does.
+fn other_managers<'a>(history: &FieldHistory, record: &'a FieldRecord) -> Vec<&'a str> {
+    let owners = record.managers.iter().map(|manager| manager.name.as_str());
+    let is_own = matches!(record.managers.as_slice(), [only] if only.applies && history.appliers.contains(&only.name));
+    // kubectl hands over what its own client-side apply has set.
+    owners.filter(|name| !is_own && !history.appliers.is_empty() && *name != "kubectl-client-side-apply").collect()
+}
+
+fn is_kept(author: &Author, history: &FieldHistory, record: &FieldRecord, field: &Field) -> Option<Finding> {
+    let (name, others) = (&record.name, other_managers(history, record));
+    if !others.is_empty() {
+        let message = format!("{name} is owned by {}, so it stays when an applied file drops it", list_all(&others));
+        return Some(
+            (author.finding(Severity::Warning, author.label(field, "kept"), message))
+                .consequence("server-side apply removes only what no other manager owns, even with --force-conflicts")
+                .help("to remove it, drop it from every manager's file, and then remove it with a JSON Patch"),
+        );
+    }
+    (history.has_last_applied && !record.was_applied && history.appliers.is_empty()).then(|| {
+        let fix = Fix::new(format!("remove {name}"), &author.object, vec![Edit::Remove(author.spec_field().join(field))]);
+        let message = format!("{name} is set, but not by the file that was last applied");
+        (author.finding(Severity::Warning, author.label(field, "kept"), message))
+            .related([last_applied(author, "lacks it")])
+            .consequence("`kubectl apply` removes only what an earlier apply has set, so it stays however often the file is applied")
+            .help("add it to the file if it is meant, or else remove it with a JSON Patch")
+            .fix(fix)
+    })
+}
+
+/// A manifest lacks a field that the stored workload has.
+fn survives(author: &Author, history: &FieldHistory, record: &FieldRecord) -> Option<Finding> {
+    let others = other_managers(history, record);
+    let is_created = |name: &str| matches!(name, "kubectl-create" | "kubectl-patch" | "kubectl-edit" | "rancher");
+    let why = match () {
+        () if !others.is_empty() => format!("it is owned by {}", list_all(others)),
+        () if record.was_applied || !history.appliers.is_empty() => return None,
+        () if history.has_last_applied || record.managers.iter().any(|manager| is_created(&manager.name)) => {
+            "no apply has set it".into()
+        }
+        // Helm, for one, keeps its own record of what it has set.
+        () => return None,
+    };
+    let message = format!("the manifest drops {}, but applying it will not remove that: {why}", record.name);
+    Some(
+        (author.finding(Severity::Error, author.label(&Field::default(), "lacks it"), message))
+            .consequence("the pods go on being placed as before")
+            .help("remove it from the cluster with a JSON Patch, or use `kubectl replace` once"),
+    )
+}

@@ -1,0 +1,91 @@
+use std::sync::Arc;
+
+use berth_engine::{
+    rollout::Rollout,
+    schedule::State,
+    why::{self, Standing},
+    words::count,
+};
+use berth_model::{
+    Field, Kind, ObjectRef,
+    api::{Condition, PersistentVolumeClaim, Pod},
+};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{claim_cannot_bind, host_port_limits_replicas, local_volume_node_missing};
+use crate::{Finding, Label, Severity, author::Author, context::Context};
+
+rule! {
+    /// A pod or a workload that fits on no node.
+    ///
+    /// It is the verdict of `berth why`, for pods that wait now, for the next run of each CronJob, and for workloads from
+    /// manifests, which are rolled out one after another and so compete for room. It is an error.
+    ///
+    /// The rule is quiet without nodes in the input, and for a pod that is gated, has another scheduler, will get room by
+    /// preemption, or depends on something that the input lacks. Where another rule reports the cause, only that one is
+    /// shown. No autoscaler is modelled.
+    ///
+    /// There is no fix; `berth why` tries remedies.
+    "unschedulable", needs_one_object: false
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    if !context.has_nodes() {
+        return vec![];
+    }
+    let is_played = |author: &&Author| author.is_new() || author.object.kind == Kind::CronJob;
+    let (played, stored): (Vec<_>, Vec<_>) = context.authors.iter().partition(is_played);
+    let judge_stored = |author: &&Author| {
+        let waiting = author.pods.iter().filter(|pod| pod.is_unscheduled() || pod.is_manifest());
+        finding(context.state, author, &waiting.cloned().collect_vec())
+    };
+    let mut findings: Vec<_> = stored.par_iter().filter_map(judge_stored).collect();
+    let mut state = context.state.clone();
+    for author in played {
+        let Some(workload) = author.workload.as_ref().filter(|workload| !workload.spec.suspend) else { continue };
+        let rollout = Rollout::play(&state, workload);
+        findings.extend((rollout.desired > 0).then(|| finding(&rollout.state, author, &rollout.stuck)).flatten());
+        if workload.kind != Kind::CronJob {
+            state = rollout.state;
+        }
+    }
+    findings
+}
+
+fn finding(state: &State, author: &Author, waiting: &[Arc<Pod>]) -> Option<Finding> {
+    let (pod, diagnosis) = waiting.iter().unique_by(|pod| &pod.spec).find_map(|pod| {
+        let diagnosis = why::diagnose(state, pod);
+        let is_confirmed = pod.status.condition(Condition::SCHEDULED).is_some();
+        let is_stuck = matches!(diagnosis.verdict, Standing::Unschedulable | Standing::Refused)
+            && !diagnosis.preemption.as_ref().is_some_and(|preemption| preemption.helps);
+        (is_stuck && (is_confirmed || !diagnosis.incomplete)).then_some((pod, diagnosis))
+    })?;
+    let subject = if author.is_bare() { "it" } else { "a pod of it" };
+    let at = Label::new(
+        &author.object,
+        Field::new("metadata.name"),
+        format!("{} without a node", count(waiting.len(), "pod")),
+    );
+    let target = if author.workload.is_some() { author.object.kind } else { Kind::Pod };
+    let command = format!("berth why -n {} {}/{}", author.object.namespace, target.short_name(), author.object.name);
+    let finding = (author.finding(Severity::Error, at, format!("{subject} {}", diagnosis.summary)))
+        .consequence("it does not run until that changes")
+        .help(format!("`{command}` gives every node's reasons, and remedies"));
+    Some(Finding { causes: causes(state, author, pod), ..finding })
+}
+
+fn causes(state: &State, author: &Author, pod: &Pod) -> Vec<(&'static str, ObjectRef)> {
+    let mut causes = [host_port_limits_replicas::RULE.id, claim_cannot_bind::RULE.id]
+        .map(|rule| (rule, author.object.clone()))
+        .to_vec();
+    for claim in
+        pod.claim_names().filter_map(|name| state.cluster().get_in::<PersistentVolumeClaim>(pod.namespace(), &name))
+    {
+        let volume =
+            ObjectRef { kind: Kind::PersistentVolume, namespace: "".into(), name: claim.spec.volume_name.clone() };
+        causes.push((claim_cannot_bind::RULE.id, ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata)));
+        causes.push((local_volume_node_missing::RULE.id, volume));
+    }
+    causes
+}

@@ -1,0 +1,106 @@
+//! `berth fix`.
+
+mod cluster;
+mod files;
+mod undo;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use berth_engine::words::{agree, count};
+use berth_rules::{Finding, Severity};
+use clap::Args;
+
+use super::check::{RuleFlags, question};
+use crate::{
+    Globals, Outcome,
+    input::{InputFlags, ScopeFlags},
+    output,
+};
+
+/// Repair what `berth check` finds: in the files of -f, or else in the cluster
+///
+/// A file keeps every byte that the fix does not need to change. A cluster is changed only after a dry run and your
+/// consent, and what is needed to undo that is saved first.
+#[derive(Args)]
+pub struct Fix {
+    /// Only show what would change
+    #[arg(long)]
+    diff: bool,
+    /// Also make the fixes that change behaviour
+    #[arg(long = "unsafe")]
+    with_unsafe: bool,
+    #[command(flatten)]
+    rules: RuleFlags,
+    /// Change the cluster without asking
+    #[arg(short, long, help_heading = "On a cluster")]
+    yes: bool,
+    /// Where to save what is needed to undo it; by default berth-undo-TIME.json
+    #[arg(long, value_name = "FILE", conflicts_with = "files", help_heading = "On a cluster")]
+    undo_file: Option<PathBuf>,
+    /// Take back the changes that this file records
+    #[arg(long, value_name = "FILE", help_heading = "On a cluster")]
+    #[arg(conflicts_with_all = ["files", "undo_file", "rules", "with_unsafe"])]
+    undo: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+/// The findings whose fixes were not made after all.
+#[derive(Default)]
+struct Leftovers<'a> {
+    findings: Vec<&'a Finding>,
+    /// Whether that is because something went wrong.
+    has_failed: bool,
+}
+
+impl<'a> Leftovers<'a> {
+    fn decline(&mut self, finding: &'a Finding, reason: &str) {
+        output::warning(&format!("{}: {} is not fixed: {reason}", finding.object, finding.rule));
+        self.findings.push(finding);
+    }
+}
+
+/// Each finding with its fix.
+fn fixes(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &berth_rules::Fix)> {
+    findings.iter().filter_map(|finding| Some((finding, finding.fix.as_ref()?)))
+}
+
+impl Fix {
+    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+        if let Some(path) = &self.undo {
+            return crate::runtime()?.block_on(undo::run(self, path, &globals.cluster));
+        }
+        let (config, rules) = (globals.config.load()?, self.rules.chosen());
+        let input = self.input.read_for_review(&globals.cluster)?;
+        let scope = input.scope(&self.scope);
+        let (mut repairs, remaining) =
+            berth_rules::repairs(&input.cluster, question(&rules, &scope, &config), self.with_unsafe);
+        // With --live, the cluster's own faults are not the files' to answer for.
+        let is_own = |finding: &Finding| !self.input.has_files() || input.sources.path_of(&finding.at.object).is_some();
+        repairs.retain(is_own);
+        let leftovers = if self.input.has_files() {
+            files::run(&repairs, &input.sources, self.diff)?
+        } else {
+            crate::runtime()?.block_on(cluster::run(self, &repairs, &input.cluster, &globals.cluster))?
+        };
+
+        let remaining: Vec<_> = remaining.iter().filter(|finding| is_own(finding)).collect();
+        let (made, left) = (repairs.len() - leftovers.findings.len(), remaining.len() + leftovers.findings.len());
+        let rest = match remaining.iter().filter(|finding| finding.fix.is_some()).count() {
+            _ if left == 0 => String::new(),
+            0 => format!("; {left} {}, which `berth check` shows", agree(left, "remains", "remain")),
+            fixable => format!("; {left} {}, of which --unsafe would fix {fixable}", agree(left, "remains", "remain")),
+        };
+        output::note(&format!("{} {}{rest}", if self.diff { "would fix" } else { "fixed" }, count(made, "finding")));
+        let is_bad_news =
+            !leftovers.findings.is_empty() || remaining.iter().any(|finding| finding.severity == Severity::Error);
+        Ok(if leftovers.has_failed || !input.failures.is_empty() {
+            Outcome::NoAnswer
+        } else {
+            Outcome::of(is_bad_news, !input.unreadable_kinds().is_empty())
+        })
+    }
+}

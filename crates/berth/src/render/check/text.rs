@@ -1,0 +1,104 @@
+//! Findings as a compiler would print them.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use berth_engine::{
+    scope::Scope,
+    words::{count, list_all},
+};
+use berth_rules::Severity;
+use itertools::Itertools;
+
+use super::{Located, Report, Spot};
+use crate::render::{BAD, CAUTION, GOOD, PLAIN, Page, place_of, printable};
+
+pub fn text(report: &Report<'_>, scope: &Scope) -> String {
+    let diagnostics = report.findings.iter().map(|finding| Renderer::styled().render(&[diagnostic(finding)]) + "\n\n");
+    diagnostics.collect::<String>() + summary(report, scope).text()
+}
+
+fn diagnostic<'a>(finding: &'a Located<'_>) -> Group<'a> {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let title = printable(&format!("{}: {}", finding.object, finding.message)).into_owned();
+    let mut group = Group::with_title(level.primary_title(title).id(finding.rule));
+    let spots = [(&finding.at, AnnotationKind::Primary)].into_iter();
+    let spots = spots.chain(finding.related.iter().map(|related| (&related.at, AnnotationKind::Context))).collect_vec();
+    for (spot, kind) in &spots {
+        let path = spot.file.as_deref().map(printable);
+        group = match (&spot.excerpt, path, spot.line) {
+            (Some((source, span)), path, Some(line)) => {
+                let annotation = kind.span(span.clone()).label(printable(&spot.label.text));
+                group.element(Snippet::source(masked(source)).path(path).line_start(line).annotation(annotation))
+            }
+            (_, Some(path), Some(line)) => group.element(Origin::path(path).line(line)),
+            _ => group,
+        };
+    }
+    let unseen =
+        spots.iter().filter(|(spot, _)| spot.excerpt.is_none()).map(|(spot, _)| ("at", in_words(spot, finding)));
+    let fix = finding
+        .fix
+        .as_ref()
+        .map(|fix| ("fix", format!("`berth fix{}` would {}", if fix.safe { "" } else { " --unsafe" }, fix.summary)));
+    let remarks = unseen.chain([("so", finding.consequence.into()), ("help", finding.help.into())]).chain(fix);
+    group.elements(remarks.map(|(name, text)| Level::NOTE.with_name(name).message(printable(&text).into_owned())))
+}
+
+fn in_words(spot: &Spot<'_>, finding: &Located<'_>) -> String {
+    let object = spot.label.object.to_string();
+    let owner = if object == finding.object { String::new() } else { format!(" of {object}") };
+    format!("{}{owner}: {}", spot.field, spot.label.text)
+}
+
+/// Source without its control characters, and with every byte still in its place.
+fn masked(source: &str) -> String {
+    let mask = |c: char| {
+        if c != '\t' && printable(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8() {
+            "?".repeat(c.len_utf8())
+        } else {
+            c.into()
+        }
+    };
+    source.chars().map(mask).collect()
+}
+
+fn summary(report: &Report<'_>, scope: &Scope) -> Page {
+    let mut page = Page::for_stdout(false);
+    let counts = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(|severity| {
+        let number = report.findings.iter().filter(|finding| finding.severity == severity).count();
+        (number > 0).then(|| count(number, severity.name()))
+    });
+    let (style, found) = match report.findings.iter().map(|finding| finding.severity).max() {
+        None => (
+            if report.incomplete { CAUTION } else { GOOD },
+            if report.in_baseline > 0 { "No new findings" } else { "No findings" }.into(),
+        ),
+        Some(gravest) => (if gravest == Severity::Error { BAD } else { CAUTION }, list_all(counts)),
+    };
+    let hidden = [(report.ignored, "ignored"), (report.in_baseline, "in the baseline")];
+    let hidden =
+        hidden.iter().filter(|(number, _)| *number > 0).map(|(number, why)| format!("; {number} {why}")).join("");
+    page.line(
+        0,
+        style,
+        &format!("{found}{}.", place_of(scope)),
+        &format!("{} read{hidden}.", count(report.objects, "object")),
+    );
+    if report.incomplete {
+        let files = report.unreadable_files.iter().map(|broken| broken.file.as_str());
+        let unread = page.list(files.chain(report.unreadable_kinds.iter().map(|kind| kind.plural())));
+        page.line(1, CAUTION, "Incomplete:", &format!("{unread} could not be read."));
+    }
+    if !report.has_nodes {
+        page.line(
+            1,
+            PLAIN,
+            "",
+            "The input holds no nodes, so whether pods fit was not checked; --live adds the cluster's.",
+        );
+    }
+    page
+}

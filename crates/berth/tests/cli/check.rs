@@ -1,0 +1,123 @@
+//! `berth check`: its formats, its ways of hiding findings, and bad input.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    berth, berth_on,
+    objects::{app, budget, claim, declared, list, local_class, merged, mounting, node, workload},
+};
+
+const EXAMPLE: &str = "examples/rancher.yaml";
+
+fn rules_in(report: &Value) -> Vec<&str> {
+    report["findings"].as_array().unwrap().iter().map(|finding| finding["rule"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn every_format_gives_the_true_line() {
+    for format in ["text", "json", "junit", "github"] {
+        let run = berth(&["check", "-f", EXAMPLE, "--rule=rancher-ports-drift,unmanaged-pod", "-o", format]);
+        assert_eq!((run.status, run.stderr.as_str()), (1, ""));
+        insta::assert_snapshot!(format, run.stdout);
+    }
+    let sarif = berth(&["check", "-f", EXAMPLE, "-o", "sarif"]).json();
+    let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(*place, json!({"artifactLocation": {"uri": EXAMPLE}, "region": {"startLine": 16}}));
+    let piped = berth_on(&fs::read_to_string(crate::support::repository().join(EXAMPLE)).unwrap(), &["check"]).stdout;
+    assert!(piped.contains("<stdin>:16:9") && piped.contains("field.cattle.io/ports: '[["), "{piped}");
+}
+
+#[test]
+fn the_status_follows_fail_on() {
+    let warning = list(&[workload("Deployment", "web", json!({}), json!({}))]);
+    let statuses =
+        ["error", "warning", "note", "never"].map(|least| berth_on(&warning, &["check", "--fail-on", least]).status);
+    assert_eq!(statuses, [0, 1, 1, 0]);
+    assert!(berth(&["check", "--rule=unschedulabel"]).stderr.contains("did you mean unschedulable?"));
+}
+
+#[test]
+fn the_configuration_ignores_by_rule_namespace_and_object() {
+    let config = tempfile::NamedTempFile::new().unwrap();
+    for (ignore, ignored) in [
+        ("rule: rancher-ports-drift", 1),
+        ("namespace: shop", 1),
+        ("object: Deployment/shop/w*", 1),
+        ("rule: unschedulable, namespace: shop", 0),
+        ("", 0),
+    ] {
+        fs::write(&config, format!("check: {{ignore: [{{{ignore}}}]}}")).unwrap();
+        let run = berth(&["check", "-f", EXAMPLE, "-o", "json", "--config", &config.path().to_string_lossy()]);
+        assert_eq!((run.json()["ignored"].clone(), run.status), (json!(ignored), 1 - ignored), "{ignore}");
+    }
+}
+
+#[test]
+fn a_cause_is_reported_once_and_a_baseline_hides_only_what_it_holds() {
+    let user = |name| workload("Deployment", name, json!({}), merged(declared(), mounting("data")));
+    let before = vec![node("node-a", json!({})), local_class(), claim("data", json!({})), user("web")];
+    let known = berth_on(&list(&before), &["check", "-o", "json"]);
+    assert_eq!(rules_in(&known.json()), ["claim-cannot-bind"]);
+    let baseline = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&baseline, known.stdout).unwrap();
+    let again = |added: &[Value]| {
+        berth_on(
+            &list(&[added, &before].concat()),
+            &["check", "-o", "json", "--baseline", &baseline.path().to_string_lossy()],
+        )
+    };
+
+    assert_eq!((again(&[]).status, again(&[]).json()["inBaseline"].clone()), (0, json!(1)));
+    assert_eq!(rules_in(&again(&[user("api")]).json()), ["claim-cannot-bind"]);
+    let blocked =
+        [app("Deployment", "db", json!({}), &declared(), &["node-a"]), vec![budget("db", json!({"minAvailable": 1}))]]
+            .concat();
+    assert_eq!(rules_in(&again(&blocked).json()), ["budget-blocks-eviction"]);
+    fs::write(&baseline, "{}").unwrap();
+    assert!(again(&[]).stderr.contains("as a baseline: missing field `findings`"));
+}
+
+#[test]
+fn a_fault_of_many_pods_is_told_once_on_what_made_them() {
+    let pods = app("Deployment", "web", json!({}), &json!({}), &["node-a", "node-a", "node-a"]);
+    let owner = json!({"metadata": {"ownerReferences": [{"apiVersion": "example.com/v1", "kind": "Database", "name": "db", "controller": true}]}});
+    let operated =
+        merged(workload("StatefulSet", "db-main", json!({}), json!({"tolerations": [{"operator": "Exists"}]})), owner);
+    let report = berth_on(&list(&[&pods[..3], &[operated]].concat()), &["check", "-o", "json"]).json();
+    let told = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| (finding["object"].as_str().unwrap(), finding["fix"].is_null()));
+    assert_eq!(
+        told.collect::<Vec<_>>(),
+        [("Deployment/default/web", true), ("Database/default/db", true), ("Database/default/db", true)]
+    );
+}
+
+#[test]
+fn a_broken_file_is_reported_while_the_others_are_checked() {
+    let folder = tempfile::tempdir().unwrap();
+    let half = format!(
+        "{}\n---\napiVersion: v1\nkind: Pod\nmetadata: [",
+        workload("Deployment", "lost", json!({}), json!({}))
+    );
+    fs::write(folder.path().join("a.yaml"), half).unwrap();
+    fs::copy(crate::support::repository().join(EXAMPLE), folder.path().join("b.yaml")).unwrap();
+    let run = berth(&["check", "-o", "json", "-f", &folder.path().to_string_lossy()]);
+    assert!(run.status == 2 && run.stderr.contains("a.yaml:5: invalid YAML"), "{}", run.stderr);
+    assert_eq!((rules_in(&run.json()), &run.json()["objects"]), (vec!["rancher-ports-drift"], &json!(1)));
+}
+
+#[test]
+fn control_characters_reach_no_terminal_and_forge_no_command() {
+    let name = "web\u{1b}[2J\n::error::forged\u{9b}";
+    let input = workload("Deployment", name, json!({}), json!({"nodeName": name})).to_string();
+    for format in ["text", "github", "junit"] {
+        let printed = berth_on(&input, &["check", "-o", format]).stdout;
+        assert!(printed.contains("forged") && !printed.contains(|c: char| c.is_control() && c != '\n'), "{printed}");
+        assert!(!printed.lines().any(|line| line.starts_with("::error::forged")));
+    }
+}
