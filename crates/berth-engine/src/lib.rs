@@ -6,6 +6,7 @@
 
 pub mod evict;
 pub mod explain;
+pub mod local_pv;
 pub mod plan;
 pub mod remedy;
 pub mod rollout;

@@ -62,7 +62,10 @@ impl<'a> Loader<'a> {
         if path == Path::new("-") {
             self.attempt(|loader| loader.load_stream(Path::new(STDIN), io::stdin().lock()))
         } else if path.is_dir() {
-            self.load_folder(path)
+            self.sources.iter_mut().for_each(|sources| sources.enter_folder(true));
+            let loaded = self.load_folder(path);
+            self.sources.iter_mut().for_each(|sources| sources.enter_folder(false));
+            loaded
         } else {
             self.attempt(|loader| loader.load_stream(path, open(path)?))
         }

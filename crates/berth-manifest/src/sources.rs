@@ -1,7 +1,7 @@
 //! Which input each object came from, and where in it a field is.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     fs::File,
     io::Read,
     ops::Range,
@@ -22,8 +22,10 @@ const EXCERPT_REACH: usize = 400;
 pub struct Sources {
     inputs: Vec<Input>,
     origins: HashMap<ObjectRef, Origin>,
-    /// The manifests that a later one of the same identity took the place of, each with its file.
-    pub replaced: Vec<(ObjectRef, PathBuf)>,
+    /// By file, the objects whose place a namesake later in the same folder has taken, as in another environment.
+    pub overshadowed: BTreeMap<PathBuf, Vec<ObjectRef>>,
+    /// The first input of the folder that is being read.
+    folder_start: Option<usize>,
 }
 
 struct Input {
@@ -63,9 +65,15 @@ impl Sources {
         self.inputs.push(Input { path: path.into(), kept });
         for Sighting { object, line, is_stored } in sightings {
             let earlier = self.origins.insert(object.clone(), Origin { input, line, is_stored });
-            let earlier = earlier.filter(|earlier| !earlier.is_stored).map(|earlier| &self.inputs[earlier.input].path);
-            self.replaced.extend(earlier.map(|path| (object, path.clone())));
+            let in_folder = self.folder_start.unwrap_or(input)..input;
+            if let Some(earlier) = earlier.filter(|earlier| !earlier.is_stored && in_folder.contains(&earlier.input)) {
+                self.overshadowed.entry(self.inputs[earlier.input].path.clone()).or_default().push(object);
+            }
         }
+    }
+
+    pub(crate) fn enter_folder(&mut self, is_inside: bool) {
+        self.folder_start = is_inside.then_some(self.inputs.len());
     }
 
     /// The input that an object came from, and whether that is a file that can be read again.

@@ -21,6 +21,7 @@ fn each_edit_follows_the_layout_around_it() {
         ("  a: x\n", Edit::set(a.clone(), "n"), "  a: \"n\"\n"),
         ("  a:\n  b: 1\n", Edit::set(a.clone(), 2), "  a: 2\n  b: 1\n"),
         ("  a: |\n    x\n    y\n\n  b: 1\n", Edit::set(a.clone(), "z"), "  a: z\n\n  b: 1\n"),
+        ("  a: | # why\n    x\n  b: 1\n", Edit::set(a.clone(), "y\n z\n"), "  a: | # why\n    y\n     z\n  b: 1\n"),
         ("  b: 1 # one\n# next\n", Edit::set(a.at("b"), [1]), "  b: 1 # one\n  a:\n    b:\n    - 1\n# next\n"),
         ("  b: >\n    x\n", Edit::set(a.clone(), 1), "  b: >\n    x\n  a: 1\n"),
         ("  a: {}\n", Edit::set(a.at("b"), "c"), "  a: {b: c}\n"),

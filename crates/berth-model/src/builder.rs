@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::{
     Cluster, Kind, Name, Object, ObjectRef, admission,
     api::{ObjectMeta, VolumePhase, annotation},
+    digest::FieldHistory,
     pool::Pool,
 };
 
@@ -50,6 +51,14 @@ impl ClusterBuilder {
         self.cluster.clone()
     }
 
+    /// A fork that lacks some objects.
+    #[must_use]
+    pub fn without(&self, objects: &[ObjectRef]) -> Self {
+        let mut cluster = self.checkpoint();
+        objects.iter().for_each(|object| _ = cluster.remove(object));
+        Self { cluster, ..Self::new(self.default_namespace.clone()) }
+    }
+
     /// How many objects it holds.
     pub fn count(&self) -> usize {
         self.cluster.objects().count()
@@ -87,7 +96,8 @@ fn inherit(later: &mut Object, earlier: &Object) {
             if edited || (is_manifest && earlier.metadata.is_stored()) {
                 later.metadata.annotations.insert(annotation::TEMPLATE_EDITED, edited.to_string());
             }
-            later.spec.replicas = later.spec.replicas.or(earlier.spec.replicas);
+            let is_reset = FieldHistory::of(&earlier.metadata).is_some_and(|history| history.has_applied_replicas);
+            later.spec.replicas = later.spec.replicas.or(earlier.spec.replicas.filter(|_| !is_reset));
             if is_manifest {
                 later.status = earlier.status.clone();
                 inherit_metadata(&mut later.metadata, &earlier.metadata);

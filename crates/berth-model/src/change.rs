@@ -49,6 +49,15 @@ impl Edit {
         }
     }
 
+    /// The same edit of a value that is at `field` in a larger one.
+    #[must_use]
+    pub fn under(&self, field: &Field) -> Self {
+        let mut edit = self.clone();
+        let (Self::Set(own, _) | Self::Append(own, _) | Self::Remove(own) | Self::Move(own, _)) = &mut edit;
+        *own = field.join(own);
+        edit
+    }
+
     /// The same edit in a form whose field has a parent in `object`. `None` if there is nothing to do, or no list
     /// item to do it to.
     pub fn against(&self, object: &Value) -> Option<Self> {
@@ -116,6 +125,23 @@ impl Change {
         let object = Object::decode(*kind, kind.api_version(), json.to_string().as_bytes());
         cluster.insert(object.map_err(|error| Misfit(error.to_string()))?);
         Ok(())
+    }
+
+    /// Whether the object is stored, and can get this change only by being made anew.
+    pub fn needs_recreation(&self, cluster: &Cluster) -> bool {
+        let Self::Patch(ObjectRef { kind, namespace, name }, edits) = self else { return false };
+        let Some(object) = cluster.object(*kind, namespace, name).filter(|object| object.metadata().is_stored()) else {
+            return false;
+        };
+        let is_exception = |edit: &Edit| match (object, edit) {
+            (Object::Pod(_), Edit::Append(field, _)) => *field == Field::new("spec.tolerations"),
+            (Object::Pod(_), Edit::Remove(field)) => *field == Field::new("spec.schedulingGates"),
+            (Object::PersistentVolumeClaim(claim), Edit::Set(field, _)) => {
+                claim.named_class().is_none() && *field == Field::new("spec.storageClassName")
+            }
+            _ => false,
+        };
+        self.immutable_field().is_some() && !edits.iter().all(is_exception)
     }
 
     /// The first field of a patch that the API server would not let change in an object that it has stored.

@@ -24,8 +24,9 @@ struct Known {
 }
 
 impl Baseline {
-    /// Drops the findings that it holds, unless they have grown graver or wider.
-    pub fn hide_from(&self, findings: &mut Vec<Finding>) {
+    /// Drops the findings that it holds, unless they have grown graver or wider. Returns how many.
+    pub fn hide_from(&self, findings: &mut Vec<Finding>) -> usize {
+        let before = findings.len();
         let mut known: HashMap<_, Vec<_>> = HashMap::new();
         self.findings
             .iter()
@@ -36,5 +37,6 @@ impl Baseline {
             };
             !known.get(&(new.rule, new.object.as_str())).is_some_and(|olds| olds.iter().any(covers))
         });
+        before - findings.len()
     }
 }

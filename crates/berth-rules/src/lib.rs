@@ -40,8 +40,8 @@ pub struct Question<'a> {
 pub struct Report {
     /// By object, then in the order of [`RULES`].
     pub findings: Vec<Finding>,
-    /// How many more an annotation or the configuration ignores.
-    pub ignored: usize,
+    /// Those that an annotation or the configuration ignores.
+    pub ignored: Vec<Finding>,
 }
 
 /// Runs the rules.
@@ -55,9 +55,9 @@ pub fn check(state: &State, question: Question<'_>) -> Report {
         state.cluster().object(place.kind, &place.namespace, &place.name)
     };
     findings.retain(|finding| object_of(finding).is_some_and(|object| question.scope.includes(object.metadata())));
-    let found = findings.len();
-    findings.retain(|finding| !object_of(finding).is_some_and(|object| question.settings.ignores(finding, object)));
-    let ignored = found - findings.len();
+    let is_ignored =
+        |finding: &mut Finding| object_of(finding).is_some_and(|object| question.settings.ignores(finding, object));
+    let ignored = findings.extract_if(.., is_ignored).collect();
     fold_into_causes(&mut findings);
     findings.sort_by(|a, b| a.at.object.cmp(&b.at.object));
     Report { findings, ignored }

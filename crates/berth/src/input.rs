@@ -1,6 +1,9 @@
 //! The flags that say where the cluster comes from, and which part of it to report.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Result, bail};
 use berth_engine::{
@@ -9,7 +12,7 @@ use berth_engine::{
 };
 use berth_kube::{Connection, Target, Unreadable};
 use berth_manifest::{LoadError, Loader, Skipped, Sources};
-use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};
+use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, ObjectRef, api::LabelSelector};
 use clap::Args;
 
 use crate::output;
@@ -62,16 +65,54 @@ pub struct Input {
     pub cluster: Cluster,
     /// How many objects were read, of any kind.
     pub objects: usize,
-    /// These two are empty unless it was read for review.
-    pub sources: Sources,
+    /// These three are empty unless it was read for review.
+    sources: Sources,
     pub failures: Vec<LoadError>,
+    namesakes: Vec<Namesakes>,
     /// The namespace to report on, unless `-A` says otherwise.
     namespace: Option<Name>,
+}
+
+/// The cluster with one file's objects back in the places that their namesakes took.
+struct Namesakes {
+    cluster: Cluster,
+    sources: Sources,
+    objects: Vec<ObjectRef>,
+}
+
+/// One way to see the input, and the objects that are to be judged in it.
+pub struct View<'a> {
+    pub cluster: &'a Cluster,
+    pub sources: &'a Sources,
+    only: Option<&'a [ObjectRef]>,
+}
+
+impl View<'_> {
+    pub fn includes(&self, object: &ObjectRef) -> bool {
+        self.only.is_none_or(|objects| objects.contains(object))
+    }
+}
+
+impl Namesakes {
+    fn read(all: &ClusterBuilder, path: &Path, objects: &[ObjectRef]) -> Result<Self> {
+        let mut builder = all.without(objects);
+        let mut loader = Loader::for_review(&mut builder);
+        loader.load(path)?;
+        let sources = loader.sources.unwrap_or_default();
+        Ok(Self { cluster: builder.finish(), sources, objects: objects.into() })
+    }
 }
 
 impl ClusterFlags {
     pub fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// A line that runs berth on the same cluster.
+    pub fn command(&self, arguments: &[&str]) -> String {
+        let kubeconfig = self.kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display()));
+        let flags: Vec<_> = kubeconfig.chain(self.context.iter().map(|name| format!("--context={name}"))).collect();
+        berth_engine::remedy::shell(["berth"].iter().chain(arguments).copied().chain(flags.iter().map(String::as_str)))
     }
 
     pub fn target(&self) -> Target {
@@ -97,10 +138,6 @@ impl InputFlags {
     pub fn read_for_review(&self, flags: &ClusterFlags) -> Result<Input> {
         let input = self.read_with(flags, |builder| Loader::for_review(builder))?;
         input.failures.iter().for_each(|failure| output::error(&failure.to_string()));
-        if !input.sources.replaced.is_empty() {
-            let names = input.sources.replaced.iter().map(|(object, path)| format!("{object} in {}", path.display()));
-            output::warning(&format!("not checked, since a later object has the same name: {}", list(names)));
-        }
         Ok(input)
     }
 
@@ -118,22 +155,44 @@ impl InputFlags {
         self.files.iter().try_for_each(|path| loader.load(path))?;
         let Loader { objects, skipped, sources, failures, .. } = loader;
         warn_of_skipped(&skipped);
+        let sources = sources.unwrap_or_default();
+        let namesakes = sources
+            .overshadowed
+            .iter()
+            .map(|(path, objects)| Namesakes::read(&builder, path, objects))
+            .collect::<Result<_>>()?;
         Ok(Input {
             cluster: builder.finish(),
             objects: live_objects + objects,
-            sources: sources.unwrap_or_default(),
+            sources,
             failures,
+            namesakes,
             namespace,
         })
     }
 }
 
 impl Input {
+    /// The input itself, and then one view for each file of a folder that has namesakes in a later one.
+    pub fn views(&self) -> impl Iterator<Item = View<'_>> {
+        let others = self.namesakes.iter().map(|own| View {
+            cluster: &own.cluster,
+            sources: &own.sources,
+            only: Some(&own.objects),
+        });
+        [View { cluster: &self.cluster, sources: &self.sources, only: None }].into_iter().chain(others)
+    }
+
     pub fn scope(&self, flags: &ScopeFlags) -> Scope {
         Scope {
             namespace: self.namespace.clone().filter(|_| !flags.all_namespaces),
             selector: flags.selector.clone().unwrap_or_default(),
         }
+    }
+
+    /// The namespace of a name that comes without one.
+    pub fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
     }
 
     /// The kinds that the API server would not list.

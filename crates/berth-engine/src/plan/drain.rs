@@ -9,7 +9,7 @@ use super::{
     Findings, PlanError, assumptions,
     simulation::{Luck, Simulation},
 };
-use crate::schedule::State;
+use crate::{remedy, schedule::State};
 
 /// A drain is played as often as moves about this many pods, but within [`RUNS`].
 const EFFORT: usize = 3000;
@@ -88,8 +88,16 @@ pub fn select_nodes(state: &State, names: &[String], selector: &LabelSelector) -
     names.iter().map(find).process_results(|names| names.unique().collect())
 }
 
+/// Rehearses a drain, and looks for remedies if it goes badly.
+pub fn answer(state: &State, nodes: &[Name]) -> Report {
+    let mut report = rehearse(state, nodes.to_vec());
+    let play = |state: &State| rehearse(state, nodes.to_vec()).findings;
+    report.findings.remedies = remedy::for_rehearsal(state, &report.findings, &play, "it drains");
+    report
+}
+
 /// Rehearses `kubectl drain`: every node is cordoned, and then each is emptied in turn.
-pub fn answer(state: &State, nodes: Vec<Name>) -> Report {
+fn rehearse(state: &State, nodes: Vec<Name>) -> Report {
     let mut start = Simulation::new(state);
     start.cordon(&nodes);
     start.retry_backlog();

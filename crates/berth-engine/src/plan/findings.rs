@@ -1,9 +1,15 @@
 //! What a rehearsal does to pods. Its JSON is a public interface: add keys, never change them.
 
-use berth_model::{Name, ObjectRef};
+use std::sync::Arc;
+
+use berth_model::{Name, ObjectRef, api::Pod};
 use serde::Serialize;
 
-use crate::words::{list, list_all};
+use crate::{
+    remedy::Remedy,
+    schedule::State,
+    words::{list, list_all},
+};
 
 /// The part that the answers for a drain and for an upgrade share.
 ///
@@ -29,8 +35,11 @@ pub struct Findings {
     pub preempted: Vec<String>,
     /// How long it takes, if every pod uses its whole grace period.
     pub seconds: u64,
-    /// Changes that would let it finish. None are proposed yet.
-    pub remedies: [(); 0],
+    /// What would keep every pod from blocking or being stranded, the least invasive first.
+    pub remedies: Vec<Remedy>,
+    /// The cluster at the end, if a pod is stranded in it.
+    #[serde(skip)]
+    pub(crate) end: Option<State>,
 }
 
 /// A pod that keeps a node from being emptied.
@@ -74,6 +83,9 @@ pub struct Stranded {
     pub owner: Option<ObjectRef>,
     /// Why, as `berth why` would put it.
     pub message: String,
+    /// The pod that finds no node, unless it has not been made.
+    #[serde(skip)]
+    pub(crate) replacement: Option<Arc<Pod>>,
 }
 
 /// A pod whose replacement finds a node.

@@ -3,7 +3,7 @@
 mod assumptions;
 pub mod drain;
 mod findings;
-mod new_node;
+pub(crate) mod new_node;
 pub mod route;
 mod simulation;
 mod units;
@@ -12,6 +12,7 @@ pub mod upgrade;
 pub use findings::{Blocking, BlockingKind, Findings, Loss, Move, Outage, Stranded};
 
 pub use units::inherit_sidecars;
+pub(crate) use units::{inherit_admission, recreated};
 
 use crate::words;
 

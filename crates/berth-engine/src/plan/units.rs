@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use berth_model::{
     Kind, Name, ObjectRef,
     admission::{self, Replica},
-    api::{Phase, Pod, PodStatus, Workload},
+    api::{Phase, Pod, PodStatus, Workload, annotation},
 };
 
 use crate::{rollout::Revision, schedule::State};
@@ -92,5 +92,16 @@ pub fn inherit_sidecars(new: &mut Pod, old: &Pod) {
         {
             own.extend(earlier.iter().filter(|container| !known.contains(&container.name)).cloned());
         }
+    }
+}
+
+/// What admission webhooks added to a pod, they will add to its successor: sidecars, and berth's own routing.
+pub fn inherit_admission(new: &mut Pod, old: &Pod) {
+    inherit_sidecars(new, old);
+    let spec = Arc::make_mut(&mut new.spec);
+    if old.metadata.annotations.contains(annotation::ROUTED_ADDED) {
+        spec.affinity.node_affinity.clone_from(&old.spec.affinity.node_affinity);
+        spec.tolerations.clone_from(&old.spec.tolerations);
+        new.metadata.annotations.fill_from(&old.metadata.annotations);
     }
 }

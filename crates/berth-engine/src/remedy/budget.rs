@@ -41,9 +41,11 @@ pub fn loosenings(standing: &Standing) -> Vec<Loosening> {
         0 => "one pod may be down at a time".into(),
         left => format!("only {} need stay ready", count(left, "replica")),
     };
-    for (key, other, value) in
-        [("maxUnavailable", "minAvailable", 1), ("minAvailable", "maxUnavailable", ready.saturating_sub(1))]
-    {
+    let mut numbers =
+        [("maxUnavailable", "minAvailable", 1), ("minAvailable", "maxUnavailable", ready.saturating_sub(1))];
+    // Its own key first: an apply that sets the other can leave both, which is refused.
+    numbers.rotate_left(usize::from(budget.spec.min_available.is_some()));
+    for (key, other, value) in numbers {
         let (max_unavailable, min_available) =
             if key == "maxUnavailable" { (number(value), None) } else { (None, number(value)) };
         found.push(Loosening {

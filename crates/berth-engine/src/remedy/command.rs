@@ -1,5 +1,7 @@
 //! A change as lines to paste into a shell.
 
+use std::sync::Arc;
+
 use berth_model::{
     Change, Cluster, Edit, Field, Kind, Object, ObjectRef, Quantity,
     api::{PersistentVolume, annotation},
@@ -28,11 +30,18 @@ pub fn local_pv_command(class: &str, path: &str, size: Quantity) -> String {
 fn kubectl(object: &ObjectRef, verb: &str, rest: &[&str]) -> String {
     let target = format!("{}/{}", object.kind.short_name(), object.name);
     let namespace = ["-n", &object.namespace].into_iter().filter(|_| !object.namespace.is_empty());
-    shell(["kubectl"].into_iter().chain(namespace).chain([verb, &target]).chain(rest.iter().copied()))
+    shell(
+        ["kubectl"]
+            .into_iter()
+            .chain(namespace)
+            .chain(verb.split(' '))
+            .chain([target.as_str()])
+            .chain(rest.iter().copied()),
+    )
 }
 
 /// The JSON Patch that makes edits to an object. It first tests the name of each list item that it edits by position.
-pub(super) fn json_patch(object: &Object, edits: &[Edit]) -> Vec<Value> {
+fn json_patch(object: &Object, edits: &[Edit]) -> Vec<Value> {
     let mut json = json!(object);
     let around =
         edits.iter().flat_map(|edit| (1..=edit.field().0.len()).map(|length| Field(edit.field().0[..length].to_vec())));
@@ -52,10 +61,17 @@ pub fn commands(cluster: &Cluster, change: &Change) -> Vec<String> {
         (Change::Create(_, manifest), _) => {
             vec![format!("{} | kubectl create -f -", shell(["printf", "%s", &manifest.to_string()]))]
         }
-        (Change::Delete(_), _) => vec![kubectl(reference, "delete", &[])],
-        (Change::Patch(_, edits), Some(object)) if change.immutable_field().is_some() => {
-            recreate(cluster, object, edits)
+        (Change::Delete(_), Some(object @ Object::PersistentVolumeClaim(_))) => {
+            keep_data(cluster, object).into_iter().chain([kubectl(reference, "delete", &[])]).collect()
         }
+        (Change::Patch(_, edits), Some(Object::Node(_)))
+            if matches!(edits.as_slice(), [Edit::Set(_, Value::Bool(_))]) =>
+        {
+            let is_on = matches!(edits.as_slice(), [Edit::Set(_, Value::Bool(true))]);
+            vec![shell(["kubectl", if is_on { "cordon" } else { "uncordon" }, &reference.name])]
+        }
+        (Change::Delete(_), _) => vec![kubectl(reference, "delete", &[])],
+        (Change::Patch(_, edits), Some(object)) if change.needs_recreation(cluster) => recreate(cluster, object, edits),
         (Change::Patch(_, edits), object) => {
             let patch = json!(object.map(|object| json_patch(object, edits)).unwrap_or_default());
             vec![kubectl(reference, "patch", &["--type=json", "-p", &patch.to_string()])]
@@ -63,42 +79,112 @@ pub fn commands(cluster: &Cluster, change: &Change) -> Vec<String> {
     }
 }
 
-/// Data is made safe first, and both versions of the object are on disk before anything is deleted.
-fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
-    let reference = object.reference();
-    let (mut before, mut after, mut edits) = (Vec::new(), Vec::new(), edits.to_vec());
-    let volume = match object {
+/// The same change for a program.
+pub(super) fn describe(cluster: &Cluster, change: &Change) -> super::Change {
+    let reference = change.object();
+    let (action, patch, manifest) =
+        match (change, cluster.object(reference.kind, &reference.namespace, &reference.name)) {
+            (Change::Create(_, manifest), _) => ("create", vec![], Some(manifest.clone())),
+            (Change::Patch(_, edits), Some(object)) if change.needs_recreation(cluster) => {
+                ("recreate", json_patch(object, &for_new_life(object, edits)), None)
+            }
+            (Change::Patch(_, edits), object) => {
+                ("patch", object.map(|object| json_patch(object, edits)).unwrap_or_default(), None)
+            }
+            (Change::Delete(_), _) => ("delete", vec![], None),
+        };
+    super::Change { action, object: reference.clone(), patch, manifest }
+}
+
+pub(super) fn await_rollout(workload: &ObjectRef) -> String {
+    kubectl(workload, "rollout status", &[])
+}
+
+pub(super) fn await_node(pod: &ObjectRef) -> String {
+    kubectl(pod, "wait", &["--for=condition=PodScheduled", "--timeout=2m"])
+}
+
+fn volume_of<'a>(cluster: &'a Cluster, object: &'a Object) -> Option<&'a Arc<PersistentVolume>> {
+    match object {
         Object::PersistentVolume(volume) => Some(volume),
         Object::PersistentVolumeClaim(claim) if claim.is_bound() => {
             cluster.get::<PersistentVolume>(&claim.spec.volume_name)
         }
         _ => None,
-    };
-    let on_volume = |patch: Value| {
-        volume.map(|volume| {
-            kubectl(&ObjectRef::new(Kind::PersistentVolume, &volume.metadata), "patch", &["-p", &patch.to_string()])
-        })
-    };
-    if volume.is_some_and(|volume| volume.spec.persistent_volume_reclaim_policy != "Retain") {
-        before.extend(on_volume(json!({"spec": {"persistentVolumeReclaimPolicy": "Retain"}})));
     }
+}
+
+fn patch_volume(volume: &PersistentVolume, spec: &Value) -> String {
+    kubectl(
+        &ObjectRef::new(Kind::PersistentVolume, &volume.metadata),
+        "patch",
+        &["-p", &json!({"spec": spec}).to_string()],
+    )
+}
+
+/// Keeps a volume's data from going with the volume or its claim.
+fn keep_data(cluster: &Cluster, object: &Object) -> Option<String> {
+    let volume =
+        volume_of(cluster, object).filter(|volume| volume.spec.persistent_volume_reclaim_policy != "Retain")?;
+    Some(patch_volume(volume, &json!({"persistentVolumeReclaimPolicy": "Retain"})))
+}
+
+/// The edits, and then those that take out what the cluster wrote and would not accept in a new object.
+fn for_new_life(object: &Object, edits: &[Edit]) -> Vec<Edit> {
+    let mut edited = json!(object);
+    // Edits that do not apply have been ruled out by their trial.
+    let _ = Edit::apply_all(edits, &mut edited);
+    let stale = match object {
+        Object::Workload(job) if job.kind == Kind::Job => {
+            let labels = [Field::new("metadata.labels"), Field::new("spec.template.metadata.labels")];
+            labels
+                .iter()
+                .cartesian_product(JOB_LABELS)
+                .map(|(labels, key)| labels.key(key))
+                .chain([Field::new("spec.selector")])
+                .collect()
+        }
+        Object::PersistentVolumeClaim(_) => vec![Field::annotation(annotation::BIND_COMPLETED)],
+        Object::Pod(_) => merged_keys(&edited["spec"], &Field::new("spec")),
+        _ => vec![],
+    };
+    edits.iter().cloned().chain(stale.into_iter().map(Edit::Remove)).collect()
+}
+
+/// A stored pod has these keys merged into its selectors, and a new one may not have them in both places.
+fn merged_keys(value: &Value, field: &Field) -> Vec<Field> {
+    let inner = |(key, value): (&String, &Value)| match key.as_str() {
+        "matchLabelKeys" | "mismatchLabelKeys" => vec![field.key(key)],
+        _ => merged_keys(value, &field.key(key)),
+    };
+    let items = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .flat_map(|(index, item)| merged_keys(item, &field.item(index)));
+    value.as_object().into_iter().flatten().flat_map(inner).chain(items).collect()
+}
+
+/// Data is made safe first, and both versions of the object are on disk before anything is deleted.
+fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
+    let reference = object.reference();
+    let (mut before, mut after) = (Vec::from_iter(keep_data(cluster, object)), Vec::new());
     let [old, new] = ["old", "new"].map(|age| format!("{}-{}.{age}.json", reference.kind.short_name(), reference.name));
     let cascade = if reference.kind == Kind::StatefulSet { "--cascade=orphan" } else { "--cascade=background" };
     let mut replace = vec![shell(["kubectl", "replace", "--force", cascade, "-f", &new])];
     match object {
-        Object::Workload(job) if job.kind == Kind::Job => {
-            let labels = [Field::new("metadata.labels"), Field::new("spec.template.metadata.labels")];
-            edits.push(Edit::Remove(Field::new("spec.selector")));
-            edits
-                .extend(labels.iter().cartesian_product(JOB_LABELS).map(|(labels, key)| Edit::Remove(labels.key(key))));
-        }
-        Object::PersistentVolumeClaim(claim) if claim.is_bound() => {
+        Object::PersistentVolumeClaim(claim)
+            if claim.is_bound() && !edits.contains(&Edit::Remove(Field::new("spec.volumeName"))) =>
+        {
             before.push(format!(
                 "# Stop the pods that use claim {}, or its deletion waits for them.",
                 claim.name().escape_debug()
             ));
-            edits.push(Edit::Remove(Field::annotation(annotation::BIND_COMPLETED)));
-            after.extend(on_volume(json!({"spec": {"claimRef": {"uid": null, "resourceVersion": null}}})));
+            after.extend(
+                volume_of(cluster, object)
+                    .map(|volume| patch_volume(volume, &json!({"claimRef": {"uid": null, "resourceVersion": null}}))),
+            );
         }
         // Its finalizer would hold it for as long as its claim exists. The claim finds the new one by its name.
         Object::PersistentVolume(volume) if volume.spec.claim_ref.is_some() => {
@@ -110,7 +196,7 @@ fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
         }
         _ => {}
     }
-    let patch = json!(json_patch(object, &edits)).to_string();
+    let patch = json!(json_patch(object, &for_new_life(object, edits))).to_string();
     let prepare = [
         format!("{} > {}", kubectl(&reference, "get", &["-o", "json"]), shell([old.as_str()])),
         format!(

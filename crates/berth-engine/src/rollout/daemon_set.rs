@@ -44,7 +44,7 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
     // During a surge a node has two pods; the up-to-date one is collected last, and wins.
     let (current, outdated): (Vec<_>, Vec<_>) = pods.iter().partition(|pod| rollout.revision.includes(pod));
     let by_node: FxHashMap<_, _> =
-        outdated.into_iter().chain(current).filter_map(|pod| Some((target(pod)?, pod))).collect();
+        outdated.into_iter().chain(current).filter_map(|pod| Some((pinned_node(pod)?, pod))).collect();
     let strategy = &workload.spec.update_strategy;
     let surges = strategy.rolling_update.max_surge.is_some_and(|surge| surge.ceil_of(nodes.len()) > 0);
 
@@ -72,7 +72,7 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
 }
 
 /// The node that a DaemonSet's pod is on, or is pinned to.
-fn target(pod: &Pod) -> Option<&Name> {
+pub fn pinned_node(pod: &Pod) -> Option<&Name> {
     let pin = || pod.spec.affinity.node_affinity.required.as_ref()?.node_selector_terms.first()?.match_fields.first();
     if pod.node_name.is_empty() { pin()?.values.first() } else { Some(&pod.node_name) }
 }

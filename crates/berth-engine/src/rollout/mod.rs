@@ -14,7 +14,7 @@ use berth_model::{
     admission::Replica,
     api::{Pod, Workload},
 };
-pub use daemon_set::DaemonProbe;
+pub use daemon_set::{DaemonProbe, pinned_node};
 pub use replicated::update_limits;
 pub use revision::{Revision, active_pods};
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use berth_model::{
-    Cluster, Kind, Name, Object, ObjectRef,
+    Change, Cluster, Kind, Misfit, Name, Object, ObjectRef,
     admission::{self, Replica},
-    api::{CsiNode, LabelSelector, Node, Pod, Taint, VolumeAttachment, Workload},
+    api::{CsiNode, LabelSelector, Node, NodeSpec, Pod, Taint, VolumeAttachment, Workload, annotation},
 };
 
 use super::{Cycle, NodeId, NodeIndex, NodeInfo, Placed, filters::VolumeBinding, pod_index::PodIndex};
@@ -83,13 +83,59 @@ impl State {
 
     /// Cordons a node, with the taint that the node controller then adds.
     pub fn cordon(&mut self, id: NodeId) {
-        let info = Arc::make_mut(&mut self.nodes[id]);
-        let spec = &mut Arc::make_mut(&mut info.node).spec;
-        spec.unschedulable = true;
-        if !spec.taints.contains(&Taint::CORDON) {
-            spec.taints.push(Taint::CORDON);
+        self.edit_node(&self.node(id).name().clone(), |spec| {
+            spec.unschedulable = true;
+            if !spec.taints.contains(&Taint::CORDON) {
+                spec.taints.push(Taint::CORDON);
+            }
+        });
+    }
+
+    /// Changes a node's taints or cordon, on which no index depends.
+    pub fn edit_node(&mut self, name: &str, edit: impl FnOnce(&mut NodeSpec)) {
+        let Some(info) = self.node_mut(name) else { return };
+        edit(&mut Arc::make_mut(&mut info.node).spec);
+        let node = info.node.clone();
+        self.cluster.insert(Object::Node(node));
+    }
+
+    /// Supposes that a node is ready again.
+    pub fn revive_node(&mut self, name: &str) {
+        self.node_mut(name).into_iter().for_each(|info| Arc::make_mut(&mut info.node).status.conditions.clear());
+        self.edit_node(name, |spec| {
+            spec.taints.retain(|taint| ![Taint::NOT_READY, Taint::UNREACHABLE].contains(&taint.key.as_str()));
+        });
+    }
+
+    /// Changes claims, volumes or classes, on which no index depends.
+    pub fn edit_storage(&mut self, edit: impl FnOnce(&mut Cluster)) {
+        edit(&mut self.cluster);
+    }
+
+    /// Makes a change, with what the volume and node controllers would do about it. Of a node, only the spec counts.
+    pub fn apply(&mut self, change: &Change) -> Result<(), Misfit> {
+        let (reference, mut changed) = (change.object(), self.cluster.clone());
+        let look_up =
+            |cluster: &Cluster| cluster.object(reference.kind, &reference.namespace, &reference.name).cloned();
+        change.apply(&mut changed)?;
+        match (look_up(&self.cluster), look_up(&changed)) {
+            (_, Some(Object::Pod(pod))) => _ = self.put_pod(Arc::unwrap_or_clone(pod)),
+            (Some(Object::Pod(pod)), None) => self.remove_pod(&pod),
+            (_, Some(Object::Node(node))) => self.edit_node(node.name(), |spec| {
+                spec.clone_from(&node.spec);
+                spec.taints.retain(|taint| node.spec.unschedulable || *taint != Taint::CORDON);
+            }),
+            (Some(Object::Workload(old)), Some(Object::Workload(mut new))) => {
+                let is_edited = old.template() != new.template() || old.is_edited() == Some(true);
+                Arc::make_mut(&mut new).metadata.annotations.insert(annotation::TEMPLATE_EDITED, is_edited.to_string());
+                self.cluster.insert(Object::Workload(new));
+            }
+            _ => {
+                self.cluster = changed;
+                admission::follow_up(&mut self.cluster, reference);
+            }
         }
-        self.cluster.insert(Object::Node(info.node.clone()));
+        Ok(())
     }
 
     /// Deletes a node with the pods that hold a place on it. The last node takes over its [`NodeId`].

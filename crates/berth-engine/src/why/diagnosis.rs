@@ -57,7 +57,7 @@ pub(super) fn fitting(
         blockers: vec![],
         rejections: vec![],
         preemption: None,
-        remedies: [],
+        remedies: vec![],
         incomplete: caveats.incomplete,
         caveats: caveats.messages,
     }

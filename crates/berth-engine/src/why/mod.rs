@@ -17,10 +17,12 @@ pub(crate) use diagnosis::{cause, cause_among};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
+pub(crate) use rejections::nearest_nodes;
 pub use report::*;
 pub use target::TargetError;
 
 use crate::{
+    remedy,
     schedule::State,
     scope::Scope,
     words::{agree, count, list},
@@ -44,7 +46,7 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
             _ => {}
         }
     }
-    report.pods.extend(answer_pods(state, &pods));
+    report.pods.extend(answer_pods(state, state, &pods));
     report.unreadable_kinds =
         Kind::ALL.iter().copied().filter(|kind| cluster.coverage(*kind) == Coverage::Unreadable).collect();
     report.incomplete = report.unreadable_kinds.contains(&Kind::Pod)
@@ -55,7 +57,8 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
 }
 
 /// Judges each pod on its own against `state`, as the scheduler would if it came next. Replicas are judged once.
-fn answer_pods(state: &State, pods: &[Arc<Pod>]) -> Vec<PodAnswer> {
+/// Remedies start from `before`, in which no workload has been rolled out.
+fn answer_pods(state: &State, before: &State, pods: &[Arc<Pod>]) -> Vec<PodAnswer> {
     let mut shapes = IndexMap::new();
     let positions = (pods.iter())
         .map(|pod| {
@@ -69,7 +72,18 @@ fn answer_pods(state: &State, pods: &[Arc<Pod>]) -> Vec<PodAnswer> {
         })
         .collect_vec();
     let distinct = shapes.into_values().collect_vec();
-    let diagnoses: Vec<_> = distinct.into_par_iter().map(|pod| Arc::new(diagnose(state, pod))).collect();
+    let mut diagnoses: Vec<_> = distinct.par_iter().map(|pod| diagnose(state, pod)).collect();
+    // A remedy is for the whole workload, except that each of a DaemonSet's pods has its own node.
+    let stuck = distinct.iter().enumerate().filter(|(position, _)| !diagnoses[*position].schedulable);
+    let cases = stuck.into_group_map_by(|(_, pod)| {
+        state.cluster().top_owner(pod).filter(|_| !pod.is_from_daemon_set()).ok_or(pod.key())
+    });
+    let remedies: Vec<_> =
+        cases.into_par_iter().map(|(_, alike)| (remedy::for_pod(before, alike[0].1), alike)).collect();
+    for (remedies, alike) in remedies {
+        alike.iter().for_each(|(position, _)| diagnoses[*position].remedies.clone_from(&remedies));
+    }
+    let diagnoses = diagnoses.into_iter().map(Arc::new).collect_vec();
     pods.iter().zip(positions).map(|(pod, position)| PodAnswer::new(state, pod, diagnoses[position].clone())).collect()
 }
 

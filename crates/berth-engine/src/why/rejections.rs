@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use super::{Detail, NodeNames, Rejection};
 use crate::{
     explain::{Explainer, Explanation},
-    schedule::{NodeId, Plugin, Reason, Verdict},
+    schedule::{NodeId, Plugin, Reason, State, Verdict},
 };
 
 /// Nodes of one node group with the same reasons.
@@ -152,4 +152,9 @@ impl Group<'_> {
             details: details.unique_by(|detail| detail.message.clone()).collect(),
         }
     }
+}
+
+/// One node of each group that refuses a pod, the nearest miss first.
+pub fn nearest_nodes(state: &State, pod: &Pod, verdict: &Verdict) -> Vec<NodeId> {
+    group(Explainer { state, pod }, verdict).iter().map(|group| group.nearest).collect()
 }

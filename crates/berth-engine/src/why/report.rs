@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 
 use crate::{
     explain::NearMiss,
+    remedy::Remedy,
     schedule::{NodeId, NodeIndex, NodeSet, Plugin, State},
 };
 
@@ -116,8 +117,8 @@ pub struct Diagnosis {
     pub rejections: Vec<Rejection>,
     /// For a pod that fits nowhere, what preemption would do.
     pub preemption: Option<PreemptionAnswer>,
-    /// Changes that would let it be scheduled. None are proposed yet.
-    pub remedies: [(); 0],
+    /// What would let it be scheduled, the least invasive first.
+    pub remedies: Vec<Remedy>,
     /// Whether the answer rests on something that berth could not see or does not model.
     pub incomplete: bool,
     /// Those things, and whatever else bears on the answer.

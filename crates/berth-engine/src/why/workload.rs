@@ -31,7 +31,7 @@ pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) ->
         diagnosis.node = Some(node.clone());
         report.pods.push(PodAnswer::new(state, &placement.pod, Arc::new(diagnosis)));
     }
-    report.pods.extend(answer_pods(&rollout.state, &rollout.stuck));
+    report.pods.extend(answer_pods(&rollout.state, state, &rollout.stuck));
 
     let caveats = workload_caveats::of(state, workload, &rollout);
     report.workloads.push(WorkloadAnswer {

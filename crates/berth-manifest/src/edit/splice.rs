@@ -80,6 +80,9 @@ impl Page<'_> {
 
     fn replace(&self, parent: &Outline, entry: &Entry, value: &Value) -> Option<Splice> {
         let (old, style) = (&entry.value, self.style(parent));
+        if let Some(splice) = value.as_str().and_then(|text| self.refill_block(old, text)) {
+            return Some(splice);
+        }
         let new = match (&old.shape, value) {
             (Shape::Scalar(_, quoting), Value::String(text)) if style != Style::Json => render::string(text, *quoting),
             _ => render::inline(value, style),
@@ -105,6 +108,18 @@ impl Page<'_> {
                 (colon..old.range.end, format!("{separator}{}", lines.join(&separator)))
             }
         })
+    }
+
+    /// New lines under a block scalar's header, if that header suits them.
+    fn refill_block(&self, old: &Outline, new: &str) -> Option<Splice> {
+        let Shape::Scalar(_, Quoting::Block) = old.shape else { return None };
+        let header_end = self.line_end(old.range.start)?;
+        let header = self.text.get(old.range.start..header_end)?.split(' ').next()?;
+        let body = if header.ends_with('-') { new } else { new.strip_suffix('\n')? };
+        let suits = matches!(header, "|" | "|-") || (matches!(header, ">" | ">-") && !body.contains('\n'));
+        let content = header_end + self.text.get(header_end..old.range.end)?.find(|c: char| !c.is_whitespace())?;
+        let lines = body.split('\n').collect::<Vec<_>>().join(&self.break_to(content)?);
+        (suits && !body.is_empty() && body.trim() == body).then_some((content..old.range.end, lines))
     }
 
     fn add(&self, parent: &Outline, key: Option<&String>, value: &Value) -> Option<Splice> {

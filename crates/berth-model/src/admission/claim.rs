@@ -1,13 +1,16 @@
 //! What becomes of a new claim: its default class, and the binding that needs no pod.
 
+use std::sync::Arc;
+
 use smol_str::format_smolstr;
 
 use super::Mismatch;
 use crate::{
-    Cluster, Kind, Name,
+    Cluster, Kind, Name, Object, ObjectRef,
     api::{
-        CsiSource, NodeSelector, NodeSelectorTerm, ObjectMeta, Operator, PersistentVolume, PersistentVolumeClaim,
-        PersistentVolumeSpec, Pod, Requirement, StorageClass, TopologyTerm, Workload,
+        ClaimStatus, CsiSource, NodeSelector, NodeSelectorTerm, ObjectMeta, Operator, PersistentVolume,
+        PersistentVolumeClaim, PersistentVolumeSpec, Pod, Requirement, StorageClass, TopologyTerm, VolumePhase,
+        Workload,
     },
 };
 
@@ -43,6 +46,41 @@ pub(super) fn revisit(cluster: &mut Cluster, claim: &PersistentVolumeClaim) {
     let immediate = class.is_none_or(|class| !class.waits_for_consumer());
     if let Some(volume) = volume_for(cluster, claim, immediate, |volume| !volume.metadata.is_stored()) {
         bind(cluster, claim.clone(), volume);
+    }
+}
+
+/// What the volume controller does once a claim or a volume has been changed.
+pub fn follow_up(cluster: &mut Cluster, changed: &ObjectRef) {
+    match cluster.object(changed.kind, &changed.namespace, &changed.name).cloned() {
+        Some(Object::PersistentVolumeClaim(claim)) if !claim.is_bound() => {
+            create_claim(
+                cluster,
+                PersistentVolumeClaim { status: ClaimStatus::default(), ..Arc::unwrap_or_clone(claim) },
+            );
+        }
+        Some(Object::PersistentVolume(volume))
+            if volume.spec.claim_ref.as_ref().is_none_or(|claim| claim.uid.is_empty())
+                && volume.status.phase != VolumePhase::Bound =>
+        {
+            let mut volume = Arc::unwrap_or_clone(volume);
+            volume.status.phase = VolumePhase::Available;
+            let binds_at_once = |claim: &PersistentVolumeClaim| {
+                let waits =
+                    cluster.get::<StorageClass>(&claim.class_name()).is_some_and(|class| class.waits_for_consumer());
+                let is_wanted = if claim.spec.volume_name.is_empty() {
+                    !waits || volume.is_reserved_for(claim)
+                } else {
+                    claim.spec.volume_name == *volume.name()
+                };
+                !claim.is_bound() && is_wanted && Mismatch::between(claim, &volume).next().is_none()
+            };
+            let taker = cluster.all::<PersistentVolumeClaim>().find(|claim| binds_at_once(claim)).cloned();
+            match taker {
+                Some(claim) => bind(cluster, Arc::unwrap_or_clone(claim), volume),
+                None => _ = cluster.insert(volume),
+            }
+        }
+        _ => {}
     }
 }
 

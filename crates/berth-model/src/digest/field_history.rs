@@ -27,6 +27,8 @@ pub struct PlacementField {
 pub struct FieldHistory {
     /// Whether client-side apply has recorded a file.
     pub has_last_applied: bool,
+    /// Whether that file has `replicas`, so that applying one without resets the count.
+    pub has_applied_replicas: bool,
     /// The managers that apply its containers on the server side.
     pub appliers: Vec<String>,
     /// Each field that it, or that file, has.
@@ -107,12 +109,11 @@ impl FieldHistory {
     }
 
     pub(super) fn digest(whole: &Value, spec: &PodSpec, spec_field: &Field) -> Option<Self> {
-        let last_applied = || {
-            let file: Value =
-                serde_json::from_str(Field::annotation(annotation::LAST_APPLIED).get(whole)?.as_str()?).ok()?;
-            decode_json::<PodSpec>(spec_field.get(&file)?.to_string().as_bytes()).ok()
-        };
-        let last_applied = last_applied().map(|spec| PlacementField::all_of(&spec));
+        let file = Field::annotation(annotation::LAST_APPLIED).get(whole).and_then(Value::as_str);
+        let file: Value = file.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        let last_applied =
+            spec_field.get(&file).and_then(|spec| decode_json::<PodSpec>(spec.to_string().as_bytes()).ok());
+        let last_applied = last_applied.map(|spec| PlacementField::all_of(&spec));
         let (stored, applied) = (PlacementField::all_of(spec), last_applied.as_deref().unwrap_or_default());
         let owned_spec = Field::new(&format!("fieldsV1.f:{}", spec_field.to_string().replace('.', ".f:")));
         let owners = |field: &Field| {
@@ -130,7 +131,12 @@ impl FieldHistory {
             managers: owners(&field.owned_as).collect(),
         });
         let appliers = owners(&Field::new("f:containers")).filter(|owner| owner.applies).map(|owner| owner.name);
-        Some(Self { has_last_applied: last_applied.is_some(), appliers: appliers.collect(), fields: fields.collect() })
-            .filter(|history| !history.fields.is_empty())
+        Some(Self {
+            has_last_applied: last_applied.is_some(),
+            has_applied_replicas: file["spec"]["replicas"].is_number(),
+            appliers: appliers.collect(),
+            fields: fields.collect(),
+        })
+        .filter(|history| history.has_applied_replicas || !history.fields.is_empty())
     }
 }

@@ -19,6 +19,10 @@ pub struct HostFiles {
     pub files: Vec<String>,
     /// Whether the pod also names files of other sorts there.
     pub has_other_files: bool,
+    /// Where it is mounted.
+    pub mount_paths: Vec<String>,
+    /// Whether the pod may create it, or mounts a folder within it, neither of which a Secret allows.
+    pub needs_a_disk: bool,
     /// For each mount, the container's name and the mount's position.
     pub mounts: Vec<(String, usize)>,
 }
@@ -36,22 +40,33 @@ impl HostFiles {
 
     pub(super) fn digest(spec: &Value) -> Vec<Self> {
         let volumes = items(&spec["volumes"]).filter(|volume| volume["hostPath"].is_object());
-        let usages = volumes.filter_map(|volume| Some(Self::of_volume(spec, volume["name"].as_str()?)));
+        let usages = volumes.filter_map(|volume| {
+            Some(Self::of_volume(
+                spec,
+                volume["name"].as_str()?,
+                volume["hostPath"]["type"].as_str().unwrap_or_default(),
+            ))
+        });
         usages.filter(|usage| !usage.mounts.is_empty()).collect()
     }
 
-    fn of_volume(spec: &Value, volume: &str) -> Self {
-        let (mut named, mut mounts) = (Vec::new(), Vec::new());
+    fn of_volume(spec: &Value, volume: &str, sort: &str) -> Self {
+        let (mut named, mut mounts, mut mount_paths) = (Vec::new(), Vec::new(), Vec::new());
+        let mut needs_a_disk = sort.ends_with("OrCreate");
         for container in items(&spec["containers"]).chain(items(&spec["initContainers"])) {
             for (position, mount) in items(&container["volumeMounts"]).enumerate() {
                 if mount["name"] == volume {
                     mounts.push((container["name"].as_str().unwrap_or_default().into(), position));
                     named.extend(files_under(container, mount));
+                    mount_paths.extend(mount["mountPath"].as_str().map(String::from));
+                    needs_a_disk |= mount["subPath"]
+                        .as_str()
+                        .is_some_and(|inner| !inner.is_empty() && !Self::is_certificate(inner));
                 }
             }
         }
         let (files, others): (Vec<_>, Vec<_>) = named.into_iter().unique().partition(|file| Self::is_certificate(file));
-        Self { volume: volume.into(), files, has_other_files: !others.is_empty(), mounts }
+        Self { volume: volume.into(), files, has_other_files: !others.is_empty(), mount_paths, needs_a_disk, mounts }
     }
 }
 

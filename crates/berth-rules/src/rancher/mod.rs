@@ -6,7 +6,7 @@ mod repair;
 mod save;
 
 use berth_model::{
-    Field, Name,
+    Edit, Field, Name,
     api::{Workload, annotation},
 };
 pub use repair::repaired;
@@ -41,6 +41,13 @@ impl<'a> Copy<'a> {
             let text = metadata.annotations.get(annotation::RANCHER_PORTS).filter(|text| !text.is_empty())?;
             Some(Self { field, text, is_read })
         })
+    }
+
+    /// The edit that gives it these entries, on one line or on many as before.
+    pub fn rewrite(&self, entries: &Entries) -> Edit {
+        let (old, new) = (self.text.trim_end(), serde_json::json!(entries));
+        let new = if old.contains('\n') { format!("{new:#}") } else { new.to_string() };
+        Edit::set(self.field.clone(), new + &self.text[old.len()..])
     }
 
     /// The entries, if the text has their shape.

@@ -2,7 +2,7 @@
 
 use berth_model::{
     Kind,
-    api::{ContainerPort, Workload},
+    api::{ContainerPort, Protocol, Workload},
 };
 use serde_json::Value;
 
@@ -16,11 +16,16 @@ pub fn repaired(workload: &Workload, entries: &Entries) -> Entries {
     let makes_services = !matches!(workload.kind, Kind::Job | Kind::CronJob);
     let cluster_ips: Vec<_> = entries.iter().flatten().filter(|entry| entry.text("kind") == "ClusterIP").collect();
     let service = cluster_ips.iter().map(|entry| entry.text("dnsName")).find(|name| !name.is_empty());
-    let repair = Repair {
+    let served = cluster_ips.iter().map(|entry| (entry.service_port(), entry.protocol())).collect();
+    let port_count = spec.all_containers().map(|container| container.ports.len()).sum::<usize>();
+    let mut repair = Repair {
         workload: workload.name(),
         service: service.unwrap_or(workload.name()),
-        has_one_cluster_ip: cluster_ips.len() == 1,
+        served,
         makes_services,
+        port_count,
+        has_entries: !cluster_ips.is_empty(),
+        frees_all_unserved: false,
     };
 
     let mut unclaimed = entries.clone();
@@ -38,6 +43,9 @@ pub fn repaired(workload: &Workload, entries: &Entries) -> Entries {
         }
     }
 
+    let mut pairs = containers.iter().copied().flatten().zip(claimed.iter().flatten());
+    repair.frees_all_unserved = !repair.has_entries
+        && pairs.all(|(port, entry)| port.host_port == 0 && entry.as_ref().is_none_or(Entry::is_host_port));
     let mut lists = unclaimed;
     lists.iter_mut().for_each(|list| list.retain(|entry| makes_services && !entry.is_host_port()));
     lists.iter_mut().flatten().for_each(|entry| entry.remove(&["hostPort", "hostIp"]));
@@ -54,7 +62,9 @@ pub fn repaired(workload: &Workload, entries: &Entries) -> Entries {
             let namesakes = ports.iter().filter(|port| port.name == name).count();
             // A name, or the lack of one, must not make the entry stand for another port.
             let is_ambiguous = match position.checked_sub(leftovers) {
-                Some(own) => ports[own].name.is_empty() && namesakes > usize::from(name.is_empty()),
+                Some(own) => {
+                    namesakes > usize::from(ports[own].name == name) && (name.is_empty() || ports[own].name != name)
+                }
                 None => name.is_empty() && namesakes > 0,
             };
             if is_ambiguous {
@@ -69,16 +79,24 @@ struct Repair<'a> {
     workload: &'a str,
     /// Only one Service of each kind survives, so new `ClusterIP` entries join the one that there is.
     service: &'a str,
-    has_one_cluster_ip: bool,
+    /// That Service's ports. With none, Rancher makes it from all of the template's.
+    served: Vec<(Option<i32>, Protocol)>,
     makes_services: bool,
+    port_count: usize,
+    has_entries: bool,
+    /// Whether there is no `ClusterIP` entry yet, and every port of the template is free to become one.
+    frees_all_unserved: bool,
 }
 
 impl Repair<'_> {
-    fn entry_for(&self, port: &ContainerPort, found: Option<Entry>) -> Entry {
+    fn entry_for(&mut self, port: &ContainerPort, found: Option<Entry>) -> Entry {
         let is_new = found.is_none();
         let mut entry = found.unwrap_or_default();
         let is_free = is_new || entry.is_host_port();
         if entry.number("containerPort") != Some(port.container_port) || entry.protocol() != port.protocol || is_new {
+            if let Some(old) = entry.service_port().filter(|_| !is_free && entry.text("kind") != "NodePort") {
+                entry.set("sourcePort", old);
+            }
             entry.set("containerPort", port.container_port);
             entry.set("protocol", port.protocol.to_string());
         }
@@ -86,8 +104,13 @@ impl Repair<'_> {
             entry.remove(&["hostPort", "hostIp"]);
             if is_free {
                 entry.remove(&["sourcePort"]);
-                entry.set("kind", "ClusterIP");
-                entry.set("dnsName", self.service);
+                if self.may_serve(port, is_new) {
+                    entry.set("kind", "ClusterIP");
+                    entry.set("dnsName", self.service);
+                } else {
+                    // Without a sourcePort, this kind makes neither a host port nor a Service.
+                    entry.set("kind", "HostPort");
+                }
             }
         } else {
             if is_free || !self.makes_services || self.is_implied(&entry) {
@@ -103,7 +126,8 @@ impl Repair<'_> {
                 entry.set("hostIp", port.host_ip.as_str());
             }
         }
-        if !port.name.is_empty() {
+        // An Ingress may know a Service's port by its name.
+        if !port.name.is_empty() && (is_free || entry.text("name").is_empty()) {
             entry.set("name", port.name.as_str());
         } else if is_new {
             entry.generate_name();
@@ -111,19 +135,26 @@ impl Repair<'_> {
         entry
     }
 
-    /// Whether the entry's Service is the one that Rancher makes from the template when no entry asks for any.
+    /// Whether a `ClusterIP` entry for a port leaves the Service valid and with every port that it has. If so, it counts.
+    fn may_serve(&mut self, port: &ContainerPort, is_new: bool) -> bool {
+        let number = (Some(port.container_port), port.protocol);
+        let may = !self.served.contains(&number) && (self.frees_all_unserved || (self.has_entries && !is_new));
+        self.served.extend(may.then_some(number));
+        may
+    }
+
+    /// Whether the entry's Service is just the one that Rancher makes from the template when no entry asks for any.
     fn is_implied(&self, entry: &Entry) -> bool {
-        self.has_one_cluster_ip
-            && entry.text("kind") == "ClusterIP"
-            && self.service == self.workload
-            && entry
-                .number("sourcePort")
-                .filter(|port| *port != 0)
-                .is_none_or(|port| Some(port) == entry.number("containerPort"))
+        (self.port_count, self.served.len(), entry.text("kind"), self.service) == (1, 1, "ClusterIP", self.workload)
+            && entry.service_port() == entry.number("containerPort")
     }
 }
 
 impl Entry {
+    fn service_port(&self) -> Option<i32> {
+        self.number("sourcePort").filter(|port| *port != 0).or(self.number("containerPort"))
+    }
+
     fn is_for(&self, port: &ContainerPort, by_name: bool) -> bool {
         if by_name {
             !port.name.is_empty() && self.text("name") == port.name

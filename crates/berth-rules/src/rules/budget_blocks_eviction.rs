@@ -94,8 +94,9 @@ fn at_full_health(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> O
     };
     let selected =
         authors.iter().take(3).map(|author| Label::new(&author.object, Field::new("spec.replicas"), "selected"));
-    let finding =
-        report(if allows_now { Severity::Warning } else { Severity::Error }, budget, message).related(selected);
+    let finding = report(if allows_now { Severity::Warning } else { Severity::Error }, budget, message)
+        .related(selected)
+        .subjects(authors.iter().map(|author| &author.name));
     Some(finding.help(help).fix(fix(&standing, |loosened| workforce.standing(loosened).allowed() > 0)))
 }
 

@@ -41,6 +41,17 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
             .into_iter()
             .filter(|(budgets, _)| !known.contains(&budgets.iter().cloned().sorted().collect_vec())),
     );
+    let alike = context
+        .cluster
+        .all::<PodDisruptionBudget>()
+        .filter(|budget| budget.spec.selector.is_some() && !context.has_nodes());
+    for (_, budgets) in alike.into_group_map_by(|budget| (&budget.metadata.namespace, &budget.spec.selector)) {
+        // Their pods are defined elsewhere, but whichever they are, they are the same.
+        if budgets.len() > 1 && workforce.standing(budgets[0]).pods.is_empty() {
+            let budgets = budgets.iter().map(|budget| ObjectRef::new(Kind::PodDisruptionBudget, &budget.metadata));
+            overlaps.insert(budgets.collect(), vec!["whatever it is for".into()]);
+        }
+    }
     let by_widest = overlaps.into_iter().into_group_map_by(|(budgets, _)| budgets[0].clone());
     let finding = |(widest, overlaps): (ObjectRef, Vec<(Budgets, Vec<String>)>)| {
         let others = overlaps.iter().flat_map(|(budgets, _)| &budgets[1..]).unique().collect_vec();

@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use berth_engine::{remedy::shell, words::list};
 use berth_model::{Edit, Field, Name, digest::HostFiles};
 use itertools::Itertools;
@@ -11,7 +13,7 @@ rule! {
     /// The scheduler knows nothing of the files, so the pod fails on every node that lacks them, as each new node does. And
     /// any other pod on the node that may mount a hostPath can read the key. It is a warning.
     ///
-    /// A hostPath counts if it is, or is named like a folder of, certificates, or if the container's command, arguments or
+    /// A hostPath counts if it is a certificate, if it or its mount is named like a folder of them, or if the container's command, arguments or
     /// environment name such a file under it. The system's trust store, the node's own credentials, DaemonSets and static
     /// pods do not count.
     ///
@@ -19,11 +21,11 @@ rule! {
     ///
     /// Unsafe: the volume becomes a Secret with the old file names, so that nothing else in the pod changes. berth prints
     /// the `kubectl create secret` line to run on a node that has the files, and never reads them. On a cluster, the fix
-    /// waits until that Secret exists.
+    /// waits until that Secret exists. There is none for a folder that seems to hold more, or that the pod may create.
     "host-path-certificates", needs_one_object: true
 }
 
-const FOLDER_WORDS: [&str; 7] = ["cert", "certs", "certificate", "certificates", "pki", "ssl", "tls"];
+const FOLDER_WORDS: [&str; 8] = ["cert", "certs", "certificate", "certificates", "letsencrypt", "pki", "ssl", "tls"];
 /// These hold the authorities that the system trusts.
 const TRUST_STORES: [&str; 9] = [
     "/etc/ca-certificates",
@@ -98,7 +100,14 @@ impl Held<'_> {
     }
 
     fn is_named_for_certificates(&self) -> bool {
-        self.path.split(['/', '-', '_', '.']).any(|word| FOLDER_WORDS.contains(&word))
+        // The last word of a folder's name says what it holds: web-certs does, and cert-manager does not.
+        let says_so = |path: &str| {
+            path.split('/')
+                .filter_map(|name| name.rsplit(['-', '_', '.']).next())
+                .any(|word| FOLDER_WORDS.contains(&word))
+        };
+        let is_own_mount = |path: &String| says_so(path) && !TRUST_STORES.contains(&path.trim_end_matches('/'));
+        says_so(self.path) || self.usage.mount_paths.iter().any(is_own_mount)
     }
 
     /// The certificate files on the node, each with its name in the volume.
@@ -111,7 +120,7 @@ impl Held<'_> {
 
     fn has_own_certificates(&self) -> bool {
         let is_own = |path: &str| {
-            !NODE_FOLDERS.iter().any(|folder| path.starts_with(folder))
+            !NODE_FOLDERS.iter().any(|folder| Path::new(path).starts_with(folder))
                 && !TRUST_BUNDLES.iter().any(|bundle| path.contains(bundle))
         };
         let files = self.files();
@@ -124,14 +133,14 @@ impl Held<'_> {
 }
 
 fn is_key(path: &str) -> bool {
-    path.rsplit('/').next().is_some_and(|name| name.contains("key"))
+    path.rsplit('/').next().is_some_and(|name| name.split(['-', '_', '.']).any(|word| word.ends_with("key")))
 }
 
 /// `None` if a folder seems to hold more than certificates, since the pod would lose the rest.
 fn move_to_secrets(author: &Author, held: &[Held<'_>]) -> Option<Fix> {
     let is_whole =
         |held: &Held<'_>| held.is_file() || (held.is_named_for_certificates() && !TRUST_STORES.contains(&held.path));
-    if !held.iter().all(is_whole) {
+    if !held.iter().all(|held| is_whole(held) && !held.usage.needs_a_disk) {
         return None;
     }
     let namespace = author.object.namespace.as_str();
@@ -148,7 +157,7 @@ fn move_to_secrets(author: &Author, held: &[Held<'_>]) -> Option<Fix> {
         held.iter().all(|held| held.is_file() || !(held.usage.has_other_files || held.usage.files.is_empty()));
     let (mut edits, mut secrets) = (Vec::new(), Vec::new());
     match files.as_slice() {
-        [certificate, key] if is_all_named && is_key(key) && !is_key(certificate) => {
+        [certificate, key] if is_all_named && is_key(key) && !is_key(certificate) && !certificate.contains("/ca.") => {
             let name = Name::from(format!("{}-tls", author.object.name));
             secrets
                 .push((name.clone(), create("tls", &name, &[format!("--cert={certificate}"), format!("--key={key}")])));

@@ -29,6 +29,8 @@ rule! {
     "host-port-limits-replicas", needs_one_object: true
 }
 
+const MAX_SUBJECTS: usize = 100;
+
 fn check(context: &Context<'_>) -> Vec<Finding> {
     let candidates = context.workloads().filter(|(author, _)| author.pod.spec.host_ports().next().is_some());
     candidates.filter_map(|(author, workload)| finding(context, author, workload)).collect()
@@ -60,21 +62,21 @@ fn finding(context: &Context<'_>, author: &Author, workload: &Workload) -> Optio
     }
     let (room, replicas) = (room(context, author).filter(|room| *room > 0)?, workload.replicas());
     let limit = format!("host port {ports} leaves room for {}", count(room, "pod"));
-    let surplus = |severity, wanted: String| {
+    let surplus = |severity, most: usize, wanted: String| {
         finding(severity, in_object("spec.replicas", wanted.clone()), format!("{wanted}, and {limit}"))
-            .subjects(["replicas"])
+            .subjects((room + 1..=most).take(MAX_SUBJECTS).map(|number| format!("replica {number}")))
             .consequence("the other replicas stay Pending")
             .help("use a Service instead of the host port, add nodes, or run fewer replicas")
     };
     let autoscaler = context.cluster.autoscaler_of(&author.object);
     match autoscaler.map(|autoscaler| (&autoscaler.metadata.name, autoscaler.spec.max_replicas as usize)) {
-        _ if replicas > room => Some(surplus(Severity::Error, format!("it wants {replicas} replicas"))),
+        _ if replicas > room => Some(surplus(Severity::Error, replicas, format!("it wants {replicas} replicas"))),
         _ if replicas == room && update_limits(workload).1 == 0 => Some(deadlock(
             "spec.strategy",
             format!("a rollout needs {} at once, and {limit}", count(replicas + 1, "pod")),
         )),
         Some((name, maximum)) if maximum > room => {
-            Some(surplus(Severity::Warning, format!("autoscaler {name} may ask for {maximum} replicas")))
+            Some(surplus(Severity::Warning, maximum, format!("autoscaler {name} may ask for {maximum} replicas")))
         }
         _ => None,
     }

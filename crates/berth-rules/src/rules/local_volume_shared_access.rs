@@ -1,5 +1,6 @@
 use berth_model::{
     Change, Edit, Field, Kind, ObjectRef,
+    admission::Mismatch,
     api::{AccessMode, PersistentVolume, PersistentVolumeClaim},
 };
 use itertools::Itertools;
@@ -54,7 +55,7 @@ fn unshare(modes: &[AccessMode]) -> Vec<Edit> {
 
 fn finding(context: &Context<'_>, volume: &PersistentVolume, claims: &[&PersistentVolumeClaim]) -> Finding {
     let could_serve = |claim: &&&PersistentVolumeClaim| match claim.spec.volume_name.as_str() {
-        "" => claim.class_name() == *volume.class_name() && volume.spec.claim_ref.is_none(),
+        "" => Mismatch::between(claim, volume).next().is_none(),
         name => name == volume.name(),
     };
     let claims = claims

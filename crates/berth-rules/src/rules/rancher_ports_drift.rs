@@ -1,8 +1,8 @@
 use berth_engine::words::list_all;
-use berth_model::{Edit, api::Workload};
+use berth_model::api::Workload;
 use itertools::Itertools;
-use serde_json::json;
 
+use super::shadowed_field;
 use crate::{
     Finding, Fix, Label, Severity,
     author::Author,
@@ -29,9 +29,11 @@ rule! {
     /// ## Fix
     ///
     /// Safe: the annotation is rewritten to match the template, which starts a rollout. A removed host port's entry loses
-    /// `hostPort`, `hostIp` and `sourcePort`, and becomes a `ClusterIP` entry. Do not delete the annotation instead:
-    /// Rancher deletes each Service that no entry asks for. For that reason an entry that makes a Service is never dropped
-    /// or changed in kind, and what it alone still causes on old versions remains as a note.
+    /// `hostPort`, `hostIp` and `sourcePort`, and becomes a `ClusterIP` entry, so the workload's own Service has the port.
+    ///
+    /// Do not delete the annotation instead: Rancher deletes each Service that no entry asks for. The fix takes no Service
+    /// down, and no port out of one. So where a `ClusterIP` entry would do that, the entry stays a `HostPort` one without a
+    /// port, which makes nothing; and what an entry that makes a Service still causes on old versions remains as a note.
     ///
     /// All of this is taken from Rancher's source, and tested against a model of its save. Rancher itself was not run.
     "rancher-ports-drift", needs_one_object: true
@@ -87,14 +89,19 @@ fn finding(author: &Author, workload: &Workload, copy: &Copy<'_>) -> Option<Find
     } else {
         "the entry keeps a Service alive; if that is no longer wanted, remove the entry by hand"
     };
-    let edit = Edit::set(copy.field.clone(), json!(repaired).to_string());
+    let edit = copy.rewrite(&repaired);
     let fix = Fix::new("make Rancher's annotation match the template", &author.object, vec![edit]).safe();
     let at = Label::new(&author.object, copy.field.clone(), "Rancher's copy of the ports");
     let disagreeing =
         drifts.iter().unique_by(|drift| &drift.field).map(|drift| author.label(&drift.field, "the template disagrees"));
     let finding =
         author.finding(severity, at, message).related(disagreeing).subjects(drifts.iter().map(|drift| &drift.effect));
-    Some(finding.consequence(consequence).help(help).fix(is_repairable.then_some(fix)))
+    Some(
+        finding
+            .consequence(consequence)
+            .help(help)
+            .fix((is_repairable && !shadowed_field::keeps_host_port(author, workload)).then_some(fix)),
+    )
 }
 
 fn versions(generations: &[Generation]) -> &'static str {

@@ -1,6 +1,3 @@
-use berth_model::Edit;
-use serde_json::json;
-
 use crate::{
     Finding, Fix, Label, Severity,
     author::Author,
@@ -36,7 +33,7 @@ fn finding(author: &Author, copy: &Copy<'_>) -> Option<Finding> {
             let (key, value) = entries.iter().flatten().find_map(Entry::bad_number)?;
             let fault = format!("its {key} is {value} instead of a number");
             entries.iter_mut().flatten().for_each(Entry::unquote);
-            let edit = Edit::set(copy.field.clone(), json!(entries).to_string());
+            let edit = copy.rewrite(&entries);
             let fix = Fix::new("unquote the numbers in Rancher's annotation", &author.object, vec![edit]).safe();
             (fault, entries.iter().flatten().all(|entry| entry.bad_number().is_none()).then_some(fix))
         }

@@ -109,3 +109,9 @@ fn survives(author: &Author, history: &FieldHistory, record: &FieldRecord) -> Op
             .help("remove it from the cluster with a JSON Patch, or use `kubectl replace` once"),
     )
 }
+
+/// Whether the cluster will keep a host port that a manifest lacks, so that its template is not yet the truth.
+pub(super) fn keeps_host_port(author: &Author, workload: &Workload) -> bool {
+    let is_host_port = |finding: &Finding| finding.subjects.iter().any(|name| name.starts_with("hostPort"));
+    findings(author, workload).iter().any(|finding| finding.severity == Severity::Error && is_host_port(finding))
+}

@@ -99,17 +99,21 @@ impl Check {
         let input = self.input.read_for_review(&globals.cluster)?;
         ensure!(input.objects > 0 || !input.failures.is_empty(), "the input holds no Kubernetes objects");
         let scope = input.scope(&self.scope);
-        let berth_rules::Report { mut findings, ignored } =
-            berth_rules::check(&State::new(&input.cluster), question(&rules, &scope, &config));
-        let found = findings.len();
-        baseline.inspect(|baseline| baseline.hide_from(&mut findings));
+        let (mut views, mut ignored, mut in_baseline) = (Vec::new(), 0, 0);
+        for view in input.views() {
+            let mut found = berth_rules::check(&State::new(view.cluster), question(&rules, &scope, &config));
+            ignored += found.ignored.iter().filter(|finding| view.includes(&finding.at.object)).count();
+            found.findings.retain(|finding| view.includes(&finding.at.object));
+            in_baseline += baseline.as_ref().map_or(0, |baseline| baseline.hide_from(&mut found.findings));
+            views.push((found.findings, view.sources));
+        }
 
         let unreadable_kinds = input.unreadable_kinds();
         let report = Report {
             objects: input.objects,
-            findings: check::locate(&findings, &input.sources),
+            findings: check::locate(&views),
             ignored,
-            in_baseline: found - findings.len(),
+            in_baseline,
             incomplete: !unreadable_kinds.is_empty() || !input.failures.is_empty(),
             unreadable_kinds,
             unreadable_files: input.failures.iter().map(Into::into).collect(),
@@ -123,7 +127,9 @@ impl Check {
             Format::Junit => output::plain(&check::junit(&report, &rules, self.fail_on.0)),
             Format::Github => output::plain(&check::github(&report)),
         }?;
-        let fails = self.fail_on.0.is_some_and(|least| findings.iter().any(|finding| finding.severity >= least));
+        let fails = self.fail_on.0.is_some_and(|least| {
+            views.iter().flat_map(|(findings, _)| findings).any(|finding| finding.severity >= least)
+        });
         Ok(if input.failures.is_empty() { Outcome::of(fails, report.incomplete) } else { Outcome::NoAnswer })
     }
 }

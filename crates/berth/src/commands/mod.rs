@@ -2,6 +2,7 @@
 
 mod check;
 mod fix;
+mod local_pv;
 mod plan;
 mod rules;
 mod snapshot;
@@ -20,6 +21,7 @@ pub enum Command {
     Why(why::Why),
     #[command(subcommand)]
     Plan(plan::Plan),
+    LocalPv(local_pv::LocalPv),
     Snapshot(snapshot::Snapshot),
     Rules(rules::Rules),
     #[command(subcommand)]
@@ -32,6 +34,7 @@ impl Command {
             Self::Check(command) => command.run(globals),
             Self::Fix(command) => command.run(globals),
             Self::Rules(command) => command.run(),
+            Self::LocalPv(command) => command.run(globals),
             Self::Why(command) => command.run(&globals.cluster),
             Self::Plan(command) => command.run(globals),
             Self::Snapshot(command) => command.run(&globals.cluster),

@@ -8,7 +8,7 @@ use berth_model::Kind;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{BAD, CAUTION, GOOD, Page, STRONG};
+use super::{BAD, CAUTION, GOOD, Page, STRONG, remedies};
 
 /// The verdict's colour. Good news that rests on an assumption is not plain good news.
 pub fn style(findings: &Findings, is_qualified: bool) -> anstyle::Style {
@@ -69,6 +69,7 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
         });
     page.section(CAUTION, "No ready replica:", outages);
     page.section(CAUTION, "Preempted to make room:", &findings.preempted);
+    remedies::list(page, 0, &findings.remedies);
 }
 
 /// One line a batch. `given_up` says what becomes of a batch that blocks.

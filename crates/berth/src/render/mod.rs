@@ -4,6 +4,7 @@ pub mod check;
 pub mod diff;
 pub mod drain;
 mod findings;
+mod remedies;
 pub mod route;
 pub mod settings;
 pub mod upgrade;
@@ -63,6 +64,11 @@ impl Page {
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         self.text.push_str(&textwrap::fill(&line, options));
         self.text.push('\n');
+    }
+
+    /// A line that is never wrapped, so that it can be pasted.
+    pub fn verbatim(&mut self, depth: usize, line: &str) {
+        self.text.extend([&INDENT.repeat(depth), &*printable(line), "\n"]);
     }
 
     /// Names in a sentence: a few, or with `--all` every one.

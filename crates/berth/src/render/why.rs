@@ -11,7 +11,7 @@ use berth_model::Kind;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, place_of};
+use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, place_of, remedies};
 
 /// Without `--all`: how many groups of nodes are spelt out, and how many troubles get more than their first sentence.
 const GROUPS_SHOWN: usize = 6;
@@ -153,6 +153,7 @@ fn body(page: &mut Page, diagnosis: &Diagnosis) {
         page.line(1, STRONG, "In the scheduler's words:", message);
     }
     page.caveats(diagnosis.incomplete, &diagnosis.caveats);
+    remedies::list(page, 1, &diagnosis.remedies);
 }
 
 fn rejection(page: &mut Page, group: &Rejection, headline: &str) {

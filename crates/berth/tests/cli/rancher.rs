@@ -71,10 +71,26 @@ fn services(template: &Value) -> Vec<String> {
         .concat()
         .into_iter()
         .filter(|entry| ["NodePort", "LoadBalancer"].contains(&text(entry, "/kind")));
-    let mut services: Vec<_> =
-        outside.map(|entry| format!("{} {} {}", entry["kind"], entry["dnsName"], entry["sourcePort"])).collect();
+    let mut services: Vec<_> = outside
+        .map(|entry| {
+            let port =
+                entry.get("sourcePort").or(entry.get("containerPort").filter(|_| entry["kind"] == "LoadBalancer"));
+            format!("{} {} {port:?}", entry["kind"], entry["dnsName"])
+        })
+        .collect();
     services.sort();
     services
+}
+
+/// The ports of the workload's own Service.
+fn cluster_ip_ports(template: &Value) -> Vec<Value> {
+    let asked: Vec<_> = entries(template).concat().into_iter().filter(|entry| entry["kind"] == "ClusterIP").collect();
+    let ports = if asked.is_empty() {
+        items(&template["spec"]["containers"]).iter().flat_map(|container| items(&container["ports"])).collect()
+    } else {
+        asked
+    };
+    ports.iter().map(|port| port.get("sourcePort").unwrap_or(&port["containerPort"]).clone()).collect()
 }
 
 #[test]
@@ -146,6 +162,10 @@ fn on_random_annotations_the_rule_agrees_with_the_model_and_the_fix_holds() {
         let after = &fixed["spec"]["template"];
         assert!(survives(after, Rancher::From234), "{before}\n{after}");
         assert_eq!((&after["spec"], services(after)), (&before["spec"], services(before)));
+        assert!(
+            cluster_ip_ports(before).iter().all(|port| cluster_ip_ports(after).contains(port)),
+            "{before}\n{after}"
+        );
         let makes_services = entries(before).concat().iter().any(|entry| entry["kind"] != "HostPort");
         assert!(makes_services || survives(after, Rancher::UpTo232), "{before}\n{after}");
     }

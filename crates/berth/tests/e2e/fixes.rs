@@ -1,6 +1,6 @@
 //! Fixes, field history and warnings against a real API server.
 
-use berth_lab::{ControlPlane, Options, text, wait_until};
+use berth_lab::{Api, ControlPlane, Options, text, wait_until};
 use serde_json::{Value, json};
 
 use crate::{
@@ -87,6 +87,19 @@ fn a_cluster_is_changed_only_with_consent_and_never_over_a_later_change() {
     let later = plane.api.patch(WEB, &later).unwrap();
     assert!(undo(&plane, "undo").stderr.contains("no longer as the fix left it"));
     assert_eq!(plane.api.get(WEB).unwrap(), later);
+}
+
+#[test]
+fn an_undo_does_not_replace_a_field_that_has_been_set_again() {
+    let plane = plane();
+    let web = plane
+        .api
+        .create(&workload("Deployment", "web", json!({}), json!({"tolerations": [{"operator": "Exists"}]})))
+        .unwrap();
+    assert_eq!(fix(&plane, "undo", &["--yes", "--unsafe"]).status, 0);
+    let later = json!({"spec": {"template": {"spec": {"tolerations": [{"key": "gpu", "operator": "Exists"}]}}}});
+    let later = plane.api.patch(&Api::path_of(&web), &later).unwrap();
+    assert_eq!((undo(&plane, "undo").status, plane.api.get(&Api::path_of(&web)).unwrap()), (2, later));
 }
 
 /// Each history ends with a file that lacks the host port, and berth must foretell whether that removes it.

@@ -163,3 +163,73 @@ spec:
         image: main
         volumeMounts:
         - {name: certs, mountPath: /certs}
+---
+# Not under the node's own /etc/docker.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: near-docker}
+spec:
+  selector: {matchLabels: {app: near-docker}}
+  template:
+    metadata: {labels: {app: near-docker}}
+    spec:
+      volumes:
+      - name: host
+        hostPath: {path: /etc/docker-registry/certs} #~ warning
+      containers: [{name: main, image: main, volumeMounts: [{name: host, mountPath: /in}]}]
+---
+# Only its mount says so.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: mounted}
+spec:
+  selector: {matchLabels: {app: mounted}}
+  template:
+    metadata: {labels: {app: mounted}}
+    spec:
+      volumes:
+      - name: host
+        hostPath: {path: /opt/web} #~ warning
+      containers: [{name: main, image: main, volumeMounts: [{name: host, mountPath: /certs}]}]
+---
+# It may be written to, so there is no fix.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: created}
+spec:
+  selector: {matchLabels: {app: created}}
+  template:
+    metadata: {labels: {app: created}}
+    spec:
+      volumes:
+      - name: host
+        hostPath: {path: /opt/certs, type: DirectoryOrCreate} #~ warning
+      containers: [{name: main, image: main, volumeMounts: [{name: host, mountPath: /in}]}]
+---
+# Named after a program.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: logs}
+spec:
+  selector: {matchLabels: {app: logs}}
+  template:
+    metadata: {labels: {app: logs}}
+    spec:
+      volumes:
+      - name: host
+        hostPath: {path: /var/log/cert-manager}
+      containers: [{name: main, image: main, volumeMounts: [{name: host, mountPath: /logs}]}]
+---
+# An authority in the trust store.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: keycloak}
+spec:
+  selector: {matchLabels: {app: keycloak}}
+  template:
+    metadata: {labels: {app: keycloak}}
+    spec:
+      volumes:
+      - name: host
+        hostPath: {path: /etc/ssl/certs}
+      containers: [{name: main, image: main, args: [/ssl/keycloak-ca.crt], volumeMounts: [{name: host, mountPath: /ssl}]}]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use berth_model::{
     Kind, Name,
     admission::{self, Replica},
-    api::{Condition, FailureRule, Phase, Pod, Workload, annotation, label},
+    api::{Condition, FailureRule, Phase, Pod, Workload, label},
 };
 
 use super::{Event, Key, Seconds, Simulation, key_of};
@@ -136,7 +136,7 @@ impl Simulation {
                 Replica::Numbered(number),
                 &hash.unwrap_or_default(),
             ));
-            inherit_admission(&mut new, pod);
+            units::inherit_admission(&mut new, pod);
             new
         } else {
             let mut new = Pod { node_name: Name::default(), ..units::recreated(&self.state, pod) };
@@ -170,15 +170,4 @@ fn is_below_partition(workload: &Workload, pod: &Pod) -> bool {
     let first_updated =
         workload.spec.ordinals.start.saturating_add(workload.spec.update_strategy.rolling_update.partition);
     workload.kind == Kind::StatefulSet && pod.ordinal() < Some(first_updated as usize)
-}
-
-/// What admission webhooks added to a pod, they will add to its successor: sidecars, and berth's own routing.
-fn inherit_admission(new: &mut Pod, old: &Pod) {
-    units::inherit_sidecars(new, old);
-    let spec = Arc::make_mut(&mut new.spec);
-    if old.metadata.annotations.contains(annotation::ROUTED_ADDED) {
-        spec.affinity.node_affinity.clone_from(&old.spec.affinity.node_affinity);
-        spec.tolerations.clone_from(&old.spec.tolerations);
-        new.metadata.annotations.fill_from(&old.metadata.annotations);
-    }
 }

@@ -206,10 +206,12 @@ impl Ledger {
                 pod: name,
                 owner: state.cluster().top_owner(pod),
                 message,
+                replacement: successor.flatten().cloned(),
             }));
         }
         findings.blocking_pods = findings.blockers.iter().map(|blocking| blocking.pod.clone()).sorted().collect();
         findings.stranded = findings.strandings.iter().map(|stranded| stranded.pod.clone()).sorted().collect();
+        findings.end = (!findings.stranded.is_empty()).then(|| state.clone());
         findings.outages = self.outages().collect();
         findings
     }

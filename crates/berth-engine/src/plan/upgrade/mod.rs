@@ -24,6 +24,7 @@ use super::{
     simulation::{Luck, Simulation},
 };
 use crate::{
+    remedy,
     schedule::{NodeInfo, State},
     words::list,
 };
@@ -97,7 +98,13 @@ pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Res
                 .clamp(1, nodes.len().min(MAX_UNAVAILABLE)),
             spares: BTreeMap::new(),
         };
-        rehearse(&procedure, &|step| progress(group, step))
+        let mut report = rehearse(&procedure, &|step| progress(group, step));
+        let play = |state: &State| {
+            progress(group, "trying remedies");
+            replay(&procedure, state, &|node| group_of(node).as_ref() == Some(group))
+        };
+        report.findings.remedies = remedy::for_rehearsal(state, &report.findings, &play, "the upgrade succeeds");
+        report
     });
     let groups = groups.collect_vec();
     let ungrouped = state.nodes().filter(|node| question.groups.is_empty() && group_of(node).is_none());
@@ -111,6 +118,19 @@ pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Res
 
 fn play_all(procedure: &Procedure<'_>, orders: &Orders<'_>) -> Vec<Run> {
     orders.par_iter().map(|(order, luck)| procedure.play(order, *luck, false)).collect()
+}
+
+/// The worst outcome of the same procedure on another cluster, whose group may have more nodes.
+fn replay(procedure: &Procedure<'_>, state: &State, is_member: &dyn Fn(&NodeInfo) -> bool) -> Findings {
+    let mut start = Simulation::new(state);
+    start.retry_backlog();
+    let is_new = |node: &NodeInfo| procedure.start.state.node_named(node.name()).is_none();
+    let is_old = |node: &NodeInfo| procedure.nodes.iter().any(|old| old.name() == node.name());
+    let nodes =
+        start.state.nodes().filter(|node| is_member(node) && (is_new(node) || is_old(node))).cloned().collect_vec();
+    let runs =
+        play_all(&Procedure { start: &start, nodes: &nodes, ..procedure.clone() }, &orders::of(&start.state, &nodes));
+    runs.into_iter().map(|run| run.findings).max_by_key(Findings::badness).unwrap_or_default()
 }
 
 fn rehearse(procedure: &Procedure<'_>, progress: &dyn Fn(&str)) -> GroupReport {

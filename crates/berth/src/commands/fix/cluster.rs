@@ -8,7 +8,7 @@ use berth_rules::Finding;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::{Fix, Leftovers, fixes, undo};
+use super::{Fix, Leftovers, Repair, fixes, undo};
 use crate::{input::ClusterFlags, output, render::diff};
 
 /// Marks of the tools that would put their own version back, by label or annotation.
@@ -35,14 +35,14 @@ pub(super) struct Step {
 
 pub(super) async fn run<'a>(
     flags: &Fix,
-    repairs: &'a [Finding],
+    repairs: &'a [Repair<'a>],
     cluster: &Cluster,
     target: &ClusterFlags,
 ) -> Result<Leftovers<'a>> {
     let connection = Connection::open(&target.target()).await?;
     let mut leftovers = Leftovers::default();
     let mut wanted: IndexMap<&ObjectRef, (Vec<Edit>, Vec<&Finding>)> = IndexMap::new();
-    for (finding, fix) in fixes(repairs) {
+    for (finding, fix, _) in fixes(repairs) {
         if let Some(reason) = hindrance(&connection, cluster, finding, fix).await {
             leftovers.decline(finding, &reason);
             continue;
@@ -68,10 +68,7 @@ pub(super) async fn run<'a>(
     let question = format!("Change {} in {}?", count(steps.len(), "object"), connection.description());
     ensure!(output::confirm(&question, flags.yes)?, "nothing was changed");
     let saved = undo::save(flags.undo_file.clone(), &steps)?;
-    output::note(&format!(
-        "to take this back: {}",
-        remedy::shell(["berth", "fix", "--undo", &saved.to_string_lossy()])
-    ));
+    output::note(&format!("to take this back: {}", target.command(&["fix", "--undo", &saved.to_string_lossy()])));
     for step in &steps {
         if let Err(error) = step.take(&connection).await {
             fail(&mut leftovers, &wanted[&step.object].1, &error);
@@ -125,12 +122,16 @@ async fn rehearse(connection: &Connection, cluster: &Cluster, object: &ObjectRef
     ensure!(essence(&json!(current)) == essence(&json!(judged)), "it has just been changed; run this again");
     let mut edited = essence(&before);
     Edit::apply_all(edits, &mut edited)?;
-    // The generation, where there is one, does not move with the status.
-    let version = if before["metadata"]["generation"].is_null() { "resourceVersion" } else { "generation" };
-    let preconditions = ["uid", version]
-        .map(|key| json!({"op": "test", "path": format!("/metadata/{key}"), "value": before["metadata"][key]}));
-    let patch = [preconditions.into(), guarded_diff(&essence(&before), &edited)].concat();
+    let patch = [preconditions(&before), guarded_diff(&essence(&before), &edited)].concat();
     Step::rehearse(connection, object.clone(), patch, before).await
+}
+
+/// Tests that an object is still as it was read. The generation, where there is one, does not move with the status.
+pub(super) fn preconditions(object: &Value) -> Vec<Value> {
+    let version = if object["metadata"]["generation"].is_null() { "resourceVersion" } else { "generation" };
+    ["uid", version]
+        .map(|key| json!({"op": "test", "path": format!("/metadata/{key}"), "value": object["metadata"][key]}))
+        .into()
 }
 
 /// An object without what the API server and controllers keep changing.

@@ -8,9 +8,9 @@ use std::{
 use anyhow::Result;
 use berth_manifest::{Sources, TextFile};
 use berth_model::Change;
-use berth_rules::{Finding, Fix};
+use berth_rules::Fix;
 
-use super::{Leftovers, fixes};
+use super::{Leftovers, Repair, fixes};
 use crate::{
     output,
     render::{diff, printable},
@@ -19,9 +19,9 @@ use crate::{
 /// Each file that has been read, with its text so far.
 type Drafts<'a> = BTreeMap<&'a Path, (TextFile, String)>;
 
-pub(super) fn run<'a>(repairs: &'a [Finding], sources: &Sources, only_show: bool) -> Result<Leftovers<'a>> {
+pub(super) fn run<'a>(repairs: &'a [Repair<'a>], only_show: bool) -> Result<Leftovers<'a>> {
     let (mut drafts, mut leftovers, mut made) = (Drafts::new(), Leftovers::default(), Vec::new());
-    for (finding, fix) in fixes(repairs) {
+    for (finding, fix, sources) in fixes(repairs) {
         match draft(fix, sources, &mut drafts) {
             Ok(paths) => made.push((finding, fix, paths)),
             Err(reason) => leftovers.decline(finding, &reason),

@@ -63,9 +63,13 @@ impl<'a> Leftovers<'a> {
     }
 }
 
-/// Each finding with its fix.
-fn fixes(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &berth_rules::Fix)> {
-    findings.iter().filter_map(|finding| Some((finding, finding.fix.as_ref()?)))
+/// A finding that is to be fixed, and where its objects came from.
+type Repair<'a> = (Finding, &'a berth_manifest::Sources);
+
+fn fixes<'a>(
+    repairs: &'a [Repair<'a>],
+) -> impl Iterator<Item = (&'a Finding, &'a berth_rules::Fix, &'a berth_manifest::Sources)> {
+    repairs.iter().filter_map(|(finding, sources)| Some((finding, finding.fix.as_ref()?, *sources)))
 }
 
 impl Fix {
@@ -76,18 +80,24 @@ impl Fix {
         let (config, rules) = (globals.config.load()?, self.rules.chosen());
         let input = self.input.read_for_review(&globals.cluster)?;
         let scope = input.scope(&self.scope);
-        let (mut repairs, remaining) =
-            berth_rules::repairs(&input.cluster, question(&rules, &scope, &config), self.with_unsafe);
-        // With --live, the cluster's own faults are not the files' to answer for.
-        let is_own = |finding: &Finding| !self.input.has_files() || input.sources.path_of(&finding.at.object).is_some();
-        repairs.retain(is_own);
+        let (mut repairs, mut remaining) = (Vec::new(), Vec::new());
+        for view in input.views() {
+            // With --live, the cluster's own faults are not the files' to answer for.
+            let is_own = |finding: &Finding| {
+                view.includes(&finding.at.object)
+                    && (!self.input.has_files() || view.sources.path_of(&finding.at.object).is_some())
+            };
+            let (fixable, left) =
+                berth_rules::repairs(view.cluster, question(&rules, &scope, &config), self.with_unsafe);
+            repairs.extend(fixable.into_iter().filter(is_own).map(|finding| (finding, view.sources)));
+            remaining.extend(left.into_iter().filter(is_own));
+        }
         let leftovers = if self.input.has_files() {
-            files::run(&repairs, &input.sources, self.diff)?
+            files::run(&repairs, self.diff)?
         } else {
             crate::runtime()?.block_on(cluster::run(self, &repairs, &input.cluster, &globals.cluster))?
         };
 
-        let remaining: Vec<_> = remaining.iter().filter(|finding| is_own(finding)).collect();
         let (made, left) = (repairs.len() - leftovers.findings.len(), remaining.len() + leftovers.findings.len());
         let rest = match remaining.iter().filter(|finding| finding.fix.is_some()).count() {
             _ if left == 0 => String::new(),

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::{
     Fix,
-    cluster::{Step, essence},
+    cluster::{Step, essence, preconditions},
 };
 use crate::{Outcome, input::ClusterFlags, output};
 
@@ -80,6 +80,19 @@ pub(super) async fn run(flags: &Fix, path: &Path, target: &ClusterFlags) -> Resu
         let rehearse = async {
             let before = connection.read(&path_of(&object)).await?.filter(|stored| stored["metadata"]["uid"] == uid);
             let before = before.context("this cluster does not hold the object that was fixed")?;
+            // A JSON Patch cannot test that a key is absent.
+            let is_key = |path: &&str| {
+                path.rsplit_once('/').and_then(|(parent, _)| before.pointer(parent)).is_some_and(Value::is_object)
+            };
+            let added = patch
+                .iter()
+                .filter(|operation| operation["op"] == "add")
+                .filter_map(|operation| operation["path"].as_str());
+            ensure!(
+                added.filter(is_key).all(|path| before.pointer(path).is_none()),
+                "it is no longer as the fix left it"
+            );
+            let patch = [preconditions(&before), patch].concat();
             Step::rehearse(&connection, object.clone(), patch, before)
                 .await
                 .context("it is no longer as the fix left it")

@@ -34,7 +34,7 @@ impl Drain {
         let state = State::new(&input.cluster);
         let nodes = drain::select_nodes(&state, &self.nodes, &self.selector.clone().unwrap_or_default())?;
         let progress = output::progress("Rehearsing");
-        let report = drain::answer(&state, nodes);
+        let report = drain::answer(&state, &nodes);
         drop(progress);
         output::report(&self.report, &report, |page| render::drain::report(page, &report))?;
         Ok(Outcome::of(report.findings.is_bad_news(), report.incomplete))

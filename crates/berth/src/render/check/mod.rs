@@ -89,7 +89,12 @@ impl<'a> Spot<'a> {
 }
 
 /// Finds each label's place, and puts the findings in the order of their files and lines.
-pub fn locate<'a>(findings: &'a [Finding], sources: &Sources) -> Vec<Located<'a>> {
+pub fn locate<'a>(views: &'a [(Vec<Finding>, &Sources)]) -> Vec<Located<'a>> {
+    let located = views.iter().flat_map(|(findings, sources)| locate_in(findings, sources));
+    located.sorted_by(|a, b| (&a.at.file, a.at.line).cmp(&(&b.at.file, b.at.line))).collect()
+}
+
+fn locate_in<'a>(findings: &'a [Finding], sources: &Sources) -> Vec<Located<'a>> {
     let labels = findings.iter().flat_map(|finding| [&finding.at].into_iter().chain(&finding.related));
     let mut places = sources.locate(&labels.map(|label| (&label.object, &label.field)).collect_vec()).into_iter();
     let mut spot = |label| Spot::new(label, places.next().flatten());
@@ -107,5 +112,5 @@ pub fn locate<'a>(findings: &'a [Finding], sources: &Sources) -> Vec<Located<'a>
         fix: finding.fix.as_ref().map(|fix| FixSummary { summary: &fix.summary, safe: fix.is_safe }),
         subjects: &finding.subjects,
     });
-    located.sorted_by(|a, b| (&a.at.file, a.at.line).cmp(&(&b.at.file, b.at.line))).collect()
+    located.collect()
 }

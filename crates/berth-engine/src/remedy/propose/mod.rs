@@ -1,0 +1,186 @@
+//! From one reason to the small things that might lift it.
+
+pub(super) mod disruption;
+mod labels;
+mod neighbours;
+mod resources;
+mod storage;
+
+use std::sync::Arc;
+
+use berth_model::{
+    Change, Cluster, Edit, Field, Kind, ObjectRef,
+    admission::Refusal,
+    api::{Condition, Pod, PodSpec, Workload},
+};
+use itertools::Itertools;
+
+use super::{
+    course::{Proposal, Step},
+    owner::Scene,
+    rolling_without_surge,
+};
+use crate::{
+    schedule::{Blocker, Cycle, NodeInfo, Preemption, Reason, State},
+    words::list,
+};
+
+/// When the remedy is to be used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Occasion {
+    /// The pod waits now.
+    Waiting,
+    /// The pod would be stranded, and the remedy comes before the drain.
+    Rehearsal,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Proposer<'a> {
+    pub scene: &'a Scene,
+    /// The spec that edits are made to, which lacks what admission has added to the pod's.
+    pub spec: &'a PodSpec,
+    pub workload: Option<&'a Arc<Workload>>,
+    /// The objects that exist, without those that the trial has made up.
+    pub base: &'a Cluster,
+    pub occasion: Occasion,
+}
+
+impl<'a> Proposer<'a> {
+    fn state(self) -> &'a State {
+        &self.scene.state
+    }
+
+    fn pod(self) -> &'a Pod {
+        &self.scene.pod
+    }
+
+    /// What is not about any one reason.
+    pub fn in_general(self) -> Vec<Proposal> {
+        if self.occasion == Occasion::Rehearsal {
+            return vec![];
+        }
+        let replace = self.scene.is_held_back.then(|| {
+            let summary = format!("delete pod {}, which its controller will not replace by itself", self.pod().name());
+            Proposal::new(5, summary, Step::Change(Change::Delete(ObjectRef::new(Kind::Pod, &self.pod().metadata))))
+        });
+        let unblock = self.workload.filter(|_| self.scene.is_deadlocked).map(|workload| {
+            let summary = "let the rollout take an old pod away first (maxUnavailable: 1, maxSurge: 0)";
+            Proposal::patch(8, summary, workload.reference(), rolling_without_surge(workload))
+                .giving_up("one replica fewer is ready during each rollout")
+        });
+        [replace, unblock, self.await_preemption()].into_iter().flatten().collect()
+    }
+
+    fn await_preemption(self) -> Option<Proposal> {
+        let mut cycle = Cycle::new(self.state(), self.pod());
+        let verdict = cycle.verdict();
+        let victims = match cycle.preemption(&verdict) {
+            Preemption::Waiting(_, victims) => victims,
+            Preemption::Possible(candidates) => candidates.into_iter().next()?.victims,
+            _ => return None,
+        };
+        let summary = format!("wait for the scheduler to preempt {}", list(victims.iter().map(|victim| victim.name())));
+        Some(Proposal::suppose(0, summary, move |state| victims.iter().for_each(|victim| state.remove_pod(victim))))
+    }
+
+    pub fn for_blocker(self, blocker: &Blocker) -> Vec<Proposal> {
+        let remove = |cost, summary: String, key: &str| Proposal::spec(cost, summary, [Edit::Remove(Field::new(key))]);
+        match blocker {
+            Blocker::Gated => {
+                let gates = list(self.spec.scheduling_gates.iter().map(|gate| &gate.name));
+                vec![
+                    remove(70, format!("remove the scheduling gate {gates}"), "schedulingGates")
+                        .giving_up("it starts before whatever the gate waits for"),
+                ]
+            }
+            Blocker::ForeignScheduler => {
+                let name = &self.spec.scheduler_name;
+                vec![
+                    remove(50, "remove its schedulerName".into(), "schedulerName")
+                        .giving_up(format!("the rules of {name} no longer hold for it")),
+                ]
+            }
+            Blocker::Refused(Refusal::UnknownClass { kind: Kind::PriorityClass, name }) => {
+                vec![
+                    remove(40, format!("remove priorityClassName {name}"), "priorityClassName")
+                        .giving_up("it gets the default priority"),
+                ]
+            }
+            Blocker::ConflictingNodeNames | Blocker::ClaimBypassed(_) => self.unpin(),
+            Blocker::ClaimNotFound(name) => self.claim_not_found(name),
+            Blocker::ClaimUnbound(claim) => self.no_volume(claim, None),
+            Blocker::ClaimLost(claim) | Blocker::VolumeNotFound(claim) => {
+                self.start_afresh(claim).into_iter().collect()
+            }
+            Blocker::ClaimTerminating(claim) => vec![storage::served(
+                claim,
+                format!("wait until claim {} is deleted, and create it again", claim.name()),
+            )],
+            Blocker::Refused(_) | Blocker::EphemeralClaimNotFound(_) | Blocker::ClaimNotOwned(_) => vec![],
+        }
+    }
+
+    pub fn for_reason(self, reason: &Reason, node: &NodeInfo) -> Vec<Proposal> {
+        match reason {
+            Reason::NotNamed | Reason::OtherNodeName | Reason::NodeAffinity(None) => self.unpin(),
+            Reason::Cordoned => vec![labels::uncordon(node)],
+            Reason::Taint(taint) => vec![labels::taint(taint, node)],
+            Reason::NodeSelector(wanted) => self.node_selector(wanted, node),
+            Reason::NodeAffinity(Some(wanted)) => self.node_affinity(wanted, node),
+            Reason::HostPort { port, holder } => {
+                self.await_end([holder]).into_iter().chain(self.host_port(port, node)).collect()
+            }
+            Reason::Insufficient { resource, requested, free, .. } => {
+                self.make_room(node).into_iter().chain(self.smaller_request(resource, *requested, *free)).collect()
+            }
+            Reason::TooManyPods | Reason::AttachLimit { .. } => self.make_room(node),
+            Reason::DiskInUse { holder, .. }
+            | Reason::ClaimInUse { holder, .. }
+            | Reason::Repelled { other: holder, .. } => self.await_end([holder]).into_iter().collect(),
+            Reason::VolumeAffinity { claim, volume, .. } => self.volume_out_of_reach(claim, volume),
+            Reason::VolumeNotFound(claim) => self.start_afresh(claim).into_iter().collect(),
+            Reason::ClaimReserved(claim) => vec![storage::release_node(claim)],
+            Reason::NoVolume(claim) => self.no_volume(claim, Some(node)),
+            Reason::NoCapacity { claim, largest } => {
+                let lack = if largest.is_some() { "room for" } else { "any capacity, so that there is room for" };
+                vec![storage::served(
+                    claim,
+                    format!("have the driver of class {} publish {lack} {}", claim.class_name(), claim.size()),
+                )]
+            }
+            Reason::VolumeZone { .. } => vec![],
+            Reason::SpreadLabelMissing(key) => self.spread_label(key),
+            Reason::Skew(skew) => self.skew(skew),
+            Reason::PodAffinity(term) => self.pod_affinity(*term),
+            Reason::AntiAffinity { term, other } => {
+                self.await_end([other]).into_iter().chain(self.prefer("podAntiAffinity", *term)).collect()
+            }
+        }
+    }
+
+    /// Waiting for those of some pods that are on their way out, or are shrinking.
+    fn await_end<'b>(self, pods: impl IntoIterator<Item = &'b Arc<Pod>>) -> Option<Proposal> {
+        let is_shrinking = |pod: &Pod| {
+            let is_refused = pod.status.condition(Condition::RESIZE_PENDING).is_some();
+            !is_refused && pod.status.containers().any(|container| container.resources.is_some())
+        };
+        let passing =
+            pods.into_iter().filter(|pod| pod.metadata.is_terminating() || is_shrinking(pod)).cloned().collect_vec();
+        let events = passing.iter().map(|pod| {
+            format!("{} {}", pod.name(), if pod.metadata.is_terminating() { "has ended" } else { "is resized" })
+        });
+        let summary = format!("wait until {}", list(events));
+        let effect = |passing: Vec<Arc<Pod>>| {
+            move |state: &mut State| {
+                for pod in &passing {
+                    state.remove_pod(pod);
+                    if !pod.metadata.is_terminating() {
+                        state.put_pod(pod.in_phase(pod.status.phase, pod.is_ready()));
+                    }
+                }
+            }
+        };
+        (!passing.is_empty() && self.occasion == Occasion::Waiting)
+            .then(|| Proposal::suppose(1, summary, effect(passing)))
+    }
+}
