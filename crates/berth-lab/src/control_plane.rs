@@ -110,6 +110,16 @@ impl ControlPlane {
         run(command.args(arguments))
     }
 
+    /// Runs lines in a folder of the workspace, with a kubectl that knows only this cluster, until one fails.
+    pub fn shell(&self, folder: &str, script: &str) -> Result<String> {
+        let folder = self.workspace.path().join(folder);
+        fs::create_dir_all(&folder)?;
+        let path = format!("{}:/usr/bin:/bin", KUBERNETES.find("kubectl")?.with_file_name("").display());
+        let mut shell = Command::new("timeout");
+        shell.args(["150", "sh", "-ec", script]).current_dir(folder).env_clear();
+        run(shell.env("PATH", path).env("HOME", self.workspace.path()).env("KUBECONFIG", &self.kubeconfig))
+    }
+
     /// Applies a file's objects.
     pub fn apply(&self, file: &Path) -> Result<()> {
         self.kubectl(&["apply", "-f", &file.to_string_lossy()]).map(drop)

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::{Api, Kubelet, random::Estate, text};
@@ -60,6 +60,12 @@ impl<'a> Drill<'a> {
         estate.objects.iter().try_for_each(|object| api.create(object).map(drop))?;
         let nodes = estate.objects.iter().filter(|object| object["kind"] == "Node").cloned().collect();
         let drill = Self { api, estate, patience: 2 * LULL, nodes };
+        for stage in &drill.estate.stages {
+            drill.settle(LULL)?;
+            for object in stage {
+                api.patch(&Api::path_of(object), object).or_else(|_| api.create(object))?;
+            }
+        }
         for pod in drill
             .settle(2 * LULL)?
             .iter()
@@ -91,6 +97,37 @@ impl<'a> Drill<'a> {
             objects.extend(self.api.list_in(self.name(), api_version, kind)?);
         }
         Ok(objects)
+    }
+
+    /// Where each pod is, for a failure's message.
+    pub fn describe(&self) -> Result<String> {
+        let line =
+            |pod: &Value| format!("{} {} {}\n", name_of(pod), pod["spec"]["nodeName"], pod["status"]["conditions"]);
+        Ok(self.pods()?.iter().map(line).collect())
+    }
+
+    /// Adds nodes like the first one in a zone.
+    pub fn add_nodes(&self, count: usize, zone: &str) -> Result<()> {
+        let model =
+            self.nodes.iter().find(|node| node["metadata"]["labels"][ZONE] == zone).context("no node in that zone")?;
+        for number in 0..count {
+            let (mut node, name) = (model.clone(), format!("{}-added-{zone}-{number}", self.name()));
+            (node["metadata"]["name"], node["metadata"]["labels"]["kubernetes.io/hostname"]) =
+                (name.clone().into(), name.into());
+            node["spec"]["unschedulable"] = false.into();
+            self.api.create(&node)?;
+        }
+        self.settle(LULL).map(drop)
+    }
+
+    /// Whether an app comes to have pods, and all of them on nodes, for good.
+    pub fn places_every_pod_of(&self, app: &str) -> Result<bool> {
+        let is_placed = |pods: &[Value]| {
+            let mut own = pods.iter().filter(|pod| pod["metadata"]["labels"]["app"] == app).peekable();
+            own.peek().is_some() && own.all(|pod| pod["spec"].get("nodeName").is_some())
+        };
+        self.settle(LULL)?;
+        self.watch(10 * LULL, |pods| Ok(is_placed(pods) && is_placed(&self.settle(LULL)?))).map(|pods| is_placed(&pods))
     }
 
     /// The nodes in a random order.

@@ -9,8 +9,6 @@ use crate::{Cluster, Field, Kind, Object, ObjectRef, PathStep};
 pub enum Change {
     /// Edits it, in this order.
     Patch(ObjectRef, Vec<Edit>),
-    /// Creates it from this manifest.
-    Create(ObjectRef, Value),
     /// Deletes it.
     Delete(ObjectRef),
 }
@@ -105,7 +103,7 @@ impl Change {
     /// The object.
     pub fn object(&self) -> &ObjectRef {
         match self {
-            Self::Patch(object, _) | Self::Create(object, _) | Self::Delete(object) => object,
+            Self::Patch(object, _) | Self::Delete(object) => object,
         }
     }
 
@@ -115,7 +113,7 @@ impl Change {
         let missing = || Misfit(format!("there is no {}", self.object()));
         let json = match self {
             Self::Delete(object) => return cluster.remove(object).map(drop).ok_or_else(missing),
-            Self::Create(_, manifest) => manifest.clone(),
+
             Self::Patch(_, edits) => {
                 let mut json = json!(cluster.object(*kind, namespace, name).ok_or_else(missing)?);
                 Edit::apply_all(edits, &mut json)?;

@@ -29,7 +29,7 @@ pub struct Config {
 #[derive(Args)]
 pub struct ConfigFlag {
     /// The configuration, berth.yaml; without one, the defaults hold
-    #[arg(long = "config", global = true, value_name = "FILE")]
+    #[arg(id = "config", long = "config", global = true, value_name = "FILE")]
     pub path: Option<PathBuf>,
 }
 

@@ -65,3 +65,21 @@ pub fn run() -> ExitCode {
 fn runtime() -> io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_multi_thread().enable_all().build()
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    /// clap lets a command's own flag share the id of a global one, and then panics when it is used.
+    #[test]
+    fn no_flag_has_the_id_of_a_global_one() {
+        let root = super::Cli::command();
+        let mut commands: Vec<_> = root.get_subcommands().collect();
+        while let Some(command) = commands.pop() {
+            commands.extend(command.get_subcommands());
+            for own in command.get_arguments() {
+                assert!(root.get_arguments().all(|global| global.get_id() != own.get_id()), "{own} of {command}");
+            }
+        }
+    }
+}

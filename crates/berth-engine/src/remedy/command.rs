@@ -58,9 +58,6 @@ fn json_patch(object: &Object, edits: &[Edit]) -> Vec<Value> {
 pub fn commands(cluster: &Cluster, change: &Change) -> Vec<String> {
     let reference = change.object();
     match (change, cluster.object(reference.kind, &reference.namespace, &reference.name)) {
-        (Change::Create(_, manifest), _) => {
-            vec![format!("{} | kubectl create -f -", shell(["printf", "%s", &manifest.to_string()]))]
-        }
         (Change::Delete(_), Some(object @ Object::PersistentVolumeClaim(_))) => {
             keep_data(cluster, object).into_iter().chain([kubectl(reference, "delete", &[])]).collect()
         }
@@ -82,18 +79,16 @@ pub fn commands(cluster: &Cluster, change: &Change) -> Vec<String> {
 /// The same change for a program.
 pub(super) fn describe(cluster: &Cluster, change: &Change) -> super::Change {
     let reference = change.object();
-    let (action, patch, manifest) =
-        match (change, cluster.object(reference.kind, &reference.namespace, &reference.name)) {
-            (Change::Create(_, manifest), _) => ("create", vec![], Some(manifest.clone())),
-            (Change::Patch(_, edits), Some(object)) if change.needs_recreation(cluster) => {
-                ("recreate", json_patch(object, &for_new_life(object, edits)), None)
-            }
-            (Change::Patch(_, edits), object) => {
-                ("patch", object.map(|object| json_patch(object, edits)).unwrap_or_default(), None)
-            }
-            (Change::Delete(_), _) => ("delete", vec![], None),
-        };
-    super::Change { action, object: reference.clone(), patch, manifest }
+    let (action, patch) = match (change, cluster.object(reference.kind, &reference.namespace, &reference.name)) {
+        (Change::Patch(_, edits), Some(object)) if change.needs_recreation(cluster) => {
+            ("recreate", json_patch(object, &for_new_life(object, edits)))
+        }
+        (Change::Patch(_, edits), object) => {
+            ("patch", object.map(|object| json_patch(object, edits)).unwrap_or_default())
+        }
+        (Change::Delete(_), _) => ("delete", vec![]),
+    };
+    super::Change { action, object: reference.clone(), patch }
 }
 
 pub(super) fn await_rollout(workload: &ObjectRef) -> String {

@@ -172,8 +172,8 @@ impl Course {
         for change in self.adopted.iter().flat_map(Proposal::changes) {
             match change {
                 Change::Patch(object, edits) => patches.entry(object).or_default().extend(edits.iter().cloned()),
-                other if !others.contains(other) => others.push(other.clone()),
-                _ => {}
+                Change::Delete(_) if others.contains(change) => {}
+Change::Delete(_) => others.push(change.clone()),
             }
         }
         let patches = patches.into_iter().map(|(object, edits)| Change::Patch(object.clone(), edits));

@@ -42,14 +42,11 @@ pub struct Remedy {
 /// One change, as a program would make it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Change {
-    /// `patch`, `create` or `delete`; or `recreate`, for a patch of an immutable field.
+    /// `patch` or `delete`; or `recreate`, for a patch of an immutable field.
     pub action: &'static str,
     /// The object.
     pub object: ObjectRef,
     /// A JSON Patch.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub patch: Vec<Value>,
-    /// The new object.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub manifest: Option<Value>,
 }

@@ -15,7 +15,7 @@ use super::{
     search,
 };
 use crate::{
-    plan::{BlockingKind, Findings},
+    plan::{BlockingKind, Findings, rolled_out},
     rollout::Rollout,
     schedule::State,
     words::duration,
@@ -40,7 +40,7 @@ pub fn for_rehearsal(state: &State, findings: &Findings, play: Play<'_>, success
         found.push((course, after));
         // Ruling out the first cure brings the next to light.
         match cures.first() {
-            Some(first) if cures.len() <= FEW_TROUBLES => refused.push(summary_of(first)),
+            Some(first) if cures.len() <= FEW_TROUBLES => refused.push(sort_of(first)),
             _ => break,
         }
     }
@@ -51,20 +51,22 @@ pub fn for_rehearsal(state: &State, findings: &Findings, play: Play<'_>, success
     remedies.unique_by(|remedy| remedy.summary.clone()).collect()
 }
 
-fn summary_of(cure: &Cure) -> String {
-    cure.iter().map(|proposal| &proposal.summary).join(", ")
+/// Cures of one sort, such as two ways to write the same numbers, are no alternatives to each other.
+fn sort_of(cure: &Cure) -> Vec<u32> {
+    cure.iter().map(|proposal| proposal.cost).dedup().collect()
 }
 
 fn cure_all(
     state: &State,
     findings: &Findings,
     play: Play<'_>,
-    refused: &[String],
+    refused: &[Vec<u32>],
 ) -> Option<(Vec<Cure>, Course, Findings)> {
     // Each trouble's remaining cures; the first is the one in use.
     let mut options: IndexMap<Trouble, Vec<Cure>> = IndexMap::new();
     let (mut course, mut findings) = (Course::new(state), findings.clone());
     for _ in 0..MAX_ROUNDS {
+        let current = rolled_out(&course.state);
         let present = troubles(&findings).unique_by(|(trouble, _)| trouble.clone()).collect_vec();
         // A stranded pod uses up its budget, so the budget may be innocent.
         let has_new_stranding =
@@ -76,10 +78,10 @@ fn cure_all(
                 continue;
             }
             let mut cures = match trouble.0 {
-                Some(_) => disruption::cures(&course.state, &findings.blockers[position]),
-                None => for_stranding(&course.state, &findings, position),
+                Some(_) => disruption::cures(&current, &findings.blockers[position]),
+                None => for_stranding(&current, &findings, position),
             };
-            cures.retain(|cure| !refused.contains(&summary_of(cure)));
+            cures.retain(|cure| !refused.contains(&sort_of(cure)));
             options.insert(trouble, cures);
         }
         course = Course::new(state);

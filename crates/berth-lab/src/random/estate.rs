@@ -13,6 +13,8 @@ pub struct Estate {
     pub name: String,
     /// In an order in which they can be created.
     pub objects: Vec<Value>,
+    /// More objects, or patches of existing ones, each batch once the cluster has settled.
+    pub stages: Vec<Vec<Value>>,
     /// For the choices that are left: which pods turn unready, and which nodes go first.
     pub dice: Dice,
 }
@@ -23,7 +25,7 @@ impl Estate {
 
     /// The cluster of a seed.
     pub fn new(seed: u64) -> Self {
-        let mut estate = Self { name: format!("seed-{seed}"), objects: vec![], dice: Dice::new(seed) };
+        let mut estate = Self { name: format!("seed-{seed}"), objects: vec![], stages: vec![], dice: Dice::new(seed) };
         let (dice, name) = (&estate.dice, &estate.name);
         let cpu = dice.pick(&["2", "3", "4", "8"]);
         let nodes = dice.several(3..=5, |number| {

@@ -4,6 +4,7 @@ mod dice;
 mod estate;
 mod nodes;
 mod pods;
+mod predicament;
 mod resources;
 mod routing;
 mod storage;

@@ -5,11 +5,13 @@ mod bad_input;
 mod check;
 mod connection;
 mod fix;
+mod local_pv;
 mod plan_drain;
 mod plan_route;
 mod plan_upgrade;
 mod rancher;
 mod recorded;
+mod remedies;
 mod rules;
 mod snapshot;
 #[path = "../support/mod.rs"]

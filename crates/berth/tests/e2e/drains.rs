@@ -1,21 +1,18 @@
 //! Rehearsals against real drains and upgrades of seeded random clusters.
 
-use std::{collections::BTreeMap, thread, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use berth_lab::{
-    ControlPlane, Kubelet, Options,
     drill::{Drill, Verdict},
     random::Estate,
 };
 use serde_json::Value;
 
 use crate::{
-    setting,
+    play_estates, setting,
     support::{berth_on, objects::list},
 };
 
-/// How many clusters share a control plane, and are played at once.
-const AT_ONCE: usize = 15;
 /// Before berth's all-clear is called false, a busy machine gets every chance to bear it out.
 const PATIENCE_FOR_ALL_CLEAR: Duration = Duration::from_secs(30);
 
@@ -78,25 +75,6 @@ impl Comparison {
     }
 }
 
-fn compare(
-    seeds: impl Iterator<Item = u64>,
-    play: impl Fn(&ControlPlane, Drill<'_>, u64) -> Comparison + Sync,
-) -> Vec<Comparison> {
-    let mut comparisons = Vec::new();
-    for seeds in seeds.collect::<Vec<_>>().chunks(AT_ONCE) {
-        let plane = &ControlPlane::start(&Options::default()).unwrap();
-        let (_kubelet, play) = (Kubelet::start(&plane.api), &play);
-        thread::scope(|scope| {
-            let start = |&seed: &u64| {
-                scope.spawn(move || play(plane, Drill::set_up(&plane.api, Estate::new(seed)).unwrap(), seed))
-            };
-            let threads: Vec<_> = seeds.iter().map(start).collect();
-            comparisons.extend(threads.into_iter().map(|thread| thread.join().unwrap()));
-        });
-    }
-    comparisons
-}
-
 fn assert_agreement(what: &str, comparisons: &[Comparison]) {
     let count = |test: &dyn Fn(&Comparison) -> bool| comparisons.iter().filter(|comparison| test(comparison)).count();
     let (all, troubled, same) =
@@ -133,8 +111,8 @@ fn assert_agreement(what: &str, comparisons: &[Comparison]) {
 
 #[test]
 fn random_drains_go_as_rehearsed() {
-    let seeds = (setting("BERTH_E2E_SEED", 1_u64)..).take(2 * AT_ONCE * setting("BERTH_E2E_SCALE", 1));
-    let comparisons = compare(seeds, |plane, mut drill, seed| {
+    let seeds = (setting("BERTH_E2E_SEED", 1_u64)..).take(30 * setting("BERTH_E2E_SCALE", 1));
+    let comparisons = play_estates(seeds.map(Estate::new), |plane, mut drill, seed| {
         let nodes = &drill.shuffled_nodes()[..if seed.is_multiple_of(3) { 2 } else { 1 }];
         let names: Vec<_> = nodes.iter().map(String::as_str).collect();
         let flags = ["--dry-run=server", "--ignore-daemonsets", "--force", "--timeout=4s"];
@@ -150,7 +128,7 @@ fn random_drains_go_as_rehearsed() {
 #[test]
 fn random_upgrades_go_as_rehearsed() {
     let seeds = (setting("BERTH_E2E_SEED", 1_u64) + 10_000..).take(10 * setting("BERTH_E2E_SCALE", 1));
-    let comparisons = compare(seeds, |_, mut drill, seed| {
+    let comparisons = play_estates(seeds.map(Estate::new), |_, mut drill, seed| {
         let (batch, minimal) = (if seed.is_multiple_of(3) { 2 } else { 1 }, seed.is_multiple_of(4));
         let flags = [
             format!("--max-unavailable={batch}"),

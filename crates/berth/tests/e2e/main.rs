@@ -5,13 +5,17 @@ mod certificates;
 mod controllers;
 mod drains;
 mod fixes;
+mod guide;
 mod install;
 mod live;
+mod remedies;
 mod routing;
 mod scheduler;
 mod scoring;
 #[path = "../support/mod.rs"]
 mod support;
+
+use berth_lab::{ControlPlane, Kubelet, Options, drill::Drill, random::Estate};
 
 /// A number that `cargo xtask e2e` passes on from its command line.
 fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {
@@ -19,6 +23,28 @@ fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {
 }
 
 /// Runs berth against a lab's cluster.
-fn berth_live(plane: &berth_lab::ControlPlane, arguments: &[&str], stdin: &str) -> support::Run {
+fn berth_live(plane: &ControlPlane, arguments: &[&str], stdin: &str) -> support::Run {
     support::run(support::command().args(arguments).arg("--kubeconfig").arg(&plane.kubeconfig), stdin)
+}
+
+/// Sets random clusters up, several on each control plane at once, and plays each with its seed.
+fn play_estates<T: Send>(
+    estates: impl Iterator<Item = Estate>,
+    play: impl Fn(&ControlPlane, Drill<'_>, u64) -> T + Sync,
+) -> Vec<T> {
+    const AT_ONCE: usize = 15;
+    let (mut estates, mut outcomes) = (estates.peekable(), Vec::new());
+    while estates.peek().is_some() {
+        let plane = &ControlPlane::start(&Options::default()).unwrap();
+        let (_kubelet, play) = (Kubelet::start(&plane.api), &play);
+        std::thread::scope(|scope| {
+            let start = |estate: Estate| {
+                let seed = estate.name.rsplit('-').next().unwrap().parse().unwrap();
+                scope.spawn(move || play(plane, Drill::set_up(&plane.api, estate).unwrap(), seed))
+            };
+            let threads: Vec<_> = estates.by_ref().take(AT_ONCE).map(start).collect();
+            outcomes.extend(threads.into_iter().map(|thread| thread.join().unwrap()));
+        });
+    }
+    outcomes
 }

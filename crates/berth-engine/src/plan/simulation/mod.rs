@@ -22,11 +22,8 @@ use controllers::Vacancy;
 use ledger::Ledger;
 use rustc_hash::FxBuildHasher;
 
-use super::Findings;
-use crate::{
-    rollout::Rollout,
-    schedule::{Cycle, NodeId, State},
-};
+use super::{Findings, units};
+use crate::schedule::{Cycle, NodeId, State};
 
 pub type Seconds = u64;
 
@@ -118,17 +115,7 @@ pub struct Simulation {
 impl Simulation {
     /// Starts from `state`, in which the workloads that come from manifests have been rolled out.
     pub fn new(state: &State) -> Self {
-        let cluster = state.cluster();
-        let mut state = state.clone();
-        let from_manifests =
-            cluster.workloads().filter(|workload| workload.is_edited().is_some() || !workload.metadata.is_stored());
-        for workload in from_manifests
-            .filter(|workload| workload.metadata.controller().is_none() && workload.spec.job_template.is_none())
-        {
-            let Rollout { state: next, stuck, desired, .. } = Rollout::play(&state, workload);
-            state = next;
-            stuck.iter().take(desired).for_each(|pod| _ = state.put_pod(Pod::clone(pod)));
-        }
+        let state = units::rolled_out(state);
         let pods = state.cluster().clone();
         let mut simulation = Self {
             ledger: Ledger::new(&state),

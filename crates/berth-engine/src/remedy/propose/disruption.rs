@@ -39,15 +39,7 @@ pub fn cures(state: &State, blocking: &Blocking) -> Vec<Vec<Proposal>> {
         .iter()
         .filter_map(|budget| cluster.get_in::<PodDisruptionBudget>(&budget.namespace, &budget.name))
         .collect_vec();
-    // A workload from a manifest has no pod until the rehearsal makes one.
-    let of_template = || {
-        Some(Arc::new(berth_model::admission::instantiate(
-            cluster.workload(blocking.owner.as_ref()?)?,
-            berth_model::admission::Replica::Unpinned,
-            &"".into(),
-        )))
-    };
-    let Some(pod) = pod_named(state, &blocking.pod).cloned().or_else(of_template) else { return vec![] };
+    let Some(pod) = pod_named(state, &blocking.pod).cloned() else { return vec![] };
     let owner = Owner::of(cluster, &pod);
     let spec = owner.spec(cluster);
     let whose = blocking

@@ -155,6 +155,18 @@ impl Proposer<'_> {
                     );
                     gives_up.push("claims of its present class cannot use it".into());
                 }
+                Mismatch::AccessMode(AccessMode::ReadWriteMany)
+                    if volume.spec.local.is_some()
+                        && volume.spec.access_modes == [AccessMode::ReadWriteOnce]
+                        && Mismatch::between(claim, volume).count() == 1 =>
+                {
+                    let edit = Edit::set(Field::new("spec.accessModes"), &volume.spec.access_modes);
+                    return Some(
+                        self.edit_claim(claim, 10, "the mode ReadWriteOnce", &edit)
+                            .pop()?
+                            .giving_up("all pods that use it are on one node, as with any local volume"),
+                    );
+                }
                 // A mode is only a word, but a disk that one node attaches must not claim to be shared.
                 Mismatch::AccessMode(mode)
                     if mode == AccessMode::ReadWriteOnce
@@ -252,7 +264,8 @@ impl Proposer<'_> {
             workload.reference(),
             [edit],
         );
-        let lasting = lasting.then(self.renewal(claim)).giving_up("its running pods and their claims stay as they are");
+        let lasting =
+            lasting.then(self.renewal(claim)).giving_up("the claims of its other replicas stay as they were made");
         (!must_recreate).then_some(direct).into_iter().chain([lasting]).collect()
     }
 

@@ -70,7 +70,7 @@ fn draft<'a>(fix: &Fix, sources: &'a Sources, drafts: &mut Drafts<'a>) -> Result
     let mut edited: BTreeMap<_, String> = BTreeMap::new();
     for change in &fix.changes {
         let Change::Patch(object, edits) = change else {
-            return Err(format!("{} must be created or deleted", change.object()));
+            return Err(format!("{} must be deleted", change.object()));
         };
         let (path, is_file) =
             sources.path_of(object).ok_or_else(|| format!("{object} must change too, and is in none of the files"))?;

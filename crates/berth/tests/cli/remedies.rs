@@ -1,0 +1,117 @@
+//! What remedies say, and what they must never say. The real control plane judges whether they work.
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    berth, berth_on, cases,
+    objects::{
+        app, claim, list, local_class, local_volume, merged, mounting, node, nodes, object, requesting, running,
+        stored_pod, workload,
+    },
+};
+
+fn remedies(objects: &[Value]) -> Vec<Value> {
+    let mut answer = berth_on(&list(objects), &["why", "-o", "json"]).json();
+    serde_json::from_value(answer["pods"][0]["remedies"].take()).unwrap()
+}
+
+fn summaries(remedies: &[Value]) -> Vec<&str> {
+    remedies.iter().map(|remedy| remedy["summary"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn every_troubled_recorded_case_has_a_remedy() {
+    for case in cases("why") {
+        let pod =
+            berth(&["why", case.expected["pod"].as_str().unwrap(), "-f", &case.dump, "-o", "json"]).json()["pods"][0]
+                .take();
+        assert_eq!(pod["remedies"][0].is_null(), pod["schedulable"] == true, "{}", case.name);
+    }
+    for case in cases("drain") {
+        let nodes = case.expected["nodes"].as_array().unwrap().iter().map(|node| node.as_str().unwrap());
+        let run =
+            berth(&["plan", "drain", "-f", &case.dump, "-o", "json"].into_iter().chain(nodes).collect::<Vec<_>>());
+        assert_eq!(run.json()["remedies"][0].is_null(), run.status == 0, "{}", case.name);
+    }
+}
+
+#[test]
+fn reasons_that_hide_each_other_are_cured_by_one_patch_of_the_owner() {
+    let tainted = node(
+        "node-a",
+        json!({"metadata": {"labels": {"disktype": "ssd"}}, "spec": {"taints": [{"key": "it's", "effect": "NoSchedule"}]}}),
+    );
+    let pod = merged(requesting("4500m"), json!({"nodeSelector": {"disk-type": "ssd"}}));
+    let found = remedies(&[vec![tainted], app("Deployment", "web", json!({}), &pod, &[""])].concat());
+    assert_eq!(
+        summaries(&found)[0],
+        "tolerate the taint it's:NoSchedule, and change its nodeSelector from disk-type=ssd to disktype=ssd, and lower the CPU request of container main from 4500m to 4"
+    );
+    assert_eq!(
+        (&found[0]["changes"][0]["object"], &found[0]["changes"][1]),
+        (&json!("Deployment/default/web"), &Value::Null)
+    );
+    let echo = format!("kubectl() {{ printf %s \"$7\"; }}; {}", found[0]["commands"][0].as_str().unwrap());
+    let argument = berth_lab::run(std::process::Command::new("sh").args(["-c", &echo])).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&argument).unwrap(), found[0]["changes"][0]["patch"]);
+}
+
+#[test]
+fn waiting_and_what_lies_outside_the_api_come_without_changes() {
+    let leaving = stored_pod("old", merged(requesting("3"), json!({"nodeName": "node-a"})), json!({}));
+    let leaving = merged(leaving, json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}));
+    let class = merged(local_class(), json!({"provisioner": "disk.example.com"}));
+    let driver =
+        object("storage.k8s.io/v1", "CSIDriver", "disk.example.com", json!({"spec": {"storageCapacity": true}}));
+    for (others, spec, expected) in [
+        (vec![leaving], requesting("3"), "wait until old has ended"),
+        (
+            vec![class, driver, claim("data", json!({}))],
+            mounting("data"),
+            "have the driver of class local publish any capacity, so that there is room for 5Gi",
+        ),
+    ] {
+        let found = remedies(&[nodes(&["node-a"]), others, vec![stored_pod("web", spec, json!({}))]].concat());
+        assert_eq!((summaries(&found)[0], &found[0]["changes"]), (expected, &json!([])));
+    }
+}
+
+#[test]
+fn a_managed_daemon_set_is_never_edited() {
+    for (labels, is_edited) in [(json!({}), true), (json!({"addonmanager.kubernetes.io/mode": "Reconcile"}), false)] {
+        let agent =
+            merged(workload("DaemonSet", "agent", json!({}), requesting("5")), json!({"metadata": {"labels": labels}}));
+        let term = json!({"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["node-a"]}]});
+        let pin = json!({"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}});
+        let found = remedies(&[nodes(&["node-a"]), running(&agent, &merged(requesting("5"), pin), &[""])].concat());
+        assert_eq!(json!(found).to_string().contains("DaemonSet/default/agent"), is_edited, "{found:#?}");
+    }
+}
+
+#[test]
+fn a_loss_of_data_is_told_first_and_offered_last() {
+    let stored = |object| merged(object, json!({"metadata": {"uid": "data"}, "status": {"phase": "Bound"}}));
+    let lost = local_volume(
+        "lost",
+        "gone",
+        json!({"persistentVolumeReclaimPolicy": "Delete", "claimRef": {"namespace": "default", "name": "data", "uid": "data"}}),
+    );
+    let storage = vec![
+        local_class(),
+        stored(lost),
+        local_volume("spare", "node-a", json!({})),
+        stored(claim("data", json!({"volumeName": "lost", "storageClassName": "local"}))),
+    ];
+    let found =
+        remedies(&[nodes(&["node-a"]), storage, app("Deployment", "db", json!({}), &mounting("data"), &[""])].concat());
+    assert!(
+        summaries(&found)[0].starts_with("bring back the node") && summaries(&found)[1].starts_with("LOSES THE DATA"),
+        "{found:#?}"
+    );
+    assert!(
+        found[1]["commands"][0]
+            .as_str()
+            .unwrap()
+            .contains(r#"pv/lost -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#)
+    );
+}

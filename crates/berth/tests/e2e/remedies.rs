@@ -1,0 +1,102 @@
+//! Remedies, pasted as printed into a shell that faces a real control plane.
+
+use berth_lab::{ControlPlane, drill::Drill, random::Estate, text};
+use serde_json::Value;
+
+use crate::{
+    play_estates, setting,
+    support::{berth_on, objects::list},
+};
+
+#[derive(Debug, PartialEq)]
+enum Fate {
+    /// There was nothing to cure.
+    Untroubled,
+    NoRemedy,
+    /// Every remedy needs something that this test cannot do.
+    OnlyAdvice,
+    /// Cured by adding nodes alone.
+    Enlarged,
+    Cured,
+    Failed(String),
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Carries out the first remedy that has changes, or else one that adds nodes, and then asks whether it `worked`.
+fn try_remedy(plane: &ControlPlane, drill: &Drill<'_>, remedies: &Value, worked: impl FnOnce() -> bool) -> Fate {
+    let is_doable = |remedy: &&Value| items(&remedy["byHand"]).iter().all(|deed| text(deed, "").starts_with("add "));
+    let with_changes = items(remedies).iter().find(|remedy| !items(&remedy["changes"]).is_empty());
+    let Some(remedy) = with_changes.filter(is_doable).or_else(|| items(remedies).iter().find(is_doable)) else {
+        return if items(remedies).is_empty() { Fate::NoRemedy } else { Fate::OnlyAdvice };
+    };
+    for deed in items(&remedy["byHand"]) {
+        let words: Vec<_> = text(deed, "").split(' ').collect();
+        drill.add_nodes(words[1].parse().unwrap(), words.last().unwrap()).unwrap();
+    }
+    let script = items(&remedy["commands"]).iter().map(|line| text(line, "")).collect::<Vec<_>>().join("\n");
+    match plane.shell(drill.name(), &script) {
+        Err(error) => Fate::Failed(format!("{}: {error}", drill.name())),
+        Ok(_) if !worked() => {
+            Fate::Failed(format!("{}: it did not help: {remedy:#}\n{}", drill.name(), drill.describe().unwrap()))
+        }
+        Ok(_) if script.is_empty() => Fate::Enlarged,
+        Ok(_) => Fate::Cured,
+    }
+}
+
+fn assert_cured(what: &str, fates: &[Fate]) {
+    let count = |wanted: Fate| fates.iter().filter(|fate| **fate == wanted).count();
+    let failures: Vec<_> =
+        fates.iter().filter_map(|fate| if let Fate::Failed(why) = fate { Some(why.as_str()) } else { None }).collect();
+    let (troubled, cured) = (fates.len() - count(Fate::Untroubled), count(Fate::Cured));
+    println!(
+        "{what}: {troubled}; cured by changes {cured}, by nodes alone {}; only advice {}; no remedy {}; failed {}",
+        count(Fate::Enlarged),
+        count(Fate::OnlyAdvice),
+        count(Fate::NoRemedy),
+        failures.len()
+    );
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+    assert!(2 * cured > troubled && 10 * count(Fate::NoRemedy) <= troubled);
+}
+
+#[test]
+fn random_stuck_pods_get_a_node_by_their_first_remedy() {
+    let seeds = (setting("BERTH_E2E_SEED", 1_u64)..).take(60 * setting("BERTH_E2E_SCALE", 1));
+    let fates = play_estates(seeds.map(Estate::stuck), |plane, drill, _| {
+        let answer = berth_on(&list(&drill.dump().unwrap()), &["why", "-o", "json"]).json();
+        match items(&answer["pods"])
+            .iter()
+            .find(|pod| pod["schedulable"] == false && text(pod, "/pod").contains("/app"))
+        {
+            Some(pod) => try_remedy(plane, &drill, &pod["remedies"], || drill.places_every_pod_of("app").unwrap()),
+            None => Fate::Untroubled,
+        }
+    });
+    assert_cured("stuck pods", &fates);
+}
+
+#[test]
+fn random_troubled_drains_finish_after_their_first_remedy() {
+    let seeds = (setting("BERTH_E2E_SEED", 1_u64) + 20_000..).take(30 * setting("BERTH_E2E_SCALE", 1));
+    let fates = play_estates(seeds.map(Estate::new), |plane, mut drill, _| {
+        let nodes = &drill.shuffled_nodes()[..1];
+        let run = berth_on(&list(&drill.dump().unwrap()), &["plan", "drain", &nodes[0], "-o", "json"]);
+        drill.patience *= 5;
+        let drains = || drill.drain(nodes).is_ok_and(|verdict| verdict.finishes && !verdict.strands);
+        (
+            run.json()["drains"] == true,
+            if run.status == 1 { try_remedy(plane, &drill, &run.json()["remedies"], drains) } else { Fate::Untroubled },
+        )
+    });
+    let (stranding, blocked): (Vec<_>, Vec<_>) = fates.into_iter().partition(|(drains, _)| *drains);
+    println!(
+        "of which blocked: {}, cured by changes {}",
+        blocked.len(),
+        blocked.iter().filter(|(_, fate)| *fate == Fate::Cured).count()
+    );
+    assert_cured("troubled drains", &blocked.into_iter().chain(stranding).map(|(_, fate)| fate).collect::<Vec<_>>());
+}
