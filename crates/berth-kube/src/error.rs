@@ -24,6 +24,14 @@ pub enum Error {
         /// What failed.
         cause: String,
     },
+    /// The server is overloaded, starting or ending.
+    #[error("{cluster} is unavailable: {cause}")]
+    Unavailable {
+        /// The context and its server.
+        cluster: String,
+        /// What it said.
+        cause: String,
+    },
     /// The server does not accept the credentials.
     #[error("{cluster} rejects the credentials; log in again")]
     Unauthorized {

@@ -1,10 +1,12 @@
 //! All talk with the Kubernetes API server.
 
 mod connection;
+pub mod drain;
 mod error;
 mod list;
 mod objects;
 mod trust;
+mod update;
 
 pub use connection::{Connection, Target};
 pub use error::Error;

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use berth_model::{ClusterBuilder, Kind, Object};
+use berth_model::{Cluster, ClusterBuilder, Kind, Object, api::Pod, decode_json};
 use futures::future::try_join_all;
 use http::StatusCode;
 use kube::{api::ListParams, core::Request};
@@ -46,8 +46,39 @@ impl Connection {
     /// Adds every object that bears on placement. A kind that may not be listed everywhere is still read in
     /// `namespace`, if it may be there, and is returned as unreadable.
     pub async fn read_cluster(&self, namespace: &str, builder: &mut ClusterBuilder) -> Result<Vec<Unreadable>, Error> {
+        self.read_into(Kind::ALL, namespace, builder).await
+    }
+
+    /// Only the objects of some kinds.
+    pub(crate) async fn read_kinds(&self, kinds: &[Kind]) -> Result<Cluster, Error> {
+        let mut builder = ClusterBuilder::new(self.namespace());
+        self.read_into(kinds, self.namespace(), &mut builder).await?;
+        Ok(builder.finish())
+    }
+
+    /// The pods of one node, from a new listing.
+    pub(crate) async fn pods_on(&self, node: &str) -> Result<Vec<Pod>, Error> {
+        let failed = |cause: String| Error::Request {
+            action: format!("list the pods of {node}"),
+            cluster: self.description.clone(),
+            cause,
+        };
+        let list = self.read(&format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{node}")).await?.unwrap_or_default();
+        let items = list["items"].as_array().ok_or_else(|| failed("the answer is not a list".into()))?;
+        items
+            .iter()
+            .map(|item| decode_json(item.to_string().as_bytes()).map_err(|error| failed(error.to_string())))
+            .collect()
+    }
+
+    async fn read_into(
+        &self,
+        kinds: &[Kind],
+        namespace: &str,
+        builder: &mut ClusterBuilder,
+    ) -> Result<Vec<Unreadable>, Error> {
         let builder = &RefCell::new(builder);
-        let outcomes = try_join_all(Kind::ALL.iter().map(|&kind| async move {
+        let outcomes = try_join_all(kinds.iter().map(|&kind| async move {
             let refusal = self.list(kind, None, builder).await?;
             let forbidden = refusal == Some(StatusCode::FORBIDDEN);
             if forbidden && kind.is_namespaced() {
@@ -88,7 +119,16 @@ impl Connection {
                 }
                 other => {
                     let status: Status = serde_json::from_slice(response.body()).unwrap_or_default();
-                    return Err(failed(format!("{other} {}", status.message).trim_end().to_owned()));
+                    let cause = format!("{other} {}", status.message).trim_end().to_owned();
+                    let is_passing = other.is_server_error() || other == StatusCode::TOO_MANY_REQUESTS;
+                    return Err(if is_passing {
+                        Error::Unavailable {
+                            cluster: self.description.clone(),
+                            cause: format!("cannot list {}: {cause}", kind.plural()),
+                        }
+                    } else {
+                        failed(cause)
+                    });
                 }
             }
             let page: Page<'_> = serde_json::from_slice(response.body())

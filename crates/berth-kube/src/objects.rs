@@ -74,7 +74,14 @@ impl Connection {
     }
 
     pub(crate) fn refused(&self, action: &str, answer: &Answer) -> Error {
-        Error::Request { action: action.into(), cluster: self.description.clone(), cause: answer.message() }
+        let (cluster, cause) = (self.description.clone(), answer.message());
+        // The Eviction API gives this lasting refusal the status of a passing fault.
+        let is_lasting = cause.contains("more than one PodDisruptionBudget");
+        if answer.status == StatusCode::TOO_MANY_REQUESTS || (answer.status.is_server_error() && !is_lasting) {
+            Error::Unavailable { cluster, cause }
+        } else {
+            Error::Request { action: action.into(), cluster, cause }
+        }
     }
 }
 

@@ -5,12 +5,13 @@ use std::{
     net::Ipv4Addr,
     path::{Path, PathBuf},
     process::Command,
+    sync::{Mutex, PoisonError},
 };
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::{Api, Process, Workspace, free_port, programs::KUBERNETES, real_node, run, wait_for};
+use crate::{Api, Process, Workspace, free_port, programs::KUBERNETES, real_node, run, wait_for, wait_until};
 
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,disruption,\
                            persistentvolume-binder,ephemeral-volume,pvc-protection,pv-protection,garbagecollector,namespace";
@@ -34,6 +35,8 @@ pub struct ControlPlane {
     pub kubeconfig: PathBuf,
     /// The administrator's bearer token.
     pub token: String,
+    /// With the command that starts it again.
+    api_server: Mutex<(Process, Command)>,
     processes: Vec<Process>,
     /// Where its files are, and where a test may put its own files and processes.
     pub workspace: Workspace,
@@ -58,12 +61,13 @@ impl ControlPlane {
         let workspace = Workspace::new()?;
         let token = format!("{:032x}", rand::random::<u128>());
         let (etcd, etcd_url) = start_etcd(&workspace)?;
-        let (api_server, server) = start_api_server(&workspace, &etcd_url, &token, options)?;
-        let mut processes = vec![api_server, etcd];
+        let (mut command, server) = api_server_command(&workspace, &etcd_url, &token, options)?;
+        let mut api_server = workspace.spawn("kube-apiserver", &mut command)?;
+        let mut processes = vec![etcd];
 
         let authority = workspace.path().join("certs/apiserver.crt");
         let api = wait_for("the API server", || {
-            processes.iter_mut().try_for_each(Process::check)?;
+            processes.iter_mut().chain([&mut api_server]).try_for_each(Process::check)?;
             let api = Api::new(&server, &fs::read(&authority).unwrap_or_default(), &token);
             Ok((api.get("/readyz").is_ok() && api.get("/api/v1/namespaces/default").is_ok()).then_some(api))
         })?;
@@ -74,13 +78,23 @@ impl ControlPlane {
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "admin"}}],
         });
         let kubeconfig = workspace.write("kubeconfig", kubeconfig.to_string())?;
-        let mut plane = Self { api, kubeconfig, token, processes, workspace };
+        let mut plane =
+            Self { api, kubeconfig, token, api_server: Mutex::new((api_server, command)), processes, workspace };
         if !options.api_server_only {
             let (scheduler, controllers) =
                 (plane.start_scheduler(json!({"podMaxBackoffSeconds": 1}))?, plane.start_controllers(options)?);
             plane.processes.extend([scheduler, controllers]);
         }
         Ok(plane)
+    }
+
+    /// Kills the API server, starts it again, and waits until it is ready.
+    pub fn restart_api_server(&self) -> Result<()> {
+        let (process, command) = &mut *self.api_server.lock().unwrap_or_else(PoisonError::into_inner);
+        process.signal("KILL")?;
+        process.wait()?;
+        *process = self.workspace.spawn("kube-apiserver", command)?;
+        wait_until("the API server", || process.check().map(|()| self.api.get("/readyz").is_ok()))
     }
 
     /// Starts a scheduler. `configuration` holds the fields of a `KubeSchedulerConfiguration` that differ.
@@ -142,7 +156,7 @@ fn start_etcd(workspace: &Workspace) -> Result<(Process, String)> {
     Ok((workspace.spawn("etcd", &mut command)?, client))
 }
 
-fn start_api_server(workspace: &Workspace, etcd: &str, token: &str, options: &Options) -> Result<(Process, String)> {
+fn api_server_command(workspace: &Workspace, etcd: &str, token: &str, options: &Options) -> Result<(Command, String)> {
     let key = rcgen::KeyPair::generate()?;
     workspace.write("accounts.key", key.serialize_pem())?;
     workspace.write("accounts.pub", key.public_key_pem())?;
@@ -170,8 +184,6 @@ fn start_api_server(workspace: &Workspace, etcd: &str, token: &str, options: &Op
         command.arg(format!("--disable-admission-plugins=ServiceAccount,TaintNodesByCondition{unserved}"));
         command.args(["--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none"]);
     }
-    Ok((
-        workspace.spawn("kube-apiserver", command.args(&options.api_server_flags))?,
-        format!("https://{address}:{port}"),
-    ))
+    command.args(&options.api_server_flags);
+    Ok((command, format!("https://{address}:{port}")))
 }

@@ -1,9 +1,10 @@
 //! A stand-in for every node's kubelet.
 
 use std::{
+    collections::HashMap,
     sync::mpsc::{self, RecvTimeoutError, Sender},
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::Result;
@@ -16,7 +17,8 @@ const INTERVAL: Duration = Duration::from_millis(100);
 /// Starts each bound pod at once, and ends each terminating one, until it is dropped.
 ///
 /// A pod's first image says how it behaves: one that contains `unready` runs but is never ready, one with `missing`
-/// cannot be pulled, and one with `finishes` succeeds.
+/// cannot be pulled, and one with `finishes` succeeds. One with `slow` takes a second to start. On a node whose name
+/// contains `broken`, no pod is ever ready.
 pub struct Kubelet {
     running: Option<(Sender<()>, JoinHandle<()>)>,
 }
@@ -26,10 +28,15 @@ impl Kubelet {
     pub fn start(api: &Api) -> Self {
         let (api, (stop, stopped)) = (api.clone(), mpsc::channel());
         let thread = thread::spawn(move || {
+            let mut first_seen = HashMap::new();
             while stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 // Like a real kubelet, it just tries again after a conflict or an outage.
                 for pod in api.pods().unwrap_or_default() {
-                    let _ = tend(&api, &pod);
+                    if !text(&pod, "/spec/nodeName").is_empty() {
+                        let since =
+                            first_seen.entry(text(&pod, "/metadata/uid").to_owned()).or_insert_with(Instant::now);
+                        let _ = tend(&api, &pod, since.elapsed());
+                    }
                 }
             }
         });
@@ -58,11 +65,8 @@ impl Drop for Kubelet {
     }
 }
 
-fn tend(api: &Api, pod: &Value) -> Result<()> {
+fn tend(api: &Api, pod: &Value, age: Duration) -> Result<()> {
     let path = Api::path_of(pod);
-    if text(pod, "/spec/nodeName").is_empty() {
-        return Ok(());
-    }
     if pod["metadata"].get("deletionTimestamp").is_some() {
         let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
         return api.send("DELETE", &path, &options).map(drop);
@@ -72,11 +76,12 @@ fn tend(api: &Api, pod: &Value) -> Result<()> {
     }
     let image = text(pod, "/spec/containers/0/image");
     let (phase, state) = match image {
+        _ if image.contains("slow") && age < Duration::from_secs(1) => return Ok(()),
         _ if image.contains("missing") => ("Pending", json!({"waiting": {"reason": "ImagePullBackOff"}})),
         _ if image.contains("finishes") => ("Succeeded", json!({"terminated": {"exitCode": 0}})),
         _ => ("Running", json!({"running": {}})),
     };
-    let ready = phase == "Running" && !image.contains("unready");
+    let ready = phase == "Running" && !image.contains("unready") && !text(pod, "/spec/nodeName").contains("broken");
     let containers = pod["spec"]["containers"].as_array().into_iter().flatten().map(|container| {
         json!({"name": container["name"], "image": container["image"], "imageID": "", "restartCount": 0, "ready": ready, "state": state})
     });

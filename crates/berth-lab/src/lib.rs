@@ -12,6 +12,7 @@ pub mod programs;
 pub mod random;
 pub mod real_node;
 mod server;
+mod tally;
 pub mod tls;
 pub mod tools;
 mod trial;
@@ -28,6 +29,7 @@ pub use judge::Judge;
 pub use kubelet::Kubelet;
 pub use process::{Process, Workspace, free_port, run};
 pub use server::Server;
+pub use tally::Tally;
 pub use trial::{Ruling, Trial};
 
 /// Generous, since it only matters when something is broken.

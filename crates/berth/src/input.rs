@@ -173,6 +173,13 @@ impl InputFlags {
 }
 
 impl Input {
+    /// The whole cluster behind a connection.
+    pub async fn live(connection: &Connection) -> Result<Self> {
+        let builder = list_cluster(connection, connection.namespace()).await?;
+        let (sources, failures, namesakes, namespace) = Default::default();
+        Ok(Self { objects: builder.count(), cluster: builder.finish(), sources, failures, namesakes, namespace })
+    }
+
     /// The input itself, and then one view for each file of a folder that has namesakes in a later one.
     pub fn views(&self) -> impl Iterator<Item = View<'_>> {
         let others = self.namesakes.iter().map(|own| View {
@@ -221,12 +228,16 @@ impl Input {
 async fn read_live(flags: &ClusterFlags, namespace: Option<Name>) -> Result<(ClusterBuilder, Name)> {
     let connection = Connection::open(&flags.target()).await?;
     let namespace = namespace.unwrap_or_else(|| connection.namespace().into());
-    let mut builder = ClusterBuilder::new(namespace.clone());
+    Ok((list_cluster(&connection, &namespace).await?, namespace))
+}
+
+async fn list_cluster(connection: &Connection, namespace: &str) -> Result<ClusterBuilder> {
+    let mut builder = ClusterBuilder::new(namespace);
     let progress = output::progress("Reading the cluster");
-    let unreadable = connection.read_cluster(&namespace, &mut builder).await?;
+    let unreadable = connection.read_cluster(namespace, &mut builder).await?;
     drop(progress);
     warn_of_unreadable(&unreadable);
-    Ok((builder, namespace))
+    Ok(builder)
 }
 
 fn warn_of_unreadable(unreadable: &[Unreadable]) {

@@ -65,6 +65,17 @@ pub fn versioned(format: DataFormat, report: &impl Serialize) -> Result<()> {
     data(format, &Versioned { schema_version: SCHEMA_VERSION, report })
 }
 
+pub fn json_line(report: &impl Serialize) -> Result<()> {
+    let line = serde_json::to_string(&Versioned { schema_version: SCHEMA_VERSION, report })?;
+    finish(writeln!(io::stdout(), "{line}"))
+}
+
+/// A line of progress.
+pub fn log(line: &str) {
+    // With stderr gone there is nowhere left to complain.
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
 /// Asks on the terminal, unless `--yes` has answered already.
 pub fn confirm(question: &str, is_answered: bool) -> Result<bool> {
     if is_answered {

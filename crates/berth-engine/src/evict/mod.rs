@@ -1,6 +1,7 @@
 //! The Eviction API's decision.
 
 mod budget;
+pub mod surge;
 
 use std::sync::Arc;
 

@@ -1,5 +1,7 @@
 //! The answer to `berth plan drain`. Its JSON is a public interface: add keys, never change them.
 
+use std::sync::Arc;
+
 use berth_model::{Kind, Name, api::LabelSelector};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -14,6 +16,27 @@ use crate::{remedy, schedule::State};
 /// A drain is played as often as moves about this many pods, but within [`RUNS`].
 const EFFORT: usize = 3000;
 const RUNS: (usize, usize) = (2, 16);
+
+/// How nodes are emptied. The default is the way of `kubectl drain`.
+#[derive(Clone, Debug)]
+pub struct Method {
+    /// How many nodes at a time; at least one.
+    pub batch: usize,
+    /// Whether a service's last ready pod waits for a replacement that is on its way.
+    pub is_careful: bool,
+    /// Whether a careful drain gives a Deployment one more replica where that helps.
+    pub surge: bool,
+    /// Only these pods are evicted.
+    pub pods: LabelSelector,
+    /// Whether a pod that never ends is left behind.
+    pub leaves_stuck_pods: bool,
+}
+
+impl Default for Method {
+    fn default() -> Self {
+        Self { batch: 1, is_careful: false, surge: false, pods: LabelSelector::default(), leaves_stuck_pods: false }
+    }
+}
 
 /// The whole answer.
 #[derive(Debug, Serialize)]
@@ -89,25 +112,26 @@ pub fn select_nodes(state: &State, names: &[String], selector: &LabelSelector) -
 }
 
 /// Rehearses a drain, and looks for remedies if it goes badly.
-pub fn answer(state: &State, nodes: &[Name]) -> Report {
-    let mut report = rehearse(state, nodes.to_vec());
-    let play = |state: &State| rehearse(state, nodes.to_vec()).findings;
+pub fn answer(state: &State, nodes: &[Name], method: &Method) -> Report {
+    let mut report = rehearse(state, nodes, method);
+    let play = |state: &State| rehearse(state, nodes, method).findings;
     report.findings.remedies = remedy::for_rehearsal(state, &report.findings, &play, "it drains");
     report
 }
 
-/// Rehearses `kubectl drain`: every node is cordoned, and then each is emptied in turn.
-fn rehearse(state: &State, nodes: Vec<Name>) -> Report {
+/// Rehearses a drain: every node is cordoned, and then they are emptied in turn.
+pub fn rehearse(state: &State, nodes: &[Name], method: &Method) -> Report {
     let mut start = Simulation::new(state);
-    start.cordon(&nodes);
+    start.method = Arc::new(method.clone());
+    start.cordon(nodes);
     start.retry_backlog();
     let play = |luck: Luck, unready_is_inherited: bool| {
         let mut simulation = start.clone();
         (simulation.luck, simulation.unready_is_inherited) = (luck, unready_is_inherited);
-        let timeline = nodes.chunks(1).map(|node| Step::take(&mut simulation, node, None)).collect_vec();
+        let timeline = nodes.chunks(method.batch).map(|node| Step::take(&mut simulation, node, None)).collect_vec();
         (simulation.has_replaced_unready, timeline, simulation.finish())
     };
-    let runs = (EFFORT / movable_pods(&start.state, &nodes).max(1)).clamp(RUNS.0, RUNS.1);
+    let runs = (EFFORT / movable_pods(&start.state, nodes).max(1)).clamp(RUNS.0, RUNS.1);
     let mut outcomes: Vec<_> =
         Luck::all().take(runs).collect_vec().into_par_iter().map(|luck| play(luck, false)).collect();
     let gravity = |findings: &Findings| (!findings.blocking_pods.is_empty(), findings.is_bad_news());
@@ -117,13 +141,13 @@ fn rehearse(state: &State, nodes: Vec<Name>) -> Report {
         outcomes.iter().position_min_by_key(|(.., findings)| std::cmp::Reverse(gravity(findings))).unwrap_or_default();
     let (has_replaced_unready, timeline, findings) = outcomes.swap_remove(worst);
 
-    let mut caveats = assumptions::about(&start.state, &nodes);
+    let mut caveats = assumptions::about(&start.state, nodes);
     if has_replaced_unready {
         caveats.messages.extend(findings.risk_from_unready(&play(Luck::Plain, true).2));
     }
     Report {
         drains: findings.blocking_pods.is_empty(),
-        nodes,
+        nodes: nodes.into(),
         findings,
         depends_on_order,
         timeline,
@@ -131,4 +155,12 @@ fn rehearse(state: &State, nodes: Vec<Name>) -> Report {
         incomplete: caveats.incomplete,
         caveats: caveats.messages,
     }
+}
+
+/// The nodes of a group, by name.
+pub fn select_group(state: &State, group: &str) -> Result<Vec<Name>, PlanError> {
+    let members =
+        state.nodes().filter(|node| node.group.as_deref() == Some(group)).map(|node| node.name().clone()).collect_vec();
+    let known = state.nodes().filter_map(|node| node.group.as_deref()).sorted().dedup().collect_vec();
+    if members.is_empty() { Err(PlanError::unknown("node group", group, known.into_iter())) } else { Ok(members) }
 }

@@ -33,6 +33,8 @@ pub struct Findings {
     pub outages: Vec<Outage>,
     /// Pods on other nodes that are preempted to make room.
     pub preempted: Vec<String>,
+    /// The Deployments that get one more replica for a while.
+    pub surged: Vec<ObjectRef>,
     /// How long it takes, if every pod uses its whole grace period.
     pub seconds: u64,
     /// What would keep every pod from blocking or being stranded, the least invasive first.

@@ -40,6 +40,7 @@ pub enum PlanError {
 impl PlanError {
     fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Self {
         let hint = match words::near(name, known.clone()).as_slice() {
+            [] if known.clone().next().is_none() => "; there are none".into(),
             [] => format!("; there are {}", words::list(known)),
             near => words::suggestion(near),
         };

@@ -173,7 +173,7 @@ impl Course {
             match change {
                 Change::Patch(object, edits) => patches.entry(object).or_default().extend(edits.iter().cloned()),
                 Change::Delete(_) if others.contains(change) => {}
-Change::Delete(_) => others.push(change.clone()),
+                Change::Delete(_) => others.push(change.clone()),
             }
         }
         let patches = patches.into_iter().map(|(object, edits)| Change::Patch(object.clone(), edits));

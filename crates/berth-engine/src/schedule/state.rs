@@ -130,13 +130,14 @@ impl State {
                 Arc::make_mut(&mut new).metadata.annotations.insert(annotation::TEMPLATE_EDITED, is_edited.to_string());
                 self.cluster.insert(Object::Workload(new));
             }
-                        (_, Some(mut claim @ Object::PersistentVolumeClaim(_))) if change.needs_recreation(&self.cluster) => {
+            (_, Some(mut claim @ Object::PersistentVolumeClaim(_))) if change.needs_recreation(&self.cluster) => {
                 // A volume that was bound to the old claim does not take the new one for it.
                 claim.metadata_mut().uid = "recreated".into();
                 self.cluster.insert(claim);
                 admission::follow_up(&mut self.cluster, reference);
             }
-            _ => { self.cluster = changed;
+            _ => {
+                self.cluster = changed;
                 admission::follow_up(&mut self.cluster, reference);
             }
         }

@@ -12,6 +12,8 @@ pub mod annotation {
     pub const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
     pub const DEFAULT_CLASS_BETA: &str = "storageclass.beta.kubernetes.io/is-default-class";
     pub const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
+    /// Set by `berth drain` on a node while it has that node.
+    pub const DRAIN: &str = "berth/drain";
     /// Set by berth as it reads an object: see [`crate::digest`].
     pub const FIELD_HISTORY: &str = "berth/field-history";
     pub const HELM_HOOK: &str = "helm.sh/hook";
@@ -41,6 +43,7 @@ pub mod annotation {
         DEFAULT_CLASS,
         DEFAULT_CLASS_BETA,
         DO_NOT_DISRUPT,
+        DRAIN,
         FIELD_HISTORY,
         HELM_HOOK,
         HOST_FILES,
@@ -66,6 +69,9 @@ pub mod label {
     pub const POD_TEMPLATE_HASH: &str = "pod-template-hash";
     pub const REGION: &str = "topology.kubernetes.io/region";
     pub const REGION_BETA: &str = "failure-domain.beta.kubernetes.io/region";
+    /// Set by `berth drain` while it has raised a count: `1-to-2`, and the uid of the node that it is for.
+    pub const SURGED: &str = "berth/surged";
+    pub const SURGED_FOR: &str = "berth/surged-for";
     pub const ZONE: &str = "topology.kubernetes.io/zone";
     pub const ZONE_BETA: &str = "failure-domain.beta.kubernetes.io/zone";
 }

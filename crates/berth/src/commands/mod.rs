@@ -1,6 +1,7 @@
 //! One file a command: its flags, and the steps from input to output.
 
 mod check;
+mod drain;
 mod fix;
 mod local_pv;
 mod plan;
@@ -21,6 +22,7 @@ pub enum Command {
     Why(why::Why),
     #[command(subcommand)]
     Plan(plan::Plan),
+    Drain(drain::Drain),
     LocalPv(local_pv::LocalPv),
     Snapshot(snapshot::Snapshot),
     Rules(rules::Rules),
@@ -35,6 +37,7 @@ impl Command {
             Self::Fix(command) => command.run(globals),
             Self::Rules(command) => command.run(),
             Self::LocalPv(command) => command.run(globals),
+            Self::Drain(command) => command.run(globals),
             Self::Why(command) => command.run(&globals.cluster),
             Self::Plan(command) => command.run(globals),
             Self::Snapshot(command) => command.run(&globals.cluster),

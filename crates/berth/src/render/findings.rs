@@ -68,6 +68,7 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
             format!("{} ({}), {time}", outage.object, count(outage.replicas, "replica"))
         });
     page.section(CAUTION, "No ready replica:", outages);
+    page.section(STRONG, "Given one more replica for a while:", &findings.surged);
     page.section(CAUTION, "Preempted to make room:", &findings.preempted);
     remedies::list(page, 0, &findings.remedies);
 }

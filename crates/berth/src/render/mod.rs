@@ -4,6 +4,7 @@ pub mod check;
 pub mod diff;
 pub mod drain;
 mod findings;
+pub mod progress;
 mod remedies;
 pub mod route;
 pub mod settings;

@@ -3,6 +3,7 @@
 
 mod certificates;
 mod controllers;
+mod drainer;
 mod drains;
 mod fixes;
 mod guide;

@@ -95,15 +95,27 @@ impl Simulation {
                 self.vacancies.push(vacancy);
                 continue;
             }
-            let successor = self.successor(pod);
-            self.ledger.succeed(pod, &successor);
-            if successor.node_name.is_empty() {
-                self.queue.push(key_of(&successor));
-                self.state.put_pod(successor);
-            } else {
-                self.bypass_scheduler(&successor);
-            }
+            self.replace(pod);
         }
+    }
+
+    /// Whether a pod is still to be replaced.
+    pub(super) fn is_vacant(&self, pod: &Pod) -> bool {
+        self.vacancies.iter().any(|vacancy| vacancy.pod.key() == pod.key())
+    }
+
+    /// Makes a pod's successor.
+    pub(super) fn replace(&mut self, pod: &Pod) -> Key {
+        let successor = self.successor(pod);
+        let key = key_of(&successor);
+        self.ledger.succeed(pod, &successor);
+        if successor.node_name.is_empty() {
+            self.queue.push(key.clone());
+            self.state.put_pod(successor);
+        } else {
+            self.bypass_scheduler(&successor);
+        }
+        key
     }
 
     /// What a pod's controller is waiting for.

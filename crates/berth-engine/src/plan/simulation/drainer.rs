@@ -47,7 +47,9 @@ impl Simulation {
     fn evict_until(&mut self, nodes: &[Name], deadline: Seconds) -> bool {
         loop {
             for pod in self.remaining(nodes) {
-                if evict::decide(&self.state, &pod).is_ok() {
+                if self.method.is_careful {
+                    self.evict_with_care(&pod);
+                } else if evict::decide(&self.state, &pod).is_ok() {
                     self.terminate(&pod);
                 }
             }
@@ -83,7 +85,11 @@ impl Simulation {
                 [0; 2]
             }
         };
-        (pods.filter(|pod| !pod.is_node_agent() && !has_returned(pod)).cloned())
+        let is_left = |pod: &Pod| {
+            let is_stuck = pod.metadata.is_terminating() && self.never_ends(pod).is_some();
+            !self.method.pods.matches(&pod.metadata.labels) || (self.method.leaves_stuck_pods && is_stuck)
+        };
+        (pods.filter(|pod| !pod.is_node_agent() && !has_returned(pod) && !is_left(pod)).cloned())
             .sorted_by_cached_key(|pod| (size(pod), self.luck.draw(pod.key()), key_of(pod)))
             .collect()
     }
@@ -94,8 +100,16 @@ impl Simulation {
         let (kind, message, budgets) = if let Err(refusal) = evict::decide(&self.state, pod) {
             (
                 BlockingKind::Refused,
-                format!("{}{}", refusal.describe(), self.absentees(&refusal, limit)),
+                format!("{}{}{}", refusal.describe(), self.absentees(&refusal, limit), self.why_no_surge(pod)),
                 refusal.budgets().to_vec(),
+            )
+        } else if let Some(message) = self.failed_surge(pod) {
+            (BlockingKind::Refused, message, vec![])
+        } else if self.method.is_careful && pod.is_active() {
+            (
+                BlockingKind::Refused,
+                "it is the last ready replica, and the one that is to take over never comes".into(),
+                vec![],
             )
         } else {
             let (grace, limit) = (pod.spec.grace_seconds(), limit.unwrap_or_default());

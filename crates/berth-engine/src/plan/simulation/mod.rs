@@ -3,6 +3,7 @@
 //! A run always ends. Time moves only from one event to the next, each pod causes a bounded number of them, and a
 //! replacement that comes back to a draining node is named instead of being evicted again.
 
+mod care;
 mod controllers;
 mod drainer;
 mod ledger;
@@ -15,14 +16,14 @@ use std::{
 };
 
 use berth_model::{
-    Name,
+    Name, ObjectRef,
     api::{Phase, Pod, Taint},
 };
 use controllers::Vacancy;
 use ledger::Ledger;
 use rustc_hash::FxBuildHasher;
 
-use super::{Findings, units};
+use super::{Findings, drain::Method, units};
 use crate::schedule::{Cycle, NodeId, State};
 
 pub type Seconds = u64;
@@ -93,6 +94,10 @@ pub struct Simulation {
     pub has_replaced_unready: bool,
     /// A taint that may stand in for the cordon, so that a pod that tolerates it may return too.
     pub other_cordon: Option<Taint>,
+    pub method: Arc<Method>,
+    /// For each pod that waits for a further replica, its Deployment and that replica.
+    surges: BTreeMap<Key, (ObjectRef, Key)>,
+    surged: BTreeSet<ObjectRef>,
     /// By time, then in the order in which they were set.
     events: BTreeMap<(Seconds, usize), Event>,
     /// Numbers events and new pods.
@@ -125,6 +130,9 @@ impl Simulation {
             unready_is_inherited: false,
             has_replaced_unready: false,
             other_cordon: None,
+            method: Arc::default(),
+            surges: BTreeMap::new(),
+            surged: BTreeSet::new(),
             events: BTreeMap::new(),
             serial: 0,
             vacancies: vec![],
@@ -173,7 +181,7 @@ impl Simulation {
     pub fn finish(mut self) -> Findings {
         let seconds = self.now;
         while self.step(Seconds::MAX) {}
-        Findings { seconds, ..self.ledger.findings(&self.state) }
+        Findings { seconds, surged: self.surged.iter().cloned().collect(), ..self.ledger.findings(&self.state) }
     }
 
     /// Moves to the next events, unless there are none by `deadline`.
@@ -233,16 +241,20 @@ impl Simulation {
 
     /// Deletes a pod gracefully, by eviction, preemption or force.
     fn terminate(&mut self, pod: &Arc<Pod>) {
-        if pod.metadata.is_terminating() {
-            return;
+        if !pod.metadata.is_terminating() {
+            self.end(pod);
+            self.vacate(pod, true);
         }
+    }
+
+    /// The same, without a word to its controller.
+    fn end(&mut self, pod: &Arc<Pod>) {
         self.ledger.open(pod);
         self.ledger.count_readiness(&self.state, pod, -1, self.now);
         let mut leaving = Pod::clone(pod);
         leaving.metadata.begin_deletion();
         self.state.put_pod(leaving);
         self.await_end(pod);
-        self.vacate(pod, true);
     }
 
     fn await_end(&mut self, pod: &Pod) {

@@ -1,8 +1,14 @@
 //! `berth plan drain`.
 
-use anyhow::Result;
-use berth_engine::{plan::drain, schedule::State};
-use berth_model::api::LabelSelector;
+use anyhow::{Result, ensure};
+use berth_engine::{
+    plan::drain::{self, Method},
+    schedule::State,
+};
+use berth_model::{
+    Name,
+    api::{IntOrPercent, LabelSelector},
+};
 use clap::Args;
 
 use crate::{
@@ -15,16 +21,45 @@ use crate::{
 /// Rehearse a drain: which pods move, block, return, are stranded or are lost
 #[derive(Args)]
 pub struct Drain {
-    /// The nodes; all are cordoned first, and then emptied in this order
-    #[arg(value_name = "NODE", required_unless_present = "selector", conflicts_with = "selector")]
-    nodes: Vec<String>,
-    /// Drain the nodes with these labels instead
-    #[arg(short = 'l', long)]
-    selector: Option<LabelSelector>,
+    #[command(flatten)]
+    what: DrainFlags,
     #[command(flatten)]
     report: ReportFlags,
     #[command(flatten)]
     input: InputFlags,
+}
+
+/// The flags that a drain and its rehearsal share.
+#[derive(Args)]
+pub struct DrainFlags {
+    /// The nodes; all are cordoned first, and then emptied in this order
+    #[arg(value_name = "NODE", required_unless_present_any = ["selector", "group"], conflicts_with_all = ["selector", "group"])]
+    nodes: Vec<String>,
+    /// Drain the nodes with these labels instead
+    #[arg(short = 'l', long, conflicts_with = "group")]
+    selector: Option<LabelSelector>,
+    /// Drain this node group instead
+    #[arg(long, value_name = "NAME")]
+    group: Option<String>,
+    /// How many nodes are emptied at a time, or what share of them
+    #[arg(long, default_value = "1", value_name = "N|P%", value_parser = super::upgrade::parse_batch)]
+    max_unavailable: IntOrPercent,
+    /// Where a Deployment would block or have no ready replica, start one more first
+    #[arg(long)]
+    surge: bool,
+}
+
+impl DrainFlags {
+    pub fn resolve(&self, state: &State) -> Result<(Vec<Name>, Method)> {
+        // An unset variable in a script must not mean every node.
+        ensure!(self.selector.as_ref().is_none_or(|selector| !selector.is_empty()), "the selector is empty");
+        let nodes = match &self.group {
+            Some(group) => drain::select_group(state, group)?,
+            None => drain::select_nodes(state, &self.nodes, &self.selector.clone().unwrap_or_default())?,
+        };
+        let batch = self.max_unavailable.ceil_of(nodes.len()).max(1);
+        Ok((nodes, Method { batch, is_careful: self.surge, surge: self.surge, ..Method::default() }))
+    }
 }
 
 impl Drain {
@@ -32,9 +67,9 @@ impl Drain {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
         let state = State::new(&input.cluster);
-        let nodes = drain::select_nodes(&state, &self.nodes, &self.selector.clone().unwrap_or_default())?;
+        let (nodes, method) = self.what.resolve(&state)?;
         let progress = output::progress("Rehearsing");
-        let report = drain::answer(&state, &nodes);
+        let report = drain::answer(&state, &nodes, &method);
         drop(progress);
         output::report(&self.report, &report, |page| render::drain::report(page, &report))?;
         Ok(Outcome::of(report.findings.is_bad_news(), report.incomplete))

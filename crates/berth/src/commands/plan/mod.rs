@@ -7,6 +7,8 @@ mod upgrade;
 use anyhow::Result;
 use clap::Subcommand;
 
+pub use drain::DrainFlags;
+
 use crate::{Globals, Outcome};
 
 /// Rehearse a change without making it

@@ -65,7 +65,7 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     })
 }
 
-fn parse_batch(text: &str) -> Result<IntOrPercent, &'static str> {
+pub(super) fn parse_batch(text: &str) -> Result<IntOrPercent, &'static str> {
     let number = text.strip_suffix('%').unwrap_or(text).parse().ok().filter(|number| (1..=100).contains(number));
     number
         .map(if text.ends_with('%') { IntOrPercent::Percent } else { IntOrPercent::Int })

@@ -1,0 +1,100 @@
+//! A drain as it goes: live lines on a terminal, plain ones in a log, or JSON lines.
+
+use std::{cell::RefCell, collections::HashMap, time::Duration};
+
+use anyhow::Result;
+use berth_engine::{plan::drain::Report, words::list};
+use berth_kube::drain::{Ending, Event, Progress, Stop};
+use berth_model::Name;
+use clap::ValueEnum;
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
+
+use super::{BAD, GOOD, PLAIN, Page, printable};
+use crate::output;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+pub struct Reporter {
+    format: Format,
+    /// Hidden unless stderr is a terminal.
+    display: MultiProgress,
+    lines: RefCell<HashMap<Name, ProgressBar>>,
+}
+
+impl Reporter {
+    pub fn new(format: Format) -> Self {
+        Self { format, display: MultiProgress::new(), lines: RefCell::default() }
+    }
+
+    pub fn plan(&self, plan: &Report) -> Result<()> {
+        if self.format == Format::Json {
+            return output::json_line(&json!({"event": "plan", "plan": plan}));
+        }
+        let mut page = Page::for_stdout(false);
+        super::drain::report(&mut page, plan);
+        output::plain(page.text())
+    }
+
+    /// A reader that has gone away is no reason to stop in the middle of a drain, so nothing here fails.
+    pub fn progress(&self, progress: &Progress) {
+        if self.format == Format::Json {
+            let _ = output::json_line(progress);
+            return;
+        }
+        let waiting = if progress.event == Event::Waiting { "waiting " } else { "" };
+        let text = printable(&format!("{}: {waiting}{}", progress.node, progress.message)).into_owned();
+        if progress.event == Event::Waiting && !self.display.is_hidden() {
+            self.lines.borrow_mut().entry(progress.node.clone()).or_insert_with(|| self.new_line()).set_message(text);
+            return;
+        }
+        if matches!(progress.event, Event::Drained | Event::Released | Event::Cordoned) {
+            self.lines.borrow_mut().remove(&progress.node);
+        }
+        self.display.suspend(|| output::log(&format!("{} {text}", progress.time.strftime("%H:%M:%S"))));
+    }
+
+    fn new_line(&self) -> ProgressBar {
+        let style =
+            ProgressStyle::with_template("{spinner} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let line = self.display.add(ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear));
+        line.enable_steady_tick(Duration::from_millis(120));
+        line
+    }
+
+    pub fn ending(&self, ending: &Ending) -> Result<()> {
+        self.lines.borrow_mut().clear();
+        if let Some(Stop::Plan(plan)) = &ending.stop {
+            self.plan(plan)?;
+        }
+        let (why, is_tidy) = (ending.stop.as_ref().map(ToString::to_string), ending.untidy.is_none());
+        if self.format == Format::Json {
+            return output::json_line(
+                &json!({"event": "end", "drained": why.is_none(), "emptied": ending.emptied, "message": why, "tidy": is_tidy}),
+            );
+        }
+        let (mut page, emptied) = (Page::for_stdout(false), list(&ending.emptied));
+        match why {
+            None => page.line(0, GOOD, &format!("Drained {emptied}."), ""),
+            Some(why) => {
+                page.line(0, BAD, "Stopped:", &format!("{}.", why.replace('\n', "; ")));
+                let kept =
+                    if emptied.is_empty() { String::new() } else { format!("Empty and still cordoned: {emptied}. ") };
+                page.line(
+                    1,
+                    PLAIN,
+                    "",
+                    &format!(
+                        "{kept}{}",
+                        if is_tidy { "No other cordon or count of this drain's remains." } else { "" }
+                    ),
+                );
+            }
+        }
+        output::plain(page.text())
+    }
+}

@@ -1,0 +1,232 @@
+//! `berth drain` on a real control plane, with a tally of the ready replicas throughout.
+
+mod mishaps;
+mod site;
+
+use std::{thread, time::Instant};
+
+use berth_lab::{ControlPlane, Kubelet, Options, Process, text, wait_until};
+use serde_json::{Value, json};
+use site::Site;
+
+use crate::support::objects::{pod, workload};
+
+fn wait_for_line(drain: &mut Process, line: &str) {
+    wait_until(line, || drain.check().map(|()| drain.log().contains(line))).unwrap();
+}
+
+/// Most of their time is waiting, so they share a control plane and run at once.
+#[test]
+fn drains_keep_their_promises() {
+    let scenes: [fn(&ControlPlane); 9] = [
+        a_sole_replica_moves_with_surge_where_kubectl_hangs,
+        nothing_is_destroyed_without_its_flag,
+        a_returning_pod_is_named_and_only_own_cordons_are_lifted,
+        an_interruption_restores_counts_but_not_over_someone_else,
+        two_drains_of_a_node_do_not_both_proceed,
+        missing_rights_are_found_before_any_change,
+        finished_pods_are_cleared_on_request,
+        a_selector_and_a_stuck_pod_are_left_as_kubectl_leaves_them,
+        replicas_without_a_budget_leave_one_after_another,
+    ];
+    let plane = &ControlPlane::start(&Options::default()).unwrap();
+    let _kubelet = Kubelet::start(&plane.api);
+    thread::scope(|scope| scenes.into_iter().for_each(|scene| _ = scope.spawn(move || scene(plane))));
+}
+
+/// One old node with a sole replica under `minAvailable: 1`, and one new node of this sort.
+fn sole_replica<'a>(plane: &'a ControlPlane, name: &str, sort: &str) -> (Site<'a>, String, berth_lab::Tally) {
+    let site = Site::new(plane, name, 1);
+    let path = site.app("Deployment", "web", 1, json!({}), json!({"minAvailable": 1}));
+    let tally = site.settle();
+    site.add_nodes(sort, 1);
+    (site, path, tally)
+}
+
+fn a_sole_replica_moves_with_surge_where_kubectl_hangs(plane: &ControlPlane) {
+    let (site, _, tally) = sole_replica(plane, "sole", "new");
+    site.autoscale("web", 3);
+    let (counts, refused) = (site.counts(), site.drain(&["--yes"]));
+    assert!(refused.status == 1 && refused.stdout.contains("Scale Deployment web from 1 to 2"), "{}", refused.stdout);
+    assert_eq!([site.drain(&["--surge"]).status, site.drain(&["--surge", "--dry-run=server"]).status], [2, 0]);
+    assert!(site.cordoned().is_empty());
+    assert!(
+        plane
+            .kubectl(&["drain", "sole-old-00", "--timeout=7s"])
+            .unwrap_err()
+            .to_string()
+            .contains("global timeout reached")
+    );
+    plane.kubectl(&["uncordon", "sole-old-00"]).unwrap();
+
+    let run = site.drain(&["--surge", "--yes", "--ignore-daemonsets", "-o", "json"]);
+    let lines: Vec<Value> = run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let events: Vec<_> = lines.iter().map(|line| text(line, "/event")).filter(|event| *event != "waiting").collect();
+    assert_eq!(
+        events,
+        ["plan", "cordoned", "draining", "surged", "evicted", "restored", "restored", "drained", "end"],
+        "{}",
+        run.stdout
+    );
+    site.settle().finish().unwrap();
+    assert_eq!((run.status, tally.finish().unwrap()["web"], site.pods_on("old")), (0, 1, 0));
+    assert_eq!((site.counts(), site.cordoned(), site.marked()), (counts, vec!["sole-old-00".into()], vec![]));
+    assert!(plane.kubectl(&["describe", "node", "sole-old-00"]).unwrap().contains("BerthDrained"));
+}
+
+fn nothing_is_destroyed_without_its_flag(plane: &ControlPlane) {
+    let site = Site::new(plane, "flags", 1);
+    site.create(pod("bare", site.pod_spec(json!({}))));
+    site.app("Deployment", "cache", 1, json!({"volumes": [{"name": "scratch", "emptyDir": {}}]}), Value::Null);
+    site.settle().finish().unwrap();
+    site.add_nodes("new", 1);
+    for (given, needed) in
+        [("--force", "--delete-emptydir-data allows"), ("--delete-emptydir-data=true", "--force allows")]
+    {
+        let run = site.drain(&["--yes", "--ignore-plan", given]);
+        assert!(run.status == 1 && run.stderr.contains(needed) && site.cordoned().is_empty(), "{}", run.stderr);
+    }
+    assert_eq!(
+        (site.drain(&["--yes", "--force", "--delete-emptydir-data", "--grace-period=1"]).status, site.pods_on("old")),
+        (0, 0)
+    );
+}
+
+fn a_returning_pod_is_named_and_only_own_cordons_are_lifted(plane: &ControlPlane) {
+    let site = Site::new(plane, "returns", 3);
+    site.app(
+        "Deployment",
+        "web",
+        1,
+        json!({"tolerations": [{"operator": "Exists"}], "nodeSelector": {"kubernetes.io/hostname": "returns-old-01"}}),
+        Value::Null,
+    );
+    site.settle().finish().unwrap();
+    plane.kubectl(&["cordon", "returns-old-02"]).unwrap();
+    let run = site.drain(&["--yes", "--ignore-plan"]);
+    assert!(run.status == 1 && run.stdout.contains("has come back to returns-old-01"), "{}{}", run.stdout, run.stderr);
+    assert_eq!((site.cordoned(), site.marked()), (vec!["returns-old-00".into(), "returns-old-02".into()], vec![]));
+}
+
+fn an_interruption_restores_counts_but_not_over_someone_else(plane: &ControlPlane) {
+    let (site, path, tally) = sole_replica(plane, "interrupted", "broken");
+    for set_meanwhile in [None, Some(3)] {
+        let mut drain = site.spawn_drain(&["--surge"]);
+        wait_for_line(&mut drain, "to be ready on interrupted-broken-00");
+        set_meanwhile.inspect(|count| _ = plane.api.patch(&path, &json!({"spec": {"replicas": count}})).unwrap());
+        drain.signal("INT").unwrap();
+        assert_eq!(drain.wait().unwrap().code(), Some(1), "{}", drain.log());
+        assert_eq!(
+            (&site.counts()[&path], site.cordoned(), site.marked()),
+            (&json!(set_meanwhile.unwrap_or(1)), vec![], vec![])
+        );
+    }
+    assert_eq!(tally.finish().unwrap()["web"], 1);
+}
+
+fn two_drains_of_a_node_do_not_both_proceed(plane: &ControlPlane) {
+    let (site, path, _) = sole_replica(plane, "rivals", "broken");
+    let mut first = site.spawn_drain(&["--surge", "--timeout=25s"]);
+    wait_for_line(&mut first, "raised");
+    for flag in ["--surge", "--undo"] {
+        let second = site.drain(&["--yes", flag]);
+        assert!(second.status == 2 && (second.stdout + &second.stderr).contains("another berth drain"));
+    }
+    assert_eq!((site.counts()[&path].clone(), site.cordoned().len()), (json!(2), 1));
+    assert!(
+        first.wait().unwrap().code() == Some(1)
+            && first.log().contains("timed out after 25 seconds, while waiting for"),
+        "{}",
+        first.log()
+    );
+    assert_eq!((site.counts()[&path].clone(), site.cordoned(), site.marked()), (json!(1), vec![], vec![]));
+}
+
+/// The role is the one in the manual.
+fn missing_rights_are_found_before_any_change(plane: &ControlPlane) {
+    let (site, ..) = sole_replica(plane, "rights", "new");
+    site.autoscale("web", 3);
+    let grant = |role: &str| {
+        plane.apply(&crate::support::repository().join(format!("deploy/rbac/{role}.yaml"))).unwrap();
+        plane
+            .kubectl(&["create", "clusterrolebinding", role, &format!("--clusterrole=berth-{role}"), "--user=operator"])
+            .unwrap();
+    };
+    let drain = || site.drain(&["--yes", "--surge", "--as=operator"]);
+    grant("read");
+    let lacks = "you lack the right to create pods/eviction in rights, get nodes,";
+    wait_until("the first role", || Ok(drain().stderr.contains(lacks))).unwrap();
+    assert!(site.cordoned().is_empty());
+    grant("drain");
+    wait_until("the second role", || Ok(plane.kubectl(&["auth", "can-i", "patch", "nodes", "--as=operator"]).is_ok()))
+        .unwrap();
+    let run = drain();
+    assert!(run.status == 0 && !run.stderr.contains("warning"), "{}", run.stderr);
+}
+
+fn finished_pods_are_cleared_on_request(plane: &ControlPlane) {
+    let site = Site::new(plane, "finished", 1);
+    site.app("Deployment", "web", 2, json!({}), json!({"maxUnavailable": 1}));
+    site.create(workload(
+        "Job",
+        "web",
+        json!({}),
+        site.pod_spec(json!({"containers": [{"name": "main", "image": "finishes"}]})),
+    ));
+    let tally = site.settle();
+    site.add_nodes("new", 1);
+    assert_eq!([site.drain(&["--yes"]).status, site.drain(&["--yes", "--delete-finished"]).status], [1, 0]);
+    assert_eq!((site.pods_on("old"), tally.finish().unwrap()["web"]), (0, 1));
+}
+
+fn a_selector_and_a_stuck_pod_are_left_as_kubectl_leaves_them(plane: &ControlPlane) {
+    let site = Site::new(plane, "partial", 1);
+    site.app("Deployment", "other", 1, json!({}), json!({"minAvailable": 1}));
+    let held = json!({"template": {"metadata": {"finalizers": ["example.com/hold"]}}});
+    site.create(workload("Deployment", "held", held, site.pod_spec(json!({}))));
+    site.settle().finish().unwrap();
+    site.add_nodes("new", 1);
+    let flags = ["--yes", "--pod-selector=app=held", "--grace-period=1", "--skip-wait-for-delete-timeout=2"];
+    assert_eq!([site.drain(&flags[..3]).status, site.drain(&flags).status], [1, 0]);
+    assert_eq!((site.pods_on("old"), site.pods_on("new")), (2, 1));
+}
+
+fn replicas_without_a_budget_leave_one_after_another(plane: &ControlPlane) {
+    let site = Site::new(plane, "unguarded", 1);
+    site.app("Deployment", "web", 3, json!({}), Value::Null);
+    site.app("StatefulSet", "db", 2, json!({}), Value::Null);
+    let tally = site.settle();
+    site.add_nodes("new", 1);
+    assert_eq!(site.drain(&["--yes"]).status, 0);
+    assert!(tally.finish().unwrap().values().all(|least| *least == 1));
+}
+
+#[test]
+fn a_group_of_twenty_nodes_is_emptied_with_no_budget_broken() {
+    let plane = &ControlPlane::start(&Options::default()).unwrap();
+    let _kubelet = Kubelet::start(&plane.api);
+    let play = |name: &str, drain: &dyn Fn(&Site<'_>)| {
+        let site = Site::new(plane, name, 20);
+        for number in 0..12 {
+            site.app(
+                if number < 10 { "Deployment" } else { "StatefulSet" },
+                &format!("app{number}"),
+                5,
+                json!({}),
+                json!({"maxUnavailable": 1}),
+            );
+        }
+        let tally = site.settle();
+        site.add_nodes("new", 20);
+        let start = Instant::now();
+        drain(&site);
+        let seconds = start.elapsed().as_secs();
+        assert!(site.pods_on("old") == 0 && tally.finish().unwrap().values().all(|least| *least == 4));
+        println!("measured: {name} emptied 20 nodes of 60 pods in {seconds} s");
+    };
+    play("berth", &|site| assert_eq!(site.drain(&["--yes"]).status, 0));
+    if crate::setting("BERTH_E2E_SCALE", 1) > 1 {
+        play("berth-five-at-a-time", &|site| assert_eq!(site.drain(&["--yes", "--max-unavailable=5"]).status, 0));
+        play("kubectl", &|_| _ = plane.kubectl(&["drain", "-l", "eks.amazonaws.com/nodegroup=kubectl"]).unwrap());
+    }
+}

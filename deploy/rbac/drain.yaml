@@ -1,0 +1,14 @@
+# What `berth drain` needs beside berth-read.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-drain
+rules:
+- {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
+- {apiGroups: [""], resources: [pods], verbs: [watch]}
+- {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+# Only for --surge.
+- {apiGroups: [apps], resources: [deployments], verbs: [get, patch]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, patch]}
+# Without this, the nodes get no Events.
+- {apiGroups: [""], resources: [events], verbs: [create]}
