@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask`.
 
+mod bench;
 mod e2e;
 mod lint;
 
@@ -9,12 +10,14 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Bench(bench::Bench),
     E2e(e2e::E2e),
     Lint(lint::Lint),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Bench(task) => task.run(),
         Task::E2e(task) => task.run(),
         Task::Lint(task) => task.run(),
     }

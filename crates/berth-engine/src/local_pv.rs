@@ -156,7 +156,7 @@ fn eligible<'a>(
         // Judged as if the claim had a volume that every node reaches. Its other claims may be served in the same way.
         let mut served = state.clone();
         served.remove_pod(&pod);
-        served.edit_storage(|cluster| admission::provision(cluster, claim.clone(), &StorageClass::default(), None));
+        served.edit_unindexed(|cluster| admission::provision(cluster, claim.clone(), &StorageClass::default(), None));
         let verdict = Cycle::new(&served, &pod).verdict();
         pass_over("the claim's pod cannot run there", &|node| {
             verdict.reasons[node.id].iter().any(|reason| !matches!(reason, Reason::NoVolume(_)))

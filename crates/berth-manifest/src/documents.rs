@@ -55,7 +55,7 @@ impl<'a> Documents<'a> {
     }
 
     pub fn add_item(&mut self, item: Piece) -> Result<(), ReadError> {
-        let type_is_implied = self.list.as_ref().is_some_and(|list| list.missing().is_none());
+        let type_is_implied = item.is_raw_yaml || self.list.as_ref().is_some_and(|list| list.missing().is_none());
         if !type_is_implied && TypeMeta::of(&item.json).missing().is_some() {
             self.untyped.push(item);
             return Ok(());

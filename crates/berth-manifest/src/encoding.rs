@@ -3,7 +3,6 @@
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
 const BUFFER_SIZE: usize = 256 * 1024;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -26,7 +25,7 @@ pub(crate) enum Syntax {
 pub(crate) fn open<'a>(source: impl Read + 'a) -> io::Result<(impl BufRead + 'a, Syntax)> {
     let (start, mut source) = peek(Box::new(source), 2)?;
     if start == GZIP_MAGIC {
-        source = Box::new(MultiGzDecoder::new(source));
+        source = Box::new(crate::limits::gunzip(source));
     }
     let (start, mut source) = peek(source, 3)?;
     let utf16 = |source: Bytes<'a>| Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(source));

@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use crate::{ReadError, documents::Documents, piece::Piece, yaml};
+use crate::{ReadError, documents::Documents, limits, piece::Piece, yaml};
 
 /// Reads values until the input ends.
 pub(crate) fn read(reader: impl BufRead, documents: &mut Documents<'_>) -> Result<(), ReadError> {
@@ -95,6 +95,7 @@ impl<R: BufRead> Scanner<R> {
             let end = extent.end_in(buffer);
             let taken = &buffer[..end.unwrap_or(buffer.len())];
             piece.json.extend_from_slice(taken);
+            limits::check_size(piece.json.len(), piece.line)?;
             self.line += memchr::memchr_iter(b'\n', taken).count();
             let length = taken.len();
             self.reader.consume(length);

@@ -10,6 +10,7 @@ mod edit;
 mod encoding;
 mod error;
 mod json;
+mod limits;
 mod loader;
 mod outline;
 mod piece;

@@ -148,7 +148,7 @@ impl<'a> Loader<'a> {
         let result = encoding::open(source).map_err(ReadError::Io).and_then(|(reader, syntax)| match syntax {
             Syntax::Blank => Err(ReadError::Empty),
             Syntax::Json => json::read(reader, &mut documents),
-            Syntax::Yaml => yaml::read(reader, 1, &mut documents),
+            Syntax::Yaml => yaml::read_whole(reader, &mut documents),
         });
         let mut tally = documents.tally;
         let result = result.and_then(|()| tally.stray.take().map_or(Ok(()), Err));

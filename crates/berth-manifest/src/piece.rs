@@ -6,7 +6,10 @@ use berth_model::{DecodeError, Kind, Name, Object};
 use serde::{Deserialize, Deserializer as _, de};
 use serde_json::{Value, value::RawValue};
 
-use crate::{ReadError, yaml::Node};
+use crate::{
+    ReadError,
+    yaml::{self, Content, Node},
+};
 
 /// Real lists are never nested more than once.
 const MAX_LIST_DEPTH: usize = 8;
@@ -16,6 +19,8 @@ pub(crate) struct Piece {
     pub line: usize,
     /// The YAML that `json` was written from, for the lines of its fields.
     tree: Option<Node>,
+    /// Whether `json` still holds the YAML of a list item that names its own type.
+    pub is_raw_yaml: bool,
 }
 
 /// An object's `apiVersion` and `kind`; either is empty if it is missing.
@@ -36,15 +41,39 @@ pub(crate) struct Contents {
 impl Piece {
     /// An empty piece, for JSON that starts on this line.
     pub fn json(line: usize) -> Self {
-        Self { json: Vec::new(), line, tree: None }
+        Self { json: Vec::new(), line, tree: None, is_raw_yaml: false }
     }
 
     pub fn yaml(tree: Node) -> Self {
-        Self { json: tree.to_json(), line: tree.line, tree: Some(tree) }
+        Self { json: tree.to_json(), line: tree.line, tree: Some(tree), is_raw_yaml: false }
+    }
+
+    pub fn yaml_item(text: Vec<u8>, line: usize) -> Self {
+        Self { json: text, is_raw_yaml: true, ..Self::json(line) }
+    }
+
+    /// The general parser gets whatever the quick one does not know, and whatever has a fault, for its line.
+    fn decode_yaml(&self, implied: &TypeMeta) -> Result<Contents, ReadError> {
+        let text = str::from_utf8(&self.json)
+            .map_err(|_| ReadError::invalid(self.line, "the text is neither UTF-8 nor UTF-16"))?;
+        if let Some(Ok(contents)) =
+            yaml::item_to_json(text).map(|json| Self { json, ..Self::json(self.line) }.decode(implied))
+        {
+            return Ok(contents);
+        }
+        match Node::parse_all(text, self.line)?.pop().map(|list| list.content) {
+            Some(Content::Sequence(items)) => {
+                items.into_iter().next().map_or(Ok(Contents::default()), |item| Self::yaml(item).decode(implied))
+            }
+            _ => Err(ReadError::invalid(self.line, "invalid YAML: expected a list item")),
+        }
     }
 
     /// Decodes the piece. `implied` is the type of a typed list's items.
     pub fn decode(&self, implied: &TypeMeta) -> Result<Contents, ReadError> {
+        if self.is_raw_yaml {
+            return self.decode_yaml(implied);
+        }
         let mut contents = Contents { line: self.line, ..Contents::default() };
         self.decode_part(&self.json, implied, 0, &mut contents)
             .map_err(|error| self.syntax_error().unwrap_or(error))?;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{
-    Findings, PlanError, assumptions,
+    BlockingKind, Findings, PlanError, assumptions,
     simulation::{Luck, Simulation},
 };
 use crate::{remedy, schedule::State};
@@ -116,6 +116,14 @@ pub fn answer(state: &State, nodes: &[Name], method: &Method) -> Report {
     let mut report = rehearse(state, nodes, method);
     let play = |state: &State| rehearse(state, nodes, method).findings;
     report.findings.remedies = remedy::for_rehearsal(state, &report.findings, &play, "it drains");
+    let may_surge =
+        !method.surge && report.findings.blockers.iter().any(|blocking| blocking.kind == BlockingKind::Refused);
+    let surged =
+        may_surge.then(|| rehearse(state, nodes, &Method { is_careful: true, surge: true, ..method.clone() }).findings);
+    report
+        .findings
+        .remedies
+        .splice(..0, surged.filter(|findings| !findings.is_bad_news()).map(|findings| remedy::by_surge(&findings)));
     report
 }
 

@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 /// The labels that tie a Job to its own uid.
 const JOB_LABELS: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];
 
+/// Joins the steps of one command.
+pub const AND_THEN: &str = " &&\n  ";
+
 /// Words as one line for a POSIX shell.
 pub fn shell<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     let quote = |word: &str| {
@@ -59,7 +62,7 @@ pub fn commands(cluster: &Cluster, change: &Change) -> Vec<String> {
     let reference = change.object();
     match (change, cluster.object(reference.kind, &reference.namespace, &reference.name)) {
         (Change::Delete(_), Some(object @ Object::PersistentVolumeClaim(_))) => {
-            keep_data(cluster, object).into_iter().chain([kubectl(reference, "delete", &[])]).collect()
+            vec![keep_data(cluster, object).into_iter().chain([kubectl(reference, "delete", &[])]).join(AND_THEN)]
         }
         (Change::Patch(_, edits), Some(Object::Node(_)))
             if matches!(edits.as_slice(), [Edit::Set(_, Value::Bool(_))]) =>
@@ -161,10 +164,11 @@ fn merged_keys(value: &Value, field: &Field) -> Vec<Field> {
     value.as_object().into_iter().flatten().flat_map(inner).chain(items).collect()
 }
 
-/// Data is made safe first, and both versions of the object are on disk before anything is deleted.
+/// Data is made safe first, and both versions of the object are on disk before anything is deleted. It is one
+/// command, which stops at the first failure and overwrites no earlier copy.
 fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
     let reference = object.reference();
-    let (mut before, mut after) = (Vec::from_iter(keep_data(cluster, object)), Vec::new());
+    let (mut remark, mut after) = (Vec::new(), Vec::new());
     let [old, new] = ["old", "new"].map(|age| format!("{}-{}.{age}.json", reference.kind.short_name(), reference.name));
     let cascade = if reference.kind == Kind::StatefulSet { "--cascade=orphan" } else { "--cascade=background" };
     let mut replace = vec![shell(["kubectl", "replace", "--force", cascade, "-f", &new])];
@@ -172,7 +176,7 @@ fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
         Object::PersistentVolumeClaim(claim)
             if claim.is_bound() && !edits.contains(&Edit::Remove(Field::new("spec.volumeName"))) =>
         {
-            before.push(format!(
+            remark.push(format!(
                 "# Stop the pods that use claim {}, or its deletion waits for them.",
                 claim.name().escape_debug()
             ));
@@ -193,12 +197,13 @@ fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
     }
     let patch = json!(json_patch(object, &for_new_life(object, edits))).to_string();
     let prepare = [
-        format!("{} > {}", kubectl(&reference, "get", &["-o", "json"]), shell([old.as_str()])),
+        format!("(set -C; {} > {})", kubectl(&reference, "get", &["-o", "json"]), shell([old.as_str()])),
         format!(
             "{} > {}",
             shell(["kubectl", "patch", "--local", "-f", &old, "--type=json", "-p", &patch, "-o", "json"]),
             shell([new.as_str()])
         ),
     ];
-    [before, prepare.into(), replace, after].concat()
+    [remark, vec![[Vec::from_iter(keep_data(cluster, object)), prepare.into(), replace, after].concat().join(AND_THEN)]]
+        .concat()
 }

@@ -38,8 +38,8 @@ pub(super) enum Step {
     Suppose(Arc<dyn Fn(&mut State) + Send + Sync>),
 }
 
-/// At this cost a proposal loses data, and says so before anything else.
-pub(super) const LOSES_DATA: u32 = 100;
+/// Starts the summary of a proposal that loses data, which is then told before any other.
+pub(super) const LOSING: &str = "losing";
 
 impl Proposal {
     pub fn new(cost: u32, summary: impl Into<String>, step: Step) -> Self {
@@ -137,7 +137,7 @@ impl Course {
         let proposals = self
             .adopted
             .iter()
-            .sorted_by_key(|proposal| (proposal.cost < LOSES_DATA, !proposal.is_by_hand()))
+            .sorted_by_key(|proposal| (!proposal.summary.starts_with(LOSING), !proposal.is_by_hand()))
             .collect_vec();
         let told = |proposal: &&Proposal| {
             let times = self.adopted.iter().filter(|other| other.summary == proposal.summary).count();

@@ -14,9 +14,9 @@ mod search;
 
 use berth_model::ObjectRef;
 pub use budget::{Loosening, loosenings};
-pub use command::{commands, local_pv_command, shell};
+pub use command::{AND_THEN, commands, local_pv_command, shell};
 pub use edits::{affinity_by_hostname, drain_taint_tolerated_by, narrowed_tolerations, rolling_without_surge};
-pub(crate) use rehearsal::for_rehearsal;
+pub(crate) use rehearsal::{by_surge, for_rehearsal};
 pub(crate) use search::for_pod;
 use serde::Serialize;
 use serde_json::Value;

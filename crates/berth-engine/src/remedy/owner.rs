@@ -8,7 +8,7 @@ use berth_model::{
 };
 use itertools::Itertools;
 
-use super::course::{Proposal, Step};
+use super::course::{LOSING, Proposal, Step};
 use crate::{
     plan::inherit_admission,
     rollout::{Rollout, active_pods, pinned_node, update_limits},
@@ -129,9 +129,10 @@ impl Owner {
             .collect();
         Some(match workload.kind {
             Kind::Job if workload.metadata.is_stored() => proposal.giving_up("the Job is recreated, and starts over"),
-            Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet if !placed.is_empty() => proposal.giving_up(
-                format!("{} {} replaced", count(placed.len(), "running pod"), agree(placed.len(), "is", "are")),
-            ),
+            Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet if !placed.is_empty() => with_loss(
+                proposal, workload,
+            )
+            .giving_up(format!("{} {} replaced", count(placed.len(), "running pod"), agree(placed.len(), "is", "are"))),
             _ => proposal,
         })
     }
@@ -211,4 +212,17 @@ fn is_managed(daemon_set: &Workload) -> bool {
             .iter()
             .any(|key| labels.contains(key))
         || labels.get("app.kubernetes.io/managed-by").is_some_and(|manager| manager.eq_ignore_ascii_case("eks"))
+}
+
+/// A replaced pod's emptyDir goes with it.
+fn with_loss(proposal: Proposal, workload: &Workload) -> Proposal {
+    match list(
+        workload.template().spec.volumes.iter().filter(|volume| volume.empty_dir.is_some()).map(|volume| &volume.name),
+    ) {
+        none if none.is_empty() => proposal,
+        scratch => Proposal {
+            summary: format!("{LOSING} what its running pods keep in emptyDir {scratch}, {}", proposal.summary),
+            ..proposal
+        },
+    }
 }

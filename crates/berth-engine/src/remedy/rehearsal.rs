@@ -18,7 +18,7 @@ use crate::{
     plan::{BlockingKind, Findings, rolled_out},
     rollout::Rollout,
     schedule::State,
-    words::duration,
+    words::{duration, list},
 };
 
 const MAX_ROUNDS: usize = 14;
@@ -35,9 +35,14 @@ type Play<'a> = &'a dyn Fn(&State) -> Findings;
 pub fn for_rehearsal(state: &State, findings: &Findings, play: Play<'_>, success: &str) -> Vec<Remedy> {
     let mut found: Vec<(Course, Findings)> = Vec::new();
     let mut refused = Vec::new();
-    while findings.is_bad_news() && found.len() < OFFERED {
+    while findings.is_bad_news() && found.len() < OFFERED && refused.len() <= OFFERED {
         let Some((cures, course, after)) = cure_all(state, findings, play, &refused) else { break };
-        found.push((course, after));
+        let adds_to = |(known, _): &(Course, Findings)| {
+            known.summaries().iter().all(|summary| course.summaries().contains(summary))
+        };
+        if !found.iter().any(adds_to) {
+            found.push((course, after));
+        }
         // Ruling out the first cure brings the next to light.
         match cures.first() {
             Some(first) if cures.len() <= FEW_TROUBLES => refused.push(sort_of(first)),
@@ -177,4 +182,20 @@ fn pare_down(state: &State, play: Play<'_>, mut best: (Vec<Cure>, Course, Findin
         }
     }
     best
+}
+
+/// The remedy that changes nothing for good. `findings` are those of a drain with surge.
+pub fn by_surge(findings: &Findings) -> Remedy {
+    let summary = "use `berth drain --surge`".to_owned();
+    Remedy {
+        gives_up: vec![format!(
+            "one more replica of {} runs for a while",
+            list(findings.surged.iter().map(|deployment| &deployment.name))
+        )],
+        outcome: format!("then it drains in about {}", duration(findings.seconds)),
+        by_hand: vec![summary.clone()],
+        summary,
+        changes: vec![],
+        commands: vec![],
+    }
 }

@@ -107,8 +107,8 @@ impl State {
         });
     }
 
-    /// Changes claims, volumes or classes, on which no index depends.
-    pub fn edit_storage(&mut self, edit: impl FnOnce(&mut Cluster)) {
+    /// Changes objects on which no index depends: any but nodes, pods and attachments.
+    pub fn edit_unindexed(&mut self, edit: impl FnOnce(&mut Cluster)) {
         edit(&mut self.cluster);
     }
 

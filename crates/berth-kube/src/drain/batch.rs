@@ -12,13 +12,23 @@ use berth_engine::{
     schedule::State,
     words::{duration, list},
 };
-use berth_model::{Change, Edit, Field, Name, ObjectRef, api::Pod};
+use berth_model::{
+    Change, Coverage, Edit, Field, Kind, Name, ObjectRef,
+    api::{Pod, Workload},
+};
 use itertools::Itertools;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Drain, Event, Progress, Stop, claim::Claims, eviction::Ruling, pods::PodWatch, service::Service, surge};
-use crate::Error;
+use super::{
+    Drain, Event, Progress, Stop,
+    claim::{Claims, ServiceKey},
+    eviction::Ruling,
+    pods::PodWatch,
+    service::Service,
+    surge,
+};
+use crate::{Error, update::persist};
 
 /// The least time between rounds, so that a busy cluster's events are taken together.
 const BREATH: Duration = Duration::from_millis(20);
@@ -43,8 +53,7 @@ pub(super) struct Batch<'a> {
     state: State,
     /// The finished pods on the nodes, which the state does not index.
     finished: Vec<Arc<Pod>>,
-    /// By namespace, kind and name.
-    services: BTreeMap<(Name, Name, Name), Service>,
+    services: BTreeMap<ServiceKey, Service>,
     /// These by uid: the pods that were on the nodes at first, those that have been evicted, and those refused.
     original: HashSet<Name>,
     evicted: HashSet<Name>,
@@ -53,6 +62,8 @@ pub(super) struct Batch<'a> {
     replacing: HashSet<Name>,
     /// When something last moved.
     moved: Instant,
+    /// When the workloads were last read.
+    counted: Instant,
 }
 
 impl<'a> Batch<'a> {
@@ -66,11 +77,21 @@ impl<'a> Batch<'a> {
         let mut services = BTreeMap::new();
         for pod in &pods {
             let Some(key) = key_of(&state, pod) else { continue };
-            let service = services.entry(key).or_insert_with(|| Service::new(&state, pod, claims.resumes()));
+            let service = services.entry(key).or_insert_with(|| Service::new(&state, pod));
             // With --ignore-plan, the user has accepted that its replacement will not come.
             if plan.findings.stranded.contains(&pod.metadata.qualified_name()) {
                 service.expect_one_fewer();
             }
+        }
+        for (key, wanted) in claims.inherited() {
+            let Some(sample) =
+                state.cluster().all_in::<Pod>(&key.0).find(|pod| key_of(&state, pod).as_ref() == Some(&key))
+            else {
+                continue;
+            };
+            let sample = Arc::new(Pod { node_name: nodes[0].clone(), ..Pod::clone(sample) });
+            let service = services.entry(key).or_insert_with(|| Service::new(&state, &sample));
+            service.wanted = service.wanted.max(wanted);
         }
         let (original, finished) = (
             pods.iter().map(|pod| pod.metadata.uid.clone()).collect(),
@@ -89,10 +110,18 @@ impl<'a> Batch<'a> {
             setbacks,
             replacing,
             moved: Instant::now(),
+            counted: Instant::now(),
         }
     }
 
     pub async fn run(mut self, mut watch: PodWatch, deadline: Option<Instant>) -> Result<(), Stop> {
+        self.drain.check_cordons(self.nodes).await?;
+        self.claims
+            .record_awaited(
+                &self.nodes[0],
+                self.services.iter().map(|(key, service)| (key.clone(), service.wanted)).collect(),
+            )
+            .await?;
         let (mut told, mut mark) = (BTreeMap::new(), (0, 0));
         loop {
             let waits = if self.claims.is_sure()? && watch.is_whole() {
@@ -101,7 +130,7 @@ impl<'a> Batch<'a> {
                 self.nodes.iter().map(|node| (node.clone(), "for the API server".to_owned())).collect()
             };
             if waits.is_empty() && self.is_confirmed().await? {
-                return Ok(());
+                return self.drain.check_cordons(self.nodes).await;
             }
             let by_node = waits.iter().cloned().into_group_map();
             for (node, text) in self.nodes.iter().filter_map(|node| Some((node, list(by_node.get(node)?)))) {
@@ -176,13 +205,30 @@ impl<'a> Batch<'a> {
             };
             waits.push((pod.node_name.clone(), wait));
         }
+        if self.counted.elapsed() > RETRY && self.services.values_mut().any(|service| service.is_puzzling(&self.state))
+        {
+            self.recount().await?;
+        }
         for service in self.services.values_mut() {
+            service.check_surge(&self.state).map_err(Stop::Unfinished)?;
             if let Some((deployment, node)) = service.finished_surge(&self.state, self.nodes) {
                 surge::lower(self.drain, self.state.cluster(), &deployment, (&node.0, &node.1)).await?;
             }
             waits.extend(service.wait(&self.state, self.nodes).map(|wait| (service.node().clone(), wait)));
         }
-        Ok(waits)
+        Ok(waits.into_iter().unique().collect())
+    }
+
+    /// Only pods are watched, so workloads are read again when their pods alone do not explain a wait.
+    async fn recount(&mut self) -> Result<(), Error> {
+        let fresh = persist(|| self.drain.connection.read_kinds(Kind::WORKLOADS)).await?;
+        self.state.edit_unindexed(|cluster| {
+            let is_listed = |workload: &&Arc<Workload>| fresh.coverage(workload.kind) == Coverage::Present;
+            cluster.clone().workloads().filter(is_listed).for_each(|old| _ = cluster.remove(&old.reference()));
+            fresh.objects().for_each(|object| _ = cluster.insert(object.clone()));
+        });
+        self.counted = Instant::now();
+        Ok(())
     }
 
     async fn advance(&mut self, pod: &Arc<Pod>) -> Result<String, Stop> {
@@ -227,7 +273,7 @@ impl<'a> Batch<'a> {
     /// Keeps a service's last ready pod until another is there, and starts that other if it may.
     async fn prepare(&mut self, pod: &Arc<Pod>) -> Result<Option<String>, Stop> {
         let Some(key) = key_of(&self.state, pod) else { return Ok(None) };
-        let service = self.services.entry(key).or_insert_with(|| Service::new(&self.state, pod, None));
+        let service = self.services.entry(key).or_insert_with(|| Service::new(&self.state, pod));
         let is_busy = service.is_busy(&self.state);
         let wanted = care::wanted_for(&self.state, pod)
             .filter(|_| self.drain.order.method.surge && !is_busy)
@@ -281,7 +327,7 @@ impl Setback {
     }
 }
 
-fn key_of(state: &State, pod: &Pod) -> Option<(Name, Name, Name)> {
+fn key_of(state: &State, pod: &Pod) -> Option<ServiceKey> {
     care::service_of(state, pod).map(|(kind, name)| (pod.namespace().clone(), kind, name))
 }
 

@@ -12,15 +12,15 @@ use std::{
 };
 
 use berth_model::{
-    Cluster, Kind, Name, Object,
-    api::{Node, annotation, label},
+    Cluster, Kind, Name,
+    api::{Node, annotation},
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::{Drain, Event, Progress, Stop};
+use super::{Drain, Event, Progress, Stop, surge};
 use crate::{Connection, Error, update::persist};
 
 const PULSE: Duration = Duration::from_secs(2);
@@ -28,6 +28,9 @@ const PULSE: Duration = Duration::from_secs(2);
 const FENCE: Duration = Duration::from_secs(6);
 /// A drain whose counts stand still for this long is dead.
 const LEASE: Duration = Duration::from_secs(10);
+
+/// A namespace, a kind and a name.
+pub(super) type ServiceKey = (Name, Name, Name);
 
 /// Every later release must read it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +43,9 @@ struct Record {
     since: Timestamp,
     /// Whether the cordon is a drain's, and not someone else's from before.
     cordoned: bool,
+    /// The services that its batch waits for, and how many ready replicas each had.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    awaits: Vec<(ServiceKey, usize)>,
 }
 
 impl Record {
@@ -59,17 +65,9 @@ impl Record {
 /// Whether an earlier drain has left anything for these nodes, or is still at work on them.
 pub fn has_records(cluster: &Cluster, nodes: &[Name]) -> bool {
     let nodes: Vec<_> = nodes.iter().filter_map(|name| cluster.get::<Node>(name)).collect();
-    let is_for_them = |object: &Object| {
-        object
-            .metadata()
-            .labels
-            .get(label::SURGED_FOR)
-            .is_some_and(|uid| nodes.iter().any(|node| node.metadata.uid == *uid))
-    };
+    let uids: Vec<_> = nodes.iter().map(|node| &node.metadata.uid).collect();
     nodes.iter().any(|node| node.metadata.annotations.contains(annotation::DRAIN))
-        || [Kind::Deployment, Kind::HorizontalPodAutoscaler]
-            .iter()
-            .any(|kind| cluster.objects_of(*kind).any(is_for_them))
+        || surge::left_for(cluster, &uids).next().is_some()
 }
 
 pub(super) struct Claims {
@@ -85,13 +83,13 @@ struct Shared {
     held: BTreeMap<Name, Name>,
     working_on: Vec<Name>,
     last_pulse: Option<Instant>,
-    /// The start of the earlier drain that this one resumes.
-    resumes: Option<Timestamp>,
+    /// What the drain that this one resumes was waiting for.
+    inherited: Vec<(ServiceKey, usize)>,
     /// Why it must not go on.
     broken: Option<String>,
 }
 
-fn path_of(node: &str) -> String {
+pub(super) fn path_of(node: &str) -> String {
     format!("/api/v1/nodes/{node}")
 }
 
@@ -113,8 +111,14 @@ impl Claims {
         self.shared().working_on = nodes.into();
     }
 
-    pub fn resumes(&self) -> Option<Timestamp> {
-        self.shared().resumes
+    pub fn inherited(&self) -> Vec<(ServiceKey, usize)> {
+        std::mem::take(&mut self.shared().inherited)
+    }
+
+    pub async fn record_awaited(&self, node: &Name, awaits: Vec<(ServiceKey, usize)>) -> Result<(), Error> {
+        let record =
+            |node: &Value| self.own_record(node).map(|record| Record { awaits: awaits.clone(), ..record }.patch());
+        self.connection.update(&path_of(node), record).await.map(drop)
     }
 
     /// Whether it may change things now. An error if it never may again.
@@ -176,14 +180,15 @@ impl Claims {
                     return None;
                 }
                 let cordons = cordon && node["spec"]["unschedulable"] != true;
-                let (since, was_cordoned) =
-                    found.map_or((Timestamp::now(), false), |record| (record.since, record.cordoned));
+                let (since, was_cordoned, awaits) = found
+                    .map_or((Timestamp::now(), false, vec![]), |record| (record.since, record.cordoned, record.awaits));
                 let mut patch = Record {
                     version: 1,
                     holder: self.holder.clone(),
                     pulse: 0,
                     since,
                     cordoned: was_cordoned || cordons,
+                    awaits,
                 }
                 .patch();
                 if cordons {
@@ -200,7 +205,7 @@ impl Claims {
             }
             let mut shared = self.shared();
             shared.held.insert(name.clone(), node["metadata"]["uid"].as_str().unwrap_or_default().into());
-            shared.resumes = shared.resumes.or(abandoned.get(name).map(|record| record.since));
+            shared.inherited.extend(abandoned.get(name).into_iter().flat_map(|record| record.awaits.clone()));
             (shared.working_on, shared.last_pulse) = (vec![name.clone()], Some(asked));
             drop(shared);
             if cordon {

@@ -61,8 +61,8 @@ pub struct Order {
 /// Why a drain ends early.
 #[derive(Debug, thiserror::Error)]
 pub enum Stop {
-    /// A fresh rehearsal blocks or strands.
-    #[error("the cluster has changed, and the rest would no longer go through")]
+    /// A fresh rehearsal blocks, strands, or shows an outage that the first did not.
+    #[error("the cluster has changed, and the rest would no longer go as planned")]
     Plan(Box<Report>),
     /// A pod is in the way, time is up, or the user has said so.
     #[error("{0}")]
@@ -99,10 +99,11 @@ pub struct Ending {
 
 impl Drain<'_> {
     /// Drains, and then leaves nothing behind but the cordons of the emptied nodes.
-    pub async fn run(&self) -> Ending {
+    /// `approved` is the plan that the user has seen.
+    pub async fn run(&self, approved: &Report) -> Ending {
         let (claims, mut emptied) = (Arc::new(Claims::new(self.connection.clone(), &self.order.nodes)), Vec::new());
         let pulse = tokio::spawn(claims.clone().keep_alive());
-        let stop = self.empty_all(&claims, &mut emptied).await.err();
+        let stop = self.empty_all(&claims, approved, &mut emptied).await.err();
         let untidy = self.tidy_up(&claims, &emptied).await.err();
         pulse.abort();
         Ending { emptied, stop, untidy }
@@ -124,29 +125,44 @@ impl Drain<'_> {
         claims.release(self, emptied).await
     }
 
-    async fn empty_all(&self, claims: &Claims, emptied: &mut Vec<Name>) -> Result<(), Stop> {
+    async fn empty_all(&self, claims: &Claims, approved: &Report, emptied: &mut Vec<Name>) -> Result<(), Stop> {
         let deadline = self.order.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         claims.take(self, true).await?;
         surge::restore_all(self, &claims.still_held().await?).await?;
         let mut rest = self.order.nodes.as_slice();
         for nodes in self.order.nodes.chunks(self.order.method.batch) {
             claims.work_on(nodes);
-            let (state, watch, plan) = self.rehearse(rest, deadline).await?;
+            let (state, watch, plan) = self.rehearse(rest, approved, deadline).await?;
             for node in nodes {
                 self.announce(Progress::new(Event::Draining, node, "draining")).await;
             }
             batch::Batch::new(self, claims, nodes, state, &plan).run(watch, deadline).await?;
             for node in nodes {
                 emptied.push(node.clone());
-                self.announce(Progress::new(Event::Drained, node, "empty, and cordoned")).await;
+                self.announce(Progress::new(
+                    Event::Drained,
+                    node,
+                    if self.order.method.pods.is_empty() {
+                        "empty, and cordoned"
+                    } else {
+                        "cordoned, and the selected pods are gone"
+                    },
+                ))
+                .await;
             }
             rest = &rest[nodes.len()..];
         }
-        self.confirm_all(emptied).await
+        self.confirm_all(emptied).await?;
+        self.check_cordons(emptied).await
     }
 
     /// The cluster as it is now, a watch from that moment on, and the rehearsal of the nodes that are left.
-    async fn rehearse(&self, nodes: &[Name], deadline: Option<Instant>) -> Result<(State, PodWatch, Report), Stop> {
+    async fn rehearse(
+        &self,
+        nodes: &[Name],
+        approved: &Report,
+        deadline: Option<Instant>,
+    ) -> Result<(State, PodWatch, Report), Stop> {
         let patience =
             Instant::now() + self.order.stall_timeout.map_or(SECOND_THOUGHTS, |limit| limit.min(SECOND_THOUGHTS));
         loop {
@@ -159,17 +175,21 @@ impl Drain<'_> {
             }
             let present: Vec<_> = nodes.iter().filter(|name| state.node_named(name).is_some()).cloned().collect();
             let plan = plan::rehearse(&state, &present, &self.order.method);
-            if self.order.ignore_plan || !plan.findings.is_bad_news() {
+            let down = plan.findings.outages.iter().map(|outage| &outage.object);
+            let down = down
+                .filter(|object| approved.findings.outages.iter().all(|known| known.object != **object))
+                .map(ToString::to_string);
+            let troubled = list(plan.findings.blocking_pods.iter().chain(&plan.findings.stranded).cloned().chain(down));
+            if self.order.ignore_plan || troubled.is_empty() {
                 return Ok((state, watch, plan));
             }
             if Instant::now() >= patience {
                 return Err(Stop::Plan(Box::new(plan::answer(&state, &present, &self.order.method))));
             }
-            let troubled = list(plan.findings.blocking_pods.iter().chain(&plan.findings.stranded));
             (self.tell)(Progress::new(
                 Event::Waiting,
                 &nodes[0],
-                format!("for the plan to clear: {troubled} would block or be stranded"),
+                format!("for the plan to clear: {troubled} would block, be stranded or be down"),
             ));
             self.interrupt.run_until_cancelled(sleep(Duration::from_secs(3))).await;
         }
@@ -189,6 +209,20 @@ impl Drain<'_> {
         } else {
             Err(Stop::Unfinished(format!("{names} {} come since", agree(returned.len(), "has", "have"))))
         }
+    }
+
+    /// A node that has been deleted takes no pods either.
+    async fn check_cordons(&self, nodes: &[Name]) -> Result<(), Stop> {
+        for node in nodes {
+            let path = claim::path_of(node);
+            if persist(|| self.connection.read(&path))
+                .await?
+                .is_some_and(|stored| stored["spec"]["unschedulable"] != true)
+            {
+                return Err(Stop::Taken(format!("someone has uncordoned {node}")));
+            }
+        }
+        Ok(())
     }
 
     /// The pods that a new listing shows on a node, and that the drain is to remove.

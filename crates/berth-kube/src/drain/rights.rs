@@ -3,10 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use berth_engine::schedule::State;
-use berth_model::{
-    Coverage, Kind, ObjectRef,
-    api::{Pod, label},
-};
+use berth_model::{Coverage, Kind, ObjectRef, api::Pod};
 use http::Method;
 use serde_json::json;
 
@@ -39,13 +36,12 @@ pub(super) async fn missing(
             deployment.map(|_| Kind::Deployment).into_iter().chain(is_scaled.then_some(Kind::HorizontalPodAutoscaler));
         rights.extend(kinds.flat_map(|kind| to_patch(kind, pod.namespace())));
     }
-    let raised =
-        [Kind::Deployment, Kind::HorizontalPodAutoscaler].into_iter().flat_map(|kind| cluster.objects_of(kind));
-    let is_for_these = |uid: &_| {
-        order.nodes.iter().filter_map(|name| state.node_named(name)).any(|node| node.node.metadata.uid == *uid)
-    };
-    let raised = raised.filter(|object| object.metadata().labels.get(label::SURGED_FOR).is_some_and(is_for_these));
-    rights.extend(raised.flat_map(|object| to_patch(object.kind(), &object.metadata().namespace)));
+    let uids: Vec<_> =
+        order.nodes.iter().filter_map(|name| state.node_named(name)).map(|node| &node.node.metadata.uid).collect();
+    rights.extend(
+        super::surge::left_for(cluster, &uids)
+            .flat_map(|(object, _)| to_patch(object.kind(), &object.metadata().namespace)),
+    );
 
     let essential = [Kind::Node, Kind::Pod, Kind::PodDisruptionBudget, Kind::Deployment]
         .into_iter()

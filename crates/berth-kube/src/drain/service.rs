@@ -8,13 +8,15 @@ use berth_engine::{
 };
 use berth_model::{
     Name, ObjectRef,
-    api::{Condition, Pod},
+    api::{Condition, Pod, Workload},
 };
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
-/// Longer than a controller takes to answer an eviction. After it, a pod that has not been made is not coming.
+/// Longer than a controller takes to answer an eviction.
 const CONTROLLER_DELAY: Duration = Duration::from_secs(20);
+/// For this long after its creation, a replica that is not ready yet is worth waiting for.
+const START_UP: SignedDuration = SignedDuration::from_mins(2);
 
 /// A node's name and uid.
 type Node = (Name, Name);
@@ -22,13 +24,15 @@ type Node = (Name, Name);
 pub(super) struct Service {
     /// One of its pods, by which the others are found.
     sample: Arc<Pod>,
+    /// Whether its count can be read, unlike a custom controller's.
+    is_workload: bool,
     /// How many were ready at the start.
-    wanted: usize,
+    pub wanted: usize,
     /// The most that have been ready since its last eviction.
     pub most_ready: usize,
     /// The uids of the ready pods that may have been evicted, whatever the watch still says.
     departed: HashSet<Name>,
-    /// When it last had a pod on its way in or out.
+    /// When a pod of it was last evicted.
     stirred: Instant,
     surge: Option<Surge>,
 }
@@ -40,17 +44,12 @@ struct Surge {
 }
 
 impl Service {
-    /// If the drain `resumes` one that began then, the replacements that that one was waiting for count too.
-    pub fn new(state: &State, sample: &Arc<Pod>, resumes: Option<Timestamp>) -> Self {
-        let is_awaited = |pod: &Pod| {
-            pod.is_active()
-                && resumes.is_some_and(|since| {
-                    pod.metadata.creation_timestamp.is_some_and(|made| made.as_second() >= since.as_second())
-                })
-        };
-        let wanted = care::replicas_of(state, sample).iter().filter(|pod| is_healthy(pod) || is_awaited(pod)).count();
+    pub fn new(state: &State, sample: &Arc<Pod>) -> Self {
+        let wanted = care::replicas_of(state, sample).iter().filter(|pod| is_healthy(pod)).count();
+        let is_workload = workload_of(state, sample).is_some();
         Self {
             sample: sample.clone(),
+            is_workload,
             wanted,
             most_ready: 0,
             departed: HashSet::new(),
@@ -84,21 +83,31 @@ impl Service {
         self.pods(state).into_iter().filter(|pod| is_healthy(pod) && !self.departed.contains(&pod.metadata.uid))
     }
 
-    /// Whether replacements are still to come. If none has been on its way for a while, it has been scaled down.
+    /// Whether fewer are ready than before, although it has not been scaled down or deleted.
     fn is_recovering(&mut self, state: &State) -> bool {
-        if self.pods(state).iter().any(|pod| !pod.is_finished() && !is_healthy(pod)) {
-            self.stirred = Instant::now();
-        }
         let ready = self.ready(state).count();
         self.most_ready = self.most_ready.max(ready);
-        let wants_fewer = state
-            .cluster()
-            .top_owner(&self.sample)
-            .and_then(|top| state.cluster().workload(&top))
-            .is_some_and(|workload| workload.replicas() <= ready);
-        ready < self.wanted && !wants_fewer && self.stirred.elapsed() < CONTROLLER_DELAY
+        let replicas = workload_of(state, &self.sample)
+            .map_or(if self.is_workload { 0 } else { usize::MAX }, |workload| workload.replicas());
+        ready < self.wanted.min(replicas)
     }
 
+    /// Whether it is waited for although none of its pods is on its way, so that its count may have changed.
+    pub fn is_puzzling(&mut self, state: &State) -> bool {
+        self.is_busy(state) && self.pods(state).iter().all(|pod| !pod.is_active() || pod.is_ready())
+    }
+
+    /// Fails if something else has taken its further replica away.
+    pub fn check_surge(&self, state: &State) -> Result<(), String> {
+        let is_undone = |surge: &&Surge| {
+            state.cluster().workload(&surge.deployment).is_some_and(|own| (own.replicas() as u64) < surge.replicas)
+        };
+        self.surge.as_ref().filter(is_undone).map_or(Ok(()), |surge| {
+            Err(format!("something else has lowered {} again, as a GitOps tool would", surge.deployment))
+        })
+    }
+
+    /// Whether it has a surge, or lacks replicas.
     pub fn is_busy(&mut self, state: &State) -> bool {
         self.surge.is_some() || self.is_recovering(state)
     }
@@ -108,8 +117,16 @@ impl Service {
         let is_last = is_healthy(pod) && self.ready(state).all(|other| other.metadata.uid == pod.metadata.uid);
         // An eviction whose answer was lost is simply repeated.
         let is_repeat = self.departed.contains(&pod.metadata.uid);
-        (is_last && !is_repeat && self.is_busy(state))
-            .then(|| format!("{}, before {} goes", self.awaited(state), pod.name()))
+        let is_starting = |other: &&Arc<Pod>| {
+            let is_young =
+                other.metadata.creation_timestamp.is_some_and(|made| Timestamp::now().duration_since(made) < START_UP);
+            is_young
+                && other.is_active()
+                && !other.is_ready()
+                && state.node_named(&other.node_name).is_some_and(|node| !node.node.spec.unschedulable)
+        };
+        (is_last && !is_repeat && (self.pods(state).iter().any(is_starting) || self.is_busy(state)))
+            .then(|| self.awaited(state))
     }
 
     /// Its surge, if that has done its work.
@@ -139,7 +156,10 @@ impl Service {
             .filter(|pod| pod.is_active() && !pod.is_ready())
             .max_by_key(|pod| pod.metadata.creation_timestamp);
         let Some(pod) = unready else {
-            return format!("for a replacement of {}", self.sample.metadata.qualified_name());
+            let failure = workload_of(state, &self.sample).and_then(|workload| workload.condition("ReplicaFailure"));
+            let why =
+                failure.map(|failure| format!(" (its controller reports {})", failure.reason)).unwrap_or_default();
+            return format!("for a replacement of {}{why}", self.sample.metadata.qualified_name());
         };
         let unplaced = pod.status.condition(Condition::SCHEDULED).map(|condition| &condition.message);
         let why = unplaced
@@ -154,4 +174,8 @@ impl Service {
             format!("for {name} to be ready on {}{why}", pod.node_name)
         }
     }
+}
+
+fn workload_of<'a>(state: &'a State, pod: &Pod) -> Option<&'a Arc<Workload>> {
+    state.cluster().workload(&state.cluster().top_owner(pod)?)
 }

@@ -4,7 +4,10 @@
 
 use std::time::Duration;
 
-use berth_model::{Cluster, Kind, Name, ObjectRef, api::label};
+use berth_model::{
+    Cluster, Coverage, Kind, Name, Object, ObjectRef,
+    api::{Node, label},
+};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
@@ -71,19 +74,26 @@ pub(super) async fn lower(
     Ok(())
 }
 
-/// Restores whatever has been raised for these nodes, given by name and uid, by any process.
+/// What has been raised for the nodes with these uids, or for a node that no longer exists. Autoscalers come first.
+pub(super) fn left_for<'a>(cluster: &'a Cluster, uids: &'a [&Name]) -> impl Iterator<Item = (&'a Object, &'a Name)> {
+    let objects =
+        [Kind::HorizontalPodAutoscaler, Kind::Deployment].into_iter().flat_map(|kind| cluster.objects_of(kind));
+    let raised = objects.filter_map(|object| Some((object, object.metadata().labels.get(label::SURGED_FOR)?)));
+    let is_gone = |uid: &Name| {
+        cluster.coverage(Kind::Node) == Coverage::Present && cluster.all::<Node>().all(|node| node.metadata.uid != *uid)
+    };
+    raised.filter(move |(_, uid)| uids.contains(uid) || is_gone(uid))
+}
+
+/// Restores all of that, whichever process has raised it. The nodes are given by name and uid.
 pub(super) async fn restore_all(drain: &Drain<'_>, nodes: &[(Name, Name)]) -> Result<(), Error> {
-    const KINDS: [Kind; 2] = [Kind::HorizontalPodAutoscaler, Kind::Deployment];
-    if nodes.is_empty() {
-        return Ok(());
-    }
-    let cluster = persist(|| drain.connection.read_kinds(&KINDS)).await?;
-    for object in KINDS.iter().flat_map(|kind| cluster.objects_of(*kind)) {
-        if let Some((node, uid)) =
-            nodes.iter().find(|(_, uid)| object.metadata().labels.get(label::SURGED_FOR) == Some(uid))
-        {
-            restore(drain, &object.reference(), (node, uid)).await?;
-        }
+    let Some((first, _)) = nodes.first() else { return Ok(()) };
+    let cluster =
+        persist(|| drain.connection.read_kinds(&[Kind::Node, Kind::HorizontalPodAutoscaler, Kind::Deployment])).await?;
+    let uids: Vec<_> = nodes.iter().map(|(_, uid)| uid).collect();
+    for (object, uid) in left_for(&cluster, &uids) {
+        let node = nodes.iter().find(|(_, own)| own == uid).map_or(first, |(node, _)| node);
+        restore(drain, &object.reference(), (node, uid)).await?;
     }
     Ok(())
 }

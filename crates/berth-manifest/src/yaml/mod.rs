@@ -1,11 +1,15 @@
 //! YAML as kubectl reads it.
 
+mod dump;
+mod quick;
 mod scalar;
 mod stream;
 mod tree;
 
 use std::io::{self, Write};
 
+pub(crate) use dump::read as read_whole;
+pub(crate) use quick::item_to_json;
 pub(crate) use scalar::resolve_plain;
 use serde::Serialize;
 pub(crate) use stream::read;

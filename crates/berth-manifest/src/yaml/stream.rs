@@ -1,11 +1,16 @@
 //! Cuts YAML into documents and list items, so that only one item is a tree at a time.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 
 use granit_parser::{ErrorKind, Event, ParseResult, Parser};
 
 use super::tree::{Content, Key, Mapping, Node, TreeBuilder};
-use crate::{ReadError, documents::Documents, piece::Piece};
+use crate::{
+    ReadError,
+    documents::Documents,
+    limits::{MAX_OBJECT_BYTES, check_size},
+    piece::Piece,
+};
 
 /// Reads documents until the input ends. `first_line` is the line on which `reader` stands.
 pub(crate) fn read(reader: impl BufRead, first_line: usize, documents: &mut Documents<'_>) -> Result<(), ReadError> {
@@ -44,6 +49,7 @@ fn read_root<'a>(
             (Key::Named(key), (Event::SequenceStart { anchor_id: 0, .. }, _)) if key == "items" => {
                 documents.begin_items(&Node { line, content: Content::Mapping(rest.clone()) }.to_json());
                 while let Some(item) = builder.next_child()? {
+                    builder.values = 0;
                     documents.add_item(Piece::yaml(builder.node(item, 2)?))?;
                 }
             }
@@ -69,11 +75,13 @@ impl<R: BufRead> Iterator for Characters<R> {
         if self.position == self.text.len() {
             self.text.clear();
             self.position = 0;
-            if let Err(error) = self.reader.read_line(&mut self.text) {
-                self.failure = Some(match error.kind() {
-                    io::ErrorKind::InvalidData => ReadError::invalid(self.line, "the text is neither UTF-8 nor UTF-16"),
-                    _ => error.into(),
-                });
+            let read = self.reader.by_ref().take(MAX_OBJECT_BYTES as u64 + 1).read_line(&mut self.text);
+            let read = read.map_err(|error| match error.kind() {
+                io::ErrorKind::InvalidData => ReadError::invalid(self.line, "the text is neither UTF-8 nor UTF-16"),
+                _ => error.into(),
+            });
+            if let Err(error) = read.and_then(|length| check_size(length, self.line)) {
+                self.failure = Some(error);
                 return Some(Err(ErrorKind::InputDecoding { message: String::new() }));
             }
             self.line += 1;

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::scalar;
-use crate::ReadError;
+use crate::{ReadError, limits::MAX_VALUES};
 
 /// Below the depth at which `serde_json` gives up.
 pub(crate) const MAX_DEPTH: usize = 120;
@@ -105,11 +105,13 @@ pub(super) struct TreeBuilder<P> {
     pub line: usize,
     anchors: HashMap<usize, Node>,
     copy_budget: usize,
+    /// How many values the current object has had.
+    pub values: usize,
 }
 
 impl<'a, P: Iterator<Item = ParseResult<'a>>> TreeBuilder<P> {
     pub fn new(events: P, first_line: usize) -> Self {
-        Self { events, first_line, line: first_line, anchors: HashMap::new(), copy_budget: COPY_ALLOWANCE }
+        Self { events, first_line, line: first_line, anchors: HashMap::new(), copy_budget: COPY_ALLOWANCE, values: 0 }
     }
 
     pub fn next(&mut self) -> Result<Located<'a>, ReadError> {
@@ -131,6 +133,7 @@ impl<'a, P: Iterator<Item = ParseResult<'a>>> TreeBuilder<P> {
     /// The first event of the next document's content.
     pub fn next_document(&mut self) -> Result<Option<Located<'a>>, ReadError> {
         self.anchors.clear();
+        self.values = 0;
         loop {
             match self.next()? {
                 (Event::StreamEnd { .. }, _) => return Ok(None),
@@ -148,6 +151,10 @@ impl<'a, P: Iterator<Item = ParseResult<'a>>> TreeBuilder<P> {
     /// Builds the value that starts with this event.
     pub fn node(&mut self, (event, line): Located<'a>, depth: usize) -> Result<Node, ReadError> {
         check_depth(depth, line)?;
+        self.values += 1;
+        if self.values > MAX_VALUES {
+            return Err(ReadError::invalid(line, format!("one object has more than {MAX_VALUES} values")));
+        }
         let content = match &event {
             Event::Scalar { value, style, tag, .. } => {
                 let typed =

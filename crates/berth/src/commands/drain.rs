@@ -170,13 +170,13 @@ impl Drain {
         let resumes = drain::has_records(state.cluster(), &order.nodes) && !plan.incomplete;
         if !objections.is_empty() || (verdict != Outcome::AllIsWell && !order.ignore_plan && !resumes) {
             let hint = if objections.is_empty() { "; --ignore-plan goes ahead anyway" } else { "" };
-            output::error(&format!("nothing was changed{hint}"));
+            reporter.unchanged(&format!("nothing was changed{hint}"))?;
             return Ok(verdict);
         }
         let question = format!("Drain {} in {}?", count(order.nodes.len(), "node"), drain.connection.description());
         ensure!(output::confirm(&question, self.yes)?, "nothing was changed");
         heed_signals(&drain.interrupt)?;
-        let ending = drain.run().await;
+        let ending = drain.run(&plan).await;
         reporter.ending(&ending)?;
         let Ending { stop, untidy, .. } = ending;
         if let Some(error) = untidy {

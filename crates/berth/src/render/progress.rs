@@ -60,10 +60,16 @@ impl Reporter {
 
     fn new_line(&self) -> ProgressBar {
         let style =
-            ProgressStyle::with_template("{spinner} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+            ProgressStyle::with_template("{spinner} {msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
         let line = self.display.add(ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear));
         line.enable_steady_tick(Duration::from_millis(120));
         line
+    }
+
+    pub fn unchanged(&self, message: &str) -> Result<()> {
+        output::error(message);
+        let end = json!({"event": "end", "drained": false, "emptied": [], "message": message, "tidy": true});
+        if self.format == Format::Json { output::json_line(&end) } else { Ok(()) }
     }
 
     pub fn ending(&self, ending: &Ending) -> Result<()> {

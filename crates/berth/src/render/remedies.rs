@@ -1,6 +1,6 @@
 //! Remedies, as `why` and the plans tell them.
 
-use berth_engine::remedy::Remedy;
+use berth_engine::remedy::{AND_THEN, Remedy};
 
 use super::{FAINT, PLAIN, Page, STRONG};
 
@@ -20,7 +20,9 @@ pub fn list(page: &mut Page, depth: usize, remedies: &[Remedy]) {
         if !remedy.commands.is_empty() && !remedy.by_hand.is_empty() {
             page.line(depth + 2, FAINT, &format!("# First, {}.", remedy.by_hand.join(", and ")), "");
         }
-        remedy.commands.iter().for_each(|command| page.verbatim(depth + 2, command));
+        for step in remedy.commands.iter().flat_map(|command| command.split_inclusive(AND_THEN)) {
+            page.verbatim(depth + 2, step.trim_end());
+        }
     }
     page.gap();
 }

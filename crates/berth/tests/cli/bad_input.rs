@@ -54,6 +54,37 @@ fn other_yaml_in_a_folder_is_counted() {
     assert!(run.stderr.starts_with("warning: skipped 1 file: "), "{}", run.stderr);
 }
 
+/// Under caps of 1 GB and 60 seconds of processor time, which a bomb that went off would pass.
+#[test]
+fn input_past_a_limit_is_refused_by_name() {
+    let object = |spec: &str| format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: a}}\nspec: {spec}\n").into_bytes();
+    let aliases =
+        (1..12).map(|level| format!("\n  a{level}: &a{level} [{}]", vec![format!("*a{}", level - 1); 9].join(",")));
+    let mut packed = flate2::write::GzEncoder::new(vec![], flate2::Compression::default());
+    std::io::Write::write_all(&mut packed, &[b' '; 1 << 20]).unwrap();
+    let list = br#"{"apiVersion": "v1", "kind": "List", "items": [{"note": ""#;
+    let mut start = flate2::write::GzEncoder::new(vec![], flate2::Compression::default());
+    std::io::Write::write_all(&mut start, b"#").unwrap();
+    for (bytes, limit) in [
+        (object(&"{a: ".repeat(200)), "nested more than 120 deep"),
+        (object(&format!("\n  a0: &a0 [x]{}", aliases.collect::<String>())), "aliases expand the file"),
+        (object(&format!("[{}]", "1,".repeat(1_000_001))), "more than 1000000 values"),
+        ([&list[..], &vec![b'x'; 33 << 20]].concat(), "larger than 32 MiB"),
+        ([start.finish().unwrap(), packed.finish().unwrap().repeat(4000)].concat(), "larger than 32 MiB"),
+    ] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let mut capped = std::process::Command::new("sh");
+        capped.args([
+            "-c",
+            r#"ulimit -d 1000000 && ulimit -t 60 && exec "$0" check -f "$1""#,
+            env!("CARGO_BIN_EXE_berth"),
+        ]);
+        let run = crate::support::run(capped.arg(file.path()), "");
+        assert!(run.status == 2 && run.stderr.contains(limit), "{limit}: {}", run.stderr);
+    }
+}
+
 #[test]
 fn a_closed_pipe_ends_quietly() {
     for format in ["text", "json", "yaml"] {

@@ -105,7 +105,8 @@ fn a_loss_of_data_is_told_first_and_offered_last() {
     let found =
         remedies(&[nodes(&["node-a"]), storage, app("Deployment", "db", json!({}), &mounting("data"), &[""])].concat());
     assert!(
-        summaries(&found)[0].starts_with("bring back the node") && summaries(&found)[1].starts_with("LOSES THE DATA"),
+        summaries(&found)[0].starts_with("bring back the node")
+            && summaries(&found)[1].starts_with("losing ALL THE DATA"),
         "{found:#?}"
     );
     assert!(
@@ -114,4 +115,12 @@ fn a_loss_of_data_is_told_first_and_offered_last() {
             .unwrap()
             .contains(r#"pv/lost -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#)
     );
+}
+
+#[test]
+fn a_rollout_that_ends_an_empty_dir_says_so_first() {
+    let pod = json!({"tolerations": [{"operator": "Exists"}], "volumes": [{"name": "cache", "emptyDir": {}}]});
+    let cluster = [nodes(&["node-a", "node-b"]), app("Deployment", "web", json!({}), &pod, &["node-a"])].concat();
+    let printed = berth_on(&list(&cluster), &["plan", "drain", "node-a"]).stdout;
+    assert!(printed.contains("1. Losing what its running pods keep in emptyDir cache, in Deployment web"), "{printed}");
 }

@@ -150,11 +150,12 @@ fn more_replicas(state: &State, standing: &Standing, workload: &Workload) -> Opt
         let edits = edits.map(|(key, value)| Edit::set(Field::new("spec").key(key), value));
         Step::Change(Change::Patch(ObjectRef::new(Kind::HorizontalPodAutoscaler, &autoscaler.metadata), edits.into()))
     });
-    // Replicas that mount one claim are seldom meant to run side by side.
+    // Replicas that mount one claim, or are recreated, are seldom meant to run side by side.
     let has_state = workload.kind == Kind::StatefulSet
+        || workload.spec.strategy.kind == "Recreate"
         || workload.template().spec.volumes.iter().any(|volume| volume.persistent_volume_claim.is_some());
     let (cost, risk) = if has_state {
-        (50, "it has data, and must be able to run with that many replicas")
+        (50, "it may not be made to run with that many replicas")
     } else {
         (20, "it must be able to run with that many replicas")
     };

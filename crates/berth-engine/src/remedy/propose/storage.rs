@@ -1,5 +1,7 @@
 //! Claims, volumes and classes.
 
+use std::sync::Arc;
+
 use berth_model::{
     Change, Edit, Field, Kind, Name, ObjectRef,
     admission::{self, Mismatch},
@@ -10,7 +12,7 @@ use serde_json::json;
 
 use super::{Occasion, Proposal, Proposer, Step};
 use crate::{
-    remedy::{affinity_by_hostname, command, course::LOSES_DATA},
+    remedy::{affinity_by_hostname, command, course::LOSING, local_pv_command},
     schedule::NodeInfo,
     words::{list_all, near},
 };
@@ -31,7 +33,7 @@ pub(super) fn served(claim: &PersistentVolumeClaim, summary: String) -> Proposal
     let mut claim = claim.clone();
     claim.metadata.deletion_timestamp = None;
     Proposal::suppose(58, summary, move |state| {
-        state.edit_storage(|cluster| admission::provision(cluster, claim.clone(), &StorageClass::default(), None));
+        state.edit_unindexed(|cluster| admission::provision(cluster, claim.clone(), &StorageClass::default(), None));
     })
 }
 
@@ -107,6 +109,17 @@ impl Proposer<'_> {
                 format!("have provisioner {} create the volume; its log says why it has not", class.provisioner)
             }
             Some(class) if class.can_provision() => return proposals,
+            Some(class) if self.template_of(claim).is_some() => {
+                let command = local_pv_command(&class.metadata.name, "DIR", claim.size());
+                let summary = format!(
+                    "make a volume for each replica (`{command}` makes one on each node, and with another DIR one more)"
+                );
+                let ample = StorageClass { provisioner: "by-hand".into(), ..StorageClass::clone(class) };
+                proposals.push(served(claim, summary).then([Step::Suppose(Arc::new(move |state| {
+                    state.edit_unindexed(|cluster| _ = cluster.insert(ample.clone()));
+                }))]));
+                return proposals;
+            }
             Some(_) => format!(
                 "make a volume for claim {}, as `{} --path DIR` does",
                 claim.name(),
@@ -308,12 +321,12 @@ impl Proposer<'_> {
             vec![Step::Change(Change::Patch(claim_reference(claim), unbind.map(Edit::Remove).into()))]
         };
         let is_lost = claim.status.phase == ClaimPhase::Lost;
-        let summary = format!("LOSES THE DATA of claim {}: start it again on a new, empty volume", claim.name());
+        let summary = format!("{LOSING} ALL THE DATA of claim {}, start it again on a new, empty volume", claim.name());
         let gives_up = if is_lost {
             "its volume is gone already".into()
         } else {
             format!("the pod no longer sees what volume {} holds", claim.spec.volume_name)
         };
-        Some(Proposal { cost: LOSES_DATA, summary, gives_up: vec![gives_up], steps })
+        Some(Proposal { cost: 100, summary, gives_up: vec![gives_up], steps })
     }
 }

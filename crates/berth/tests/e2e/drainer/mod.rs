@@ -18,7 +18,12 @@ fn wait_for_line(drain: &mut Process, line: &str) {
 /// Most of their time is waiting, so they share a control plane and run at once.
 #[test]
 fn drains_keep_their_promises() {
-    let scenes: [fn(&ControlPlane); 9] = [
+    let scenes: [fn(&ControlPlane); 14] = [
+        a_pod_whose_sibling_is_not_replaced_stays,
+        a_resumed_drain_still_waits_for_the_replacement,
+        a_surge_that_is_reverted_ends_the_drain,
+        a_surge_outlives_no_node,
+        an_uncordoned_node_is_not_called_drained,
         a_sole_replica_moves_with_surge_where_kubectl_hangs,
         nothing_is_destroyed_without_its_flag,
         a_returning_pod_is_named_and_only_own_cordons_are_lifted,
@@ -199,6 +204,60 @@ fn replicas_without_a_budget_leave_one_after_another(plane: &ControlPlane) {
     site.add_nodes("new", 1);
     assert_eq!(site.drain(&["--yes"]).status, 0);
     assert!(tally.finish().unwrap().values().all(|least| *least == 1));
+}
+
+fn a_pod_whose_sibling_is_not_replaced_stays(plane: &ControlPlane) {
+    let site = Site::new(plane, "refused", 1);
+    site.app("Deployment", "web", 2, json!({}), Value::Null);
+    let tally = site.settle();
+    site.add_nodes("new", 1);
+    plane.kubectl(&["label", "namespace", "refused", "pod-security.kubernetes.io/enforce=restricted"]).unwrap();
+    let run = site.drain(&["--yes", "--stall-timeout=25s"]);
+    assert!(run.status == 1 && run.stdout.contains("its controller reports FailedCreate"), "{}", run.stdout);
+    assert_eq!(tally.finish().unwrap()["web"], 1);
+}
+
+fn a_resumed_drain_still_waits_for_the_replacement(plane: &ControlPlane) {
+    let site = Site::new(plane, "resumed", 1);
+    site.app("Deployment", "web", 1, json!({}), Value::Null);
+    site.settle().finish().unwrap();
+    site.add_nodes("broken", 1);
+    wait_for_line(&mut site.spawn_drain(&[]), "to be ready");
+    let run = site.drain(&["--yes", "--stall-timeout=3s"]);
+    assert!(run.status == 1 && run.stdout.contains("to be ready on resumed-broken-00"), "{}", run.stdout);
+}
+
+fn a_surge_that_is_reverted_ends_the_drain(plane: &ControlPlane) {
+    let (site, path, _) = sole_replica(plane, "reverted", "broken");
+    let mut drain = site.spawn_drain(&["--surge", "--timeout=60s"]);
+    wait_for_line(&mut drain, "to be ready");
+    plane.api.patch(&path, &json!({"spec": {"replicas": 1}})).unwrap();
+    assert!(drain.wait().unwrap().code() == Some(1) && drain.log().contains("has lowered"), "{}", drain.log());
+}
+
+/// Any drain would restore it, so the node goes only on a control plane of its own.
+fn a_surge_outlives_no_node(_: &ControlPlane) {
+    let plane = &ControlPlane::start(&Options::default()).unwrap();
+    let _kubelet = Kubelet::start(&plane.api);
+    let (site, path, _) = sole_replica(plane, "orphan", "broken");
+    wait_for_line(&mut site.spawn_drain(&["--surge"]), "raised");
+    plane.kubectl(&["delete", "node", "orphan-old-00"]).unwrap();
+    assert_eq!(crate::berth_live(plane, &["drain", "orphan-broken-00", "--undo", "--yes"], "").status, 0);
+    assert_eq!((site.counts()[&path].clone(), site.marked()), (json!(1), vec![]));
+}
+
+fn an_uncordoned_node_is_not_called_drained(plane: &ControlPlane) {
+    let (site, ..) = sole_replica(plane, "reopened", "new");
+    let last = json!({"metadata": {"labels": {berth_lab::random::Estate::GROUP: "reopened"}}});
+    plane.api.create(&crate::support::objects::merged(Kubelet::node("reopened-old-01", "1", "1Gi"), last)).unwrap();
+    let mut drain = site.spawn_drain(&["--surge"]);
+    wait_for_line(&mut drain, "reopened-old-01: cordoned");
+    plane.api.patch("/api/v1/nodes/reopened-old-01", &json!({"spec": {"unschedulable": false}})).unwrap();
+    assert!(
+        drain.wait().unwrap().code() == Some(2) && drain.log().contains("someone has uncordoned reopened-old-01"),
+        "{}",
+        drain.log()
+    );
 }
 
 #[test]
