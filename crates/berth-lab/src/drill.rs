@@ -120,10 +120,18 @@ impl<'a> Drill<'a> {
         self.settle(LULL).map(drop)
     }
 
-    /// Whether an app comes to have pods, and all of them on nodes, for good.
-    pub fn places_every_pod_of(&self, app: &str) -> Result<bool> {
+    /// Whether there come to be pods that stand for `asked`, and all of them on nodes, for good.
+    ///
+    /// Those are the pods of its app. A `DaemonSet` has one for each node, and another node may have another fault.
+    pub fn places_every_pod_like(&self, asked: &Value) -> Result<bool> {
+        const PIN: &str = "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms/0/matchFields";
+        let is_daemon = asked["metadata"]["ownerReferences"][0]["kind"] == "DaemonSet";
+        let is_alike = |pod: &&Value| {
+            pod["metadata"]["labels"]["app"] == asked["metadata"]["labels"]["app"]
+                && (!is_daemon || pod.pointer(PIN) == asked.pointer(PIN))
+        };
         let is_placed = |pods: &[Value]| {
-            let mut own = pods.iter().filter(|pod| pod["metadata"]["labels"]["app"] == app).peekable();
+            let mut own = pods.iter().filter(is_alike).peekable();
             own.peek().is_some() && own.all(|pod| pod["spec"].get("nodeName").is_some())
         };
         self.settle(LULL)?;

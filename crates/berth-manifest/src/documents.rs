@@ -1,6 +1,10 @@
 //! Takes one stream's documents and list items, in either syntax, and adds their objects to the cluster.
 
-use std::mem;
+use std::{
+    collections::VecDeque,
+    mem,
+    sync::mpsc::{self, Receiver},
+};
 
 use berth_model::ClusterBuilder;
 use rayon::prelude::*;
@@ -15,6 +19,7 @@ use crate::{
 
 /// How much text is decoded at once, in parallel.
 const BATCH_BYTES: usize = 1 << 20;
+const BATCHES_UNDER_WAY: usize = 3;
 
 pub(crate) struct Documents<'a> {
     builder: &'a mut ClusterBuilder,
@@ -22,6 +27,8 @@ pub(crate) struct Documents<'a> {
     list: Option<TypeMeta>,
     batch: Vec<Piece>,
     batch_bytes: usize,
+    /// The batches that are being decoded while the next is cut, oldest first.
+    under_way: VecDeque<Receiver<Vec<Result<Contents, ReadError>>>>,
     /// Items without a type, in a list whose own `kind` is still to come.
     untyped: Vec<Piece>,
     pub tally: Tally,
@@ -44,7 +51,15 @@ pub(crate) struct Tally {
 
 impl<'a> Documents<'a> {
     pub fn new(builder: &'a mut ClusterBuilder) -> Self {
-        Self { builder, list: None, batch: vec![], batch_bytes: 0, untyped: vec![], tally: Tally::default() }
+        Self {
+            builder,
+            list: None,
+            batch: vec![],
+            batch_bytes: 0,
+            under_way: VecDeque::new(),
+            untyped: vec![],
+            tally: Tally::default(),
+        }
     }
 
     /// Starts a document's top-level `items`. `header` holds the fields before them.
@@ -63,7 +78,8 @@ impl<'a> Documents<'a> {
         self.tally.has_list = true;
         // The newest item stays back: if the dump is cut off, that is the fault to name, not the item's.
         if self.batch_bytes >= BATCH_BYTES {
-            self.flush()?;
+            self.dispatch();
+            self.collect(BATCHES_UNDER_WAY)?;
         }
         self.batch_bytes += item.json.len();
         self.batch.push(item);
@@ -102,21 +118,35 @@ impl<'a> Documents<'a> {
     fn end_list(&mut self, list: TypeMeta) -> Result<(), ReadError> {
         self.list = Some(list);
         self.batch.append(&mut self.untyped);
-        self.flush()?;
+        self.dispatch();
+        self.collect(0)?;
         self.list = None;
         Ok(())
     }
 
     /// Fails if an item that has not been decoded yet has bad syntax.
-    pub fn check_syntax(&self) -> Result<(), ReadError> {
+    pub fn check_syntax(&mut self) -> Result<(), ReadError> {
+        self.collect(0)?;
         self.batch.iter().chain(&self.untyped).find_map(Piece::syntax_error).map_or(Ok(()), Err)
     }
 
-    fn flush(&mut self) -> Result<(), ReadError> {
+    fn dispatch(&mut self) {
         let implied = self.list.as_ref().map(TypeMeta::of_items).unwrap_or_default();
+        let (batch, (sender, receiver)) = (mem::take(&mut self.batch), mpsc::channel());
         self.batch_bytes = 0;
-        let decoded: Vec<_> = mem::take(&mut self.batch).into_par_iter().map(|item| item.decode(&implied)).collect();
-        decoded.into_iter().try_for_each(|contents| self.add(contents))
+        self.under_way.push_back(receiver);
+        // After an error, nobody waits for the later batches.
+        rayon::spawn(move || _ = sender.send(batch.into_par_iter().map(|item| item.decode(&implied)).collect()));
+    }
+
+    /// Adds the objects of all but the `newest` batches.
+    fn collect(&mut self, newest: usize) -> Result<(), ReadError> {
+        while self.under_way.len() > newest
+            && let Some(oldest) = self.under_way.pop_front()
+        {
+            oldest.recv().map_err(std::io::Error::other)?.into_iter().try_for_each(|contents| self.add(contents))?;
+        }
+        Ok(())
     }
 
     fn add(&mut self, contents: Result<Contents, ReadError>) -> Result<(), ReadError> {

@@ -157,7 +157,7 @@ impl Extent {
             position += match (self.in_string, self.depth) {
                 (true, _) => memchr::memchr2(b'"', b'\\', rest),
                 (false, 0) => rest.iter().position(|byte| b"\"{[}],:\n".contains(byte)),
-                (false, _) => rest.iter().position(|byte| matches!(byte, b'"' | b'{' | b'[' | b'}' | b']')),
+                (false, _) => next_mark(rest),
             }?;
             match buffer[position] {
                 b'\\' => self.escaped = true,
@@ -173,5 +173,17 @@ impl Extent {
             }
         }
         None
+    }
+}
+
+/// The next quote or bracket. Most of an indented dump is indentation, which is passed eight bytes at a time.
+fn next_mark(bytes: &[u8]) -> Option<usize> {
+    let mut position = 0;
+    loop {
+        match bytes.get(position)? {
+            b'"' | b'{' | b'[' | b'}' | b']' => return Some(position),
+            b' ' if bytes[position..].starts_with(b"        ") => position += 8,
+            _ => position += 1,
+        }
     }
 }

@@ -109,25 +109,40 @@ impl Outline {
         field.0.iter().try_fold(self, |here, step| Some(&here.entries()[here.position(step)?].value))
     }
 
-    /// Where a document, or a list in it, holds an object. Of two with one identity, the last counts.
-    pub fn find(&self, object: &ObjectRef) -> Option<Field> {
-        let text = |keys: &str| self.get(&Field::new(keys)).and_then(Self::scalar).filter(|text| !text.is_empty());
-        let kind = text("apiVersion").zip(text("kind")).map(|(version, kind)| Kind::of(version, kind));
-        let is_elsewhere =
-            object.kind.is_namespaced() && text("metadata.namespace").is_some_and(|own| own != object.namespace);
-        if kind.is_none_or(|kind| kind == Some(object.kind))
-            && text("metadata.name").or(text("metadata.generateName")) == Some(&object.name)
-            && !is_elsewhere
-        {
-            return Some(Field::default());
-        }
+    fn text_at(&self, keys: &str) -> Option<&str> {
+        self.get(&Field::new(keys)).and_then(Self::scalar).filter(|text| !text.is_empty())
+    }
+
+    /// The name and place of each object in a document, which may be a list.
+    pub fn objects(&self) -> Vec<(&str, Field)> {
+        let own = self
+            .text_at("metadata.name")
+            .or(self.text_at("metadata.generateName"))
+            .map(|name| (name, Field::default()));
         let items = if matches!(self.shape, Shape::Collection { is_map: true, .. }) {
             Field::new("items")
         } else {
             Field::default()
         };
-        let mut entries = self.get(&items)?.entries().iter().enumerate().rev();
-        entries.find_map(|(index, entry)| Some(items.item(index).join(&entry.value.find(object)?)))
+        let entries = self.get(&items).map_or(&[][..], Self::entries).iter().enumerate();
+        let inner = entries.flat_map(|(index, entry)| {
+            let item = items.item(index);
+            entry.value.objects().into_iter().map(move |(name, field)| (name, item.join(&field)))
+        });
+        own.into_iter().chain(inner).collect()
+    }
+
+    /// Whether an object of the right name is not of another kind or namespace.
+    pub fn could_be(&self, object: &ObjectRef) -> bool {
+        let kind = self.text_at("apiVersion").zip(self.text_at("kind")).map(|(version, kind)| Kind::of(version, kind));
+        let namespace = self.text_at("metadata.namespace").filter(|_| object.kind.is_namespaced());
+        kind.is_none_or(|kind| kind == Some(object.kind)) && namespace.is_none_or(|own| own == object.namespace)
+    }
+
+    /// Where a document holds an object. Of two with one identity, the last counts.
+    pub fn find(&self, object: &ObjectRef) -> Option<Field> {
+        let namesakes = self.objects().into_iter().rev().filter(|(name, _)| *name == object.name);
+        namesakes.map(|(_, field)| field).find(|field| self.get(field).is_some_and(|own| own.could_be(object)))
     }
 }
 

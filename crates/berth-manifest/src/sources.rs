@@ -119,16 +119,28 @@ struct Page {
     text: String,
     line_starts: Vec<usize>,
     documents: Vec<Outline>,
+    /// By name, the document and the place in it of each object.
+    named: HashMap<String, Vec<(usize, Field)>>,
 }
 
 impl Page {
     fn new(text: String) -> Option<Self> {
         let line_starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
-        Some(Self { documents: Outline::documents(&text)?, line_starts: line_starts.collect(), text })
+        let (documents, mut named) = (Outline::documents(&text)?, HashMap::<_, Vec<_>>::new());
+        for (index, document) in documents.iter().enumerate() {
+            document
+                .objects()
+                .into_iter()
+                .for_each(|(name, field)| named.entry(name.into()).or_default().push((index, field)));
+        }
+        Some(Self { documents, named, line_starts: line_starts.collect(), text })
     }
 
     fn locate(&self, object: &ObjectRef, field: &Field) -> Option<(usize, (String, Range<usize>))> {
-        let root = self.documents.iter().rev().find_map(|document| document.get(&document.find(object)?))?;
+        let namesakes = self.named.get(object.name.as_str())?.iter().rev();
+        let root = namesakes
+            .filter_map(|(index, field)| self.documents[*index].get(field))
+            .find(|root| root.could_be(object))?;
         let name = || root.trail(&Field::new("metadata.name")).pop();
         let range = root.trail(field).pop().or_else(name)?.range();
         let line = self.line_starts.partition_point(|start| *start <= range.start);

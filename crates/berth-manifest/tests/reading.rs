@@ -182,3 +182,21 @@ fn a_snapshot_remembers_which_kinds_were_listed() {
     let coverage = [Kind::StorageClass, Kind::Pod, Kind::Node].map(|kind| cluster.coverage(kind));
     assert_eq!(coverage, [Coverage::Present, Coverage::Unreadable, Coverage::Absent]);
 }
+
+/// The same text after a comment goes to the general parser whole.
+#[test]
+fn a_yaml_dump_reads_alike_wherever_the_general_parser_takes_over() {
+    let item = |name: &str, labels: &str| {
+        format!("- apiVersion: v1\n  kind: Pod\n  metadata:\n    name: {name}\n    labels: {labels}\n")
+    };
+    for middle in [
+        item("b", "{app: \"flow style\"}"),
+        item("b", "&shared {app: web}") + &item("c", "*shared"),
+        format!("# between\n\n{}", item("b", "{}").replace('\n', "\r\n")),
+        "-\n  kind: Pod\n  apiVersion: v1\n  metadata: {name: b}\n".into(),
+        item("b", "{app: [1]}"),
+    ] {
+        let dump = format!("apiVersion: v1\nitems:\n{}{middle}{}kind: List\n", item("a", "{}"), item("z", "{}"));
+        assert_eq!(read(&dump), read(dump.replacen("v1", "v1 # the version", 1)), "{dump}");
+    }
+}

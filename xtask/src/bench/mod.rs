@@ -24,6 +24,9 @@ pub struct Bench {
     /// The size of the cluster, with 30 pods on each
     #[arg(long, default_value_t = 5000, value_parser = clap::value_parser!(u16).range(300..))]
     nodes: u16,
+    /// Measure this build of berth instead of making one
+    #[arg(long)]
+    program: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -44,18 +47,16 @@ struct Cost {
 struct Bed {
     /// For the generated files, which are kept for profiling.
     folder: PathBuf,
+    program: PathBuf,
     nodes: usize,
 }
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
-        ensure!(
-            Command::new(cargo).args(["build", "--quiet", "--release", "--locked"]).status()?.success(),
-            "the build failed"
-        );
         let target = env::current_exe()?.ancestors().nth(2).context("no target folder")?.to_owned();
-        let bed = Bed { folder: target.join("bench"), nodes: usize::from(self.nodes / 10 * 10) };
+        let program =
+            self.program.clone().map_or_else(|| build().map(|()| target.join("release/berth")), Ok)?.canonicalize()?;
+        let bed = Bed { folder: target.join("bench"), program, nodes: usize::from(self.nodes / 10 * 10) };
         fs::create_dir_all(&bed.folder)?;
         let wants = |part| self.parts.is_empty() || self.parts.contains(&part);
         if wants(Part::Usual) {
@@ -66,6 +67,17 @@ impl Bench {
         }
         Ok(())
     }
+}
+
+fn build() -> Result<()> {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    // These describe xtask itself, and would make the build scripts of dependencies run again.
+    let own = env::vars_os()
+        .map(|(name, _)| name)
+        .filter(|name| ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.to_string_lossy().starts_with(start)));
+    own.for_each(|name| _ = cargo.env_remove(name));
+    ensure!(cargo.args(["build", "--quiet", "--release", "--locked"]).status()?.success(), "the build failed");
+    Ok(())
 }
 
 impl Bed {
@@ -83,6 +95,7 @@ impl Bed {
         let script = format!("{feed} env time --quiet --format '%e %M' --output cost {command}");
         let status = Command::new("sh")
             .args(["-c", &script])
+            .env("BERTH", &self.program)
             .current_dir(&self.folder)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -94,7 +107,7 @@ impl Bed {
     }
 
     fn berth(&self, work: &str, file: &str) -> Result<Cost> {
-        self.measure("", &format!("../release/berth {work} -f {file}"))
+        self.measure("", &format!("\"$BERTH\" {work} -f {file}"))
     }
 
     fn usual(&self) -> Result<()> {
@@ -125,7 +138,7 @@ impl Bed {
             let size = self.write(file, layout, clusters::usual, self.nodes)?;
             row(&format!("`check`, {name} ({size} MB)"), self.berth("check", file)?);
         }
-        row("`check`, through a pipe", self.measure("cat usual.json |", "../release/berth check -f -")?);
+        row("`check`, through a pipe", self.measure("cat usual.json |", "\"$BERTH\" check -f -")?);
         self.write("tenth.json", Layout::Indented, clusters::usual, self.nodes / 100 * 10)?;
         let (tenth, whole) = (self.berth("check", "tenth.json")?, costs[0]);
         let (time, memory) = (whole.seconds / tenth.seconds, whole.megabytes / tenth.megabytes);

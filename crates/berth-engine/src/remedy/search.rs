@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use berth_model::{Name, api::Pod};
+use berth_model::{
+    Name,
+    api::{Pod, label},
+};
 use itertools::Itertools;
 
 use super::{
@@ -12,7 +15,7 @@ use super::{
     propose::{Occasion, Proposer},
 };
 use crate::{
-    schedule::{Cycle, State},
+    schedule::{Cycle, NodeInfo, Reason, State},
     why::nearest_nodes,
 };
 
@@ -116,7 +119,8 @@ fn lead(course: Course, owner: &Owner, scene: &Scene, aim: Option<&Name>, occasi
         occasion,
     };
     let verdict = Cycle::new(state, &scene.pod).verdict();
-    let mut proposals = proposer.in_general().into_iter().map(|proposal| (aim.cloned(), proposal)).collect_vec();
+    let mut proposals =
+        proposer.in_general(&verdict).into_iter().map(|proposal| (aim.cloned(), proposal)).collect_vec();
     let mut reasons_left = verdict.blockers.len();
     if let Some(blocker) = verdict.blockers.first() {
         proposals.extend(proposer.for_blocker(blocker).into_iter().map(|proposal| (None, proposal)));
@@ -139,7 +143,8 @@ fn lead(course: Course, owner: &Owner, scene: &Scene, aim: Option<&Name>, occasi
             .filter(|_| aim.is_some())
             .chain(others)
             .unique_by(|node| (&node.group, node.node.zone()));
-        proposals.extend(models.take(TARGETS).map(|model| (None, Proposal::add_node(model))));
+        let is_promising = |model: &&NodeInfo| verdict.reasons[model.id].iter().all(may_yield_to_new_node);
+        proposals.extend(models.take(TARGETS).filter(is_promising).map(|model| (None, Proposal::add_node(model))));
     }
     let proposals = proposals
         .into_iter()
@@ -149,5 +154,16 @@ fn lead(course: Course, owner: &Owner, scene: &Scene, aim: Option<&Name>, occasi
         estimate: course.cost() + COST_OF_REASON * u32::try_from(reasons_left).unwrap_or_default(),
         missing: scene.missing,
         course,
+    }
+}
+
+/// A new node has its model's labels, lasting taints and size.
+fn may_yield_to_new_node(reason: &Reason) -> bool {
+    match reason {
+        Reason::NodeSelector(wanted) | Reason::NodeAffinity(Some(wanted)) => wanted.key == label::HOSTNAME,
+        Reason::Taint(taint) => !taint.is_lasting(),
+        Reason::Insufficient { requested, allocatable, .. } => requested <= allocatable,
+        Reason::NotNamed | Reason::OtherNodeName => false,
+        _ => true,
     }
 }

@@ -119,7 +119,12 @@ impl Rollout {
     fn retry_stuck(&mut self) {
         loop {
             let (mut stuck, placed) = (std::mem::take(&mut self.stuck), self.placed.len());
-            stuck.retain(|pod| !self.try_place(pod));
+            let mut failed: Option<Arc<Pod>> = None;
+            stuck.retain(|pod| {
+                let stays = failed.as_ref().is_some_and(|last| last.is_placed_like(pod)) || !self.try_place(pod);
+                failed = stays.then(|| pod.clone());
+                stays
+            });
             self.stuck = stuck;
             if self.placed.len() == placed {
                 return;

@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use berth_model::{admission, api::Pod};
+use berth_model::{
+    admission,
+    api::{Pod, Taint},
+};
 
 use super::{
     Blocker, NodeId, NodeInfo, NodeSet, Reason, State, Verdict,
@@ -51,7 +54,12 @@ impl<'a> Cycle<'a> {
         if !self.blockers.is_empty() {
             return index.none();
         }
-        index.set_of(index.selected_by(&self.pod.spec).ones().filter(|id| self.fits(state.node(*id))))
+        // In an upgrade, half of the nodes that a pod selects are cordoned.
+        let passes_cordon = !self.pod.node_name.is_empty() || self.pod.spec.tolerates(&Taint::CORDON);
+        let selected = index.selected_by(&self.pod.spec);
+        let open =
+            selected.ones().map(|id| state.node(id)).filter(|node| passes_cordon || !node.node.spec.unschedulable);
+        index.set_of(open.filter(|node| self.fits(node)).map(|node| node.id))
     }
 
     /// Of the feasible nodes, those that the pod could get: its nominated node, else those that score best.
@@ -85,6 +93,9 @@ impl<'a> Cycle<'a> {
         let is_nominated = *node.name() == self.pod.status.nominated_node_name;
         if !is_nominated && self.named.as_ref().is_some_and(|named| !named.contains(node.id)) {
             return vec![Reason::NotNamed];
+        }
+        if node.nominated.is_empty() {
+            return self.run_filters(node, depth);
         }
         let pod = self.pod;
         let nominated = || node.nominated_ahead_of(pod).filter(|_| pod.node_name.is_empty());

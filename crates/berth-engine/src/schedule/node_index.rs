@@ -22,11 +22,13 @@ pub type NodeSet = FixedBitSet;
 #[derive(Debug, Default)]
 pub struct Topology {
     domain_of: Vec<Option<u32>>,
+    /// The nodes that have the label. It may be shorter than other sets.
+    pub labelled: NodeSet,
     /// Each value of the label, sorted, with its nodes.
     pub domains: Vec<(Name, Vec<NodeId>)>,
 }
 
-static NO_TOPOLOGY: Topology = Topology { domain_of: vec![], domains: vec![] };
+static NO_TOPOLOGY: Topology = Topology { domain_of: vec![], labelled: NodeSet::new(), domains: vec![] };
 
 impl Topology {
     fn new(nodes: &[Arc<Node>], key: &str) -> Self {
@@ -40,7 +42,11 @@ impl Topology {
         for (domain, members) in (0..).zip(by_value.values()) {
             members.iter().for_each(|id| domain_of[*id] = Some(domain));
         }
-        Self { domain_of, domains: by_value.into_iter().collect() }
+        Self {
+            labelled: by_value.values().flatten().copied().collect(),
+            domain_of,
+            domains: by_value.into_iter().collect(),
+        }
     }
 
     /// The position of a node's domain in [`Self::domains`], if the node has the label.

@@ -34,6 +34,8 @@ pub struct NodeInfo {
     pub scored: Amounts,
     /// How many volumes its pods have, of any sort.
     pub volume_count: usize,
+    /// No pod on it has a lower priority.
+    pub lowest_priority: i32,
     /// The pods that hold host ports.
     pub port_holders: Vec<Arc<Pod>>,
 }
@@ -52,6 +54,7 @@ impl NodeInfo {
             requested: Amounts::default(),
             scored: Amounts::default(),
             volume_count: 0,
+            lowest_priority: i32::MAX,
             port_holders: vec![],
         }
     }
@@ -84,6 +87,7 @@ impl NodeInfo {
     pub(super) fn add_pod(&mut self, pod: &Arc<Pod>) {
         self.requested.add(&Amounts::held_by(pod), 1);
         self.scored.add(&Amounts::scored_for(pod), 1);
+        self.lowest_priority = self.lowest_priority.min(pod.priority());
         self.volume_count += pod.spec.volumes.len();
         if pod.spec.host_ports().next().is_some() {
             self.port_holders.push(pod.clone());

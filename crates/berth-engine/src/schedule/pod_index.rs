@@ -34,8 +34,14 @@ struct NamespacePods {
     cohorts_by_label: FxHashMap<(Name, Name), Vec<usize>>,
     by_claim: FxHashMap<Name, Members>,
     by_anti_affinity: BTreeMap<Arc<PodAffinityTerm>, Members>,
+    /// Whether any term of any pod has ever looked into another namespace.
+    looks_abroad: bool,
     /// The terms that raise or lower a newcomer's score, with their weights.
     by_preference: BTreeMap<(i64, Arc<PodAffinityTerm>), Members>,
+}
+
+fn names_namespaces(term: &PodAffinityTerm) -> bool {
+    !term.namespaces.is_empty() || term.namespace_selector.is_some()
 }
 
 impl NamespacePods {
@@ -59,9 +65,11 @@ impl NamespacePods {
         }
         let required = pod.spec.affinity.pod_affinity.required.iter().map(|term| (REQUIRED_TERM_WEIGHT, term));
         for (weight, term) in pod.spec.affinity.preferences().chain(required) {
+            self.looks_abroad |= names_namespaces(term);
             edit(Arc::make_mut(self.by_preference.entry((weight, Arc::new(term.clone()))).or_default()));
         }
         for term in &pod.spec.affinity.pod_anti_affinity.required {
+            self.looks_abroad |= names_namespaces(term);
             match self.by_anti_affinity.get_mut(term) {
                 Some(members) => edit(Arc::make_mut(members)),
                 None => edit(Arc::make_mut(self.by_anti_affinity.entry(Arc::new(term.clone())).or_default())),
@@ -124,18 +132,29 @@ impl PodIndex {
         self.namespaces.get(namespace).and_then(|pods| pods.by_claim.get(claim)).map_or(&[], |users| users)
     }
 
-    /// Each distinct term that bears on a newcomer's score, with its namespace, its weight and the pods that have it.
-    pub fn preference_terms(&self) -> impl Iterator<Item = (&Name, i64, &PodAffinityTerm, &[Placed])> {
-        self.namespaces.iter().flat_map(|(namespace, pods)| {
+    /// The namespaces whose pods' terms could mean a pod in this one.
+    fn concerned_with<'a>(&'a self, namespace: &'a Name) -> impl Iterator<Item = (&'a Name, &'a Arc<NamespacePods>)> {
+        self.namespaces.iter().filter(move |(own, pods)| pods.looks_abroad || *own == namespace)
+    }
+
+    /// Each distinct term that may bear on a newcomer's score, with its namespace, its weight and the pods that have it.
+    pub fn preference_terms<'a>(
+        &'a self,
+        newcomer: &'a Pod,
+    ) -> impl Iterator<Item = (&'a Name, i64, &'a PodAffinityTerm, &'a [Placed])> {
+        self.concerned_with(newcomer.namespace()).flat_map(|(namespace, pods)| {
             pods.by_preference
                 .iter()
                 .map(move |((weight, term), members)| (namespace, *weight, &**term, members.as_slice()))
         })
     }
 
-    /// Each distinct required anti-affinity term, with its namespace and the pods that have it.
-    pub fn anti_affinity_terms(&self) -> impl Iterator<Item = (&Name, &PodAffinityTerm, &[Placed])> {
-        self.namespaces.iter().flat_map(|(namespace, pods)| {
+    /// Each distinct required anti-affinity term that may repel a newcomer, with its namespace and the pods that have it.
+    pub fn anti_affinity_terms<'a>(
+        &'a self,
+        newcomer: &'a Pod,
+    ) -> impl Iterator<Item = (&'a Name, &'a PodAffinityTerm, &'a [Placed])> {
+        self.concerned_with(newcomer.namespace()).flat_map(|(namespace, pods)| {
             pods.by_anti_affinity.iter().map(move |(term, members)| (namespace, &**term, members.as_slice()))
         })
     }

@@ -60,7 +60,7 @@ impl Cycle<'_> {
             return Preemption::Unhelpful;
         }
         let wanted = MIN_CANDIDATES.max(nodes.len() / 10);
-        nodes.retain(|node| lower_priority(node, pod).next().is_some());
+        nodes.retain(|node| node.lowest_priority < pod.priority() && lower_priority(node, pod).next().is_some());
         if nodes.is_empty() {
             return Preemption::NoVictims;
         }

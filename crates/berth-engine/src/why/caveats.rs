@@ -174,7 +174,7 @@ fn dependencies(state: &State, pod: &Pod) -> Vec<(Kind, IfAbsent)> {
     let own_terms = spec.affinity.pod_affinity.required.iter().chain(&spec.affinity.pod_anti_affinity.required);
     let repelling = state
         .pods()
-        .anti_affinity_terms()
+        .anti_affinity_terms(pod)
         .map(|(_, term, _)| term)
         .filter(|term| term.label_selector.as_ref().is_some_and(|selector| selector.matches(&pod.metadata.labels)));
     let reads_labels = |term: &PodAffinityTerm| {

@@ -125,6 +125,18 @@ impl Pod {
         !self.node_name.is_empty() && on_wanted_node && manifest.spec.could_become(&self.spec)
     }
 
+    /// Whether the scheduler must give both pods the same answer.
+    pub fn is_placed_like(&self, other: &Self) -> bool {
+        let is_plain = |pod: &Self| {
+            pod.status.nominated_node_name.is_empty()
+                && pod.spec.volumes.iter().all(|volume| volume.ephemeral.is_none())
+        };
+        (self.namespace(), &self.node_name, &self.metadata.labels, &self.spec, self.is_manifest())
+            == (other.namespace(), &other.node_name, &other.metadata.labels, &other.spec, other.is_manifest())
+            && is_plain(self)
+            && is_plain(other)
+    }
+
     /// The same pod in another phase.
     #[must_use]
     pub fn in_phase(&self, phase: Phase, ready: bool) -> Self {

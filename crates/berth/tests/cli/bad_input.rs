@@ -1,8 +1,12 @@
 //! Input that leaves berth without an answer gives status 2, nothing on stdout, and the cause.
 
-use std::{fs, process::Stdio};
+use std::{
+    fs,
+    io::Write,
+    process::{Command, Stdio},
+};
 
-use crate::support::{Run, berth, berth_on, command, repository};
+use crate::support::{Run, berth, berth_on, command, repository, run};
 
 const EXAMPLE: &str = "examples/cluster.yaml";
 
@@ -61,10 +65,10 @@ fn input_past_a_limit_is_refused_by_name() {
     let aliases =
         (1..12).map(|level| format!("\n  a{level}: &a{level} [{}]", vec![format!("*a{}", level - 1); 9].join(",")));
     let mut packed = flate2::write::GzEncoder::new(vec![], flate2::Compression::default());
-    std::io::Write::write_all(&mut packed, &[b' '; 1 << 20]).unwrap();
+    packed.write_all(" ".repeat(1 << 20).as_bytes()).unwrap();
     let list = br#"{"apiVersion": "v1", "kind": "List", "items": [{"note": ""#;
     let mut start = flate2::write::GzEncoder::new(vec![], flate2::Compression::default());
-    std::io::Write::write_all(&mut start, b"#").unwrap();
+    start.write_all(b"#").unwrap();
     for (bytes, limit) in [
         (object(&"{a: ".repeat(200)), "nested more than 120 deep"),
         (object(&format!("\n  a0: &a0 [x]{}", aliases.collect::<String>())), "aliases expand the file"),
@@ -73,14 +77,14 @@ fn input_past_a_limit_is_refused_by_name() {
         ([start.finish().unwrap(), packed.finish().unwrap().repeat(4000)].concat(), "larger than 32 MiB"),
     ] {
         let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, bytes).unwrap();
-        let mut capped = std::process::Command::new("sh");
+        fs::write(&file, bytes).unwrap();
+        let mut capped = Command::new("sh");
         capped.args([
             "-c",
             r#"ulimit -d 1000000 && ulimit -t 60 && exec "$0" check -f "$1""#,
             env!("CARGO_BIN_EXE_berth"),
         ]);
-        let run = crate::support::run(capped.arg(file.path()), "");
+        let run = run(capped.arg(file.path()), "");
         assert!(run.status == 2 && run.stderr.contains(limit), "{limit}: {}", run.stderr);
     }
 }

@@ -83,3 +83,15 @@ fn what_cannot_be_replaced_is_named() {
     let (run, after) = fix(&packed, &[]);
     assert!(run.status == 1 && run.stderr.contains("it is compressed") && after == packed);
 }
+
+#[test]
+fn a_write_that_runs_out_of_room_leaves_the_file_whole() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), example() + &"# padding\n".repeat(1000));
+    let path = folder.path().join("web.yaml");
+    fs::write(&path, &text).unwrap();
+    let mut capped = std::process::Command::new("sh");
+    capped.args(["-c", r#"trap '' XFSZ; ulimit -f 1 && exec "$0" fix -f "$1""#, env!("CARGO_BIN_EXE_berth")]);
+    let run = crate::support::run(capped.arg(&path), "");
+    assert!(run.status == 2 && run.stderr.contains("web.yaml is unchanged"), "{}", run.stderr);
+    assert_eq!((fs::read_to_string(&path).unwrap(), fs::read_dir(&folder).unwrap().count()), (text, 1));
+}

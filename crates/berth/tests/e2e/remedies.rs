@@ -67,14 +67,13 @@ fn assert_cured(what: &str, fates: &[Fate]) {
 fn random_stuck_pods_get_a_node_by_their_first_remedy() {
     let seeds = (setting("BERTH_E2E_SEED", 1_u64)..).take(60 * setting("BERTH_E2E_SCALE", 1));
     let fates = play_estates(seeds.map(Estate::stuck), |plane, drill, _| {
-        let answer = berth_on(&list(&drill.dump().unwrap()), &["why", "-o", "json"]).json();
-        match items(&answer["pods"])
-            .iter()
-            .find(|pod| pod["schedulable"] == false && text(pod, "/pod").contains("/app"))
-        {
-            Some(pod) => try_remedy(plane, &drill, &pod["remedies"], || drill.places_every_pod_of("app").unwrap()),
-            None => Fate::Untroubled,
-        }
+        let dump = drill.dump().unwrap();
+        let answer = berth_on(&list(&dump), &["why", "-o", "json"]).json();
+        let is_stuck = |pod: &&Value| pod["schedulable"] == false && text(pod, "/pod").contains("/app");
+        let Some(stuck) = items(&answer["pods"]).iter().find(is_stuck) else { return Fate::Untroubled };
+        let name = text(stuck, "/pod").rsplit('/').next().unwrap();
+        let asked = dump.iter().find(|object| object["kind"] == "Pod" && object["metadata"]["name"] == name).unwrap();
+        try_remedy(plane, &drill, &stuck["remedies"], || drill.places_every_pod_like(asked).unwrap())
     });
     assert_cured("stuck pods", &fates);
 }

@@ -159,11 +159,20 @@ impl Simulation {
 
     /// The same for new nodes. Most waiting pods fit none of them, and are spared a look at every other node.
     pub fn offer_to_backlog(&mut self, nodes: &[NodeId]) {
+        let mut last: Option<(Arc<Pod>, bool)> = None;
         let (hopeful, rest) = std::mem::take(&mut self.backlog).into_iter().partition(|key| {
-            self.pod(key).is_some_and(|pod| {
-                let mut cycle = Cycle::new(&self.state, &pod);
-                nodes.iter().any(|node| cycle.fits(self.state.node(*node)))
-            })
+            let Some(pod) = self.pod(key) else { return false };
+            let known = last.take().filter(|(last, _)| last.is_placed_like(&pod)).map(|(_, fits)| fits);
+            let fits = known.unwrap_or_else(|| {
+                let selected = self.state.index().selected_by(&pod.spec);
+                let mut candidates = nodes.iter().filter(|node| selected.contains(**node)).peekable();
+                candidates.peek().is_some() && {
+                    let mut cycle = Cycle::new(&self.state, &pod);
+                    candidates.any(|node| cycle.fits(self.state.node(*node)))
+                }
+            });
+            last = Some((pod, fits));
+            fits
         });
         self.backlog = hopeful;
         self.retry_backlog();

@@ -20,7 +20,15 @@ impl Simulation {
         let mut queue = std::mem::take(&mut self.queue);
         queue.sort_by_cached_key(|key| Reverse(self.pod(key).map(|pod| pod.priority())));
         let before = (queue.len(), self.serial);
-        queue.retain(|key| !self.try_schedule(key));
+        // The last pod that failed without changing anything. Those like it need not be tried.
+        let mut failed: Option<Arc<Pod>> = None;
+        queue.retain(|key| {
+            let (pod, serial) =
+                (self.pod(key).filter(|pod| pod.is_unscheduled() && self.ledger.story_of(key).is_none()), self.serial);
+            let stays = pod.iter().zip(&failed).any(|(pod, last)| last.is_placed_like(pod)) || !self.try_schedule(key);
+            failed = pod.filter(|_| stays && serial == self.serial);
+            stays
+        });
         self.queue = queue;
         before != (self.queue.len(), self.serial)
     }

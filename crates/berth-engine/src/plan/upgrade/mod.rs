@@ -222,8 +222,10 @@ fn largest_safe_batch(
     };
     let least = harm_at(1)?;
     let (mut safe, mut unsafe_from) = (1, procedure.nodes.len().min(MAX_UNAVAILABLE) + 1);
+    // The largest comes first: where it is safe, one step does the work of seven.
+    let mut largest = Some(unsafe_from - 1);
     while unsafe_from - safe > 1 {
-        let middle = usize::midpoint(safe, unsafe_from);
+        let middle = largest.take().unwrap_or(usize::midpoint(safe, unsafe_from));
         let is_no_longer = |(object, seconds): (&_, &u64)| {
             least.1.get(object).is_some_and(|least| *seconds <= least.saturating_add(OUTAGE_TOLERANCE))
         };

@@ -21,7 +21,7 @@ use super::{
     rolling_without_surge,
 };
 use crate::{
-    schedule::{Blocker, Cycle, NodeInfo, Preemption, Reason, State},
+    schedule::{Blocker, Cycle, NodeInfo, Preemption, Reason, State, Verdict},
     words::list,
 };
 
@@ -55,7 +55,7 @@ impl<'a> Proposer<'a> {
     }
 
     /// What is not about any one reason.
-    pub fn in_general(self) -> Vec<Proposal> {
+    pub fn in_general(self, verdict: &Verdict) -> Vec<Proposal> {
         if self.occasion == Occasion::Rehearsal {
             return vec![];
         }
@@ -68,13 +68,11 @@ impl<'a> Proposer<'a> {
             Proposal::patch(8, summary, workload.reference(), rolling_without_surge(workload))
                 .giving_up("one replica fewer is ready during each rollout")
         });
-        [replace, unblock, self.await_preemption()].into_iter().flatten().collect()
+        [replace, unblock, self.await_preemption(verdict)].into_iter().flatten().collect()
     }
 
-    fn await_preemption(self) -> Option<Proposal> {
-        let mut cycle = Cycle::new(self.state(), self.pod());
-        let verdict = cycle.verdict();
-        let victims = match cycle.preemption(&verdict) {
+    fn await_preemption(self, verdict: &Verdict) -> Option<Proposal> {
+        let victims = match Cycle::new(self.state(), self.pod()).preemption(verdict) {
             Preemption::Waiting(_, victims) => victims,
             Preemption::Possible(candidates) => candidates.into_iter().next()?.victims,
             _ => return None,

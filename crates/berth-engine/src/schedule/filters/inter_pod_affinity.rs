@@ -72,7 +72,7 @@ impl<'a> InterPodAffinity<'a> {
         for (matcher, census) in &mut filter.avoided {
             state.pods().matching(matcher).for_each(|placed| census.add(&placed.pod, placed.node, 1));
         }
-        for (home, term, holders) in state.pods().anti_affinity_terms() {
+        for (home, term, holders) in state.pods().anti_affinity_terms(pod) {
             if let Some(census) = filter.census_if_repelled(home, term) {
                 holders.iter().for_each(|placed| census.add(&placed.pod, placed.node, 1));
             }

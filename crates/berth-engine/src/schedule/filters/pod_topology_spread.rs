@@ -41,8 +41,7 @@ impl<'a> PodTopologySpread<'a> {
         let index = state.index();
         let mut labelled = index.all();
         for (_, constraint) in &hard {
-            let topology = index.topology(&constraint.topology_key);
-            labelled.intersect_with(&index.set_of(index.all().ones().filter(|node| topology.domain(*node).is_some())));
+            labelled.intersect_with(&index.topology(&constraint.topology_key).labelled);
         }
         let spreads =
             hard.into_iter().map(|(position, constraint)| Spread::new(state, pod, position, constraint, &labelled));

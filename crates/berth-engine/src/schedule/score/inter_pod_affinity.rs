@@ -21,7 +21,7 @@ pub(super) fn scores(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> Vec<i64> 
         let matcher = PodMatcher { term, home: pod.namespace(), cluster };
         state.pods().matching(&matcher).for_each(|placed| add(&term.topology_key, placed.node, weight));
     }
-    for (home, weight, term, holders) in state.pods().preference_terms() {
+    for (home, weight, term, holders) in state.pods().preference_terms(pod) {
         if (PodMatcher { term, home, cluster }).matches(pod) {
             holders.iter().for_each(|placed| add(&term.topology_key, placed.node, weight));
         }
