@@ -31,7 +31,7 @@ pub(super) enum Step {
     Change(Change),
     /// A change that comes after those, and stays by itself.
     Then(Change),
-    /// A command that waits for something.
+    /// A command that waits for a controller, or wakes one.
     Await(String),
     AddNode(Arc<NodeInfo>),
     /// Something outside the API, as it would leave the cluster.

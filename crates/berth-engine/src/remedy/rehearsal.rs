@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     plan::{BlockingKind, Findings, rolled_out},
-    rollout::Rollout,
+    rollout::{Rollout, active_pods},
     schedule::State,
     words::{duration, list},
 };
@@ -156,12 +156,16 @@ fn adopt(course: &Course, cure: &Cure) -> Option<Course> {
     let rolling =
         changed.filter(|workload| matches!(workload.kind, Kind::Deployment | Kind::StatefulSet)).cloned().collect_vec();
     for workload in rolling {
-        Rollout::play(&next.state, &workload).stuck.is_empty().then_some(())?;
+        let (rollout, reference) = (Rollout::play(&next.state, &workload), workload.reference());
+        rollout.stuck.is_empty().then_some(())?;
+        let pods = active_pods(rollout.state.cluster(), &reference);
+        let unready = pods.iter().filter(|pod| pod.metadata.is_stored() && !pod.is_ready()).count();
+        let wait = match unready {
+            0 => command::await_rollout(&reference),
+            _ => command::await_ready(&reference, pods.len() - unready),
+        };
         let is_followed = workload.metadata.is_stored() && workload.spec.update_strategy.kind != "OnDelete";
-        next.adopted
-            .last_mut()?
-            .steps
-            .extend(is_followed.then(|| Step::Await(command::await_rollout(&workload.reference()))));
+        next.adopted.last_mut()?.steps.extend(is_followed.then(|| Step::Await(wait)));
     }
     Some(next)
 }

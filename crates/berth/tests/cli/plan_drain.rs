@@ -252,3 +252,31 @@ fn an_eviction_fails_a_job_as_its_policy_says() {
         assert_eq!(["lost", "moves"].map(|key| answer[key].as_array().unwrap().len()), [lost, pods - lost], "{spec}");
     }
 }
+
+/// The lines of the remedy whose summary starts so.
+fn commands_of(objects: &[Value], start: &str) -> Value {
+    let remedies = drain(objects, &["-o", "json"]).json()["remedies"].take();
+    let is_it = |remedy: &&Value| remedy["summary"].as_str().unwrap().starts_with(start);
+    remedies.as_array().unwrap().iter().find(is_it).unwrap_or_else(|| panic!("{remedies:#}"))["commands"].clone()
+}
+
+#[test]
+fn a_remedy_does_not_wait_for_a_pod_that_stays_unready() {
+    let guarded = |pods| [pods, vec![budget("web", json!({"minAvailable": 2}))]].concat();
+    let healthy = commands_of(&guarded(web(&json!({}), &[A, B])), "scale");
+    assert_eq!(healthy[1], "kubectl -n default rollout status deploy/web");
+    let ailing = commands_of(&guarded(unready(web(&json!({}), &[A, B]), &[1])), "scale");
+    assert_eq!(
+        ailing[1],
+        "kubectl -n default wait deploy/web '--for=jsonpath={.status.readyReplicas}=3' --timeout=10m"
+    );
+}
+
+#[test]
+fn the_budget_that_outlasts_an_overlap_is_counted_again() {
+    let first = budget("web", json!({"maxUnavailable": 1}));
+    let second = merged(first.clone(), json!({"metadata": {"name": "web-too"}}));
+    let commands = commands_of(&[web(&json!({}), &[A, B]), vec![first, second]].concat(), "delete budget web");
+    assert_eq!(commands[0], "kubectl -n default delete pdb/web");
+    assert!(commands[1].as_str().unwrap().starts_with("kubectl -n default annotate pdb/web-too"), "{commands}");
+}

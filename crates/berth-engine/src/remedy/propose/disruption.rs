@@ -13,7 +13,7 @@ use super::{Proposal, Step};
 use crate::{
     evict::{self, Standing},
     plan::{Blocking, BlockingKind, Stranded},
-    remedy::{loosenings, narrowed_tolerations, owner::Owner},
+    remedy::{command, loosenings, narrowed_tolerations, owner::Owner},
     rollout::active_pods,
     schedule::State,
     words::{list, list_all},
@@ -178,6 +178,8 @@ fn for_overlap(state: &State, budgets: &[&Arc<PodDisruptionBudget>]) -> Vec<Prop
         let (name, others) =
             (&own.budget.metadata.name, standings.iter().filter(|other| other.budget != own.budget).collect_vec());
         let names = list_all(others.iter().map(|other| &other.budget.metadata.name));
+        // The controller follows a pod for only one of its budgets, so the status of the others may be stale.
+        let recounts = || others.iter().map(|other| Step::Await(command::recount(&reference(&other.budget))));
         let (shared, alone): (Vec<_>, Vec<_>) =
             own.pods.iter().partition(|pod| evict::budgets_of(state, pod).count() > 1);
         let requirements = others
@@ -198,6 +200,7 @@ fn for_overlap(state: &State, budgets: &[&Arc<PodDisruptionBudget>]) -> Vec<Prop
                 reference(&own.budget),
                 [edit],
             )
+            .then(recounts())
             .giving_up(format!("only budget {names} protects those pods"))
         }));
         let (cost, loss) = match list(alone.iter().map(|pod| pod.name())) {
@@ -206,6 +209,7 @@ fn for_overlap(state: &State, budgets: &[&Arc<PodDisruptionBudget>]) -> Vec<Prop
         };
         proposals.push(
             Proposal::new(cost, format!("delete budget {name}"), Step::Change(Change::Delete(reference(&own.budget))))
+                .then(recounts())
                 .giving_up(loss),
         );
     }
