@@ -11,9 +11,10 @@ use berth_lab::{
 
 use crate::support::repository;
 
-/// What the stand-in for the registry does.
-const PROGRAM: &str =
-    "cat $REGISTRY_HTTP_TLS_CERTIFICATE $REGISTRY_HTTP_TLS_KEY > /var/lib/registry/read; exec sleep 1000";
+/// What the stand-in for the registry does. Like the real one, it ends without its certificate: the pod of the first
+/// template gets the volume too, until the rollout takes it away.
+const PROGRAM: &str = "set -e -- $REGISTRY_HTTP_TLS_CERTIFICATE $REGISTRY_HTTP_TLS_KEY; cat $@ > /dev/null; \
+    cat $@ > /var/lib/registry/read; exec sleep 1000";
 
 #[test]
 fn the_guide_takes_the_registry_from_pending_to_running() {
