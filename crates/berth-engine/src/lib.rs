@@ -7,6 +7,7 @@
 pub mod evict;
 pub mod explain;
 pub mod local_pv;
+mod luck;
 pub mod plan;
 pub mod remedy;
 pub mod rollout;

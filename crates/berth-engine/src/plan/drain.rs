@@ -7,11 +7,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{
-    BlockingKind, Findings, PlanError, assumptions,
-    simulation::{Luck, Simulation},
-};
-use crate::{remedy, schedule::State};
+use super::{BlockingKind, Findings, PlanError, assumptions, simulation::Simulation};
+use crate::{luck::Luck, remedy, schedule::State};
 
 /// A drain is played as often as moves about this many pods, but within [`RUNS`].
 const EFFORT: usize = 3000;

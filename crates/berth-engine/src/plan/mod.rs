@@ -12,7 +12,7 @@ pub mod upgrade;
 pub use findings::{Blocking, BlockingKind, Findings, Loss, Move, Outage, Stranded};
 
 pub use units::inherit_sidecars;
-pub(crate) use units::{inherit_admission, recreated, rolled_out};
+pub(crate) use units::{inherit_admission, recreated};
 
 use crate::words;
 

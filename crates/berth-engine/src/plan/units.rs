@@ -8,10 +8,7 @@ use berth_model::{
     api::{Phase, Pod, PodStatus, Workload, annotation},
 };
 
-use crate::{
-    rollout::{Revision, Rollout},
-    schedule::State,
-};
+use crate::{rollout::Revision, schedule::State};
 
 /// A workload, or a pod that has none, with its pods.
 pub struct Unit {
@@ -107,20 +104,4 @@ pub fn inherit_admission(new: &mut Pod, old: &Pod) {
         spec.tolerations.clone_from(&old.spec.tolerations);
         new.metadata.annotations.fill_from(&old.metadata.annotations);
     }
-}
-
-/// The cluster once the workloads that come from manifests have been rolled out.
-pub fn rolled_out(state: &State) -> State {
-    let cluster = state.cluster();
-    let mut state = state.clone();
-    let from_manifests =
-        cluster.workloads().filter(|workload| workload.is_edited().is_some() || !workload.metadata.is_stored());
-    for workload in from_manifests
-        .filter(|workload| workload.metadata.controller().is_none() && workload.spec.job_template.is_none())
-    {
-        let Rollout { state: next, stuck, desired, .. } = Rollout::play(&state, workload);
-        state = next;
-        stuck.iter().take(desired).for_each(|pod| _ = state.put_pod(Pod::clone(pod)));
-    }
-    state
 }

@@ -32,7 +32,7 @@ pub(super) enum Step {
     /// A change that comes after those, and stays by itself.
     Then(Change),
     /// A command that waits for a controller, or wakes one.
-    Await(String),
+    Command(String),
     AddNode(Arc<NodeInfo>),
     /// Something outside the API, as it would leave the cluster.
     Suppose(Arc<dyn Fn(&mut State) + Send + Sync>),
@@ -109,7 +109,7 @@ impl Course {
             match step {
                 Step::Spec(_) => return None,
                 Step::Change(change) | Step::Then(change) => next.state.apply(change).ok()?,
-                Step::Await(_) => {}
+                Step::Command(_) => {}
                 Step::AddNode(model) => {
                     let names = (1..).map(|number| Name::from(format!("added-node-{number}")));
                     let name =
@@ -152,7 +152,7 @@ impl Course {
                     // It has applied once already.
                     let _ = change.apply(&mut cluster);
                 }
-                Step::Await(line) if !commands.contains(&line) => commands.push(line),
+                Step::Command(line) if !commands.contains(&line) => commands.push(line),
                 _ => {}
             }
         }
@@ -185,7 +185,7 @@ impl Course {
             .adopted
             .iter()
             .flat_map(|proposal| &proposal.steps)
-            .filter(|step| matches!(step, Step::Then(_) | Step::Await(_)));
+            .filter(|step| matches!(step, Step::Then(_) | Step::Command(_)));
         patches.chain(others).sorted_by_key(rank).map(Step::Change).chain(later.cloned()).collect()
     }
 }

@@ -72,6 +72,15 @@ impl Owner {
             .map_or_else(|| WirePod::from(self.current_pod(cluster)).spec, |workload| workload.template().spec.clone())
     }
 
+    /// Says whose spec a proposal edits, for a remedy that may be about several workloads.
+    pub fn name_in(&self, mut proposal: Proposal) -> Proposal {
+        if self.foreign.is_none() && matches!(proposal.steps.first(), Some(Step::Spec(_))) {
+            let ObjectRef { kind, name, .. } = self.workload.clone().unwrap_or_else(|| self.pod_reference());
+            proposal.summary = format!("in {kind} {name}, {}", proposal.summary);
+        }
+        proposal
+    }
+
     /// Turns edits of the spec into changes of objects. `None` if the spec is not the user's to edit.
     pub fn resolve(&self, cluster: &Cluster, mut proposal: Proposal) -> Option<Proposal> {
         let Some(Step::Spec(edits)) = proposal.steps.first().cloned() else { return Some(proposal) };

@@ -3,7 +3,7 @@
 //! Every trouble has its cures, the mildest first. Each round plays one cure of every trouble at once, and moves on
 //! to the next for those that are still there, so the number of plays does not grow with the number of troubles.
 
-use berth_model::{Change, Kind, ObjectRef};
+use berth_model::{Change, Kind, ObjectRef, api::Workload};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -15,8 +15,8 @@ use super::{
     search,
 };
 use crate::{
-    plan::{BlockingKind, Findings, rolled_out},
-    rollout::{Rollout, active_pods},
+    plan::{BlockingKind, Findings},
+    rollout::{Rollout, active_pods, rolled_out, scatterings},
     schedule::State,
     words::{duration, list},
 };
@@ -25,6 +25,9 @@ const MAX_ROUNDS: usize = 14;
 /// With more troubles than this, the search for other and smaller remedies is not worth its time.
 const FEW_TROUBLES: usize = 4;
 const OFFERED: usize = 3;
+/// New pods are scattered as often as makes this many nodes in all, but within [`SCATTERINGS`].
+const EFFORT: usize = 1000;
+const SCATTERINGS: (usize, usize) = (1, 24);
 
 /// A budget, or a workload, and how it is in the way.
 type Trouble = (Option<BlockingKind>, String);
@@ -33,6 +36,7 @@ type Play<'a> = &'a dyn Fn(&State) -> Findings;
 
 /// `findings` are those of `play` on `state`. `success` says in words what is wanted.
 pub fn for_rehearsal(state: &State, findings: &Findings, play: Play<'_>, success: &str) -> Vec<Remedy> {
+    let play = &|state: &State| wherever_pods_land(state, play);
     let mut found: Vec<(Course, Findings)> = Vec::new();
     let mut refused = Vec::new();
     while findings.is_bad_news() && found.len() < OFFERED && refused.len() <= OFFERED {
@@ -54,6 +58,16 @@ pub fn for_rehearsal(state: &State, findings: &Findings, play: Play<'_>, success
         course.into_remedy(state.cluster(), format!("then {success}{time}"))
     });
     remedies.unique_by(|remedy| remedy.summary.clone()).collect()
+}
+
+/// A remedy that makes new pods must work on whichever nodes they get.
+fn wherever_pods_land(state: &State, play: Play<'_>) -> Findings {
+    let expected = play(state);
+    if expected.is_bad_news() {
+        return expected;
+    }
+    let draws = (EFFORT / state.nodes().len().max(1)).clamp(SCATTERINGS.0, SCATTERINGS.1);
+    scatterings(state, draws).map(|state| play(&state)).find(Findings::is_bad_news).unwrap_or(expected)
 }
 
 /// Cures of one sort, such as two ways to write the same numbers, are no alternatives to each other.
@@ -156,18 +170,22 @@ fn adopt(course: &Course, cure: &Cure) -> Option<Course> {
     let rolling =
         changed.filter(|workload| matches!(workload.kind, Kind::Deployment | Kind::StatefulSet)).cloned().collect_vec();
     for workload in rolling {
-        let (rollout, reference) = (Rollout::play(&next.state, &workload), workload.reference());
+        let rollout = Rollout::play(&next.state, &workload);
         rollout.stuck.is_empty().then_some(())?;
-        let pods = active_pods(rollout.state.cluster(), &reference);
-        let unready = pods.iter().filter(|pod| pod.metadata.is_stored() && !pod.is_ready()).count();
-        let wait = match unready {
-            0 => command::await_rollout(&reference),
-            _ => command::await_ready(&reference, pods.len() - unready),
-        };
-        let is_followed = workload.metadata.is_stored() && workload.spec.update_strategy.kind != "OnDelete";
-        next.adopted.last_mut()?.steps.extend(is_followed.then(|| Step::Await(wait)));
+        next.adopted.last_mut()?.steps.extend(wait_for(&workload, &rollout).map(Step::Command));
     }
     Some(next)
+}
+
+/// The command that ends when a rollout has, unless no controller will start one.
+fn wait_for(workload: &Workload, rollout: &Rollout) -> Option<String> {
+    (workload.metadata.is_stored() && workload.spec.update_strategy.kind != "OnDelete").then_some(())?;
+    let reference = workload.reference();
+    let pods = active_pods(rollout.state.cluster(), &reference);
+    Some(match pods.iter().filter(|pod| pod.metadata.is_stored() && !pod.is_ready()).count() {
+        0 => command::await_rollout(&reference),
+        unready => command::await_ready(&reference, pods.len() - unready),
+    })
 }
 
 /// Leaves out each cure that the others have made needless.

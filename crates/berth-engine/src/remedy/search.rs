@@ -146,9 +146,10 @@ fn lead(course: Course, owner: &Owner, scene: &Scene, aim: Option<&Name>, occasi
         let is_promising = |model: &&NodeInfo| verdict.reasons[model.id].iter().all(may_yield_to_new_node);
         proposals.extend(models.take(TARGETS).filter(is_promising).map(|model| (None, Proposal::add_node(model))));
     }
-    let proposals = proposals
-        .into_iter()
-        .filter_map(|(target, proposal)| Some((target, owner.resolve(course.state.cluster(), proposal)?)));
+    let proposals = proposals.into_iter().filter_map(|(target, proposal)| {
+        let proposal = if occasion == Occasion::Rehearsal { owner.name_in(proposal) } else { proposal };
+        Some((target, owner.resolve(course.state.cluster(), proposal)?))
+    });
     Lead {
         proposals: proposals.sorted_by_key(|(_, proposal)| proposal.cost).collect(),
         estimate: course.cost() + COST_OF_REASON * u32::try_from(reasons_left).unwrap_or_default(),

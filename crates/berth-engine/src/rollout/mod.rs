@@ -5,6 +5,7 @@
 mod daemon_set;
 mod replicated;
 mod revision;
+mod settled;
 mod stateful_set;
 
 use std::sync::Arc;
@@ -17,8 +18,12 @@ use berth_model::{
 pub use daemon_set::{DaemonProbe, pinned_node};
 pub use replicated::update_limits;
 pub use revision::{Revision, active_pods};
+pub(crate) use settled::{rolled_out, scatterings};
 
-use crate::schedule::{Cycle, NodeId, NodeSet, State};
+use crate::{
+    luck::Luck,
+    schedule::{Cycle, NodeId, NodeSet, State},
+};
 
 /// Stuck replicas past this many are counted, not listed.
 const MAX_STUCK: usize = 1000;
@@ -42,6 +47,8 @@ pub struct Rollout {
     /// Pods of an earlier template that the controller will not replace until someone deletes them.
     pub held_back: Vec<Arc<Pod>>,
     revision: Revision,
+    /// If set, it draws each replica's node from all that fit, whatever their scores.
+    scatter: Option<Luck>,
 }
 
 /// A replica that finds a node.
@@ -57,17 +64,29 @@ pub struct Placement {
 impl Rollout {
     /// Plays the workload's controller on a fork of `state`.
     pub fn play(state: &State, workload: &Workload) -> Self {
+        Self::scattered(state, workload, None)
+    }
+
+    /// The same, with luck instead of scores. A real rollout also depends on how fast old pods end, and on which
+    /// nodes have the image.
+    pub(crate) fn scattered(state: &State, workload: &Workload, scatter: Option<Luck>) -> Self {
         let pods = active_pods(state.cluster(), &workload.reference());
         let revision = Revision::of(state.cluster(), workload, &pods);
-        Self::towards(revision, state, workload, pods)
+        Self::towards(revision, state, workload, pods, scatter)
     }
 
     /// The same, had the template changed in something that berth does not read.
     pub fn restart(state: &State, workload: &Workload) -> Self {
-        Self::towards(Revision::unseen(), state, workload, active_pods(state.cluster(), &workload.reference()))
+        Self::towards(Revision::unseen(), state, workload, active_pods(state.cluster(), &workload.reference()), None)
     }
 
-    fn towards(revision: Revision, state: &State, workload: &Workload, pods: Vec<Arc<Pod>>) -> Self {
+    fn towards(
+        revision: Revision,
+        state: &State,
+        workload: &Workload,
+        pods: Vec<Arc<Pod>>,
+        scatter: Option<Luck>,
+    ) -> Self {
         let mut rollout = Self {
             state: state.clone(),
             desired: workload.replicas(),
@@ -78,6 +97,7 @@ impl Rollout {
             outdated: 0,
             held_back: vec![],
             revision,
+            scatter,
         };
         match workload.kind {
             Kind::StatefulSet => stateful_set::play(&mut rollout, workload, &pods),
@@ -99,7 +119,11 @@ impl Rollout {
     fn try_place(&mut self, pod: &Arc<Pod>) -> bool {
         let mut cycle = Cycle::new(&self.state, pod);
         let feasible = cycle.feasible_nodes();
-        let Some(node) = cycle.choose(&feasible) else { return false };
+        let chosen = match self.scatter {
+            Some(luck) => feasible.ones().min_by_key(|node| luck.draw((pod.key(), node))),
+            None => cycle.choose(&feasible),
+        };
+        let Some(node) = chosen else { return false };
         drop(cycle);
         self.before_first.get_or_insert_with(|| self.state.clone());
         self.state.place(pod, node);

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use crate::support::{
     berth, berth_on, cases,
     objects::{
-        app, claim, list, local_class, local_volume, merged, mounting, node, nodes, object, requesting, running,
-        stored_pod, workload,
+        HOSTNAME, app, budget, claim, list, local_class, local_volume, merged, mounting, node, nodes, object,
+        requesting, running, stored_pod, workload,
     },
 };
 
@@ -123,4 +123,39 @@ fn a_rollout_that_ends_an_empty_dir_says_so_first() {
     let cluster = [nodes(&["node-a", "node-b"]), app("Deployment", "web", json!({}), &pod, &["node-a"])].concat();
     let printed = berth_on(&list(&cluster), &["plan", "drain", "node-a"]).stdout;
     assert!(printed.contains("1. Losing what its running pods keep in emptyDir cache, in Deployment web"), "{printed}");
+}
+
+#[test]
+fn a_remedy_that_replaces_a_pod_does_not_count_on_where_the_new_one_lands() {
+    // The new pod is expected on the emptier node-b. On node-a, its budget would block the drain.
+    let pod = merged(requesting("1"), json!({"tolerations": [{"operator": "Exists"}]}));
+    let web = app("Deployment", "web", json!({}), &pod, &["node-a"]);
+    let cluster = [nodes(&["node-a", "node-b"]), web, vec![budget("web", json!({"minAvailable": 1}))]].concat();
+    let found = berth_on(&list(&cluster), &["plan", "drain", "node-a", "-o", "json"]).json()["remedies"].take();
+    assert_eq!(
+        summaries(found.as_array().unwrap())[0],
+        "scale Deployment web from 1 to 2 replicas, and in Deployment web, remove its tolerations"
+    );
+}
+
+#[test]
+fn a_remedy_for_stranded_pods_says_whose_spec_it_changes() {
+    let pod = json!({"nodeSelector": {HOSTNAME: "node-a"}});
+    let apps = ["api", "web"].map(|name| app("Deployment", name, json!({}), &pod, &["node-a"])).concat();
+    let cluster = [nodes(&["node-a", "node-b"]), apps].concat();
+    let found = berth_on(&list(&cluster), &["plan", "drain", "node-a", "-o", "json"]).json()["remedies"].take();
+    let summary = summaries(found.as_array().unwrap())[0];
+    assert!(summary.starts_with("in Deployment api, ") && summary.contains(", and in Deployment web, "), "{summary}");
+}
+
+#[test]
+fn a_misspelt_class_is_corrected_and_never_copied_to_the_volume() {
+    let storage =
+        [local_class(), local_volume("disk", "node-a", json!({})), claim("data", json!({"storageClassName": "locl"}))];
+    let found =
+        remedies(&[nodes(&["node-a"]), storage.into(), vec![stored_pod("db", mounting("data"), json!({}))]].concat());
+    assert_eq!(
+        summaries(&found),
+        ["recreate claim data with the class local", "make a class or a volume that serves claim data"]
+    );
 }

@@ -1,12 +1,16 @@
 //! Remedies, pasted as printed into a shell that faces a real control plane.
 
 use berth_lab::{ControlPlane, drill::Drill, random::Estate, text};
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{
     play_estates, setting,
     support::{berth_on, objects::list},
 };
+
+/// Seeds on which it matters where the scheduler puts the pods that a remedy replaces.
+const ROLLOUTS_OF_CHANCE: [u64; 2] = [20_166, 20_205];
 
 #[derive(Debug, PartialEq)]
 enum Fate {
@@ -80,8 +84,8 @@ fn random_stuck_pods_get_a_node_by_their_first_remedy() {
 
 #[test]
 fn random_troubled_drains_finish_after_their_first_remedy() {
-    let seeds = (setting("BERTH_E2E_SEED", 1_u64) + 20_000..).take(30 * setting("BERTH_E2E_SCALE", 1));
-    let fates = play_estates(seeds.map(Estate::new), |plane, mut drill, _| {
+    let seeds = (setting("BERTH_E2E_SEED", 1_u64) + 20_000..).take(28 * setting("BERTH_E2E_SCALE", 1));
+    let fates = play_estates(seeds.chain(ROLLOUTS_OF_CHANCE).unique().map(Estate::new), |plane, mut drill, _| {
         let nodes = &drill.shuffled_nodes()[..1];
         let run = berth_on(&list(&drill.dump().unwrap()), &["plan", "drain", &nodes[0], "-o", "json"]);
         drill.patience *= 5;

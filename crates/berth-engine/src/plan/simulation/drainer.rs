@@ -8,9 +8,10 @@ use berth_model::{
 };
 use itertools::Itertools;
 
-use super::{Luck, Seconds, Simulation, key_of};
+use super::{Seconds, Simulation, key_of};
 use crate::{
     evict::{self, Refusal},
+    luck::Luck,
     plan::BlockingKind,
     schedule::Amounts,
     why,

@@ -11,7 +11,6 @@ mod scheduler;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    hash::{BuildHasher, Hash},
     sync::Arc,
 };
 
@@ -21,10 +20,13 @@ use berth_model::{
 };
 use controllers::Vacancy;
 use ledger::Ledger;
-use rustc_hash::FxBuildHasher;
 
-use super::{Findings, drain::Method, units};
-use crate::schedule::{Cycle, NodeId, State};
+use super::{Findings, drain::Method};
+use crate::{
+    luck::Luck,
+    rollout::rolled_out,
+    schedule::{Cycle, NodeId, State},
+};
 
 pub type Seconds = u64;
 
@@ -44,33 +46,6 @@ type Key = (Name, Name);
 
 fn key_of(pod: &Pod) -> Key {
     (pod.namespace().clone(), pod.name().clone())
-}
-
-/// What a real run leaves to chance: which eviction comes first, and which of the best nodes is chosen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Luck {
-    /// Pods by name, and the first of the best nodes.
-    Plain,
-    /// Small pods first, so that they use up the room that large ones need.
-    SmallFirst,
-    /// The draws of a seed.
-    Seeded(u64),
-}
-
-impl Luck {
-    /// The plain case, the adverse one, and then seeded ones without end.
-    pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Plain, Self::SmallFirst].into_iter().chain((1..).map(Self::Seeded))
-    }
-
-    /// A number by which to order things; the same for all unless seeded.
-    pub fn draw(self, thing: impl Hash) -> u64 {
-        if let Self::Seeded(seed) = self {
-            FxBuildHasher.hash_one((FxBuildHasher.hash_one((seed, thing)), seed))
-        } else {
-            0
-        }
-    }
 }
 
 #[derive(Clone)]
@@ -120,7 +95,7 @@ pub struct Simulation {
 impl Simulation {
     /// Starts from `state`, in which the workloads that come from manifests have been rolled out.
     pub fn new(state: &State) -> Self {
-        let state = units::rolled_out(state);
+        let state = rolled_out(state);
         let pods = state.cluster().clone();
         let mut simulation = Self {
             ledger: Ledger::new(&state),

@@ -19,11 +19,9 @@ use procedure::{Procedure, Run, Zone, zone_of};
 use rayon::prelude::*;
 pub use report::*;
 
-use super::{
-    Findings, PlanError, assumptions,
-    simulation::{Luck, Simulation},
-};
+use super::{Findings, PlanError, assumptions, simulation::Simulation};
 use crate::{
+    luck::Luck,
     remedy,
     schedule::{NodeInfo, State},
     words::list,

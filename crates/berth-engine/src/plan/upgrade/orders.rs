@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::procedure::zone_of;
 use crate::{
     evict,
-    plan::simulation::Luck,
+    luck::Luck,
     schedule::{Amounts, NodeInfo, State},
 };
 

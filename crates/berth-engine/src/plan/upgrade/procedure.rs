@@ -7,11 +7,12 @@ use itertools::Itertools;
 
 use super::{Platform, Strategy, blueprint::Blueprint};
 use crate::{
+    luck::Luck,
     plan::{
         Findings,
         drain::{Step, movable_pods},
         new_node,
-        simulation::{Luck, Seconds, Simulation},
+        simulation::{Seconds, Simulation},
     },
     schedule::NodeInfo,
 };

@@ -179,7 +179,7 @@ fn for_overlap(state: &State, budgets: &[&Arc<PodDisruptionBudget>]) -> Vec<Prop
             (&own.budget.metadata.name, standings.iter().filter(|other| other.budget != own.budget).collect_vec());
         let names = list_all(others.iter().map(|other| &other.budget.metadata.name));
         // The controller follows a pod for only one of its budgets, so the status of the others may be stale.
-        let recounts = || others.iter().map(|other| Step::Await(command::recount(&reference(&other.budget))));
+        let recounts = || others.iter().map(|other| Step::Command(command::recount(&reference(&other.budget))));
         let (shared, alone): (Vec<_>, Vec<_>) =
             own.pods.iter().partition(|pod| evict::budgets_of(state, pod).count() > 1);
         let requirements = others

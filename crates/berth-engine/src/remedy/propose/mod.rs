@@ -1,10 +1,11 @@
 //! From one reason to the small things that might lift it.
 
+mod claims;
 pub(super) mod disruption;
 mod labels;
 mod neighbours;
 mod resources;
-mod storage;
+mod volumes;
 
 use std::sync::Arc;
 
@@ -110,7 +111,7 @@ impl<'a> Proposer<'a> {
             Blocker::ClaimLost(claim) | Blocker::VolumeNotFound(claim) => {
                 self.start_afresh(claim).into_iter().collect()
             }
-            Blocker::ClaimTerminating(claim) => vec![storage::served(
+            Blocker::ClaimTerminating(claim) => vec![claims::served(
                 claim,
                 format!("wait until claim {} is deleted, and create it again", claim.name()),
             )],
@@ -137,11 +138,11 @@ impl<'a> Proposer<'a> {
             | Reason::Repelled { other: holder, .. } => self.await_end([holder]).into_iter().collect(),
             Reason::VolumeAffinity { claim, volume, .. } => self.volume_out_of_reach(claim, volume),
             Reason::VolumeNotFound(claim) => self.start_afresh(claim).into_iter().collect(),
-            Reason::ClaimReserved(claim) => vec![storage::release_node(claim)],
+            Reason::ClaimReserved(claim) => vec![claims::release_node(claim)],
             Reason::NoVolume(claim) => self.no_volume(claim, Some(node)),
             Reason::NoCapacity { claim, largest } => {
                 let lack = if largest.is_some() { "room for" } else { "any capacity, so that there is room for" };
-                vec![storage::served(
+                vec![claims::served(
                     claim,
                     format!("have the driver of class {} publish {lack} {}", claim.class_name(), claim.size()),
                 )]

@@ -111,7 +111,7 @@ impl Proposer<'_> {
         };
         let steps = [
             Step::Then(Change::Delete(ObjectRef::new(Kind::Pod, &other.metadata))),
-            Step::Await(command::await_node(&ObjectRef::new(Kind::Pod, &pod.metadata))),
+            Step::Command(command::await_node(&ObjectRef::new(Kind::Pod, &pod.metadata))),
             cordon(false),
         ];
         let summary = format!("move pod {} off {}", other.metadata.qualified_name(), node.name());

@@ -1,20 +1,19 @@
-//! Claims, volumes and classes.
+//! Claims that have no volume, and the classes that could make one.
 
 use std::sync::Arc;
 
 use berth_model::{
     Change, Edit, Field, Kind, Name, ObjectRef,
     admission::{self, Mismatch},
-    api::{AccessMode, ClaimPhase, PersistentVolume, PersistentVolumeClaim, StorageClass, VolumePhase, annotation},
+    api::{ClaimPhase, PersistentVolume, PersistentVolumeClaim, StorageClass, VolumePhase, annotation},
 };
 use itertools::Itertools;
-use serde_json::json;
 
 use super::{Occasion, Proposal, Proposer, Step};
 use crate::{
-    remedy::{affinity_by_hostname, command, course::LOSING, local_pv_command},
+    remedy::{command, course::LOSING, local_pv_command},
     schedule::NodeInfo,
-    words::{list_all, near},
+    words::near,
 };
 
 /// How many volumes, and how many classes, are tried for a claim.
@@ -22,10 +21,6 @@ const CANDIDATES: usize = 3;
 
 fn claim_reference(claim: &PersistentVolumeClaim) -> ObjectRef {
     ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata)
-}
-
-fn volume_reference(volume: &PersistentVolume) -> ObjectRef {
-    ObjectRef::new(Kind::PersistentVolume, &volume.metadata)
 }
 
 /// Something outside the API, after which the claim has a volume that any node reaches.
@@ -131,115 +126,6 @@ impl Proposer<'_> {
         proposals
     }
 
-    /// Makes a volume and a claim fit each other.
-    fn adapt(self, claim: &PersistentVolumeClaim, volume: &PersistentVolume) -> Option<Proposal> {
-        let (mut edits, mut deeds, mut gives_up, mut cost) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        let mut mend = |price: u32, deed: String, edit: Edit| {
-            cost += price;
-            deeds.push(deed);
-            edits.push(edit);
-        };
-        for mismatch in Mismatch::between(claim, volume) {
-            match mismatch {
-                Mismatch::Taken
-                    if volume.status.phase == VolumePhase::Released
-                        && volume.spec.persistent_volume_reclaim_policy != "Delete" =>
-                {
-                    let (old, field) = (volume.spec.claim_ref.as_ref()?, Field::new("spec.claimRef"));
-                    if (&old.namespace, &old.name) == (&claim.metadata.namespace, claim.name()) {
-                        mend(
-                            8,
-                            "release it to the new claim of the same name".into(),
-                            Edit::Set(field, json!({"namespace": old.namespace, "name": old.name})),
-                        );
-                    } else {
-                        mend(48, "clear its claimRef".into(), Edit::Remove(field));
-                        gives_up.push(format!(
-                            "the pod can read and overwrite the data that claim {}/{} left there",
-                            old.namespace, old.name
-                        ));
-                    }
-                }
-                Mismatch::Class if volume.metadata.annotations.get(annotation::STORAGE_CLASS_BETA).is_none() => {
-                    mend(
-                        24,
-                        format!("give it the class {:?}", claim.class_name().as_str()),
-                        Edit::set(Field::new("spec.storageClassName"), claim.class_name()),
-                    );
-                    gives_up.push("claims of its present class cannot use it".into());
-                }
-                Mismatch::AccessMode(AccessMode::ReadWriteMany)
-                    if volume.spec.local.is_some()
-                        && volume.spec.access_modes == [AccessMode::ReadWriteOnce]
-                        && Mismatch::between(claim, volume).count() == 1 =>
-                {
-                    let edit = Edit::set(Field::new("spec.accessModes"), &volume.spec.access_modes);
-                    return Some(
-                        self.edit_claim(claim, 10, "the mode ReadWriteOnce", &edit)
-                            .pop()?
-                            .giving_up("all pods that use it are on one node, as with any local volume"),
-                    );
-                }
-                // A mode is only a word, but a disk that one node attaches must not claim to be shared.
-                Mismatch::AccessMode(mode)
-                    if mode == AccessMode::ReadWriteOnce
-                        || (mode != AccessMode::ReadWriteOncePod && volume.spec.local.is_some()) =>
-                {
-                    (!volume.spec.access_modes.contains(&AccessMode::ReadWriteOncePod)).then_some(())?;
-                    mend(
-                        14,
-                        format!("add {mode:?} to its modes"),
-                        Edit::Append(Field::new("spec.accessModes"), json!(mode)),
-                    );
-                    gives_up.extend(
-                        (mode != AccessMode::ReadWriteOnce)
-                            .then(|| "all pods that use it are still on its one node".into()),
-                    );
-                }
-                Mismatch::Selector => {
-                    for (key, value) in claim
-                        .spec
-                        .selector
-                        .as_ref()?
-                        .match_labels
-                        .iter()
-                        .filter(|(key, _)| !volume.metadata.labels.contains(key))
-                    {
-                        mend(
-                            22,
-                            format!("label it {key}={value}"),
-                            Edit::set(Field::new("metadata.labels").key(key), value),
-                        );
-                    }
-                }
-                Mismatch::TooSmall if Mismatch::between(claim, volume).count() == 1 => {
-                    let edit = Edit::set(Field::new("spec.resources.requests.storage"), volume.size());
-                    let smaller = self.edit_claim(claim, 35, &format!("a size of {}", volume.size()), &edit).pop()?;
-                    return Some(smaller.giving_up(format!("it has less than the {} that it asked for", claim.size())));
-                }
-                _ => return None,
-            }
-        }
-        self.hostname_edit(volume).into_iter().for_each(|(deed, edit)| mend(15, deed, edit));
-        let summary = format!("let volume {} serve claim {}: {}", volume.name(), claim.name(), list_all(&deeds));
-        (!edits.is_empty())
-            .then(|| Proposal { gives_up, ..Proposal::patch(cost, summary, volume_reference(volume), edits) })
-    }
-
-    fn hostname_edit(self, volume: &PersistentVolume) -> Option<(String, Edit)> {
-        let affinity = volume
-            .spec
-            .node_affinity
-            .required
-            .as_ref()
-            .filter(|affinity| self.state().index().reaching(Some(affinity)).is_clear())?;
-        let corrected = affinity_by_hostname(self.state(), affinity)?;
-        Some((
-            format!("recreate it with the affinity {corrected}"),
-            Edit::set(Field::new("spec.nodeAffinity.required"), corrected),
-        ))
-    }
-
     /// The position of the StatefulSet's template from which a claim is made.
     fn template_of(self, claim: &PersistentVolumeClaim) -> Option<usize> {
         self.workload?
@@ -257,7 +143,7 @@ impl Proposer<'_> {
     }
 
     /// The ways to give a claim, which has no data yet, something else. The last one holds for later replicas too.
-    fn edit_claim(self, claim: &PersistentVolumeClaim, cost: u32, what: &str, edit: &Edit) -> Vec<Proposal> {
+    pub(super) fn edit_claim(self, claim: &PersistentVolumeClaim, cost: u32, what: &str, edit: &Edit) -> Vec<Proposal> {
         let direct = Change::Patch(claim_reference(claim), vec![edit.clone()]);
         let must_recreate = direct.needs_recreation(self.base);
         let summary = format!(
@@ -280,29 +166,6 @@ impl Proposer<'_> {
         let lasting =
             lasting.then(self.renewal(claim)).giving_up("the claims of its other replicas stay as they were made");
         (!must_recreate).then_some(direct).into_iter().chain([lasting]).collect()
-    }
-
-    pub(super) fn volume_out_of_reach(self, claim: &Name, volume: &PersistentVolume) -> Vec<Proposal> {
-        let Some(claim) = self.state().cluster().get_in::<PersistentVolumeClaim>(self.pod().namespace(), claim) else {
-            return vec![];
-        };
-        if let Some((deed, edit)) = self.hostname_edit(volume) {
-            return vec![Proposal::patch(
-                15,
-                format!("keep the data of volume {}, and {deed}", volume.name()),
-                volume_reference(volume),
-                [edit],
-            )];
-        }
-        let is_gone = self.state().index().reaching(volume.spec.node_affinity.required.as_ref()).is_clear();
-        let advice = match self.occasion {
-            Occasion::Waiting if is_gone => {
-                format!("bring back the node of volume {}, or restore its data to a new volume", volume.name())
-            }
-            _ => format!("move the data of claim {} to a volume that another node reaches", claim.name()),
-        };
-        let afresh = self.start_afresh(claim).filter(|_| is_gone);
-        [Proposal { cost: 85, ..served(claim, advice) }].into_iter().chain(afresh).collect()
     }
 
     /// A new, empty volume for a claim whose own is out of reach for good.
