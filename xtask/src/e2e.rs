@@ -1,7 +1,5 @@
 //! `cargo xtask e2e`.
 
-use std::{env, process::Command};
-
 use anyhow::{Result, ensure};
 use berth_lab::programs;
 use clap::Args;
@@ -25,7 +23,7 @@ pub struct E2e {
 impl E2e {
     pub fn run(self) -> Result<()> {
         [programs::KUBERNETES, programs::HELM, programs::OPENTOFU].iter().try_for_each(programs::Toolset::prepare)?;
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        let mut cargo = crate::cargo::command();
         // The whole workspace is named so that dependencies have the same features as in `cargo test`.
         cargo.args(["test", "--workspace", "--features", "berth/e2e", "--test", "e2e", "--", "--nocapture"]);
         cargo.args(self.filter);

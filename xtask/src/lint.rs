@@ -1,6 +1,6 @@
 //! `cargo xtask lint`.
 
-use std::{path::Path, process::Command};
+use std::process::Command;
 
 use anyhow::Result;
 use berth_lab::{
@@ -21,7 +21,7 @@ pub struct Lint {
 
 impl Lint {
     pub fn run(self) -> Result<()> {
-        let (root, workspace) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), Workspace::new()?);
+        let (root, workspace) = (crate::cargo::repository(), Workspace::new()?);
         run(Command::new(LINTERS.find("shellcheck")?).arg(root.join(".ci/run")))?;
         for values in ["admission=webhook", "admission=policy", "certManager.enabled=true,serviceMonitor.enabled=true"]
         {

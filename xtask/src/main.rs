@@ -1,7 +1,9 @@
 //! Development tasks, run as `cargo xtask`.
 
 mod bench;
+mod cargo;
 mod e2e;
+mod fuzz;
 mod lint;
 
 use anyhow::Result;
@@ -12,6 +14,7 @@ use clap::Parser;
 enum Task {
     Bench(bench::Bench),
     E2e(e2e::E2e),
+    Fuzz(fuzz::Fuzz),
     Lint(lint::Lint),
 }
 
@@ -19,6 +22,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench(task) => task.run(),
         Task::E2e(task) => task.run(),
+        Task::Fuzz(task) => task.run(),
         Task::Lint(task) => task.run(),
     }
 }

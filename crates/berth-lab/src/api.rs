@@ -24,7 +24,8 @@ pub struct Api {
 }
 
 impl Api {
-    pub(crate) fn new(server: &str, authority: &[u8], token: &str) -> Self {
+    /// A client of any server that has a certificate from `authority`. It keeps its connections open.
+    pub fn new(server: &str, authority: &[u8], token: &str) -> Self {
         let certificates = parse_pem(authority).filter_map(|item| match item {
             Ok(PemItem::Certificate(certificate)) => Some(certificate),
             _ => None,

@@ -11,7 +11,10 @@ use std::{
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::{Api, Process, Workspace, free_port, programs::KUBERNETES, real_node, run, wait_for, wait_until};
+use crate::{
+    Api, Process, Workspace, free_port, programs::KUBERNETES, real_node, run, wait_for, wait_until,
+    webhook::write_certificate,
+};
 
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,disruption,\
                            persistentvolume-binder,ephemeral-volume,pvc-protection,pv-protection,garbagecollector,namespace";
@@ -98,14 +101,26 @@ impl ControlPlane {
     }
 
     /// Starts a scheduler. `configuration` holds the fields of a `KubeSchedulerConfiguration` that differ.
-    pub fn start_scheduler(&self, mut configuration: Value) -> Result<Process> {
+    pub fn start_scheduler(&self, configuration: Value) -> Result<Process> {
+        self.spawn_scheduler(configuration, &["--secure-port=0"])
+    }
+
+    /// The same, with a client for its `/metrics`.
+    pub fn start_measured_scheduler(&self, configuration: Value) -> Result<(Process, Api)> {
+        let (port, authority) = (free_port()?, write_certificate(&self.workspace)?);
+        let serving = ["--bind-address=127.0.0.1", "--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key"];
+        let open = [&format!("--secure-port={port}"), "--authorization-always-allow-paths=/metrics"];
+        let scheduler = self.spawn_scheduler(configuration, &[&serving[..], &open].concat())?;
+        Ok((scheduler, Api::new(&format!("https://127.0.0.1:{port}"), authority.as_bytes(), "")))
+    }
+
+    fn spawn_scheduler(&self, mut configuration: Value, flags: &[&str]) -> Result<Process> {
         configuration["apiVersion"] = "kubescheduler.config.k8s.io/v1".into();
         configuration["kind"] = "KubeSchedulerConfiguration".into();
         configuration["leaderElection"] = json!({"leaderElect": false});
         configuration["clientConnection"] = json!({"kubeconfig": self.kubeconfig, "qps": 1000, "burst": 1000});
         let file = self.workspace.write("scheduler.json", configuration.to_string())?;
-        self.workspace
-            .spawn("kube-scheduler", program("kube-scheduler")?.arg("--secure-port=0").arg("--config").arg(file))
+        self.workspace.spawn("kube-scheduler", program("kube-scheduler")?.args(flags).arg("--config").arg(file))
     }
 
     fn start_controllers(&self, options: &Options) -> Result<Process> {

@@ -16,6 +16,7 @@ mod tally;
 pub mod tls;
 pub mod tools;
 mod trial;
+pub mod webhook;
 
 use std::{
     thread,

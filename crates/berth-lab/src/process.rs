@@ -79,6 +79,17 @@ impl Process {
         fs::read_to_string(&self.log).unwrap_or_default()
     }
 
+    /// Its resident memory in MB: now, and at its peak.
+    pub fn memory(&self) -> Result<[f64; 2]> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
+        let field = |name: &str| {
+            let kibibytes =
+                status.lines().find_map(|line| line.strip_prefix(name)?.strip_suffix("kB")?.trim().parse::<f64>().ok());
+            kibibytes.map(|size| size * 1.024e-3).context("the process has ended")
+        };
+        Ok([field("VmRSS:")?, field("VmHWM:")?])
+    }
+
     /// Sends it a signal, such as `TERM`.
     pub fn signal(&self, name: &str) -> Result<()> {
         run(Command::new("sh").args(["-c", &format!("kill -s {name} {}", self.child.id())])).map(drop)

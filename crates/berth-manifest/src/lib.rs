@@ -24,4 +24,4 @@ pub use error::{LoadError, ReadError};
 pub use loader::{Loader, Skipped};
 pub use snapshot::Snapshot;
 pub use sources::{Place, Sources};
-pub use yaml::write_yaml;
+pub use yaml::{read_item_both_ways, write_yaml};

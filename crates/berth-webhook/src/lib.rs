@@ -3,7 +3,7 @@
 mod certificates;
 mod metrics;
 pub mod policy;
-mod review;
+pub mod review;
 mod server;
 mod watch;
 

@@ -66,7 +66,8 @@ pub fn owned_by(mut object: Value, owner: &Value) -> Value {
 pub fn pod(owner: &Value, is_running: bool) -> Value {
     let name = format!("{}-~id~", berth_lab::text(owner, "/metadata/name"));
     let mut pod = owned_by(stored("v1", "Pod", owner["metadata"]["namespace"].as_str(), &name), owner);
-    let (template, token) = (&owner["spec"]["template"], "kube-api-access-~id~");
+    let (template, token) =
+        (&owner["spec"]["template"], if is_running { "kube-api-access-~id~" } else { "kube-api-access" });
     (pod["metadata"]["labels"], pod["metadata"]["creationTimestamp"], pod["spec"]) =
         (template["metadata"]["labels"].clone(), TIME.into(), template["spec"].clone());
     let sources = json!([
@@ -125,4 +126,19 @@ pub fn storage(namespace: &str, claim: &str, (key, value): (&str, &str)) -> [Val
     claim["spec"] = json!({"storageClassName": "disk", "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "10Gi"}}, "volumeName": name});
     (volume["status"], claim["status"]) = (json!({"phase": "Bound"}), json!({"phase": "Bound"}));
     [volume, claim]
+}
+
+/// The review of a new pod of 8 KB, with all its resources or with none.
+pub fn review(is_declared: bool) -> Value {
+    let mut spec = pod_spec("web", "250m");
+    let variable = |number| json!({"name": format!("SETTING_{number}"), "value": format!("value-{number:032}")});
+    spec["containers"][0]["env"] = (0..90).map(variable).collect();
+    if !is_declared {
+        spec["containers"][0]["resources"] = json!({});
+    }
+    let mut pod = pod(&workload("ReplicaSet", "default", "web", "web", 1, &spec), false);
+    pod["metadata"] = json!({"generateName": "web-", "namespace": "default", "labels": {"app": "web"}});
+    let request =
+        json!({"uid": "1", "operation": "CREATE", "kind": {"kind": "Pod"}, "namespace": "default", "object": pod});
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
 }

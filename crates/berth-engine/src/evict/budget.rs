@@ -56,11 +56,16 @@ impl Standing {
         let selected =
             budget.spec.selector.iter().flat_map(|selector| state.select_pods(&budget.metadata.namespace, selector));
         let pods = selected.cloned().collect_vec();
-        let healthy = pods.iter().filter(|pod| is_healthy(pod)).map(|pod| weight(pod)).sum();
         let is_batch = |pod: &Pod| {
-            pod.metadata.controller().is_some_and(|owner| matches!(owner.known_kind(), Some(Kind::Job | Kind::CronJob)))
+            pod.metadata
+                .controller()
+                .is_some_and(|owner| [Kind::Job, Kind::CronJob].iter().any(|kind| owner.kind == kind.name()))
         };
-        let steady = pods.iter().filter(|pod| is_healthy(pod) && !is_batch(pod)).map(|pod| weight(pod)).sum();
+        let (mut healthy, mut steady) = (0, 0);
+        for pod in pods.iter().filter(|pod| is_healthy(pod)) {
+            healthy += weight(pod);
+            steady += if is_batch(pod) { 0 } else { weight(pod) };
+        }
         let mut standing = Self {
             steady,
             budget: budget.clone(),
@@ -96,7 +101,7 @@ impl Standing {
     /// The sum of the replicas of the pods' distinct controllers.
     fn scale(&mut self, cluster: &Cluster, weight: &impl Fn(&Pod) -> usize) -> Result<usize, String> {
         let (mut known, mut unread) = (BTreeMap::new(), None);
-        for pod in self.pods.iter().unique_by(|pod| pod.metadata.controller()) {
+        for pod in self.pods.iter().dedup_by(|a, b| a.metadata.owner_references == b.metadata.owner_references) {
             match scale_behind(cluster, pod) {
                 Scale::None => {}
                 Scale::Known(kind, name, replicas) => _ = known.insert((kind, name), replicas),

@@ -20,17 +20,12 @@ pub enum Refusal {
     Budget(Box<Standing>),
 }
 
-/// The budgets that select a pod.
-pub fn budgets_of<'a>(state: &'a State, pod: &'a Pod) -> impl Iterator<Item = &'a Arc<PodDisruptionBudget>> {
-    state.cluster().all_in::<PodDisruptionBudget>(pod.namespace()).filter(|budget| budget.selects(pod))
-}
-
 /// What the API server would say to evicting a pod now. The first rule that applies decides.
 pub fn decide(state: &State, pod: &Pod) -> Result<(), Refusal> {
     if pod.status.phase == Phase::Pending || !pod.is_active() {
         return Ok(());
     }
-    let budget = match budgets_of(state, pod).at_most_one() {
+    let budget = match state.budgets_of(pod).at_most_one() {
         Ok(None) => return Ok(()),
         Ok(Some(budget)) => budget,
         Err(all) => return Err(Refusal::Overlap(all.cloned().collect())),

@@ -7,7 +7,7 @@ use berth_model::{
 use itertools::Itertools;
 
 use crate::{
-    evict::{self, Standing},
+    evict::Standing,
     schedule::State,
     why::Caveats,
     words::{agree, list},
@@ -54,7 +54,7 @@ pub(super) fn about(state: &State, nodes: &[Name]) -> Caveats {
             .note(format!("Custom controllers ({names}) are assumed to replace a pod with a copy, once it has ended."));
     }
     let budgets =
-        pods.iter().flat_map(|pod| evict::budgets_of(state, pod)).unique_by(|budget| budget.metadata.qualified_name());
+        pods.iter().flat_map(|pod| state.budgets_of(pod)).unique_by(|budget| budget.metadata.qualified_name());
     let standings = budgets.map(|budget| Standing::of(state, budget)).collect_vec();
     let assumed = list(
         standings

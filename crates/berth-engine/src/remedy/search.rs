@@ -95,7 +95,9 @@ fn attempt(
     for _ in 0..MAX_NEW_NODES {
         match owner.trial(&next.state) {
             Err(scene) if proposal.is_new_node() => {
-                if scene.missing >= missing {
+                // At this rate, even every group together would not be enough.
+                if missing.saturating_sub(scene.missing).saturating_mul(MAX_NEW_NODES * TARGETS) < scene.missing.max(1)
+                {
                     break;
                 }
                 missing = scene.missing;

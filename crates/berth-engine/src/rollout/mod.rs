@@ -27,6 +27,8 @@ use crate::{
 
 /// Stuck replicas past this many are counted, not listed.
 const MAX_STUCK: usize = 1000;
+/// Once replicas times nodes come to this, further replicas are dealt out in rounds instead of being scored.
+const SCORING_EFFORT: usize = 100_000;
 
 /// How far a workload gets.
 pub struct Rollout {
@@ -129,6 +131,22 @@ impl Rollout {
         self.state.place(pod, node);
         self.placed.push(Placement { pod: pod.clone(), node, feasible });
         true
+    }
+
+    /// Creates and places up to `count` replicas, from `number` on, and tells how many. None means that none fits.
+    fn add_replicas(&mut self, workload: &Workload, number: usize, count: usize) -> usize {
+        let first = self.create(workload, Replica::Numbered(number));
+        if self.placed.len() * self.state.nodes().len() < SCORING_EFFORT || first.claim_names().next().is_some() {
+            return self.try_place(&first).into();
+        }
+        let nodes = Cycle::new(&self.state, &first).round(&first, count);
+        let feasible = self.state.index().set_of(nodes.iter().copied());
+        for (number, &node) in (number..).zip(&nodes) {
+            let pod = self.create(workload, Replica::Numbered(number));
+            self.state.place(&pod, node);
+            self.placed.push(Placement { pod, node, feasible: feasible.clone() });
+        }
+        nodes.len()
     }
 
     fn place_or_record(&mut self, pod: Arc<Pod>) -> bool {

@@ -43,11 +43,10 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, mut pods: Vec<Arc
         let fitting = rollout.fitting();
         rollout.retry_stuck();
         while created < allowed(outdated.len()) {
-            let pod = rollout.create(workload, Replica::Numbered(created + 1));
-            if !rollout.try_place(&pod) {
-                break;
+            match rollout.add_replicas(workload, created + 1, allowed(outdated.len()) - created) {
+                0 => break,
+                added => created += added,
             }
-            created += 1;
         }
         if rollout.fitting() == fitting {
             break;

@@ -94,13 +94,14 @@ fn replica_set_hash(cluster: &Cluster, deployment: &Workload) -> Option<Name> {
 
 /// A workload's pods, directly or through its ReplicaSets or Jobs, that are neither finished nor terminating.
 pub fn active_pods(cluster: &Cluster, workload: &ObjectRef) -> Vec<Arc<Pod>> {
-    let is_direct = |pod: &Pod| {
-        pod.metadata
-            .controller()
-            .is_some_and(|owner| owner.name == workload.name && owner.known_kind() == Some(workload.kind))
+    let is_own = |pod: &Pod| {
+        let Some(owner) = pod.metadata.controller() else { return false };
+        (owner.name == workload.name && owner.known_kind() == Some(workload.kind))
+            || (matches!(owner.known_kind(), Some(Kind::ReplicaSet | Kind::Job))
+                && cluster.top_owner(pod).as_ref() == Some(workload))
     };
-    (cluster.all_in::<Pod>(&workload.namespace))
-        .filter(|pod| pod.is_active() && (is_direct(pod) || cluster.top_owner(pod).as_ref() == Some(workload)))
-        .cloned()
-        .collect()
+    // Replicas are neighbours, so their owner is looked up once.
+    let pods: Vec<_> = cluster.all_in::<Pod>(&workload.namespace).collect();
+    let runs = pods.chunk_by(|a, b| a.metadata.owner_references == b.metadata.owner_references);
+    runs.filter(|run| is_own(run[0])).flatten().filter(|pod| pod.is_active()).map(|pod| Arc::clone(pod)).collect()
 }

@@ -13,6 +13,9 @@ use super::{
     score,
 };
 
+/// A prime, so that steps of it reach every node. Neighbours by name tend to share a zone.
+const STRIDE: usize = 7919;
+
 /// The filters, prepared for one pod.
 pub struct Cycle<'a> {
     pub(super) state: &'a State,
@@ -50,16 +53,45 @@ impl<'a> Cycle<'a> {
 
     /// The nodes that would take the pod.
     pub fn feasible_nodes(&mut self) -> NodeSet {
-        let (state, index) = (self.state, self.state.index());
+        self.sample_nodes(usize::MAX, 0)
+    }
+
+    /// At most `count` of them, from all over the cluster. Each `turn` starts the search elsewhere.
+    pub fn sample_nodes(&mut self, count: usize, turn: usize) -> NodeSet {
+        let (state, candidates) = (self.state, self.candidates());
+        let length = candidates.len().max(1);
+        let stride = if length <= count || length.is_multiple_of(STRIDE) { 1 } else { STRIDE % length };
+        let next = |position: &usize| Some(position + stride - if position + stride < length { 0 } else { length });
+        let start = if length <= count { 0 } else { turn.wrapping_mul(count).wrapping_mul(stride) % length };
+        let order =
+            std::iter::successors(Some(start), next).take(candidates.len()).map(|position| candidates[position]);
+        state.index().set_of(order.filter(|id| self.fits(state.node(*id))).take(count))
+    }
+
+    /// The nodes that are worth a look.
+    fn candidates(&self) -> Vec<NodeId> {
         if !self.blockers.is_empty() {
-            return index.none();
+            return vec![];
         }
-        // In an upgrade, half of the nodes that a pod selects are cordoned.
-        let passes_cordon = !self.pod.node_name.is_empty() || self.pod.spec.tolerates(&Taint::CORDON);
-        let selected = index.selected_by(&self.pod.spec);
-        let open =
-            selected.ones().map(|id| state.node(id)).filter(|node| passes_cordon || !node.node.spec.unschedulable);
-        index.set_of(open.filter(|node| self.fits(node)).map(|node| node.id))
+        let mut selected = self.state.index().selected_by(&self.pod.spec);
+        self.filters.iter().for_each(|filter| filter.narrow(&mut selected));
+        if self.pod.node_name.is_empty() && !self.pod.spec.tolerates(&Taint::CORDON) {
+            selected.difference_with(self.state.cordoned());
+        }
+        selected.ones().collect()
+    }
+
+    /// Nodes that can each take one more pod like this at the same time, the emptiest first, without scoring.
+    /// The pod must have no claim, since two nodes could count on one volume.
+    pub fn round(mut self, pod: &Arc<Pod>, count: usize) -> Vec<NodeId> {
+        let (state, mut candidates) = (self.state, self.candidates());
+        candidates.sort_by_key(|id| state.node(*id).pods.len());
+        let takes = |id: &NodeId| {
+            let fits = self.fits(state.node(*id));
+            self.filters.iter_mut().filter(|_| fits).for_each(|filter| filter.update(pod, *id, 1));
+            fits
+        };
+        candidates.into_iter().filter(takes).take(count).collect()
     }
 
     /// Of the feasible nodes, those that the pod could get: its nominated node, else those that score best.

@@ -1,6 +1,7 @@
 //! The model of kube-scheduler 1.34 in its default configuration.
 
 mod blocker;
+mod budget_index;
 mod cycle;
 mod filters;
 mod node_index;

@@ -19,12 +19,12 @@ pub type NodeId = usize;
 pub type NodeSet = FixedBitSet;
 
 /// How one label divides the nodes into domains.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Topology {
-    domain_of: Vec<Option<u32>>,
-    /// The nodes that have the label. It may be shorter than other sets.
+    domain_of: Vec<Option<usize>>,
+    /// The nodes that have the label. It may have another length than other sets.
     pub labelled: NodeSet,
-    /// Each value of the label, sorted, with its nodes.
+    /// Each value of the label, sorted, with its nodes, sorted too.
     pub domains: Vec<(Name, Vec<NodeId>)>,
 }
 
@@ -39,7 +39,7 @@ impl Topology {
             }
         }
         let mut domain_of = vec![None; nodes.len()];
-        for (domain, members) in (0..).zip(by_value.values()) {
+        for (domain, members) in by_value.values().enumerate() {
             members.iter().for_each(|id| domain_of[*id] = Some(domain));
         }
         Self {
@@ -49,9 +49,46 @@ impl Topology {
         }
     }
 
+    /// Adds the next node, which has this value.
+    fn push(&mut self, value: Option<&Name>) {
+        let id = self.domain_of.len();
+        let domain = value.map(|value| {
+            self.domains.binary_search_by(|(known, _)| known.cmp(value)).unwrap_or_else(|new| {
+                self.domains.insert(new, (value.clone(), vec![]));
+                self.domain_of.iter_mut().flatten().for_each(|later| *later += usize::from(*later >= new));
+                new
+            })
+        });
+        if let Some(domain) = domain {
+            self.domains[domain].1.push(id);
+            self.labelled.grow_and_insert(id);
+        }
+        self.domain_of.push(domain);
+    }
+
+    /// Removes a node, whose place the last one takes.
+    fn swap_remove(&mut self, id: NodeId) {
+        let last = self.domain_of.len() - 1;
+        if let Some(domain) = self.domain_of.swap_remove(id) {
+            self.labelled.remove(id);
+            self.domains[domain].1.retain(|member| *member != id);
+            if self.domains[domain].1.is_empty() {
+                self.domains.remove(domain);
+                self.domain_of.iter_mut().flatten().for_each(|later| *later -= usize::from(*later > domain));
+            }
+        }
+        if let Some(domain) = self.domain(id) {
+            let members = &mut self.domains[domain].1;
+            members.pop();
+            members.insert(members.partition_point(|member| *member < id), id);
+            self.labelled.remove(last);
+            self.labelled.insert(id);
+        }
+    }
+
     /// The position of a node's domain in [`Self::domains`], if the node has the label.
     pub fn domain(&self, node: NodeId) -> Option<usize> {
-        self.domain_of.get(node).copied().flatten().map(|domain| domain as usize)
+        self.domain_of.get(node).copied().flatten()
     }
 
     /// The nodes on which the label has this value.
@@ -61,7 +98,7 @@ impl Topology {
 }
 
 /// The nodes' names and labels. A label's topology is worked out when it is first needed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct NodeIndex {
     nodes: Vec<Arc<Node>>,
     ids: FxHashMap<Name, NodeId>,
@@ -78,23 +115,22 @@ impl NodeIndex {
         Self { nodes, ids, topologies }
     }
 
-    /// The same with one more node, at the end.
-    pub(super) fn with(&self, node: &Arc<Node>) -> Self {
-        let keys = self.label_keys().chain(node.metadata.labels.keys());
-        let topologies = keys.map(|key| (key.clone(), OnceLock::new())).collect();
-        let mut index = Self { nodes: self.nodes.clone(), ids: self.ids.clone(), topologies };
-        index.ids.insert(node.name().clone(), index.nodes.len());
-        index.nodes.push(node.clone());
-        index
+    /// Adds a node at the end.
+    pub(super) fn push(&mut self, node: &Arc<Node>) {
+        let labels = &node.metadata.labels;
+        labels.keys().for_each(|key| _ = self.topologies.entry(key.clone()).or_default());
+        for (key, topology) in &mut self.topologies {
+            topology.get_mut().into_iter().for_each(|topology| topology.push(labels.get(key)));
+        }
+        self.ids.insert(node.name().clone(), self.nodes.len());
+        self.nodes.push(node.clone());
     }
 
-    /// The same without a node, whose place the last one takes.
-    pub(super) fn without(&self, id: NodeId) -> Self {
-        let topologies = self.label_keys().map(|key| (key.clone(), OnceLock::new())).collect();
-        let mut index = Self { nodes: self.nodes.clone(), ids: self.ids.clone(), topologies };
-        index.ids.remove(index.nodes.swap_remove(id).name());
-        index.ids.extend(index.nodes.get(id).map(|moved| (moved.name().clone(), id)));
-        index
+    /// Removes a node, whose place the last one takes.
+    pub(super) fn swap_remove(&mut self, id: NodeId) {
+        self.topologies.values_mut().filter_map(OnceLock::get_mut).for_each(|topology| topology.swap_remove(id));
+        self.ids.remove(self.nodes.swap_remove(id).name());
+        self.ids.extend(self.nodes.get(id).map(|moved| (moved.name().clone(), id)));
     }
 
     /// The node of this name.
@@ -198,5 +234,36 @@ impl NodeIndex {
         let mut set = self.none();
         selector.node_selector_terms.iter().for_each(|term| set.union_with(&nodes_of(term)));
         set
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn an_updated_index_equals_a_new_one(steps in prop::collection::vec((any::<bool>(), 0..6_usize), 0..40)) {
+            let mut index = NodeIndex::new(vec![]);
+            for (serial, (removes, number)) in steps.into_iter().enumerate() {
+                if removes && number < index.nodes.len() {
+                    index.swap_remove(number);
+                } else {
+                    let mut node = Node::default();
+                    node.metadata.name = serial.to_string().into();
+                    node.metadata.labels.insert(if number == 0 { "other" } else { "zone" }, number.to_string());
+                    index.push(&Arc::new(node));
+                }
+                let new = NodeIndex::new(index.nodes.clone());
+                let (own, expected) = (index.topology("zone"), new.topology("zone"));
+                prop_assert_eq!((&index.ids, &own.domains), (&new.ids, &expected.domains));
+                prop_assert!(own.labelled.ones().eq(expected.labelled.ones()));
+                prop_assert!((0..index.nodes.len()).all(|id| own.domain(id) == expected.domain(id)));
+            }
+        }
     }
 }

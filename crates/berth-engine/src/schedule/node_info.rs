@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use berth_model::{
     Labels, Name,
-    api::{CsiNode, Node, Pod, Taint, VolumeAttachment},
+    api::{CsiNode, Node, Pod, Taint, VolumeAttachment, resource},
 };
 
 use super::{Amounts, NodeId};
@@ -28,6 +28,8 @@ pub struct NodeInfo {
     pub nominated: Vec<Arc<Pod>>,
     /// What it offers.
     pub allocatable: Amounts,
+    /// How many pods it takes.
+    pub slots: usize,
     /// What its pods hold.
     pub requested: Amounts,
     /// The same, as scoring counts it.
@@ -42,10 +44,12 @@ pub struct NodeInfo {
 
 impl NodeInfo {
     pub(super) fn new(id: NodeId, node: Arc<Node>, csi: Option<Arc<CsiNode>>) -> Self {
+        let allocatable = Amounts::from(&node.status.allocatable);
         Self {
             id,
             group: node.group().cloned(),
-            allocatable: Amounts::from(&node.status.allocatable),
+            slots: usize::try_from(allocatable.get(resource::PODS)).unwrap_or_default(),
+            allocatable,
             node,
             csi,
             attachments: vec![],

@@ -104,7 +104,9 @@ impl PodIndex {
     }
 
     pub(super) fn remove(&mut self, pod: &Arc<Pod>) {
-        self.namespace_mut(pod).edit_lists(pod, |members| members.retain(|member| !Arc::ptr_eq(&member.pod, pod)));
+        self.namespace_mut(pod).edit_lists(pod, |members| {
+            members.iter().position(|member| Arc::ptr_eq(&member.pod, pod)).map(|position| members.remove(position));
+        });
     }
 
     fn namespace_mut(&mut self, pod: &Pod) -> &mut NamespacePods {

@@ -57,12 +57,21 @@ impl Amounts {
     }
 
     /// The amount of one resource.
+    #[inline]
     pub fn get(&self, name: &str) -> i64 {
         match name {
             resource::CPU => self.cpu,
             resource::MEMORY => self.memory,
             _ => self.others.iter().find(|(known, _)| known == name).map_or(0, |(_, amount)| *amount),
         }
+    }
+
+    /// Whether every amount is within what `offered` has left beside `taken`.
+    pub fn fit_beside(&self, taken: &Self, offered: &Self) -> bool {
+        let fits = |amount: i64, name: &str| amount <= 0 || amount <= offered.get(name).saturating_sub(taken.get(name));
+        fits(self.cpu, resource::CPU)
+            && fits(self.memory, resource::MEMORY)
+            && self.others.iter().all(|(name, amount)| fits(*amount, name))
     }
 
     /// The resources of which there is some.

@@ -1,14 +1,21 @@
 //! A cluster as the scheduler sees it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use berth_model::{
     Change, Cluster, Kind, Misfit, Name, Object, ObjectRef,
     admission::{self, Replica},
-    api::{CsiNode, LabelSelector, Node, NodeSpec, Pod, Taint, VolumeAttachment, Workload, annotation},
+    api::{
+        CsiNode, LabelSelector, Node, NodeSpec, Pod, PodDisruptionBudget, Taint, VolumeAttachment, Workload, annotation,
+    },
 };
 
-use super::{Cycle, NodeId, NodeIndex, NodeInfo, Placed, filters::VolumeBinding, pod_index::PodIndex};
+use itertools::Itertools;
+
+use super::{
+    Cycle, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, filters::VolumeBinding,
+    pod_index::PodIndex,
+};
 
 /// A [`Cluster`] with the indexes that the filters need, kept right as pods come and go.
 ///
@@ -21,6 +28,9 @@ pub struct State {
     pods: PodIndex,
     /// The pods that hold no place: waiting, finished, or on a node that is gone. Their `node` means nothing.
     unplaced: PodIndex,
+    cordoned: NodeSet,
+    /// Built when it is first needed.
+    budgets: Arc<OnceLock<BudgetIndex>>,
 }
 
 impl State {
@@ -33,6 +43,8 @@ impl State {
         let mut state = Self {
             cluster: cluster.clone(),
             nodes: nodes.iter().enumerate().map(info).collect(),
+            cordoned: nodes.iter().positions(|node| node.spec.unschedulable).collect(),
+            budgets: Arc::default(),
             index: Arc::new(NodeIndex::new(nodes)),
             pods: PodIndex::default(),
             unplaced: PodIndex::default(),
@@ -81,6 +93,21 @@ impl State {
         self.pods.select(namespace, selector).chain(self.unplaced.select(namespace, selector)).map(|placed| &placed.pod)
     }
 
+    /// The budgets that select a pod.
+    pub fn budgets_of(&self, pod: &Pod) -> impl Iterator<Item = &Arc<PodDisruptionBudget>> + use<'_> {
+        self.budgets.get_or_init(|| BudgetIndex::new(&self.cluster)).selecting(pod)
+    }
+
+    /// It may have another length than other sets.
+    pub(super) fn cordoned(&self) -> &NodeSet {
+        &self.cordoned
+    }
+
+    fn index_cordon(&mut self, id: NodeId) {
+        self.cordoned.grow(id + 1);
+        self.cordoned.set(id, self.nodes.get(id).is_some_and(|info| info.node.spec.unschedulable));
+    }
+
     /// Cordons a node, with the taint that the node controller then adds.
     pub fn cordon(&mut self, id: NodeId) {
         self.edit_node(&self.node(id).name().clone(), |spec| {
@@ -91,12 +118,13 @@ impl State {
         });
     }
 
-    /// Changes a node's taints or cordon, on which no index depends.
+    /// Changes a node's taints or cordon.
     pub fn edit_node(&mut self, name: &str, edit: impl FnOnce(&mut NodeSpec)) {
         let Some(info) = self.node_mut(name) else { return };
         edit(&mut Arc::make_mut(&mut info.node).spec);
-        let node = info.node.clone();
+        let (id, node) = (info.id, info.node.clone());
         self.cluster.insert(Object::Node(node));
+        self.index_cordon(id);
     }
 
     /// Supposes that a node is ready again.
@@ -107,7 +135,7 @@ impl State {
         });
     }
 
-    /// Changes objects on which no index depends: any but nodes, pods and attachments.
+    /// Changes objects on which no index depends: any but nodes, pods, attachments and budgets.
     pub fn edit_unindexed(&mut self, edit: impl FnOnce(&mut Cluster)) {
         edit(&mut self.cluster);
     }
@@ -118,6 +146,9 @@ impl State {
         let look_up =
             |cluster: &Cluster| cluster.object(reference.kind, &reference.namespace, &reference.name).cloned();
         change.apply(&mut changed)?;
+        if reference.kind == Kind::PodDisruptionBudget {
+            self.budgets = Arc::default();
+        }
         match (look_up(&self.cluster), look_up(&changed)) {
             (_, Some(Object::Pod(pod))) => _ = self.put_pod(Arc::unwrap_or_clone(pod)),
             (Some(Object::Pod(pod)), None) => self.remove_pod(&pod),
@@ -149,8 +180,9 @@ impl State {
         let gone = self.nodes[id].clone();
         gone.pods.iter().for_each(|pod| self.remove_pod(pod));
         self.cluster.remove(&ObjectRef::new(Kind::Node, &gone.node.metadata));
-        self.index = Arc::new(self.index.without(id));
+        Arc::make_mut(&mut self.index).swap_remove(id);
         self.nodes.swap_remove(id);
+        self.index_cordon(id);
         if let Some(moved) = self.nodes.get_mut(id) {
             Arc::make_mut(moved).id = id;
             for pod in &moved.pods {
@@ -174,8 +206,9 @@ impl State {
         let (id, node, csi) = (self.nodes.len(), Arc::new(node), csi.map(Arc::new));
         self.cluster.insert(Object::Node(node.clone()));
         csi.iter().for_each(|csi| _ = self.cluster.insert(Object::CSINode(csi.clone())));
-        self.index = Arc::new(self.index.with(&node));
+        Arc::make_mut(&mut self.index).push(&node);
         self.nodes.push(Arc::new(NodeInfo::new(id, node, csi)));
+        self.index_cordon(id);
         id
     }
 

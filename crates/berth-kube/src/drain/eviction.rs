@@ -2,10 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use berth_engine::{
-    evict::{self, Standing},
-    schedule::State,
-};
+use berth_engine::{evict::Standing, schedule::State};
 use berth_model::api::Pod;
 use http::{Method, StatusCode};
 use itertools::Itertools;
@@ -71,7 +68,7 @@ pub fn finished_pods(state: &State, order: &Order) -> Vec<Arc<Pod>> {
         return vec![];
     }
     let budgets = pods_to_remove(state, order)
-        .flat_map(|pod| evict::budgets_of(state, pod))
+        .flat_map(|pod| state.budgets_of(pod))
         .unique_by(|budget| budget.metadata.qualified_name());
     let on_nodes =
         state.cluster().all::<Pod>().filter(|pod| order.nodes.contains(&pod.node_name) && order.removes(pod)).cloned();

@@ -10,6 +10,7 @@ use std::io::{self, Write};
 
 pub(crate) use dump::read as read_whole;
 pub(crate) use quick::item_to_json;
+pub use quick::read_item_both_ways;
 pub(crate) use scalar::resolve_plain;
 use serde::Serialize;
 pub(crate) use stream::read;

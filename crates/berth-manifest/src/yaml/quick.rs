@@ -3,9 +3,9 @@
 //! It knows only what kubectl prints, and gives up at anything else, so that the general parser decides. A property
 //! test holds the two equal.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{MAX_DEPTH, resolve_plain};
+use super::{MAX_DEPTH, Node, resolve_plain};
 
 /// The general parser refuses a longer key.
 const MAX_KEY_BYTES: usize = 1000;
@@ -24,6 +24,12 @@ pub(crate) fn item_to_json(text: &str) -> Option<Vec<u8>> {
     reader.advance();
     reader.item(0, 0)?;
     reader.line.is_none().then_some(reader.json)
+}
+
+/// For tests and fuzzing: an item as the quick path reads it, if it does, and as the general parser does.
+pub fn read_item_both_ways(text: &str) -> Option<[Option<Value>; 2]> {
+    let quick = serde_json::from_slice::<Value>(&item_to_json(text)?).ok().map(|item| json!([[item]]));
+    Some([quick, Node::parse_all(text, 1).ok().map(|documents| json!(documents))])
 }
 
 struct Reader<'a> {
@@ -197,7 +203,6 @@ mod tests {
     };
 
     use super::*;
-    use crate::yaml::Node;
 
     const VALID: &str = "- kind: Pod\n  metadata:\n    note: |\n      a: b\n        c\n    labels:\n      n1: \"1\"\n      b: 'x: y'\n  list:\n  - a: 0644\n    b:\n      - --flag=a:b\n      - {}\n  - long text\n    folded\n  last: yes\n";
 
@@ -217,14 +222,8 @@ mod tests {
             for (start, length, piece) in damage {
                 text.replace_range(text.floor_char_boundary(start)..text.floor_char_boundary(start + length), &piece);
             }
-            let Some(quick) = item_to_json(&text) else { return Ok(()) };
-            let general = Node::parse_all(&text, 1).ok().map(|documents| serde_json::json!(documents));
-            prop_assert_eq!(
-                Some(serde_json::json!([[serde_json::from_slice::<Value>(&quick).unwrap()]])),
-                general,
-                "{}",
-                text
-            );
+            let Some([quick, general]) = read_item_both_ways(&text) else { return Ok(()) };
+            prop_assert!(quick.is_some() && quick == general, "{text}\n{quick:?}\n{general:?}");
             read.set(read.get() + 1);
             Ok(())
         };

@@ -47,7 +47,7 @@ struct GroupKind {
 
 /// What became of a review, as metrics and logs name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub(crate) enum Outcome {
     /// Not the creation of a pod.
     Ignored,
     Declared,
@@ -77,11 +77,13 @@ impl Outcome {
     }
 }
 
+/// An answered review.
 pub struct Answer {
+    /// The `AdmissionReview` to send back.
     pub body: Value,
-    pub outcome: Outcome,
-    pub uid: String,
-    pub namespace: String,
+    pub(crate) outcome: Outcome,
+    pub(crate) uid: String,
+    pub(crate) namespace: String,
 }
 
 impl<'a> Review<'a> {

@@ -156,6 +156,6 @@ fn a_misspelt_class_is_corrected_and_never_copied_to_the_volume() {
         remedies(&[nodes(&["node-a"]), storage.into(), vec![stored_pod("db", mounting("data"), json!({}))]].concat());
     assert_eq!(
         summaries(&found),
-        ["recreate claim data with the class local", "make a class or a volume that serves claim data"]
+        ["give claim data the class local", "make a class or a volume that serves claim data"]
     );
 }

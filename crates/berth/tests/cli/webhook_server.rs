@@ -5,13 +5,15 @@ use std::{
     net::TcpStream,
 };
 
-use berth_lab::{Workspace, wait_until};
+use berth_lab::{
+    Workspace, wait_until,
+    webhook::{Webhook, write_certificate},
+};
 use serde_json::{Value, json};
 
 use crate::support::{
     berth,
     objects::{merged, pod},
-    webhook::{Webhook, write_certificate},
 };
 
 const MEBI: usize = 1 << 20;
@@ -43,7 +45,7 @@ fn rest_of(mut stream: impl Read) -> String {
 #[test]
 fn it_answers_in_both_protocols_and_logs_nothing_of_a_pod() {
     let workspace = Workspace::new().unwrap();
-    let webhook = Webhook::with_files(&workspace, "", &[]);
+    let webhook = Webhook::with_files(crate::support::command(), &workspace, "", &[]).unwrap();
     assert!(patches(&webhook, review("hunter2"), false) && patches(&webhook, review("hunter2"), true));
     assert!(!patches(&webhook, review("").replace("\"containers\":[", "\"containers\":[\"hunter2\","), true));
     for (path, body, status, said) in [
@@ -64,7 +66,7 @@ fn it_answers_in_both_protocols_and_logs_nothing_of_a_pod() {
         r#"reviews_total{outcome="not_understood"}"#,
         r#"refusals_total{reason="malformed"}"#,
     ];
-    assert_eq!(series.map(|series| webhook.metric(series)), [2, 1, 2]);
+    assert_eq!(series.map(|series| webhook.metric(series).unwrap()), [2, 1, 2]);
     let log = webhook.process.log();
     assert!(log.contains(r#""outcome":"routed""#) && !log.contains("hunter2"), "{log}");
     assert!(log.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()), "{log}");
@@ -73,30 +75,34 @@ fn it_answers_in_both_protocols_and_logs_nothing_of_a_pod() {
 #[test]
 fn changed_files_are_taken_up_and_bad_ones_are_not() {
     let workspace = Workspace::new().unwrap();
-    let mut webhook = Webhook::with_files(&workspace, "", &[]);
+    let mut webhook = Webhook::with_files(crate::support::command(), &workspace, "", &[]).unwrap();
     workspace.write("berth.yaml", "routing: {exempt: {namespaces: [default]}}").unwrap();
     wait_until("the new configuration", || Ok(!patches(&webhook, review(""), false))).unwrap();
 
     workspace.write("berth.yaml", "routing: {mode: [").unwrap();
     workspace.write("tls.key", berth_lab::tls::Certificate::new().unwrap().key).unwrap();
-    webhook.wait_for_metric(r#"config_reloads_total{result="failure"}"#, 1);
-    webhook.wait_for_metric(r#"certificate_updates_total{result="failure"}"#, 1);
+    webhook.wait_for_metric(r#"config_reloads_total{result="failure"}"#, 1).unwrap();
+    webhook.wait_for_metric(r#"certificate_updates_total{result="failure"}"#, 1).unwrap();
     assert!(!patches(&webhook, review(""), false));
 
-    webhook.client.bundle = write_certificate(&workspace);
+    webhook.client.bundle = write_certificate(&workspace).unwrap();
     wait_until("the new certificate", || Ok(webhook.client.post("/mutate", review(""), false).is_ok())).unwrap();
 }
 
 #[test]
 fn its_own_namespace_is_exempt() {
     let workspace = Workspace::new().unwrap();
-    assert!(!patches(&Webhook::with_files(&workspace, "", &["-n", "default"]), review(""), false));
+    assert!(!patches(
+        &Webhook::with_files(crate::support::command(), &workspace, "", &["-n", "default"]).unwrap(),
+        review(""),
+        false
+    ));
 }
 
 #[test]
 fn bodies_work_up_to_the_limit() {
     let workspace = Workspace::new().unwrap();
-    let webhook = Webhook::with_files(&workspace, "", &[]);
+    let webhook = Webhook::with_files(crate::support::command(), &workspace, "", &[]).unwrap();
     assert!(patches(&webhook, review(&"x".repeat(20 * MEBI - review("").len())), true));
 
     let mut announced = webhook.client.connect().unwrap();
@@ -107,13 +113,13 @@ fn bodies_work_up_to_the_limit() {
     endless.write_all(b"POST /mutate HTTP/1.1\r\nhost: berth\r\ntransfer-encoding: chunked\r\n\r\n").unwrap();
     let chunk = format!("{MEBI:x}\r\n{}\r\n", " ".repeat(MEBI));
     assert!((0..200).any(|_| endless.write_all(chunk.as_bytes()).is_err()));
-    assert_eq!(webhook.metric(r#"refusals_total{reason="too_large"}"#), 2);
+    assert_eq!(webhook.metric(r#"refusals_total{reason="too_large"}"#).unwrap(), 2);
 }
 
 #[test]
 fn stalled_clients_and_floods_are_cut_off_while_good_requests_pass() {
     let workspace = Workspace::new().unwrap();
-    let webhook = Webhook::with_files(&workspace, "", &[]);
+    let webhook = Webhook::with_files(crate::support::command(), &workspace, "", &[]).unwrap();
     let silent: Vec<_> = (0..600).map(|_| TcpStream::connect(webhook.client.address).unwrap()).collect();
     let mut half_headers = webhook.client.connect().unwrap();
     half_headers.write_all(b"POST /mutate HTTP/1.1\r\n").unwrap();
@@ -123,11 +129,11 @@ fn stalled_clients_and_floods_are_cut_off_while_good_requests_pass() {
         let _ = stream.write_all(format!("{}{}", head(20 * MEBI), " ".repeat(17 * MEBI)).as_bytes());
         stream
     });
-    webhook.wait_for_metric(r#"refusals_total{reason="overloaded"}"#, 1);
+    webhook.wait_for_metric(r#"refusals_total{reason="overloaded"}"#, 1).unwrap();
     assert!(patches(&webhook, review(""), false));
     assert!(
-        webhook.metric("connections") <= 512
-            && webhook.metric(r#"refusals_total{reason="too_many_connections"}"#) >= 88
+        webhook.metric("connections").unwrap() <= 512
+            && webhook.metric(r#"refusals_total{reason="too_many_connections"}"#).unwrap() >= 88
     );
 
     assert!(hoarders.into_iter().map(rest_of).any(|answer| answer.starts_with("HTTP/1.1 408")));
@@ -137,7 +143,7 @@ fn stalled_clients_and_floods_are_cut_off_while_good_requests_pass() {
 #[test]
 fn sigterm_lets_a_request_in_flight_finish() {
     let workspace = Workspace::new().unwrap();
-    let mut webhook = Webhook::with_files(&workspace, "", &["--shutdown-delay=0"]);
+    let mut webhook = Webhook::with_files(crate::support::command(), &workspace, "", &["--shutdown-delay=0"]).unwrap();
     let (mut stream, body) = (webhook.client.connect().unwrap(), review(""));
     stream.write_all(head(body.len()).replace("host:", "expect: 100-continue\r\nhost:").as_bytes()).unwrap();
     stream.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();

@@ -1,13 +1,13 @@
 //! Replicas that manage their own certificate, against the real API server.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use berth_lab::{Api, ControlPlane, Options, text, wait_until};
-use serde_json::json;
-
-use crate::support::{
-    objects::pod,
+use berth_lab::{
+    Api, ControlPlane, Options, text, wait_until,
     webhook::{Webhook, is_routed, registration},
 };
+use serde_json::json;
+
+use crate::support::objects::pod;
 
 const SWITCHES: &str = r#"certificate_updates_total{result="success"}"#;
 
@@ -21,9 +21,10 @@ fn replicas_agree_on_a_certificate_and_renew_it_without_a_gap() {
         "--tls-name=127.0.0.1",
         "--certificate-lifetime=30s",
     ];
-    let mut replicas = [(); 3].map(|()| Webhook::spawn(&plane.workspace, &arguments));
+    let mut replicas =
+        [(); 3].map(|()| Webhook::spawn(crate::support::command(), &plane.workspace, &arguments).unwrap());
     let path = Api::path_of(&plane.api.create(&registration("berth", replicas[0].client.address, "")).unwrap());
-    replicas.iter_mut().for_each(Webhook::wait_until_ready);
+    replicas.iter_mut().try_for_each(Webhook::wait_until_ready).unwrap();
     let issued = |replicas: &[Webhook]| {
         replicas.iter().map(|replica| replica.process.log().matches("issued a certificate").count()).sum::<usize>()
     };
@@ -48,7 +49,7 @@ fn replicas_agree_on_a_certificate_and_renew_it_without_a_gap() {
     })
     .unwrap();
     assert_eq!((issued(&replicas), most), (2, 2));
-    assert!(replicas.iter().all(|replica| replica.metric(SWITCHES) == 2));
+    assert!(replicas.iter().all(|replica| replica.metric(SWITCHES).unwrap() == 2));
 
     plane.api.patch(&path, &json!([{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}])).unwrap();
     wait_until("the bundle to be repaired", || Ok(!bundle().is_empty())).unwrap();

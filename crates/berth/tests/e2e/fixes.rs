@@ -1,6 +1,9 @@
 //! Fixes, field history and warnings against a real API server.
 
-use berth_lab::{Api, ControlPlane, Options, text, wait_until};
+use berth_lab::{
+    Api, ControlPlane, Options, text, wait_until,
+    webhook::{Webhook, registration},
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -10,7 +13,6 @@ use crate::{
         objects::{merged, workload},
         repository,
         rule_cases::RuleCase,
-        webhook::{Webhook, registration},
     },
 };
 
@@ -158,7 +160,7 @@ fn a_dropped_field_is_reported_exactly_when_the_api_server_keeps_it() {
 #[test]
 fn kubectl_apply_warns_at_the_moment_that_a_host_port_is_removed() {
     let plane = plane();
-    let webhook = Webhook::with_files(&plane.workspace, "", &[]);
+    let webhook = Webhook::with_files(crate::support::command(), &plane.workspace, "", &[]).unwrap();
     let mut configuration = registration("warn", webhook.client.address, &webhook.client.bundle);
     configuration["kind"] = "ValidatingWebhookConfiguration".into();
     let rules = json!([{"apiGroups": ["apps"], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"], "resources": ["deployments"]}]);

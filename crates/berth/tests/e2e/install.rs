@@ -14,12 +14,13 @@ use berth_lab::{
     run, text,
     tools::{helm, tofu},
     wait_until,
+    webhook::is_routed,
 };
 use serde_json::{Value, json};
 
 use crate::{
     routing::wait_until_routing,
-    support::{berth_on, objects::pod, repository, webhook::is_routed},
+    support::{berth_on, objects::pod, repository},
 };
 
 const IMAGE: &str = "lab.invalid/berth";

@@ -10,6 +10,7 @@ use berth_lab::{
     tls::Certificate,
     tools::helm,
     wait_for, wait_until,
+    webhook::{Webhook, is_routed, registration},
 };
 use serde_json::{Value, json};
 
@@ -19,7 +20,6 @@ use crate::{
         berth, berth_on,
         objects::{REQUIRED, ZONE, declared, list, merged, node, object, pod, pool_node, workload},
         repository,
-        webhook::{Webhook, is_routed, registration},
     },
 };
 
@@ -71,7 +71,7 @@ fn pods_land_where_the_webhook_sends_them() {
     }
     // Configurations run in the order of their names.
     let _injectors = [start_injector(&plane, "a-before"), start_injector(&plane, "z-after")];
-    let webhook = Webhook::with_files(&plane.workspace, "", &[]);
+    let webhook = Webhook::with_files(crate::support::command(), &plane.workspace, "", &[]).unwrap();
     api.create(&registration("berth", webhook.client.address, &webhook.client.bundle)).unwrap();
     wait_until_routing(&plane, true);
 
@@ -154,7 +154,13 @@ fn the_webhook_the_policy_and_the_preview_agree() {
     let count = PODS_PER_CONFIGURATION * setting("BERTH_E2E_SCALE", 1);
     for (routing, label, taint) in &configurations {
         let pods: Vec<_> = (0..count).map(|number| routing_pod(&dice, number, *label, *taint)).collect();
-        let webhook = Webhook::with_files(&plane.workspace, &json!({"routing": routing}).to_string(), &[]);
+        let webhook = Webhook::with_files(
+            crate::support::command(),
+            &plane.workspace,
+            &json!({"routing": routing}).to_string(),
+            &[],
+        )
+        .unwrap();
         let config = plane.workspace.path().join("berth.yaml").display().to_string();
         let registered =
             plane.api.create(&registration("berth", webhook.client.address, &webhook.client.bundle)).unwrap();

@@ -3,7 +3,6 @@
 
 pub mod objects;
 pub mod rule_cases;
-pub mod webhook;
 
 use std::{
     collections::BTreeMap,

@@ -14,7 +14,6 @@ use crate::{
     luck::Luck,
     plan::BlockingKind,
     schedule::Amounts,
-    why,
     words::{agree, duration, list},
 };
 
@@ -34,10 +33,7 @@ impl Simulation {
         for pod in self.remaining(nodes) {
             self.blame(&pod, limit.filter(|_| out_of_time));
         }
-        let blocked = self
-            .ledger
-            .stories()
-            .any(|story| story.blocking.as_ref().is_some_and(|blocking| nodes.contains(&blocking.node)));
+        let blocked = nodes.iter().any(|node| self.ledger.is_blocked(node));
         if blocked && limit.is_some() {
             self.wait(deadline - self.now);
         }
@@ -149,7 +145,7 @@ impl Simulation {
         };
         if let Some(waiting) = absent.iter().find(|pod| pod.is_unscheduled()) {
             let subject = if is_new(waiting) { "the replacement of " } else { "" };
-            return format!("; {subject}{} finds no node: {}", name_today(waiting), why::cause(&self.state, waiting));
+            return format!("; {subject}{} finds no node: {}", name_today(waiting), self.cause(waiting));
         }
         let (new, unready): (Vec<&&Arc<Pod>>, Vec<_>) = absent.iter().partition(|pod| is_new(pod));
         match limit.filter(|_| !new.is_empty()) {

@@ -1,6 +1,9 @@
 //! What has happened to each pod, and to each workload's availability.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use berth_model::{
     Cluster, Kind, Name, ObjectRef,
@@ -14,7 +17,6 @@ use crate::{
     evict::is_healthy,
     plan::{Blocking, BlockingKind, Findings, Loss, Move, Outage, Stranded},
     schedule::State,
-    why,
     words::list_all,
 };
 
@@ -46,6 +48,7 @@ pub(super) struct Ledger {
     origins: FxHashMap<Key, Key>,
     ready_today: Arc<FxHashMap<ObjectRef, usize>>,
     today: Cluster,
+    blocked_nodes: BTreeSet<Name>,
     availability: BTreeMap<ObjectRef, Availability>,
 }
 
@@ -66,12 +69,14 @@ impl Ledger {
             origins: FxHashMap::default(),
             ready_today: Arc::new(ready_today),
             today: state.cluster().clone(),
+            blocked_nodes: BTreeSet::new(),
             availability: BTreeMap::new(),
         }
     }
 
-    pub fn stories(&self) -> impl Iterator<Item = &Story> {
-        self.stories.values()
+    /// Whether some pod blocks a node.
+    pub fn is_blocked(&self, node: &Name) -> bool {
+        self.blocked_nodes.contains(node)
     }
 
     fn origin(&self, key: &Key) -> Key {
@@ -137,6 +142,9 @@ impl Ledger {
         message: String,
         budgets: &[Arc<PodDisruptionBudget>],
     ) {
+        if self.story_of(&key_of(pod)).is_some_and(|story| story.blocking.is_none()) {
+            self.blocked_nodes.insert(node.clone());
+        }
         self.edit(pod, |story| {
             story.blocking.get_or_insert_with(|| Blocking {
                 pod: story.pod.metadata.qualified_name(),
@@ -166,7 +174,7 @@ impl Ledger {
     }
 
     /// The outcome, once nothing more will happen.
-    pub fn findings(&self, state: &State) -> Findings {
+    pub fn findings(&self, state: &State, cause: impl Fn(&Pod) -> String) -> Findings {
         let mut findings = Findings::default();
         let mut causes = FxHashMap::default();
         // A pod without a node today has nothing to lose, but it can still come to block.
@@ -195,7 +203,7 @@ impl Ledger {
                 }
                 Some(new) => {
                     let shape = (new.namespace(), &new.metadata.labels, &new.spec, new.claim_names().collect_vec());
-                    Some(causes.entry(shape).or_insert_with(|| why::cause(state, new)).clone())
+                    Some(causes.entry(shape).or_insert_with(|| cause(new)).clone())
                 }
                 // A pod that has not ended is told as blocking.
                 None => story.hindrance.clone().filter(|_| {

@@ -3,6 +3,7 @@
 //! A run always ends. Time moves only from one event to the next, each pod causes a bounded number of them, and a
 //! replacement that comes back to a draining node is named instead of being evicted again.
 
+mod backlog;
 mod care;
 mod controllers;
 mod drainer;
@@ -14,6 +15,7 @@ use std::{
     sync::Arc,
 };
 
+use backlog::Backlog;
 use berth_model::{
     Name, ObjectRef,
     api::{Phase, Pod, Taint},
@@ -22,11 +24,7 @@ use controllers::Vacancy;
 use ledger::Ledger;
 
 use super::{Findings, drain::Method};
-use crate::{
-    luck::Luck,
-    rollout::rolled_out,
-    schedule::{Cycle, NodeId, State},
-};
+use crate::{luck::Luck, rollout::rolled_out, schedule::State, why};
 
 pub type Seconds = u64;
 
@@ -70,6 +68,8 @@ pub struct Simulation {
     /// A taint that may stand in for the cordon, so that a pod that tolerates it may return too.
     pub other_cordon: Option<Taint>,
     pub method: Arc<Method>,
+    /// Whether the findings say why a pod finds no node. That takes a look at every node, and most runs are not told.
+    pub is_told: bool,
     /// For each pod that waits for a further replica, its Deployment and that replica.
     surges: BTreeMap<Key, (ObjectRef, Key)>,
     surged: BTreeSet<ObjectRef>,
@@ -81,8 +81,7 @@ pub struct Simulation {
     vacancies: Vec<Vacancy>,
     /// The pods that wait for the scheduler, oldest first.
     queue: Vec<Key>,
-    /// The pods that have been waiting from the start. They are tried again only when room appears.
-    backlog: Vec<Key>,
+    backlog: Backlog,
     /// A pod of this priority has nobody to preempt.
     lowest_priority: i32,
     /// How many evictions each Job, or each pod's index of one, has suffered.
@@ -106,13 +105,14 @@ impl Simulation {
             has_replaced_unready: false,
             other_cordon: None,
             method: Arc::default(),
+            is_told: true,
             surges: BTreeMap::new(),
             surged: BTreeSet::new(),
             events: BTreeMap::new(),
             serial: 0,
             vacancies: vec![],
             queue: vec![],
-            backlog: pods.all::<Pod>().filter(|pod| pod.is_unscheduled()).map(|pod| key_of(pod)).collect(),
+            backlog: Backlog::of(&pods),
             lowest_priority: pods.all::<Pod>().map(|pod| pod.priority()).min().unwrap_or_default(),
             job_failures: BTreeMap::new(),
             emptied: BTreeSet::new(),
@@ -122,36 +122,6 @@ impl Simulation {
             simulation.vacate(pod, false);
         }
         simulation
-    }
-
-    /// Lets the pods that have been waiting from the start try again, as they would when room appears.
-    pub fn retry_backlog(&mut self) {
-        self.queue.splice(0..0, self.backlog.drain(..));
-        self.react();
-        let (ledger, queue) = (&self.ledger, std::mem::take(&mut self.queue));
-        (self.queue, self.backlog) = queue.into_iter().partition(|key| ledger.story_of(key).is_some());
-    }
-
-    /// The same for new nodes. Most waiting pods fit none of them, and are spared a look at every other node.
-    pub fn offer_to_backlog(&mut self, nodes: &[NodeId]) {
-        let mut last: Option<(Arc<Pod>, bool)> = None;
-        let (hopeful, rest) = std::mem::take(&mut self.backlog).into_iter().partition(|key| {
-            let Some(pod) = self.pod(key) else { return false };
-            let known = last.take().filter(|(last, _)| last.is_placed_like(&pod)).map(|(_, fits)| fits);
-            let fits = known.unwrap_or_else(|| {
-                let selected = self.state.index().selected_by(&pod.spec);
-                let mut candidates = nodes.iter().filter(|node| selected.contains(**node)).peekable();
-                candidates.peek().is_some() && {
-                    let mut cycle = Cycle::new(&self.state, &pod);
-                    candidates.any(|node| cycle.fits(self.state.node(*node)))
-                }
-            });
-            last = Some((pod, fits));
-            fits
-        });
-        self.backlog = hopeful;
-        self.retry_backlog();
-        self.backlog.extend::<Vec<_>>(rest);
     }
 
     /// Lets this much time pass.
@@ -165,7 +135,16 @@ impl Simulation {
     pub fn finish(mut self) -> Findings {
         let seconds = self.now;
         while self.step(Seconds::MAX) {}
-        Findings { seconds, surged: self.surged.iter().cloned().collect(), ..self.ledger.findings(&self.state) }
+        Findings {
+            seconds,
+            surged: self.surged.iter().cloned().collect(),
+            ..self.ledger.findings(&self.state, |pod| self.cause(pod))
+        }
+    }
+
+    /// Why a pod finds no node.
+    fn cause(&self, pod: &Pod) -> String {
+        if self.is_told { why::cause(&self.state, pod) } else { String::new() }
     }
 
     /// Moves to the next events, unless there are none by `deadline`.

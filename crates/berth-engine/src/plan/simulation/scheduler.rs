@@ -1,6 +1,6 @@
 //! The scheduler's queue, and the replacements that come back to a node being emptied.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::{cmp::Reverse, collections::VecDeque, sync::Arc};
 
 use berth_model::{
     Name,
@@ -14,6 +14,9 @@ use crate::{
     schedule::{Cycle, NodeId, Preemption},
 };
 
+/// On a large cluster the scheduler too stops once it has found some nodes, and this is the least that it looks for.
+const SAMPLE: usize = 100;
+
 impl Simulation {
     /// Tries every waiting pod once, the most important first. True if that changed anything.
     pub(super) fn run_scheduler(&mut self) -> bool {
@@ -22,22 +25,33 @@ impl Simulation {
         let before = (queue.len(), self.serial);
         // The last pod that failed without changing anything. Those like it need not be tried.
         let mut failed: Option<Arc<Pod>> = None;
-        queue.retain(|key| {
-            let (pod, serial) =
-                (self.pod(key).filter(|pod| pod.is_unscheduled() && self.ledger.story_of(key).is_none()), self.serial);
-            let stays = pod.iter().zip(&failed).any(|(pod, last)| last.is_placed_like(pod)) || !self.try_schedule(key);
-            failed = pod.filter(|_| stays && serial == self.serial);
-            stays
-        });
-        self.queue = queue;
+        let mut queue = VecDeque::from(queue);
+        while let Some(key) = queue.pop_front() {
+            let (pod, serial) = (
+                self.pod(&key).filter(|pod| pod.is_unscheduled() && self.tolerated_cordon(pod).is_none()),
+                self.serial,
+            );
+            let stays = pod.iter().zip(&failed).any(|(pod, last)| last.is_placed_like(pod)) || !self.try_schedule(&key);
+            let is_settled = stays && serial == self.serial;
+            failed = pod.filter(|_| is_settled);
+            if !is_settled && let Some(next) = self.backlog.follower_of(&key) {
+                queue.push_front(next);
+            }
+            self.queue.extend(stays.then_some(key));
+        }
         before != (self.queue.len(), self.serial)
     }
 
-    /// False if the pod must go on waiting.
+    /// False if the pod stays in the queue.
     fn try_schedule(&mut self, key: &Key) -> bool {
         let Some(pod) = self.pod(key).filter(|pod| pod.is_unscheduled()) else { return true };
         let mut cycle = Cycle::new(&self.state, &pod);
-        let feasible = cycle.feasible_nodes();
+        let sees_all = self.tolerated_cordon(&pod).is_some() || !pod.status.nominated_node_name.is_empty();
+        let feasible = cycle.sample_nodes(if sees_all { usize::MAX } else { SAMPLE }, self.serial);
+        if let Some(affinity) = (feasible.is_clear() && !sees_all).then(|| self.tether(&pod)).flatten() {
+            self.backlog.parked.push((key.clone(), affinity));
+            return true;
+        }
         let favourites = cycle.favourites(&feasible);
         let name_of = |id: &&NodeId| self.luck.draw((key, self.state.index().name(**id)));
         let chosen = favourites.iter().min_by_key(name_of).copied();
@@ -92,10 +106,13 @@ impl Simulation {
         self.after(START_UP + probes.max().unwrap_or_default(), Event::Started(key_of(pod)));
     }
 
+    fn tolerated_cordon(&self, pod: &Pod) -> Option<Taint> {
+        [Some(Taint::CORDON), self.other_cordon.clone()].into_iter().flatten().find(|taint| pod.spec.tolerates(taint))
+    }
+
     /// Records a replacement that could be given a node that is being emptied.
     fn check_return(&mut self, pod: &Pod, favourites: &[NodeId]) {
-        let taints = [Some(&Taint::CORDON), self.other_cordon.as_ref()];
-        let Some(taint) = taints.into_iter().flatten().find(|taint| pod.spec.tolerates(taint)) else { return };
+        let Some(taint) = &self.tolerated_cordon(pod) else { return };
         let what = match taint {
             _ if pod.spec.tolerations.iter().any(|own| own.key.is_empty() && own.tolerates(taint)) => {
                 "every taint, the cordon's too".into()

@@ -94,6 +94,7 @@ pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Res
                 .max_unavailable
                 .map_or(1, |limit| limit.ceil_of(nodes.len()))
                 .clamp(1, nodes.len().min(MAX_UNAVAILABLE)),
+            is_told: false,
             spares: BTreeMap::new(),
         };
         let mut report = rehearse(&procedure, &|step| progress(group, step));
@@ -147,7 +148,11 @@ fn rehearse(procedure: &Procedure<'_>, progress: &dyn Fn(&str)) -> GroupReport {
     let (depends_on_order, orders_troubled) =
         (!runs.iter().map(gravity).all_equal(), runs.iter().filter(|run| run.findings.is_bad_news()).count());
     let max_unavailable = largest_safe_batch(procedure, &orders, &runs, progress);
-    let Run { findings, timeline, has_replaced_unready } = runs.swap_remove(worst);
+    let Run { findings, timeline, has_replaced_unready } = if runs[worst].findings.is_bad_news() {
+        Procedure { is_told: true, ..procedure.clone() }.play(&orders[worst].0, orders[worst].1, false)
+    } else {
+        runs.swap_remove(worst)
+    };
     let (spare_nodes, spares_suffice) = spares(procedure, &orders, &findings, progress);
 
     let nodes = procedure.nodes.iter().map(|node| node.name().clone()).collect_vec();

@@ -7,7 +7,6 @@ use itertools::Itertools;
 
 use super::procedure::zone_of;
 use crate::{
-    evict,
     luck::Luck,
     schedule::{Amounts, NodeInfo, State},
 };
@@ -21,7 +20,7 @@ pub(super) fn of<'a>(state: &State, nodes: &'a [NodeInfo]) -> Vec<(Vec<&'a NodeI
     let pods = |node: &'a NodeInfo| node.pods.iter().filter(|pod| !pod.is_node_agent());
     let is_tied_down =
         |pod: &Pod| pod.claim_names().next().is_some() || !pod.spec.affinity.pod_anti_affinity.required.is_empty();
-    let budget_of = |pod: &Pod| evict::budgets_of(state, pod).next().map(|budget| budget.metadata.qualified_name());
+    let budget_of = |pod: &Pod| state.budgets_of(pod).next().map(|budget| budget.metadata.qualified_name());
     let adverse = [
         nodes.iter().collect_vec(),
         // Nodes with pods of one budget or workload side by side, so that they share a batch.

@@ -34,6 +34,8 @@ pub(super) struct Procedure<'a> {
     pub platform: Platform,
     pub strategy: Strategy,
     pub max_unavailable: usize,
+    /// Whether its findings are to be shown, and need their causes.
+    pub is_told: bool,
     /// Nodes that are added to the group beforehand, and stay.
     pub spares: BTreeMap<Zone, usize>,
 }
@@ -68,6 +70,7 @@ impl Procedure<'_> {
     pub fn play(&self, order: &[&NodeInfo], luck: Luck, unready_is_inherited: bool) -> Run {
         let mut simulation = self.start.clone();
         (simulation.luck, simulation.unready_is_inherited) = (luck, unready_is_inherited);
+        simulation.is_told = self.is_told;
         simulation.other_cordon = self.platform.other_cordon();
         let mut launched = Vec::new();
         let models = self.models();

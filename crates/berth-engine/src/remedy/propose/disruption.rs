@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{Proposal, Step};
 use crate::{
-    evict::{self, Standing},
+    evict::Standing,
     plan::{Blocking, BlockingKind, Stranded},
     remedy::{command, loosenings, narrowed_tolerations, owner::Owner},
     rollout::active_pods,
@@ -180,8 +180,7 @@ fn for_overlap(state: &State, budgets: &[&Arc<PodDisruptionBudget>]) -> Vec<Prop
         let names = list_all(others.iter().map(|other| &other.budget.metadata.name));
         // The controller follows a pod for only one of its budgets, so the status of the others may be stale.
         let recounts = || others.iter().map(|other| Step::Command(command::recount(&reference(&other.budget))));
-        let (shared, alone): (Vec<_>, Vec<_>) =
-            own.pods.iter().partition(|pod| evict::budgets_of(state, pod).count() > 1);
+        let (shared, alone): (Vec<_>, Vec<_>) = own.pods.iter().partition(|pod| state.budgets_of(pod).count() > 1);
         let requirements = others
             .iter()
             .flat_map(|other| &other.budget.spec.selector)

@@ -1,15 +1,14 @@
 //! Keeps a pod near the pods that it needs, away from those that it avoids, and away from those that avoid it.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
 use berth_model::{
     Name,
     api::{Pod, PodAffinityTerm},
 };
-use rustc_hash::FxHashMap;
 
 use super::{Filter, NodeId, NodeInfo, Reason, State};
-use crate::schedule::{PodMatcher, Topology};
+use crate::schedule::{NodeSet, Placed, PodMatcher, Topology};
 
 pub const AFFINITY: &str = "node(s) didn't match pod affinity rules";
 pub const ANTI_AFFINITY: &str = "node(s) didn't match pod anti-affinity rules";
@@ -18,28 +17,47 @@ pub const EXISTING_ANTI_AFFINITY: &str = "node(s) didn't satisfy existing pods a
 /// How many pods of some sort each domain holds, and one of them to name.
 struct Census<'a> {
     topology: &'a Topology,
-    occupied: FxHashMap<usize, (i64, Arc<Pod>)>,
+    /// Each domain's position in `occupied`, counted from one, or zero.
+    positions: Vec<usize>,
+    /// A domain, its count and its witness.
+    occupied: Vec<(usize, i64, Cow<'a, Arc<Pod>>)>,
     total: i64,
 }
 
 impl<'a> Census<'a> {
     fn new(state: &'a State, key: &str) -> Self {
-        Self { topology: state.index().topology(key), occupied: FxHashMap::default(), total: 0 }
+        let topology = state.index().topology(key);
+        Self { topology, positions: vec![0; topology.domains.len()], occupied: vec![], total: 0 }
     }
 
-    fn add(&mut self, pod: &Arc<Pod>, node: NodeId, delta: i64) {
+    fn add(&mut self, pod: Cow<'a, Arc<Pod>>, node: NodeId, delta: i64) {
         let Some(domain) = self.topology.domain(node) else { return };
-        let (count, witness) = self.occupied.entry(domain).or_insert_with(|| (0, pod.clone()));
-        if *count == 0 {
-            *witness = pod.clone();
-        }
-        *count += delta;
         self.total += delta;
+        if let Some(position) = self.positions[domain].checked_sub(1) {
+            let (_, count, witness) = &mut self.occupied[position];
+            if *count == 0 {
+                *witness = pod;
+            }
+            *count += delta;
+        } else {
+            self.occupied.push((domain, delta, pod));
+            self.positions[domain] = self.occupied.len();
+        }
+    }
+
+    fn add_all(&mut self, pods: impl IntoIterator<Item = &'a Placed>) {
+        pods.into_iter().for_each(|placed| self.add(Cow::Borrowed(&placed.pod), placed.node, 1));
     }
 
     /// One of the pods in a node's domain.
     fn near(&self, node: NodeId) -> Option<&Arc<Pod>> {
-        self.occupied.get(&self.topology.domain(node)?).filter(|(count, _)| *count > 0).map(|(_, witness)| witness)
+        let (_, count, witness) = &self.occupied[self.positions[self.topology.domain(node)?].checked_sub(1)?];
+        (*count > 0).then_some(witness)
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        let occupied = self.occupied.iter().filter(|(_, count, _)| *count > 0);
+        occupied.flat_map(|(domain, ..)| self.topology.domains[*domain].1.iter().copied())
     }
 }
 
@@ -70,11 +88,11 @@ impl<'a> InterPodAffinity<'a> {
             state.pods().matching(&first).for_each(|placed| filter.count_needed(&placed.pod, placed.node, 1));
         }
         for (matcher, census) in &mut filter.avoided {
-            state.pods().matching(matcher).for_each(|placed| census.add(&placed.pod, placed.node, 1));
+            census.add_all(state.pods().matching(matcher));
         }
         for (home, term, holders) in state.pods().anti_affinity_terms(pod) {
             if let Some(census) = filter.census_if_repelled(home, term) {
-                holders.iter().for_each(|placed| census.add(&placed.pod, placed.node, 1));
+                census.add_all(holders);
             }
         }
         // As upstream: once skipped, the filter does not see the anti-affinity of nominated pods either.
@@ -84,7 +102,7 @@ impl<'a> InterPodAffinity<'a> {
 
     fn count_needed(&mut self, other: &Arc<Pod>, node: NodeId, delta: i64) {
         if self.needed.iter().all(|(matcher, _)| matcher.matches(other)) {
-            self.needed.iter_mut().for_each(|(_, census)| census.add(other, node, delta));
+            self.needed.iter_mut().for_each(|(_, census)| census.add(Cow::Owned(other.clone()), node, delta));
         }
     }
 
@@ -113,14 +131,19 @@ impl Filter for InterPodAffinity<'_> {
         }
     }
 
+    fn narrow(&self, nodes: &mut NodeSet) {
+        let unwelcome = self.avoided.iter().map(|(_, census)| census).chain(self.repelling.values());
+        unwelcome.flat_map(Census::nodes).for_each(|node| nodes.remove(node));
+    }
+
     fn update(&mut self, other: &Arc<Pod>, node: NodeId, delta: i64) {
         self.count_needed(other, node, delta);
         for (_, census) in self.avoided.iter_mut().filter(|(matcher, _)| matcher.matches(other)) {
-            census.add(other, node, delta);
+            census.add(Cow::Owned(other.clone()), node, delta);
         }
         for term in &other.spec.affinity.pod_anti_affinity.required {
             if let Some(census) = self.census_if_repelled(other.namespace(), term) {
-                census.add(other, node, delta);
+                census.add(Cow::Owned(other.clone()), node, delta);
             }
         }
     }

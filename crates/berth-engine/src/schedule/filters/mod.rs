@@ -22,7 +22,7 @@ use berth_model::api::Pod;
 use serde::Serialize;
 pub(super) use volume_binding::VolumeBinding;
 
-use super::{Blocker, NodeId, NodeInfo, Reason, State};
+use super::{Blocker, NodeId, NodeInfo, NodeSet, Reason, State};
 
 /// The filters, in the order in which the scheduler runs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -45,6 +45,9 @@ pub enum Plugin {
 pub(super) trait Filter {
     /// Adds every objection that the filter has to a node, the scheduler's first.
     fn check(&self, node: &NodeInfo, reasons: &mut Vec<Reason>);
+
+    /// Takes out nodes that it is sure to refuse, if it knows them without a look at each.
+    fn narrow(&self, _nodes: &mut NodeSet) {}
 
     /// Supposes that `other` joins (`delta` 1) or leaves (-1) the node that is checked next.
     fn update(&mut self, _other: &Arc<Pod>, _node: NodeId, _delta: i64) {}

@@ -2,10 +2,7 @@
 
 use std::borrow::Cow;
 
-use berth_model::{
-    Name,
-    api::{Pod, resource},
-};
+use berth_model::api::{Pod, resource};
 
 use super::{Filter, NodeInfo, Reason};
 use crate::schedule::Amounts;
@@ -21,30 +18,25 @@ pub fn insufficient(name: &str) -> Cow<'static, str> {
 }
 
 /// Only what the pod requests is checked, so it can land on a node that is overcommitted in something else.
-pub struct NodeResourcesFit(Vec<(Name, i64)>);
+pub struct NodeResourcesFit(Amounts);
 
 impl NodeResourcesFit {
     pub fn pre_filter(pod: &Pod) -> Self {
-        Self(Amounts::asked_by(pod).iter().collect())
+        Self(Amounts::asked_by(pod))
     }
 }
 
 impl Filter for NodeResourcesFit {
     fn check(&self, node: &NodeInfo, reasons: &mut Vec<Reason>) {
-        if node.pods.len() >= usize::try_from(node.allocatable.get(resource::PODS)).unwrap_or_default() {
+        if node.pods.len() >= node.slots {
             reasons.push(Reason::TooManyPods);
         }
-        for (resource, requested) in &self.0 {
-            let free = node.free(resource);
-            if *requested > free {
-                let allocatable = node.allocatable.get(resource);
-                reasons.push(Reason::Insufficient {
-                    resource: resource.clone(),
-                    requested: *requested,
-                    free,
-                    allocatable,
-                });
-            }
+        if self.0.fit_beside(&node.requested, &node.allocatable) {
+            return;
+        }
+        for (resource, requested) in self.0.iter().filter(|(resource, requested)| *requested > node.free(resource)) {
+            let (free, allocatable) = (node.free(&resource), node.allocatable.get(&resource));
+            reasons.push(Reason::Insufficient { resource, requested, free, allocatable });
         }
     }
 }

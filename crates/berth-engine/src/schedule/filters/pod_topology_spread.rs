@@ -11,6 +11,9 @@ use crate::schedule::{NodeSet, Skew, Topology};
 pub const SKEWED: &str = "node(s) didn't match pod topology spread constraints";
 pub const LABEL_MISSING: &str = "node(s) didn't match pod topology spread constraints (missing required label)";
 
+/// Up to this many, as with zones, the emptiest are found again after each change.
+const FEW_DOMAINS: usize = 32;
+
 pub struct PodTopologySpread<'a> {
     pod: &'a Pod,
     spreads: Vec<Spread<'a>>,
@@ -26,8 +29,8 @@ struct Spread<'a> {
     /// Matching pods by domain; `None` for a domain without an eligible node.
     counts: Vec<Option<i64>>,
     domains: usize,
-    /// The two emptiest domains, as count and domain. Two are enough because [`Filter::update`] changes only the
-    /// domain of the node that is checked next. Any lasting change means a new cycle, and a new count.
+    /// The two emptiest domains, as count and domain. Two are enough for a change in the domain of the node that is
+    /// checked next. As pods are added to many domains they become too low, which can only refuse more nodes.
     emptiest: Vec<(i64, usize)>,
     matches_itself: bool,
 }
@@ -47,6 +50,11 @@ impl<'a> PodTopologySpread<'a> {
             hard.into_iter().map(|(position, constraint)| Spread::new(state, pod, position, constraint, &labelled));
         Some(Self { pod, spreads: spreads.collect() })
     }
+}
+
+/// Each domain that counts, as its count and itself.
+fn counted(counts: &[Option<i64>]) -> impl Iterator<Item = (i64, usize)> {
+    counts.iter().enumerate().filter_map(|(domain, count)| Some(((*count)?, domain)))
 }
 
 impl<'a> Spread<'a> {
@@ -76,7 +84,6 @@ impl<'a> Spread<'a> {
                 *count += 1;
             }
         }
-        let counted = || counts.iter().enumerate().filter_map(|(domain, count)| Some(((*count)?, domain)));
         Self {
             position,
             constraint,
@@ -84,8 +91,8 @@ impl<'a> Spread<'a> {
             selector,
             topology,
             eligible,
-            domains: counted().count(),
-            emptiest: counted().k_smallest(2).collect(),
+            domains: counted(&counts).count(),
+            emptiest: counted(&counts).k_smallest(2).collect(),
             counts,
         }
     }
@@ -119,6 +126,9 @@ impl Filter for PodTopologySpread<'_> {
                 && let Some(count) = spread.topology.domain(node).and_then(|domain| spread.counts[domain].as_mut())
             {
                 *count += delta;
+                if spread.counts.len() <= FEW_DOMAINS {
+                    spread.emptiest = counted(&spread.counts).k_smallest(2).collect();
+                }
             }
         }
     }

@@ -47,25 +47,26 @@ fn normalized(nodes: &[&NodeInfo], raw: impl Fn(&NodeInfo) -> i64) -> Vec<i64> {
     scores.into_iter().map(|score| score * MAX_SCORE / highest).collect()
 }
 
-/// For CPU and for memory, the share of the node that would be free, out of `scale`.
-fn free_shares(node: &NodeInfo, held: &Amounts, added: &Amounts, scale: i64) -> [i64; 2] {
-    [resource::CPU, resource::MEMORY].map(|name| {
-        let capacity = i128::from(node.allocatable.get(name)).max(1);
-        let free = capacity - i128::from(held.get(name)) - i128::from(added.get(name));
-        i64::try_from(free.clamp(0, capacity) * i128::from(scale) / capacity).unwrap_or_default()
-    })
+/// For CPU and for memory, what the node offers, and how much of that would be taken.
+fn usage(node: &NodeInfo, held: &Amounts, added: &Amounts) -> [(i64, i64); 2] {
+    let of = |name| {
+        let capacity = node.allocatable.get(name).max(1);
+        (capacity, held.get(name).saturating_add(added.get(name)).clamp(0, capacity))
+    };
+    [of(resource::CPU), of(resource::MEMORY)]
 }
 
 fn least_allocated(node: &NodeInfo, scored: &Amounts) -> i64 {
-    let [cpu, memory] = free_shares(node, &node.scored, scored, MAX_SCORE);
+    let [cpu, memory] = usage(node, &node.scored, scored)
+        .map(|(capacity, taken)| (capacity - taken).saturating_mul(MAX_SCORE) / capacity);
     i64::midpoint(cpu, memory)
 }
 
+#[expect(clippy::cast_precision_loss, clippy::cast_possible_truncation, reason = "the scheduler's own arithmetic")]
 fn balance(node: &NodeInfo, asked: &Amounts) -> i64 {
-    const SCALE: i64 = 1_000_000_000;
     if asked.get(resource::CPU) == 0 && asked.get(resource::MEMORY) == 0 {
         return 0;
     }
-    let [cpu, memory] = free_shares(node, &node.requested, asked, SCALE);
-    (SCALE - (cpu - memory).abs() / 2) * MAX_SCORE / SCALE
+    let [cpu, memory] = usage(node, &node.requested, asked).map(|(capacity, taken)| taken as f64 / capacity as f64);
+    ((1.0 - (cpu - memory).abs() / 2.0) * MAX_SCORE as f64) as i64
 }

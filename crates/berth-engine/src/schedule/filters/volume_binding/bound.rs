@@ -37,6 +37,11 @@ impl<'a> BoundClaim<'a> {
         Self { claim, volume, reach, migrated }
     }
 
+    /// The only nodes that reach its volume, unless that depends on their drivers.
+    pub fn reach(&self) -> Option<&NodeSet> {
+        self.reach.as_ref().filter(|_| self.migrated.is_none()).map(|reach| &reach.nodes)
+    }
+
     pub fn check(&self, node: &NodeInfo) -> Option<Reason> {
         let Some(volume) = self.volume else { return Some(Reason::VolumeNotFound(self.claim.clone())) };
         let reach = match (&self.migrated, &node.csi) {

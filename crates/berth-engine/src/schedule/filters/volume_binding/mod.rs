@@ -13,7 +13,7 @@ use bound::BoundClaim;
 use itertools::Itertools;
 use waiting::{Binding, WaitingClaim};
 
-use super::{Blocker, Filter, NodeInfo, Reason, State};
+use super::{Blocker, Filter, NodeInfo, NodeSet, Reason, State};
 
 pub const NODE_CONFLICT: &str = "node(s) didn't match PersistentVolume's node affinity";
 pub const BIND_CONFLICT: &str = "node(s) didn't find available persistent volumes to bind";
@@ -62,6 +62,10 @@ impl Filter for VolumeBinding<'_> {
         let mut taken = Vec::new();
         let here = self.waiting.iter().filter(|waiting| !elsewhere(waiting));
         reasons.extend(here.filter_map(|waiting| waiting.serve(node, &mut taken).err()));
+    }
+
+    fn narrow(&self, nodes: &mut NodeSet) {
+        self.bound.iter().filter_map(BoundClaim::reach).for_each(|reach| nodes.intersect_with(reach));
     }
 }
 

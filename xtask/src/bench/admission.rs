@@ -1,0 +1,49 @@
+//! How long the API server takes to create a pod: without routing, with the webhook, and with the native policy.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use berth_lab::{
+    ControlPlane, Options, wait_until,
+    webhook::{Webhook, is_routed, registration},
+};
+
+use super::{bed::Bed, objects};
+
+const WARM_UP: usize = 100;
+const PODS: usize = 1000;
+
+pub fn run(bed: &Bed) -> Result<()> {
+    let start = || ControlPlane::start(&Options { api_server_only: true, ..Options::default() }.with_native_policies());
+    let planes = [start()?, start()?, start()?];
+    let [_, with_webhook, with_policy] = &planes;
+    let webhook = Webhook::with_files(bed.command(), &with_webhook.workspace, "", &[])?;
+    with_webhook.api.create(&registration("berth", webhook.client.address, &webhook.client.bundle))?;
+    let policy = berth_lab::run(bed.command().args(["webhook", "policy", "--api-version=v1beta1"]))?;
+    with_policy.apply(&with_policy.workspace.write("policy.yaml", policy)?)?;
+    let pod = |is_declared| objects::review(is_declared)["request"]["object"].take();
+    for plane in [with_webhook, with_policy] {
+        wait_until("routing", || Ok(plane.api.dry_run(&pod(false)).is_ok_and(|pod| is_routed(&pod))))?;
+    }
+
+    println!("\n| Milliseconds to create, p50 / p99 | No admission | Webhook | Policy |\n|---|---|---|---|");
+    for (name, is_declared) in [("A pod that declares its resources", true), ("A pod that is routed", false)] {
+        let (pod, mut times) = (pod(is_declared), [const { Vec::<Duration>::new() }; 3]);
+        // In turns, so that all three meet the same noise.
+        for _ in 0..WARM_UP + PODS {
+            for (number, (plane, times)) in planes.iter().zip(&mut times).enumerate() {
+                let start = Instant::now();
+                let created = plane.api.create(&pod)?;
+                times.push(start.elapsed());
+                ensure!(is_routed(&created) == (number > 0 && !is_declared), "admission failed open");
+            }
+        }
+        let cells = times.map(|mut times| {
+            times.drain(..WARM_UP);
+            times.sort();
+            [50, 99].map(|percent| format!("{:.2}", times[PODS * percent / 100].as_secs_f64() * 1e3)).join(" / ")
+        });
+        println!("| {name} | {} |", cells.join(" | "));
+    }
+    Ok(())
+}
