@@ -102,6 +102,11 @@ impl Piece {
             return items.try_for_each(|item| self.decode_part(item, &own.of_items(), depth + 1, into));
         } else if let Some(error) = self.syntax_error() {
             return Err(error);
+        } else if let Some(meant) = own.misspelt_kind() {
+            return Err(ReadError::invalid(
+                self.line,
+                format!("{} has no kind {}; did you mean {meant}?", own.api_version, own.kind),
+            ));
         }
         into.count += 1;
         Ok(())
@@ -142,6 +147,13 @@ impl TypeMeta {
 
     pub fn missing(&self) -> Option<&'static str> {
         if self.kind.is_empty() { Some("kind") } else { self.api_version.is_empty().then_some("apiVersion") }
+    }
+
+    /// A kind that berth reads and that this differs from only in case or punctuation. It must not be passed over.
+    fn misspelt_kind(&self) -> Option<Kind> {
+        let letters = self.kind.trim_matches(|c: char| !c.is_alphanumeric());
+        let meant = Kind::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(letters))?;
+        Kind::of(&self.api_version, meant.name())
     }
 
     pub fn is_list(&self) -> bool {

@@ -8,8 +8,6 @@ const BINARY_SUFFIXES: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const DECIMAL_SUFFIXES: [&str; 6] = ["k", "M", "G", "T", "P", "E"];
 /// The API server caps a quantity at the largest 64-bit integer.
 const MAX_MILLI: i128 = i64::MAX as i128 * 1000;
-/// More digits than this, times 2^60 for `Ei`, would overflow 128 bits.
-const SIGNIFICANT_DIGITS: usize = 20;
 
 /// An amount in thousandths, rounded up as the API server stores it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -71,15 +69,19 @@ fn parse_milli(text: &str) -> Option<i128> {
     let end = unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len());
     let (number, suffix) = unsigned.split_at(end);
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    if fraction.contains('.') || whole.len() + fraction.len() == 0 {
+    let (shift, exponent) = scale_of(suffix)?;
+    // The API server takes most suffixes without a number for zero, as when a template's value is missing.
+    let lacks_number = whole.len() + fraction.len() == 0 && (text.is_empty() || shift > 40 || exponent < -9);
+    if fraction.contains('.') || lacks_number {
         return None;
     }
-    let (shift, exponent) = scale_of(suffix)?;
+    // More digits would overflow 128 bits once they are shifted.
+    let significant_digits = (127 - shift as usize) * 3 / 10;
     let mut exponent = exponent + 3 - i64::try_from(fraction.len()).ok()?;
 
     let (mut mantissa, mut inexact) = (0_u128, false);
     for (position, digit) in whole.bytes().chain(fraction.bytes()).skip_while(|digit| *digit == b'0').enumerate() {
-        if position < SIGNIFICANT_DIGITS {
+        if position < significant_digits {
             mantissa = mantissa * 10 + u128::from(digit - b'0');
         } else {
             exponent += 1;
@@ -178,6 +180,8 @@ mod tests {
     fn parses_every_notation() {
         for (text, milli) in [
             ("0", 0),
+            ("Mi", 0),
+            ("1076021640249570282701m", 1_076_021_640_249_570_282_701),
             ("100m", 100),
             ("0.1", 100),
             (".5", 500),
@@ -202,7 +206,7 @@ mod tests {
 
     #[test]
     fn refuses_what_is_no_quantity() {
-        for text in ["", "Mi", "1K", "1GB", "1 Gi", "1.2.3", "1e", "1e1.5", "--1", "一"] {
+        for text in ["", "Pi", "1K", "1GB", "1 Gi", "1.2.3", "1e", "1e1.5", "--1", "一"] {
             assert!(text.parse::<Quantity>().is_err(), "{text}");
         }
     }
@@ -220,8 +224,7 @@ mod tests {
         #[test]
         fn printing_loses_nothing(text in "-?[0-9]{1,12}(\\.[0-9]{0,6})?(m|k|M|Ki|Mi|e-?[0-3])?") {
             let quantity: Quantity = text.parse().unwrap();
-            prop_assume!(quantity.0.abs() < 10_i128.pow(20));
-            prop_assert_eq!(quantity.to_string().parse(), Ok(quantity));
+                prop_assert_eq!(quantity.to_string().parse(), Ok(quantity));
         }
     }
 }

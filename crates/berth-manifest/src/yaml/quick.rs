@@ -28,8 +28,10 @@ pub(crate) fn item_to_json(text: &str) -> Option<Vec<u8>> {
 
 /// For tests and fuzzing: an item as the quick path reads it, if it does, and as the general parser does.
 pub fn read_item_both_ways(text: &str) -> Option<[Option<Value>; 2]> {
-    let quick = serde_json::from_slice::<Value>(&item_to_json(text)?).ok().map(|item| json!([[item]]));
-    Some([quick, Node::parse_all(text, 1).ok().map(|documents| json!(documents))])
+    let decode = |json: &[u8]| serde_json::from_slice::<Value>(json).ok();
+    let quick = decode(&item_to_json(text)?).map(|item| json!([[item]]));
+    let general = Node::parse_all(text, 1).ok();
+    Some([quick, general.and_then(|documents| documents.iter().map(|tree| decode(&tree.to_json())).collect())])
 }
 
 struct Reader<'a> {

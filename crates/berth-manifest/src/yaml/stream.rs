@@ -14,10 +14,18 @@ use crate::{
 
 /// Reads documents until the input ends. `first_line` is the line on which `reader` stands.
 pub(crate) fn read(reader: impl BufRead, first_line: usize, documents: &mut Documents<'_>) -> Result<(), ReadError> {
-    let mut characters = Characters { reader, text: String::new(), position: 0, line: first_line, failure: None };
+    let mut characters =
+        Characters { reader, text: String::new(), position: 0, line: first_line, failure: None, odd_space: None };
     let result =
         read_documents(TreeBuilder::new(Parser::new_from_fallible_iter(&mut characters), first_line), documents);
-    characters.failure.map_or(result, Err)
+    match (characters.failure, result, characters.odd_space) {
+        (Some(failure), ..) => Err(failure),
+        // The parser stumbles on the line after it.
+        (None, Err(error), Some(line)) if error.line().is_some_and(|own| own.abs_diff(line) <= 1) => Err(
+            ReadError::invalid(line, "invalid YAML: a no-break space, as copied from a web page, stands for a space"),
+        ),
+        (None, result, _) => result,
+    }
 }
 
 fn read_documents<'a>(
@@ -66,6 +74,8 @@ struct Characters<R> {
     position: usize,
     line: usize,
     failure: Option<ReadError>,
+    /// The last line with a no-break space in its indentation or after a colon.
+    odd_space: Option<usize>,
 }
 
 impl<R: BufRead> Iterator for Characters<R> {
@@ -83,6 +93,11 @@ impl<R: BufRead> Iterator for Characters<R> {
             if let Err(error) = read.and_then(|length| check_size(length, self.line)) {
                 self.failure = Some(error);
                 return Some(Err(ErrorKind::InputDecoding { message: String::new() }));
+            }
+            if !self.text.is_ascii()
+                && (self.text.contains(":\u{a0}") || self.text.trim_start_matches(' ').starts_with('\u{a0}'))
+            {
+                self.odd_space = Some(self.line);
             }
             self.line += 1;
         }

@@ -23,6 +23,8 @@ fn unreadable_files_are_named_with_their_line() {
         &berth_on(&example.replacen("16Gi", "16GB", 1), &["why"]),
         "<stdin>:10: in a Node, status.allocatable.memory",
     );
+    assert_refused(&berth_on(&example.replacen("kind: Node", "kind: node", 1), &["why"]), "did you mean Node?");
+    assert_refused(&berth_on("apiVersion:\u{a0}v1\nkind: Node\n", &["why"]), "a no-break space");
     assert_refused(&berth(&["why", "-f", "nowhere.yaml"]), "nowhere.yaml: No such file");
 }
 

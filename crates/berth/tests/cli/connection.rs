@@ -1,8 +1,10 @@
 //! Reading a live cluster that misbehaves in ways that a real one cannot be made to.
 
 use std::{
-    net::TcpListener,
-    sync::{Mutex, mpsc},
+    io::{self, Read, Write},
+    net::{Shutdown, SocketAddr, TcpListener, TcpStream},
+    sync::{Arc, Mutex, mpsc},
+    thread,
 };
 
 use berth_lab::Server;
@@ -29,6 +31,31 @@ fn page(items: &[Value], next: &str) -> (u16, String) {
     (200, json!({"metadata": {"continue": next}, "items": items}).to_string())
 }
 
+/// A relay that drops a connection where an answer says `CUT`.
+fn cutting_relay(server: SocketAddr) -> SocketAddr {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let ends = Arc::new((client, TcpStream::connect(server).unwrap()));
+            let same = ends.clone();
+            thread::spawn(move || io::copy(&mut &same.0, &mut &same.1));
+            thread::spawn(move || {
+                let (mut client, mut server, mut buffer) = (&ends.0, &ends.1, [0; 4096]);
+                while let length @ 1.. = server.read(&mut buffer)? {
+                    let cut = buffer[..length].windows(3).position(|bytes| bytes == b"CUT");
+                    client.write_all(&buffer[..cut.unwrap_or(length)])?;
+                    if cut.is_some() {
+                        break;
+                    }
+                }
+                client.shutdown(Shutdown::Both)
+            });
+        }
+    });
+    address
+}
+
 /// Runs against a server with one node that answers each request for pods from a script, and returns those requests.
 fn why_with_pod_answers(script: Vec<(u16, String)>) -> (Run, Vec<String>) {
     let (script, (asked, requests)) = (Mutex::new(script.into_iter()), mpsc::channel());
@@ -41,11 +68,11 @@ fn why_with_pod_answers(script: Vec<(u16, String)>) -> (Run, Vec<String>) {
         _ => page(&[], ""),
     })
     .unwrap();
-    (why_against(&format!("http://{}", server.address)), requests.try_iter().collect())
+    (why_against(&format!("http://{}", cutting_relay(server.address))), requests.try_iter().collect())
 }
 
 #[test]
-fn a_listing_outlasts_throttling_and_an_expired_token() {
+fn a_listing_outlasts_throttling_an_expired_token_and_a_dropped_connection() {
     let named = |name| [pod(name, json!({}))];
     let (run, requests) = why_with_pod_answers(vec![
         page(&named("deleted"), "one"),
@@ -53,10 +80,11 @@ fn a_listing_outlasts_throttling_and_an_expired_token() {
         (410, String::new()),
         page(&named("first"), "two"),
         (503, String::new()),
+        page(&[named("half"), named("CUT")].concat(), ""),
         page(&named("second"), ""),
     ]);
     let tokens: Vec<_> = requests.iter().map(|query| query.trim_start_matches("limit=500")).collect();
-    assert_eq!(tokens, ["", "&continue=one", "&continue=one", "", "&continue=two", "&continue=two"]);
+    assert_eq!(tokens, ["", "&continue=one", "&continue=one", "", "&continue=two", "&continue=two", "&continue=two"]);
     let pods: Vec<_> = run.json()["pods"].as_array().unwrap().iter().map(|pod| pod["pod"].clone()).collect();
     assert_eq!(pods, ["default/first", "default/second"]);
 }
@@ -70,6 +98,13 @@ fn part_of_a_list_is_never_taken_for_the_whole() {
         assert_eq!((run.status, run.stdout.as_str()), (2, ""));
         assert!(run.stderr.contains(cause), "{}", run.stderr);
     }
+}
+
+#[test]
+fn a_list_that_keeps_breaking_off_gives_no_answer() {
+    let (run, requests) = why_with_pod_answers(vec![page(&[pod("CUT", json!({}))], ""); 9]);
+    assert_eq!((run.status, run.stdout.as_str(), requests.len()), (2, "", 5));
+    assert!(run.stderr.contains("cannot reach"), "{}", run.stderr);
 }
 
 #[test]

@@ -280,3 +280,12 @@ fn the_budget_that_outlasts_an_overlap_is_counted_again() {
     assert_eq!(commands[0], "kubectl -n default delete pdb/web");
     assert!(commands[1].as_str().unwrap().starts_with("kubectl -n default annotate pdb/web-too"), "{commands}");
 }
+
+/// Only a sample of the feasible nodes is scored, but the search for them must pass every node.
+#[test]
+fn the_only_node_with_room_is_found_among_many() {
+    let small = |number| node(&format!("small-{number}"), json!({"status": {"allocatable": {"cpu": "100m"}}}));
+    let cluster = [(0..300).map(small).collect(), web(&requesting("500m"), &[A; 8])].concat();
+    let answer = drain(&cluster, &["-o", "json"]).json();
+    assert_eq!(answer["moves"].as_array().unwrap().iter().filter(|moved| moved["to"] == B).count(), 8);
+}

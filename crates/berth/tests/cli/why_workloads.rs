@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{
     berth, berth_on, cases,
     objects::{
-        claim, claim_spec, list, local_class, local_volume, merged, mounting, node, nodes, object, one_per_node,
+        ZONE, claim, claim_spec, list, local_class, local_volume, merged, mounting, node, nodes, object, one_per_node,
         requesting, running, workload,
     },
 };
@@ -170,4 +170,24 @@ fn a_count_that_fits_does_not_hide_what_else_is_wrong() {
         status == 0 && text.contains("no pod on gpu-a, for it does not tolerate the taint gpu:NoSchedule"),
         "{text}"
     );
+}
+
+/// Past some hundred replicas on this many nodes, the rest are dealt out in rounds.
+#[test]
+fn a_large_rollout_keeps_every_constraint() {
+    let zone = |number: usize| if number < 60 { "small" } else { ["a", "b"][number % 2] };
+    let mut cluster: Vec<_> = (0..1000)
+        .map(|number| node(&format!("n{number}"), json!({"metadata": {"labels": {ZONE: zone(number)}}})))
+        .collect();
+    let spread = json!({"topologySpreadConstraints": [{"topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": {"matchLabels": {"app": "web"}}}]});
+    for (pod, expected) in
+        [(one_per_node("web"), 1000), (requesting("2"), 2000), (merged(requesting("2"), spread), 120 + 2 * 121)]
+    {
+        cluster.truncate(1000);
+        cluster.push(workload("Deployment", "web", json!({"replicas": 1_000_000}), pod));
+        assert_eq!(
+            berth_on(&list(&cluster), &["why", "deploy/web", "-o", "json"]).json()["workloads"][0]["fit"],
+            expected
+        );
+    }
 }

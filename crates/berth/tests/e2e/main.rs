@@ -9,6 +9,7 @@ mod fixes;
 mod guide;
 mod install;
 mod live;
+mod quantities;
 mod remedies;
 mod routing;
 mod scheduler;
