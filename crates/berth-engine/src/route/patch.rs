@@ -24,18 +24,18 @@ const PREFERENCE_MARK: &str = "preference";
 /// Which of a patch's parents exist in a pod's JSON. The model cannot tell an absent map from an empty one.
 ///
 /// Reading it also proves that the lists into which a patch points hold no nulls, which the model would drop.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Layout {
     metadata: MetadataLayout,
     spec: SpecLayout,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct MetadataLayout {
     annotations: Option<IgnoredAny>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct SpecLayout {
     affinity: Option<AffinityLayout>,
     #[serde(rename = "tolerations")]

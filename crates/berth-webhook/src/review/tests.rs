@@ -63,7 +63,7 @@ fn each_way_of_declaring_and_of_being_exempt() {
         (json!({"containers": bare, "nodeSelector": {"pool-type": "gpu"}}), Outcome::Exempt, true),
         (json!({"containers": "app"}), Outcome::NotUnderstood, true),
         (json!({"containers": bare, "tolerations": [null]}), Outcome::NotUnderstood, true),
-        (json!({"containers": vec![json!({}); MAX_VALUES]}), Outcome::NotUnderstood, true),
+        (json!({"containers": vec![json!({}); size::MAX_VALUES]}), Outcome::NotUnderstood, true),
     ] {
         let pod = pod(spec);
         let (admitted, answer) = admit(&Routing::default(), &pod);

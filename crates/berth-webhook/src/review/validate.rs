@@ -4,6 +4,8 @@ use berth_engine::{route::Routing, schedule::State, scope::Scope};
 use berth_model::{ClusterBuilder, Kind, Object};
 use berth_rules::{Question, RULES, Settings, Severity};
 
+use serde_json::value::RawValue;
+
 use super::{Answer, Outcome, Request, Review, bounded};
 
 /// Each finding takes two warnings, and the API server passes on 4,096 characters of them.
@@ -11,7 +13,7 @@ const MAX_FINDINGS: usize = 8;
 
 /// Answers a review of any object, or says why it is none.
 pub fn warn(routing: &Routing, body: &[u8]) -> Result<Answer, String> {
-    let review = Review::parse(body)?;
+    let review = Review::<&RawValue>::parse(body)?;
     let (outcome, warnings) = match read_object(&review.request) {
         Ok(None) => (Outcome::Ignored, vec![]),
         Err(cause) => (Outcome::NotUnderstood, vec![format!("not checked, since it could not be read: {cause}")]),
@@ -26,7 +28,7 @@ pub fn warn(routing: &Routing, body: &[u8]) -> Result<Answer, String> {
 }
 
 /// `None` unless a person could be writing an object of a kind that berth reads.
-fn read_object(request: &Request<'_>) -> Result<Option<Object>, String> {
+fn read_object(request: &Request<&RawValue>) -> Result<Option<Object>, String> {
     let is_write = matches!(request.operation.as_str(), "CREATE" | "UPDATE")
         && request.sub_resource.as_ref().is_none_or(String::is_empty);
     let kind = request.kind.as_ref().and_then(|kind| Kind::of(&format!("{}/v1", kind.group), &kind.kind));
