@@ -18,8 +18,8 @@ routing:
     selectors: []
 
 policy:
-  # Kubernetes 1.34 and 1.35 have only v1beta1, behind a feature gate.
-  apiVersion: v1
+  # v1 or v1beta1; empty for the one that the cluster serves. 1.34 and 1.35 have only v1beta1, behind a feature gate.
+  apiVersion: ""
 
 # Everything below is for `admission: webhook`.
 

@@ -30,6 +30,9 @@ pub fn command() -> Command {
 
 /// Builds the release, and gives the path of `berth`.
 pub fn build_release() -> Result<PathBuf> {
-    ensure!(command().args(["build", "--quiet", "--release", "--locked"]).status()?.success(), "the build failed");
+    ensure!(
+        command().args(["build", "--quiet", "--release", "--locked", "--bin", "berth"]).status()?.success(),
+        "the build failed"
+    );
     Ok(target_folder()?.join("release/berth"))
 }

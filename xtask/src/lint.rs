@@ -1,6 +1,6 @@
 //! `cargo xtask lint`.
 
-use std::process::Command;
+use std::{env, process::Command};
 
 use anyhow::Result;
 use berth_lab::{
@@ -11,7 +11,16 @@ use berth_lab::{
 };
 use clap::Args;
 
-/// Lint the files that are not Rust: the shell script, the chart and the Terraform module
+const LINES: [&str; 6] = [
+    "actionlint .github/workflows/release.yaml .github/workflows/test.yaml",
+    "biome ci --error-on-warnings --colors=off",
+    "cargo-deny --all-features check --hide-inclusion-graph bans licenses sources",
+    "cargo-machete",
+    "shellcheck .ci/run",
+    "tsc --noEmit --allowJs --checkJs --strict --target esnext --module esnext --moduleDetection force crates/berth/src/render/html/report.js",
+];
+
+/// Lint what rustfmt and clippy do not: dependencies, scripts, the HTML report, workflows, the chart and the module
 #[derive(Args)]
 pub struct Lint {
     /// Also validate the module's cloud examples, whose providers are a download of about 400 MB
@@ -22,7 +31,19 @@ pub struct Lint {
 impl Lint {
     pub fn run(self) -> Result<()> {
         let (root, workspace) = (crate::cargo::repository(), Workspace::new()?);
-        run(Command::new(LINTERS.find("shellcheck")?).arg(root.join(".ci/run")))?;
+        // tsc needs its installation's prefix and node, and actionlint the shellcheck.
+        let programs = LINTERS.find("tsc")?.with_file_name("");
+        let folders = [programs.clone()].into_iter();
+        let path = env::join_paths(folders.chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())))?;
+        for line in LINES {
+            let (program, arguments) = line.split_once(' ').unwrap_or((line, ""));
+            let mut linter = Command::new(LINTERS.find(program)?);
+            run(linter
+                .args(arguments.split_whitespace())
+                .env("PATH", &path)
+                .env("CONDA_PREFIX", programs.join(".."))
+                .current_dir(&root))?;
+        }
         for values in ["admission=webhook", "admission=policy", "certManager.enabled=true,serviceMonitor.enabled=true"]
         {
             run(helm(&workspace)?.args(["lint", "--strict", "--set", values]).arg(root.join("deploy/chart")))?;

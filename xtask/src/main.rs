@@ -2,6 +2,7 @@
 
 mod bench;
 mod cargo;
+mod dist;
 mod e2e;
 mod fuzz;
 mod lint;
@@ -13,6 +14,7 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Bench(bench::Bench),
+    Dist(dist::Dist),
     E2e(e2e::E2e),
     Fuzz(fuzz::Fuzz),
     Lint(lint::Lint),
@@ -21,6 +23,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench(task) => task.run(),
+        Task::Dist(task) => task.run(),
         Task::E2e(task) => task.run(),
         Task::Fuzz(task) => task.run(),
         Task::Lint(task) => task.run(),

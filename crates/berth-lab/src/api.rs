@@ -57,7 +57,7 @@ impl Api {
         Ok((response.status().as_u16(), body))
     }
 
-    fn succeed(&self, method: &str, path: &str, body: &Value) -> Result<Value> {
+    pub(crate) fn succeed(&self, method: &str, path: &str, body: &Value) -> Result<Value> {
         let (status, answer) = self.send(method, path, body)?;
         ensure!(status < 300, "{method} {path}: {status} {}\n{body}", answer.get("message").unwrap_or(&answer));
         Ok(answer)

@@ -3,6 +3,7 @@
 //! Nothing here uses berth's own crates, so that a fault in the model cannot hide in its judge.
 
 mod api;
+mod browser;
 mod control_plane;
 pub mod drill;
 mod judge;
@@ -25,6 +26,7 @@ use std::{
 
 use anyhow::{Result, bail};
 pub use api::Api;
+pub use browser::Browser;
 pub use control_plane::{ControlPlane, Options};
 pub use judge::Judge;
 pub use kubelet::Kubelet;

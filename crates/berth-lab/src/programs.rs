@@ -55,10 +55,18 @@ pub const CLOUD_PROVIDERS: Toolset = Toolset {
     programs: &[],
 };
 
-/// The linters for the files that are not Rust.
+/// The linters beside rustfmt and clippy.
 pub const LINTERS: Toolset = Toolset {
-    name: "linters",
-    packages: &["shellcheck=0.11.0", "tflint=0.62.1"],
+    name: "linters-2",
+    packages: &[
+        "biome=2.4.10",
+        "typescript=5.9.3",
+        "actionlint=1.7.12",
+        "cargo-deny=0.19.0",
+        "cargo-machete=0.9.1",
+        "shellcheck=0.11.0",
+        "tflint=0.62.1",
+    ],
     programs: &[("shellcheck", &["--version"], "version: 0."), ("tflint", &["--version"], "TFLint")],
 };
 

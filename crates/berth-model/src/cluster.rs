@@ -120,6 +120,11 @@ impl Cluster {
         }
     }
 
+    /// The kinds that the API server would not list.
+    pub fn unreadable_kinds(&self) -> Vec<Kind> {
+        self.listings().filter(|(_, answered)| !answered).map(|(kind, _)| kind).collect()
+    }
+
     /// The kinds that an API server was asked for, and whether it answered.
     pub fn listings(&self) -> impl Iterator<Item = (Kind, bool)> {
         self.listed.iter().map(|(kind, answered)| (*kind, *answered))

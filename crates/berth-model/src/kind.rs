@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 struct Description {
@@ -15,7 +16,7 @@ struct Description {
 macro_rules! kinds {
     ($($kind:ident $api_version:literal $plural:literal $short_names:tt $namespaced:literal;)*) => {
         /// A kind of object that bears on placement.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
         #[allow(missing_docs, reason = "named as in the API")]
         pub enum Kind {
             #[default]

@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 use serde_json::Value;
 use serde_path_to_error::Segment;
@@ -217,7 +218,8 @@ impl fmt::Display for DecodeError {
 }
 
 /// An object's identity, shown as `Kind/namespace/name` or `Kind/name`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+#[schemars(with = "String")]
 pub struct ObjectRef {
     /// The kind.
     pub kind: Kind,

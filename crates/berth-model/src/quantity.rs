@@ -224,7 +224,7 @@ mod tests {
         #[test]
         fn printing_loses_nothing(text in "-?[0-9]{1,12}(\\.[0-9]{0,6})?(m|k|M|Ki|Mi|e-?[0-3])?") {
             let quantity: Quantity = text.parse().unwrap();
-                prop_assert_eq!(quantity.to_string().parse(), Ok(quantity));
+            prop_assert_eq!(quantity.to_string().parse(), Ok(quantity));
         }
     }
 }

@@ -64,30 +64,9 @@ fn with_advice(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use schemars::generate::SchemaSettings;
     use serde_json::Value;
 
     use super::*;
-
-    /// Fails if a generated file is stale. `INSTA_UPDATE=always` rewrites it, as it does the snapshots.
-    fn assert_generated(file: &str, value: &Value) {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(file);
-        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-            fs::write(&path, format!("{value:#}\n")).unwrap();
-        }
-        assert_eq!(serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap(), *value, "{file} is stale");
-    }
-
-    #[test]
-    fn the_published_schemas_are_those_of_the_code() {
-        let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
-        let schema = generator.into_root_schema_for::<Config>().to_value();
-        assert_generated("docs/berth.schema.json", &schema);
-
-        let mut values: Value = serde_json::from_str(include_str!("../../../deploy/chart/values.schema.json")).unwrap();
-        values["properties"]["routing"] = schema["properties"]["routing"].clone();
-        assert_generated("deploy/chart/values.schema.json", &values);
-    }
 
     #[test]
     fn the_chart_and_the_manual_show_the_true_defaults() {

@@ -33,7 +33,7 @@ pub struct ClusterFlags {
     /// A group to impersonate; may be repeated
     #[arg(long = "as-group", global = true, value_name = "GROUP", requires = "impersonate")]
     impersonate_groups: Vec<String>,
-    /// The namespace to report on, and that of manifests that name none
+    /// The namespace to report on, and that of manifests that name none; a drain or an upgrade concerns all
     #[arg(short, long, global = true)]
     namespace: Option<String>,
 }
@@ -112,7 +112,9 @@ impl ClusterFlags {
     pub fn command(&self, arguments: &[&str]) -> String {
         let kubeconfig = self.kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display()));
         let flags: Vec<_> = kubeconfig.chain(self.context.iter().map(|name| format!("--context={name}"))).collect();
-        berth_engine::remedy::shell(["berth"].iter().chain(arguments).copied().chain(flags.iter().map(String::as_str)))
+        berth_engine::remedy::shell(
+            crate::program::words().iter().chain(arguments).copied().chain(flags.iter().map(String::as_str)),
+        )
     }
 
     pub fn target(&self) -> Target {
@@ -200,11 +202,6 @@ impl Input {
     /// The namespace of a name that comes without one.
     pub fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
-    }
-
-    /// The kinds that the API server would not list.
-    pub fn unreadable_kinds(&self) -> Vec<Kind> {
-        Kind::ALL.iter().copied().filter(|kind| self.cluster.coverage(*kind) == Coverage::Unreadable).collect()
     }
 
     /// Fails if it is not known which nodes there are. A cluster that was listed may truly have none.

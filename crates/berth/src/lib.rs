@@ -4,11 +4,14 @@ mod commands;
 mod config;
 mod input;
 mod output;
+mod program;
+#[cfg(test)]
+mod reference;
 mod render;
 
 use std::{io, process::ExitCode};
 
-use clap::{Args, Parser};
+use clap::{Args, FromArgMatches, Parser};
 
 use crate::{commands::Command, config::ConfigFlag, input::ClusterFlags};
 
@@ -53,7 +56,7 @@ impl Outcome {
 
 /// Runs the command in the process's arguments.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arg_matches(&program::command().get_matches()).unwrap_or_else(|error| error.exit());
     let outcome = cli.command.run(&cli.globals).unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
         Outcome::NoAnswer

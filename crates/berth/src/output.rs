@@ -8,12 +8,16 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::render::{self, Page};
+use crate::render::{
+    self, Page,
+    html::{self, Chart},
+    markdown,
+};
 
-/// Raised only for a change that would break a reader; new keys do not raise it.
 const SCHEMA_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -21,6 +25,8 @@ enum Format {
     Text,
     Json,
     Yaml,
+    Html,
+    Markdown,
 }
 
 #[derive(Args)]
@@ -28,7 +34,7 @@ pub struct ReportFlags {
     /// The output format
     #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
     output: Format,
-    /// In text, cut no list short
+    /// Cut no list short, in the formats for people
     #[arg(long)]
     all: bool,
 }
@@ -40,24 +46,36 @@ pub enum DataFormat {
     Yaml,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Versioned<'a, T> {
+pub struct Versioned<'a, T> {
+    /// Raised only for a change that would break a reader.
     schema_version: u32,
     #[serde(flatten)]
     report: &'a T,
 }
 
-/// Prints a report; `text` lays it out for people.
-pub fn report(flags: &ReportFlags, report: &impl Serialize, text: impl FnOnce(&mut Page)) -> Result<()> {
+impl ReportFlags {
+    /// Whether the report will be read apart from the command that made it.
+    pub fn is_document(&self) -> bool {
+        matches!(self.output, Format::Html | Format::Markdown)
+    }
+}
+
+/// Prints a report; `words` and `chart` lay it out for people.
+pub fn report(
+    flags: &ReportFlags,
+    report: &impl Serialize,
+    words: impl FnOnce(&mut Page),
+    chart: impl FnOnce() -> Chart,
+) -> Result<()> {
+    let page = || Page::of(flags.all, words);
     match flags.output {
         Format::Json => versioned(DataFormat::Json, report),
         Format::Yaml => versioned(DataFormat::Yaml, report),
-        Format::Text => {
-            let mut page = Page::for_stdout(flags.all);
-            text(&mut page);
-            plain(page.text())
-        }
+        Format::Text => plain(&page().text()),
+        Format::Html => plain(&html::document(&page(), &chart())),
+        Format::Markdown => plain(&markdown::of(&page())),
     }
 }
 

@@ -1,5 +1,8 @@
 {{- if eq .Values.admission "policy" }}
 {{- $routing := .Values.routing }}
+{{- $serves := .Capabilities.APIVersions }}
+{{- $isBeta := and ($serves.Has "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy") (not ($serves.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy")) }}
+{{- $version := .Values.policy.apiVersion | default (ternary "v1beta1" "v1" $isBeta) }}
 {{- $selectors := list }}
 {{- range $routing.exempt.selectors }}
   {{- $conditions := list }}
@@ -23,14 +26,14 @@
 {{- $_ := set $spec "variables" (concat $variables $spec.variables) }}
 {{- $_ := set $spec "failurePolicy" .Values.failurePolicy }}
 {{- $_ := set $spec.matchConstraints "namespaceSelector" (include "berth.namespaceSelector" . | fromYaml) }}
-apiVersion: admissionregistration.k8s.io/{{ .Values.policy.apiVersion }}
+apiVersion: admissionregistration.k8s.io/{{ $version }}
 kind: MutatingAdmissionPolicy
 metadata:
   {{- include "berth.clusterMetadata" . | nindent 2 }}
 spec:
   {{- toYaml $spec | nindent 2 }}
 ---
-apiVersion: admissionregistration.k8s.io/{{ .Values.policy.apiVersion }}
+apiVersion: admissionregistration.k8s.io/{{ $version }}
 kind: MutatingAdmissionPolicyBinding
 metadata:
   {{- include "berth.clusterMetadata" . | nindent 2 }}

@@ -6,6 +6,7 @@ use berth_model::{
     api::{PersistentVolume, PersistentVolumeClaim, StorageClass, VolumePhase},
 };
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Explainer, Explanation};
@@ -20,7 +21,7 @@ const NOT_BOUND_YET: &str = "would serve, but is not bound yet";
 const NEEDED_ELSEWHERE: &str = "is needed for another claim";
 
 /// A volume that a user might expect to serve a claim.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct NearMiss {
     /// The volume's name.
     pub volume: Name,

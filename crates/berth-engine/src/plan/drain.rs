@@ -5,6 +5,7 @@ use std::sync::Arc;
 use berth_model::{Kind, Name, api::LabelSelector};
 use itertools::Itertools;
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{BlockingKind, Findings, PlanError, assumptions, simulation::Simulation};
@@ -36,7 +37,7 @@ impl Default for Method {
 }
 
 /// The whole answer.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// The nodes, in the order in which they are emptied.
@@ -52,6 +53,8 @@ pub struct Report {
     pub timeline: Vec<Step>,
     /// Kinds of which the input holds none, and of which the cluster is assumed to have none.
     pub assumed_absent: Vec<Kind>,
+    /// The kinds that the API server would not list.
+    pub unreadable_kinds: Vec<Kind>,
     /// Whether the answer rests on something that berth could not see.
     pub incomplete: bool,
     /// Those things, and whatever else is assumed.
@@ -59,7 +62,7 @@ pub struct Report {
 }
 
 /// Nodes that are emptied together.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
     /// The nodes.
@@ -139,11 +142,10 @@ pub fn rehearse(state: &State, nodes: &[Name], method: &Method) -> Report {
     let runs = (EFFORT / movable_pods(&start.state, nodes).max(1)).clamp(RUNS.0, RUNS.1);
     let mut outcomes: Vec<_> =
         Luck::all().take(runs).collect_vec().into_par_iter().map(|luck| play(luck, false)).collect();
-    let gravity = |findings: &Findings| (!findings.blocking_pods.is_empty(), findings.is_bad_news());
-    let depends_on_order = !outcomes.iter().map(|(.., findings)| gravity(findings)).all_equal();
+    let depends_on_order = !outcomes.iter().map(|(.., findings)| findings.gravity()).all_equal();
     // The first of the gravest, so that the plain run is told unless another is of a worse kind.
     let worst =
-        outcomes.iter().position_min_by_key(|(.., findings)| std::cmp::Reverse(gravity(findings))).unwrap_or_default();
+        outcomes.iter().position_min_by_key(|(.., findings)| std::cmp::Reverse(findings.gravity())).unwrap_or_default();
     let (has_replaced_unready, timeline, findings) = outcomes.swap_remove(worst);
 
     let mut caveats = assumptions::about(&start.state, nodes);
@@ -157,15 +159,19 @@ pub fn rehearse(state: &State, nodes: &[Name], method: &Method) -> Report {
         depends_on_order,
         timeline,
         assumed_absent: assumptions::assumed_absent(state),
+        unreadable_kinds: state.cluster().unreadable_kinds(),
         incomplete: caveats.incomplete,
         caveats: caveats.messages,
     }
 }
 
 /// The nodes of a group, by name.
-pub fn select_group(state: &State, group: &str) -> Result<Vec<Name>, PlanError> {
-    let members =
-        state.nodes().filter(|node| node.group.as_deref() == Some(group)).map(|node| node.name().clone()).collect_vec();
-    let known = state.nodes().filter_map(|node| node.group.as_deref()).sorted().dedup().collect_vec();
+pub fn select_group(state: &State, group: &str, label: Option<&str>) -> Result<Vec<Name>, PlanError> {
+    let members = state
+        .nodes()
+        .filter(|node| node.group_by(label).is_some_and(|own| own == group))
+        .map(|node| node.name().clone())
+        .collect_vec();
+    let known = state.nodes().filter_map(|node| node.group_by(label).map(Name::as_str)).sorted().dedup().collect_vec();
     if members.is_empty() { Err(PlanError::unknown("node group", group, known.into_iter())) } else { Ok(members) }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use berth_model::{Name, ObjectRef, api::Pod};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
 /// The part that the answers for a drain and for an upgrade share.
 ///
 /// A pod is always named as it is today, `namespace/name`, also where it is its replacement that meets the trouble.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Findings {
     /// The pods that keep a node from being emptied.
@@ -45,7 +46,7 @@ pub struct Findings {
 }
 
 /// A pod that keeps a node from being emptied.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Blocking {
     /// The pod.
@@ -63,7 +64,7 @@ pub struct Blocking {
 }
 
 /// How a pod blocks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum BlockingKind {
     /// The Eviction API refuses it.
@@ -77,12 +78,14 @@ pub enum BlockingKind {
 }
 
 /// A pod whose replacement finds no node.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Stranded {
     /// The pod.
     pub pod: String,
     /// The workload that its author edits.
     pub owner: Option<ObjectRef>,
+    /// Its node today.
+    pub node: Name,
     /// Why, as `berth why` would put it.
     pub message: String,
     /// The pod that finds no node, unless it has not been made.
@@ -91,7 +94,7 @@ pub struct Stranded {
 }
 
 /// A pod whose replacement finds a node.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Move {
     /// The pod.
     pub pod: String,
@@ -102,10 +105,12 @@ pub struct Move {
 }
 
 /// A pod or its data that does not come back.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Loss {
     /// The pod.
     pub pod: String,
+    /// Its node today.
+    pub node: Name,
     /// Whether the pod itself is not replaced.
     pub whole: bool,
     /// What is lost, as a clause.
@@ -113,7 +118,7 @@ pub struct Loss {
 }
 
 /// A workload without a ready replica.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Outage {
     /// The workload.
     pub object: ObjectRef,
@@ -140,6 +145,11 @@ impl Findings {
             harms.iter().filter(|(pods, _)| !pods.is_empty()).map(|(pods, fate)| format!("{pods} will {fate}")),
         );
         (!harms.is_empty()).then(|| format!("If the replacements of unready pods do not get ready either, {harms}."))
+    }
+
+    /// The kind of news: higher if a pod blocks, and then if one is stranded.
+    pub(super) fn gravity(&self) -> (bool, bool) {
+        (!self.blocking_pods.is_empty(), !self.stranded.is_empty())
     }
 
     /// Higher for worse news, by which one of several rehearsals is chosen to be told.

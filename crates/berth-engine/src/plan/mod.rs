@@ -3,16 +3,12 @@
 mod assumptions;
 pub mod drain;
 mod findings;
-pub(crate) mod new_node;
 pub mod route;
 mod simulation;
 mod units;
 pub mod upgrade;
 
 pub use findings::{Blocking, BlockingKind, Findings, Loss, Move, Outage, Stranded};
-
-pub use units::inherit_sidecars;
-pub(crate) use units::{inherit_admission, recreated};
 
 use crate::words;
 

@@ -61,8 +61,17 @@ fn json_patch(object: &Object, edits: &[Edit]) -> Vec<Value> {
 pub fn commands(cluster: &Cluster, change: &Change) -> Vec<String> {
     let reference = change.object();
     match (change, cluster.object(reference.kind, &reference.namespace, &reference.name)) {
+        // A StatefulSet makes these again at once, under their names, and kubectl can then wait for ever for them to go.
         (Change::Delete(_), Some(object @ Object::PersistentVolumeClaim(_))) => {
-            vec![keep_data(cluster, object).into_iter().chain([kubectl(reference, "delete", &[])]).join(AND_THEN)]
+            vec![
+                keep_data(cluster, object)
+                    .into_iter()
+                    .chain([kubectl(reference, "delete", &["--wait=false"])])
+                    .join(AND_THEN),
+            ]
+        }
+        (Change::Delete(_), Some(Object::Pod(pod))) if pod.node_name.is_empty() => {
+            vec![kubectl(reference, "delete", &["--wait=false"])]
         }
         (Change::Patch(_, edits), Some(Object::Node(_)))
             if matches!(edits.as_slice(), [Edit::Set(_, Value::Bool(_))]) =>

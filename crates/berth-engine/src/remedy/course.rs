@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{Remedy, command};
 use crate::{
-    plan::new_node,
+    rollout::new_node,
     schedule::{NodeInfo, State},
     words::count,
 };

@@ -17,12 +17,13 @@ pub use budget::{Loosening, loosenings};
 pub use command::{AND_THEN, commands, local_pv_command, shell};
 pub use edits::{affinity_by_hostname, drain_taint_tolerated_by, narrowed_tolerations, rolling_without_surge};
 pub(crate) use rehearsal::{by_surge, for_rehearsal};
+use schemars::JsonSchema;
 pub(crate) use search::for_pod;
 use serde::Serialize;
 use serde_json::Value;
 
 /// Something that works. Its JSON is a public interface: add keys, never change them.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Remedy {
     /// What to do, as an instruction. Any loss of data comes first.
@@ -40,7 +41,7 @@ pub struct Remedy {
 }
 
 /// One change, as a program would make it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
     /// `patch` or `delete`; or `recreate`, for a patch of an immutable field.
     pub action: &'static str,

@@ -10,8 +10,7 @@ use itertools::Itertools;
 
 use super::course::{LOSING, Proposal, Step};
 use crate::{
-    plan::inherit_admission,
-    rollout::{Rollout, active_pods, pinned_node, update_limits},
+    rollout::{Rollout, active_pods, inherit_admission, pinned_node, update_limits},
     schedule::{Cycle, NodeSet, State},
     words::{agree, count, list},
 };

@@ -27,7 +27,7 @@ const FEW_TROUBLES: usize = 4;
 const OFFERED: usize = 3;
 /// New pods are scattered as often as makes this many nodes in all, but within [`SCATTERINGS`].
 const EFFORT: usize = 1000;
-const SCATTERINGS: (usize, usize) = (1, 24);
+const SCATTERINGS: (usize, usize) = (2, 24);
 
 /// A budget, or a workload, and how it is in the way.
 type Trouble = (Option<BlockingKind>, String);
@@ -36,7 +36,7 @@ type Play<'a> = &'a dyn Fn(&State) -> Findings;
 
 /// `findings` are those of `play` on `state`. `success` says in words what is wanted.
 pub fn for_rehearsal(state: &State, findings: &Findings, play: Play<'_>, success: &str) -> Vec<Remedy> {
-    let play = &|state: &State| wherever_pods_land(state, play);
+    let play = &|changed: &State| wherever_pods_land(state, changed, play);
     let mut found: Vec<(Course, Findings)> = Vec::new();
     let mut refused = Vec::new();
     while findings.is_bad_news() && found.len() < OFFERED && refused.len() <= OFFERED {
@@ -61,13 +61,13 @@ pub fn for_rehearsal(state: &State, findings: &Findings, play: Play<'_>, success
 }
 
 /// A remedy that makes new pods must work on whichever nodes they get.
-fn wherever_pods_land(state: &State, play: Play<'_>) -> Findings {
+fn wherever_pods_land(base: &State, state: &State, play: Play<'_>) -> Findings {
     let expected = play(state);
     if expected.is_bad_news() {
         return expected;
     }
     let draws = (EFFORT / state.nodes().len().max(1)).clamp(SCATTERINGS.0, SCATTERINGS.1);
-    scatterings(state, draws).map(|state| play(&state)).find(Findings::is_bad_news).unwrap_or(expected)
+    scatterings(base.cluster(), state, draws).map(|state| play(&state)).find(Findings::is_bad_news).unwrap_or(expected)
 }
 
 /// Cures of one sort, such as two ways to write the same numbers, are no alternatives to each other.

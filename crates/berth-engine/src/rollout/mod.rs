@@ -3,10 +3,12 @@
 //! Every pod that gets a node is assumed to become ready.
 
 mod daemon_set;
+pub(crate) mod new_node;
 mod replicated;
 mod revision;
 mod settled;
 mod stateful_set;
+mod successor;
 
 use std::sync::Arc;
 
@@ -19,6 +21,8 @@ pub use daemon_set::{DaemonProbe, pinned_node};
 pub use replicated::update_limits;
 pub use revision::{Revision, active_pods};
 pub(crate) use settled::{rolled_out, scatterings};
+pub use successor::inherit_sidecars;
+pub(crate) use successor::{inherit_admission, recreated};
 
 use crate::{
     luck::Luck,
@@ -27,8 +31,10 @@ use crate::{
 
 /// Stuck replicas past this many are counted, not listed.
 const MAX_STUCK: usize = 1000;
-/// Once replicas times nodes come to this, further replicas are dealt out in rounds instead of being scored.
+/// Once replicas times nodes come to this, further replicas are dealt out in rounds, with one scoring for each.
 const SCORING_EFFORT: usize = 100_000;
+/// A round adds one replica for this many so far, so that scores are never far out of date.
+const ROUND_SHARE: usize = 8;
 
 /// How far a workload gets.
 pub struct Rollout {
@@ -139,8 +145,9 @@ impl Rollout {
         if self.placed.len() * self.state.nodes().len() < SCORING_EFFORT || first.claim_names().next().is_some() {
             return self.try_place(&first).into();
         }
-        let nodes = Cycle::new(&self.state, &first).round(&first, count);
-        let feasible = self.state.index().set_of(nodes.iter().copied());
+        let mut cycle = Cycle::new(&self.state, &first);
+        let feasible = cycle.feasible_nodes();
+        let nodes = cycle.round(&first, &feasible, count.min(1 + self.placed.len() / ROUND_SHARE), self.scatter);
         for (number, &node) in (number..).zip(&nodes) {
             let pod = self.create(workload, Replica::Numbered(number));
             self.state.place(&pod, node);

@@ -16,12 +16,15 @@ use crate::{
 
 /// With each new pod on the node that scores best.
 pub fn rolled_out(state: &State) -> State {
-    roll_out(state, None).0
+    roll_out(state, |_| None).0
 }
 
-/// The distinct outcomes of so many draws, with each new pod on any node that it fits. None if no pod is new.
-pub fn scatterings(state: &State, draws: usize) -> impl Iterator<Item = State> {
-    let outcomes = (1..).take(draws).map(|seed| roll_out(state, Some(Luck::Seeded(seed))));
+/// The distinct outcomes of so many draws, with each new pod of a workload that differs from `base` on any node that
+/// it fits. None if no such pod is new.
+pub fn scatterings(base: &Cluster, state: &State, draws: usize) -> impl Iterator<Item = State> {
+    let is_changed = |workload: &Workload| base.workload(&workload.reference()).is_none_or(|old| **old != *workload);
+    let draw = move |seed| roll_out(state, |workload| is_changed(workload).then_some(Luck::Seeded(seed)));
+    let outcomes = (1..).take(draws).map(draw);
     let distinct = outcomes.take_while(|(_, nodes)| !nodes.is_empty()).unique_by(|(_, nodes)| nodes.clone());
     distinct.map(|(mut scattered, _)| {
         // So that nothing rolls them out a second time.
@@ -40,14 +43,15 @@ fn unsettled(cluster: &Cluster) -> impl Iterator<Item = &Arc<Workload>> {
         .filter(|workload| workload.metadata.controller().is_none() && workload.spec.job_template.is_none())
 }
 
-/// Also gives the nodes of each workload's new pods.
-fn roll_out(start: &State, scatter: Option<Luck>) -> (State, Vec<NodeId>) {
+/// Also gives the nodes of each scattered workload's new pods.
+fn roll_out(start: &State, scatter: impl Fn(&Workload) -> Option<Luck>) -> (State, Vec<NodeId>) {
     let (mut state, mut nodes) = (start.clone(), Vec::new());
     for workload in unsettled(start.cluster()) {
-        let Rollout { state: next, stuck, desired, placed, .. } = Rollout::scattered(&state, workload, scatter);
+        let Rollout { state: next, stuck, desired, placed, .. } =
+            Rollout::scattered(&state, workload, scatter(workload));
         state = next;
         stuck.iter().take(desired).for_each(|pod| _ = state.put_pod(Pod::clone(pod)));
-        nodes.extend(placed.iter().map(|placement| placement.node).sorted());
+        nodes.extend(placed.iter().filter(|_| scatter(workload).is_some()).map(|placement| placement.node).sorted());
     }
     (state, nodes)
 }

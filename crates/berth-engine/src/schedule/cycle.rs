@@ -1,17 +1,20 @@
 //! One attempt to schedule one pod.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, cmp::Reverse, sync::Arc};
 
 use berth_model::{
     admission,
     api::{Pod, Taint},
 };
 
+use itertools::Itertools;
+
 use super::{
     Blocker, NodeId, NodeInfo, NodeSet, Reason, State, Verdict,
     filters::{self, Filter, node_affinity},
     score,
 };
+use crate::luck::Luck;
 
 /// A prime, so that steps of it reach every node. Neighbours by name tend to share a zone.
 const STRIDE: usize = 7919;
@@ -81,17 +84,32 @@ impl<'a> Cycle<'a> {
         selected.ones().collect()
     }
 
-    /// Nodes that can each take one more pod like this at the same time, the emptiest first, without scoring.
+    /// Up to `count` nodes that can each take one more pod like this at the same time; at least one, if any is
+    /// `feasible`. They are those that the pod prefers most, the roomiest first, or with `scatter` any.
     /// The pod must have no claim, since two nodes could count on one volume.
-    pub fn round(mut self, pod: &Arc<Pod>, count: usize) -> Vec<NodeId> {
-        let (state, mut candidates) = (self.state, self.candidates());
-        candidates.sort_by_key(|id| state.node(*id).pods.len());
+    pub(crate) fn round(
+        mut self,
+        pod: &Arc<Pod>,
+        feasible: &NodeSet,
+        count: usize,
+        scatter: Option<Luck>,
+    ) -> Vec<NodeId> {
+        let state = self.state;
+        // Those that only the spread refuses can come to fit within the round.
+        let nodes = self.candidates().into_iter().map(|id| state.node(id)).collect_vec();
+        let scores = score::parts(state, pod, &nodes).map(|parts| if scatter.is_some() { (0, 0) } else { parts });
+        let scored = nodes.iter().map(|node| node.id).zip(scores).collect_vec();
+        let best = scored.iter().filter(|(id, _)| feasible.contains(*id)).map(|(_, (wishes, _))| *wishes).max();
+        // Ties are shuffled, so that zones take turns.
+        let luck = scatter.unwrap_or(Luck::Seeded(0));
+        let liked = scored.into_iter().filter(|(_, (wishes, _))| best.is_some_and(|best| *wishes >= best));
+        let order = liked.sorted_by_cached_key(|(id, parts)| (Reverse(*parts), luck.draw((pod.name(), *id))));
         let takes = |id: &NodeId| {
             let fits = self.fits(state.node(*id));
             self.filters.iter_mut().filter(|_| fits).for_each(|filter| filter.update(pod, *id, 1));
             fits
         };
-        candidates.into_iter().filter(takes).take(count).collect()
+        order.map(|(id, _)| id).filter(takes).take(count).collect()
     }
 
     /// Of the feasible nodes, those that the pod could get: its nominated node, else those that score best.

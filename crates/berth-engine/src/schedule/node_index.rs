@@ -7,7 +7,7 @@ use std::{
 
 use berth_model::{
     Name,
-    api::{NODE_NAME_FIELD, Node, NodeSelector, NodeSelectorTerm, Operator, PodSpec, Requirement},
+    api::{NODE_NAME_FIELD, Node, NodeSelector, NodeSelectorTerm, Operator, PersistentVolume, PodSpec, Requirement},
 };
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
@@ -227,6 +227,11 @@ impl NodeIndex {
             affinity,
             |term| if term.is_empty() { self.none() } else { self.matching_all(&term.match_expressions) },
         )
+    }
+
+    /// A volume's affinity, if no node meets it.
+    pub fn unmet_affinity<'a>(&self, volume: &'a PersistentVolume) -> Option<&'a NodeSelector> {
+        volume.spec.node_affinity.required.as_ref().filter(|affinity| self.reaching(Some(affinity)).is_clear())
     }
 
     fn any_term(&self, selector: Option<&NodeSelector>, nodes_of: impl Fn(&NodeSelectorTerm) -> NodeSet) -> NodeSet {

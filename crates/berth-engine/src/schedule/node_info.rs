@@ -73,6 +73,11 @@ impl NodeInfo {
         &self.node.metadata.labels
     }
 
+    /// Its group by the value of `label`, or without one by its platform's own.
+    pub fn group_by(&self, label: Option<&str>) -> Option<&Name> {
+        label.map_or(self.group.as_ref(), |key| self.labels().get(key))
+    }
+
     /// How much of a resource no pod holds. Negative on an overcommitted node.
     pub fn free(&self, resource: &str) -> i64 {
         self.allocatable.get(resource).saturating_sub(self.requested.get(resource))

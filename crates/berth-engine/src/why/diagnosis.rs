@@ -54,7 +54,7 @@ pub(super) fn fitting(
         node: None,
         feasible_nodes: NodeNames::new(state, nodes),
         scheduler_message: None,
-        blockers: vec![],
+        obstacles: vec![],
         rejections: vec![],
         preemption: None,
         remedies: vec![],
@@ -94,7 +94,7 @@ fn judge(state: &State, pod: &Pod) -> Diagnosis {
         verdict: standing,
         schedulable: false,
         scheduler_message,
-        blockers,
+        obstacles: blockers,
         rejections,
         preemption,
         ..fitting(state, format!("{opening}: {cause}"), None, caveats)

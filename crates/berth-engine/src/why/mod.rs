@@ -35,7 +35,7 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
     let mut pods = Vec::new();
     if names.is_empty() {
         pods.extend(cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && scope.includes(&pod.metadata)).cloned());
-        report.notes = unasked(cluster, scope);
+        report.caveats = unasked(cluster, scope);
     }
     // Workloads that are named together compete for the same room.
     let mut filled = state.clone();
@@ -47,8 +47,7 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
         }
     }
     report.pods.extend(answer_pods(state, state, &pods));
-    report.unreadable_kinds =
-        Kind::ALL.iter().copied().filter(|kind| cluster.coverage(*kind) == Coverage::Unreadable).collect();
+    report.unreadable_kinds = cluster.unreadable_kinds();
     report.incomplete = report.unreadable_kinds.contains(&Kind::Pod)
         || (names.is_empty() && cluster.coverage(Kind::Pod) == Coverage::Absent)
         || report.pods.iter().any(|pod| pod.diagnosis.incomplete)

@@ -4,6 +4,7 @@ use std::{fmt, sync::Arc};
 
 use berth_model::{Kind, Name, ObjectRef, api::Pod};
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::{
@@ -13,7 +14,7 @@ use crate::{
 };
 
 /// The whole answer.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// The pods that were asked about, and the workloads' replicas that had no node yet.
@@ -25,7 +26,7 @@ pub struct Report {
     /// The kinds that the API server would not list.
     pub unreadable_kinds: Vec<Kind>,
     /// What the question left out.
-    pub notes: Vec<String>,
+    pub caveats: Vec<String>,
 }
 
 impl Report {
@@ -36,7 +37,7 @@ impl Report {
 }
 
 /// How many of a workload's replicas fit.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkloadAnswer {
     /// The workload.
@@ -59,7 +60,7 @@ pub struct WorkloadAnswer {
 }
 
 /// The answer for one pod.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PodAnswer {
     /// `namespace/name`.
@@ -78,7 +79,7 @@ impl PodAnswer {
 }
 
 /// Where a pod stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Standing {
     /// Some node would take it.
@@ -96,7 +97,7 @@ pub enum Standing {
 }
 
 /// Everything that is known about a pod's placement.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Diagnosis {
     /// Where it stands.
@@ -112,7 +113,7 @@ pub struct Diagnosis {
     /// The scheduler's own sentence, without its remarks on preemption.
     pub scheduler_message: Option<String>,
     /// What stops it on every node.
-    pub blockers: Vec<Detail>,
+    pub obstacles: Vec<Detail>,
     /// Every node that would not take it, nearest miss first.
     pub rejections: Vec<Rejection>,
     /// For a pod that fits nowhere, what preemption would do.
@@ -126,7 +127,7 @@ pub struct Diagnosis {
 }
 
 /// Nodes of one group that refuse a pod for the same reasons.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Rejection {
     /// The nodes.
@@ -142,7 +143,7 @@ pub struct Rejection {
 }
 
 /// One reason in words.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Detail {
     /// The scheduler plugin that objects, if one does.
@@ -155,7 +156,7 @@ pub struct Detail {
 }
 
 /// What preemption would do.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PreemptionAnswer {
     /// Whether it would make room, or already is making it.
@@ -167,7 +168,7 @@ pub struct PreemptionAnswer {
 }
 
 /// A node on which preemption would work.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct PreemptionCandidate {
     /// The node.
     pub node: Name,
@@ -176,7 +177,8 @@ pub struct PreemptionCandidate {
 }
 
 /// Node names, held as a set of bits: every replica of a large workload has thousands.
-#[derive(Clone)]
+#[derive(Clone, JsonSchema)]
+#[schemars(with = "Vec<Name>", description = "Node names, sorted.")]
 pub struct NodeNames {
     set: NodeSet,
     index: Arc<NodeIndex>,

@@ -3,13 +3,14 @@
 use berth_model::{Name, api::Pod};
 use http::Method;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
 use super::Drain;
 
 /// A kind of thing that happens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Event {
     /// The node is the drain's own now, and cordoned.
@@ -31,9 +32,10 @@ pub enum Event {
 }
 
 /// One thing that has happened.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Progress {
     /// When.
+    #[schemars(with = "String")]
     pub time: Timestamp,
     /// What sort of thing.
     pub event: Event,

@@ -30,12 +30,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
 
 fn finding(context: &Context<'_>, volume: &PersistentVolume) -> Option<Finding> {
     let state = context.state;
-    let affinity = volume
-        .spec
-        .node_affinity
-        .required
-        .as_ref()
-        .filter(|affinity| state.index().reaching(Some(affinity)).is_clear())?;
+    let affinity = state.index().unmet_affinity(volume)?;
     let (severity, consequence) = match (volume.status.phase, &volume.spec.claim_ref) {
         (VolumePhase::Released | VolumePhase::Failed, _) => (Severity::Note, "nothing uses it any more".into()),
         (_, Some(claim)) => {

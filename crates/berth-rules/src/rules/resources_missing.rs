@@ -52,7 +52,7 @@ fn with_injected_sidecars(author: &Author) -> Pod {
     if let Some(running) =
         author.pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).filter(|_| !author.is_new())
     {
-        berth_engine::plan::inherit_sidecars(&mut pod, running);
+        berth_engine::rollout::inherit_sidecars(&mut pod, running);
     }
     pod
 }

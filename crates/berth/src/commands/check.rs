@@ -20,7 +20,11 @@ use crate::{
     config::Config,
     input::{InputFlags, ScopeFlags},
     output::{self, DataFormat},
-    render::check::{self, Report},
+    render::{
+        Page,
+        check::{self, Report},
+        html, markdown,
+    },
 };
 
 const EXAMPLES: &str = "\
@@ -37,6 +41,9 @@ pub struct Check {
     /// The output format
     #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
     output: Format,
+    /// Cut no list short, in the formats for people
+    #[arg(long)]
+    all: bool,
     /// Exit with 1 for a finding this grave or graver
     #[arg(long, default_value = "error", value_name = "SEVERITY")]
     #[arg(value_parser = PossibleValuesParser::new(["error", "warning", "note", "never"]).map(|word| Threshold(word.parse().ok())))]
@@ -60,6 +67,8 @@ enum Format {
     Text,
     Json,
     Yaml,
+    Html,
+    Markdown,
     Sarif,
     Junit,
     Github,
@@ -108,7 +117,7 @@ impl Check {
             views.push((found.findings, view.sources));
         }
 
-        let unreadable_kinds = input.unreadable_kinds();
+        let unreadable_kinds = input.cluster.unreadable_kinds();
         let report = Report {
             objects: input.objects,
             findings: check::locate(&views),
@@ -119,10 +128,15 @@ impl Check {
             unreadable_files: input.failures.iter().map(Into::into).collect(),
             has_nodes: input.cluster.coverage(Kind::Node) == Coverage::Present,
         };
+        let page = || Page::of(self.all, |page| check::page(page, &report, &scope));
         match self.output {
-            Format::Text => output::plain(&check::text(&report, &scope)),
+            Format::Text => output::plain(&check::text(&report, &scope, self.all)),
             Format::Json => output::versioned(DataFormat::Json, &report),
             Format::Yaml => output::versioned(DataFormat::Yaml, &report),
+            Format::Html => {
+                output::plain(&html::document(&page(), &check::chart(&State::new(&input.cluster), &report)))
+            }
+            Format::Markdown => output::plain(&markdown::of(&page())),
             Format::Sarif => output::data(DataFormat::Json, &check::sarif(&report, &rules)),
             Format::Junit => output::plain(&check::junit(&report, &rules, self.fail_on.0)),
             Format::Github => output::plain(&check::github(&report)),

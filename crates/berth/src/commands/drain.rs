@@ -115,7 +115,8 @@ impl Drain {
                 output::warning(&format!("the drain itself needs the right to {}", list_all(&missing)));
             }
             if self.undo {
-                self.undo(&drain, &state).await
+                self.undo(&drain, &state).await?;
+                reporter.end_without_drain(None).map(|()| Outcome::AllIsWell)
             } else {
                 self.drain(&drain, &state, &reporter, globals).await
             }
@@ -194,19 +195,18 @@ impl Drain {
         })
     }
 
-    async fn undo(&self, drain: &drain::Drain<'_>, state: &State) -> Result<Outcome> {
+    async fn undo(&self, drain: &drain::Drain<'_>, state: &State) -> Result<()> {
         let nodes = list(&drain.order.nodes);
         if !drain::has_records(state.cluster(), &drain.order.nodes) {
             output::note(&format!(
                 "no unfinished drain is recorded on {nodes}; after a finished one, `kubectl uncordon` lifts the cordon"
             ));
-            return Ok(Outcome::AllIsWell);
+            return Ok(());
         }
         let question = format!("Take back the drain of {nodes} in {}?", drain.connection.description());
         ensure!(output::confirm(&question, self.yes)?, "nothing was changed");
         heed_signals(&drain.interrupt)?;
-        drain.undo().await?;
-        Ok(Outcome::AllIsWell)
+        Ok(drain.undo().await?)
     }
 }
 

@@ -88,6 +88,6 @@ impl LocalPv {
             ));
             output::note("the scheduler chooses a node once; when its claim is bound, a pod stays on that node");
         }
-        Ok(Outcome::of(false, input.unreadable_kinds().contains(&berth_model::Kind::PersistentVolume)))
+        Ok(Outcome::of(false, input.cluster.unreadable_kinds().contains(&berth_model::Kind::PersistentVolume)))
     }
 }

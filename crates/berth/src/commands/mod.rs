@@ -1,6 +1,7 @@
 //! One file a command: its flags, and the steps from input to output.
 
 mod check;
+mod completion;
 mod drain;
 mod fix;
 mod local_pv;
@@ -28,10 +29,17 @@ pub enum Command {
     Rules(rules::Rules),
     #[command(subcommand)]
     Webhook(webhook::Webhook),
+    Completion(completion::Completion),
+    #[command(hide = true)]
+    Man(completion::Man),
 }
 
 impl Command {
     pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+        // A broken configuration is an error also where none of it applies. It is read only once, since it may be a pipe.
+        if !matches!(self, Self::Check(_) | Self::Fix(_) | Self::Webhook(_) | Self::Plan(plan::Plan::Route(_))) {
+            globals.config.load()?;
+        }
         match self {
             Self::Check(command) => command.run(globals),
             Self::Fix(command) => command.run(globals),
@@ -41,6 +49,8 @@ impl Command {
             Self::Why(command) => command.run(&globals.cluster),
             Self::Plan(command) => command.run(globals),
             Self::Snapshot(command) => command.run(&globals.cluster),
+            Self::Completion(command) => command.run(),
+            Self::Man(command) => command.run(),
             Self::Webhook(command) => command.run(globals),
         }
     }

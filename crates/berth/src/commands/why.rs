@@ -39,8 +39,15 @@ impl Why {
         let input = self.input.read(cluster)?;
         input.require_nodes()?;
         let scope = input.scope(&self.scope);
-        let report = why::answer(&State::new(&input.cluster), &self.names, &scope)?;
-        output::report(&self.report, &report, |page| render::why::report(page, &report, &scope))?;
+        let state = State::new(&input.cluster);
+        let report = why::answer(&state, &self.names, &scope)?;
+        let words = |page: &mut _| {
+            if self.report.is_document() {
+                render::why::verdict(page, &report);
+            }
+            render::why::report(page, &report, &scope);
+        };
+        output::report(&self.report, &report, words, || render::html::why::chart(&state, &report))?;
         Ok(Outcome::of(report.is_bad_news(), report.incomplete))
     }
 }

@@ -8,7 +8,8 @@ use berth_kube::drain::{Ending, Event, Progress, Stop};
 use berth_model::Name;
 use clap::ValueEnum;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::{BAD, GOOD, PLAIN, Page, printable};
 use crate::output;
@@ -17,6 +18,27 @@ use crate::output;
 pub enum Format {
     Text,
     Json,
+}
+
+/// One line of `-o json`.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "camelCase")]
+pub enum JsonLine<'a> {
+    /// The rehearsal: at the start, and again if a later one stops the drain.
+    Plan { plan: &'a Report },
+    /// The last line.
+    End {
+        /// Whether every node is empty.
+        drained: bool,
+        /// The nodes that are.
+        emptied: &'a [Name],
+        /// Why it stopped.
+        message: Option<&'a str>,
+        /// Whether everything that was to be taken back has been.
+        tidy: bool,
+    },
+    #[serde(untagged)]
+    Progress(&'a Progress),
 }
 
 pub struct Reporter {
@@ -33,17 +55,17 @@ impl Reporter {
 
     pub fn plan(&self, plan: &Report) -> Result<()> {
         if self.format == Format::Json {
-            return output::json_line(&json!({"event": "plan", "plan": plan}));
+            return output::json_line(&JsonLine::Plan { plan });
         }
-        let mut page = Page::for_stdout(false);
+        let mut page = Page::new(false);
         super::drain::report(&mut page, plan);
-        output::plain(page.text())
+        output::plain(&page.text())
     }
 
     /// A reader that has gone away is no reason to stop in the middle of a drain, so nothing here fails.
     pub fn progress(&self, progress: &Progress) {
         if self.format == Format::Json {
-            let _ = output::json_line(progress);
+            let _ = output::json_line(&JsonLine::Progress(progress));
             return;
         }
         let waiting = if progress.event == Event::Waiting { "waiting " } else { "" };
@@ -68,7 +90,11 @@ impl Reporter {
 
     pub fn unchanged(&self, message: &str) -> Result<()> {
         output::error(message);
-        let end = json!({"event": "end", "drained": false, "emptied": [], "message": message, "tidy": true});
+        self.end_without_drain(Some(message))
+    }
+
+    pub fn end_without_drain(&self, message: Option<&str>) -> Result<()> {
+        let end = JsonLine::End { drained: false, emptied: &[], message, tidy: true };
         if self.format == Format::Json { output::json_line(&end) } else { Ok(()) }
     }
 
@@ -79,11 +105,14 @@ impl Reporter {
         }
         let (why, is_tidy) = (ending.stop.as_ref().map(ToString::to_string), ending.untidy.is_none());
         if self.format == Format::Json {
-            return output::json_line(
-                &json!({"event": "end", "drained": why.is_none(), "emptied": ending.emptied, "message": why, "tidy": is_tidy}),
-            );
+            return output::json_line(&JsonLine::End {
+                drained: why.is_none(),
+                emptied: &ending.emptied,
+                message: why.as_deref(),
+                tidy: is_tidy,
+            });
         }
-        let (mut page, emptied) = (Page::for_stdout(false), list(&ending.emptied));
+        let (mut page, emptied) = (Page::new(false), list(&ending.emptied));
         match why {
             None => page.line(0, GOOD, &format!("Drained {emptied}."), ""),
             Some(why) => {
@@ -101,6 +130,6 @@ impl Reporter {
                 );
             }
         }
-        output::plain(page.text())
+        output::plain(&page.text())
     }
 }

@@ -50,7 +50,7 @@ fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
         _ if force => format!(
             "The forced upgrade of {name} would take about {} and kill {}.",
             duration(found.seconds),
-            list(&group.forced)
+            list(&group.findings.blocking_pods)
         ),
         Platform::Eks => format!("The upgrade of {name} {would} fail with PodEvictionFailure: {blockers}."),
         Platform::Gke => format!("The upgrade of {name} {would} stall for an hour and then use force: {blockers}."),
@@ -110,8 +110,8 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
             "With force:",
             &format!(
                 "{} would be killed where {} running{outages}.",
-                page.list(&group.forced),
-                agree(group.forced.len(), "it is", "they are")
+                page.list(&group.findings.blocking_pods),
+                agree(group.findings.blocking_pods.len(), "it is", "they are")
             ),
         );
     }

@@ -11,13 +11,29 @@ use berth_model::Kind;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, place_of, remedies};
+use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, page::BULLET, place_of, remedies};
 
 /// Without `--all`: how many groups of nodes are spelt out, and how many troubles get more than their first sentence.
 const GROUPS_SHOWN: usize = 6;
 const TROUBLES_SHOWN: usize = 10;
 /// A reason longer than this is not repeated under the sentence that has just given it.
 const REPEATED_LENGTH: usize = 80;
+
+/// One line for the whole answer, where it has several parts. A terminal does without.
+pub fn verdict(page: &mut Page, report: &Report) {
+    if report.workloads.len() + report.pods.len() - report.workloads.last().map_or(0, |answer| answer.pods.end) > 1 {
+        let (pods, stuck) =
+            (count(report.pods.len(), "pod"), report.pods.iter().filter(|pod| !pod.diagnosis.schedulable).count());
+        match stuck {
+            0 if report.incomplete => {
+                page.line(0, CAUTION, "Every pod has or would get a node, as far as berth can see.", "");
+            }
+            0 => page.line(0, GOOD, "Every pod has or would get a node.", ""),
+            _ => page.line(0, BAD, &format!("{stuck} of {pods} cannot be scheduled."), ""),
+        }
+        page.gap();
+    }
+}
 
 pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     for answer in &report.workloads {
@@ -29,7 +45,7 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
         let (style, start) = if report.incomplete { (CAUTION, "Incomplete: no visible pod") } else { (GOOD, "No pod") };
         page.line(0, style, &format!("{start}{} is waiting for a node.", place_of(scope)), "");
     }
-    for note in &report.notes {
+    for note in &report.caveats {
         page.gap();
         page.line(0, PLAIN, "", note);
     }
@@ -53,11 +69,7 @@ fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer]) {
 
 /// Tells each trouble once, however many replicas have it, the bad news first.
 fn troubles(page: &mut Page, pods: &[PodAnswer]) {
-    let mut alike: IndexMap<_, Vec<&PodAnswer>> = IndexMap::new();
-    for pod in pods {
-        alike.entry((pod.pod.split('/').next(), &pod.owner, trouble(pod, page.all))).or_default().push(pod);
-    }
-    let alike = alike.into_values().sorted_by_key(|pods| pods[0].diagnosis.schedulable).collect_vec();
+    let alike = alike(pods, page.all);
     let shown = if page.all { usize::MAX } else { TROUBLES_SHOWN };
     for (position, pods) in alike.iter().enumerate() {
         if position <= shown {
@@ -73,6 +85,15 @@ fn troubles(page: &mut Page, pods: &[PodAnswer]) {
     }
 }
 
+/// The pods by their trouble, the bad news first.
+pub(super) fn alike(pods: &[PodAnswer], exact: bool) -> Vec<Vec<&PodAnswer>> {
+    let mut alike: IndexMap<_, Vec<&PodAnswer>> = IndexMap::new();
+    for pod in pods {
+        alike.entry((pod.pod.split('/').next(), &pod.owner, trouble(pod, exact))).or_default().push(pod);
+    }
+    alike.into_values().sorted_by_key(|pods| pods[0].diagnosis.schedulable).collect()
+}
+
 /// What must be equal for two pods of one owner to be told together.
 ///
 /// A StatefulSet's replicas differ in their claims' numbers, and a DaemonSet's in their nodes; unless `exact`, that
@@ -84,7 +105,7 @@ fn trouble(pod: &PodAnswer, exact: bool) -> (String, &[String]) {
     let words = match diagnosis.rejections.first() {
         Some(nearest) if !exact && has_own_names && !diagnosis.schedulable => {
             let details =
-                diagnosis.blockers.iter().chain(&nearest.details).flat_map(|detail| detail.message.split(' '));
+                diagnosis.obstacles.iter().chain(&nearest.details).flat_map(|detail| detail.message.split(' '));
             details
                 .filter(|word| !word.contains(nearest.nearest.as_str()) && !word.contains(|c: char| c.is_ascii_digit()))
                 .join(" ")
@@ -95,14 +116,19 @@ fn trouble(pod: &PodAnswer, exact: bool) -> (String, &[String]) {
 }
 
 fn headline(page: &mut Page, pods: &[&PodAnswer]) {
-    let Some((first, others)) = pods.split_first() else { return };
+    let Some(first) = pods.first() else { return };
     let diagnosis = &first.diagnosis;
     let style = if diagnosis.schedulable { if diagnosis.incomplete { CAUTION } else { GOOD } } else { BAD };
     page.line(0, style, &first.pod, &format!("{}.", diagnosis.summary));
-    if !others.is_empty() {
+    likewise(page, pods);
+}
+
+/// Names the pods after the first.
+pub(super) fn likewise(page: &mut Page, pods: &[&PodAnswer]) {
+    if let Some((first, others)) = pods.split_first().filter(|(_, others)| !others.is_empty()) {
         let owner = first.owner.as_ref().map(|owner| format!(" of {} {}", owner.kind, owner.name)).unwrap_or_default();
         let names = page.list(others.iter().map(|other| other.pod.rsplit('/').next().unwrap_or_default()));
-        let each = if diagnosis.verdict == Standing::Fits { ", each taken alone" } else { "" };
+        let each = if first.diagnosis.verdict == Standing::Fits { ", each taken alone" } else { "" };
         page.line(
             1,
             PLAIN,
@@ -112,11 +138,11 @@ fn headline(page: &mut Page, pods: &[&PodAnswer]) {
     }
 }
 
-fn body(page: &mut Page, diagnosis: &Diagnosis) {
+pub(super) fn body(page: &mut Page, diagnosis: &Diagnosis) {
     if diagnosis.verdict == Standing::Assigned {
         return;
     }
-    if let Some((first, others)) = diagnosis.blockers.split_first() {
+    if let Some((first, others)) = diagnosis.obstacles.split_first() {
         volumes(page, 1, first);
         for blocker in others {
             page.line(1, STRONG, "Also:", &format!("{}.", blocker.message));
@@ -165,7 +191,7 @@ fn rejection(page: &mut Page, group: &Rejection, headline: &str) {
     for detail in &group.details {
         let is_repeat =
             detail.message.len() > REPEATED_LENGTH && group.details.len() == 1 && headline.contains(&detail.message);
-        page.line(2, PLAIN, "-", if is_repeat { "as above" } else { &detail.message });
+        page.line(2, PLAIN, BULLET, if is_repeat { "as above" } else { &detail.message });
         volumes(page, 3, detail);
     }
 }
@@ -173,7 +199,7 @@ fn rejection(page: &mut Page, group: &Rejection, headline: &str) {
 /// The message has already told of the nearest volume.
 fn volumes(page: &mut Page, depth: usize, detail: &Detail) {
     for miss in detail.volumes.iter().skip(1) {
-        page.line(depth, PLAIN, "-", &format!("volume {} {}", miss.volume, miss.message));
+        page.line(depth, PLAIN, BULLET, &format!("volume {} {}", miss.volume, miss.message));
     }
 }
 
@@ -188,6 +214,6 @@ fn remaining_nodes(page: &mut Page, groups: &[&Rejection]) {
     for (reason, nodes) in
         reasons.into_grouping_map().sum().into_iter().sorted_by_key(|(reason, nodes)| (Reverse(*nodes), *reason))
     {
-        page.line(2, PLAIN, "-", &format!("{nodes} {reason}"));
+        page.line(2, PLAIN, BULLET, &format!("{nodes} {reason}"));
     }
 }

@@ -289,3 +289,36 @@ fn the_only_node_with_room_is_found_among_many() {
     let answer = drain(&cluster, &["-o", "json"]).json();
     assert_eq!(answer["moves"].as_array().unwrap().iter().filter(|moved| moved["to"] == B).count(), 8);
 }
+
+#[test]
+fn a_pod_takes_the_one_node_that_it_prefers_among_many() {
+    let preference =
+        json!({"weight": 100, "preference": {"matchExpressions": [{"key": "pool", "operator": "Exists"}]}});
+    let prefers =
+        json!({"affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [preference]}}});
+    let plain = (0..1100).map(|number| node(&format!("n{number}"), json!({})));
+    let special = node("special", json!({"metadata": {"labels": {"pool": "x"}}}));
+    let cluster = [plain.chain([special]).collect(), web(&prefers, &[A])].concat();
+    assert_eq!(drain(&cluster, &["-o", "json"]).json()["moves"][0]["to"], "special");
+}
+
+#[test]
+fn a_waiting_pod_preempts_although_its_twin_is_still_waiting_for_a_victim() {
+    let held = json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z", "finalizers": ["example.com/hold"]}});
+    let ending = merged(
+        stored_pod("ending", merged(requesting("4"), json!({"nodeName": "node-c", "priority": -1})), json!({})),
+        held,
+    );
+    let urgent = app("Deployment", "urgent", json!({}), &merged(requesting("4"), json!({"priority": 10})), &["", ""]);
+    let cluster = [nodes(&["node-c"]), vec![ending], urgent, web(&requesting("4"), &[B])].concat();
+    assert_eq!(drain(&cluster, &["-o", "json"]).json()["stranded"], json!(["default/web-0"]));
+}
+
+#[test]
+fn a_group_can_be_named_by_any_label() {
+    let cluster =
+        [vec![node(A, json!({"metadata": {"labels": {"pool": "x"}}}))], nodes(&[B]), web(&json!({}), &[A])].concat();
+    let arguments =
+        ["plan", "drain", "--group", "x", "--group-label", "pool", "--max-unavailable", "150", "-o", "json"];
+    assert_eq!(berth_on(&list(&cluster), &arguments).json()["nodes"], json!([A]));
+}

@@ -159,3 +159,26 @@ fn a_misspelt_class_is_corrected_and_never_copied_to_the_volume() {
         ["give claim data the class local", "make a class or a volume that serves claim data"]
     );
 }
+
+#[test]
+fn a_remedy_leaves_alone_what_only_another_placement_of_a_manifest_would_make_block() {
+    let blocker = app("Deployment", "web", json!({}), &requesting("2"), &["node-a"]);
+    let budgets = ["web", "other"].map(|name| budget(name, json!({"minAvailable": 1})));
+    let cluster = [
+        nodes(&["node-a", "node-b"]),
+        blocker,
+        budgets.into(),
+        vec![workload("Deployment", "other", json!({}), requesting("1"))],
+    ]
+    .concat();
+    let found = berth_on(&list(&cluster), &["plan", "drain", "node-a", "-o", "json"]).json()["remedies"].take();
+    assert!(found[1].is_object() && !found.to_string().contains("other"), "{found:#}");
+}
+
+#[test]
+fn no_command_waits_for_the_end_of_what_a_stateful_set_makes_again() {
+    let dump = "crates/berth/tests/cases/why/no-default-storage-class/cluster.json.gz";
+    let printed = berth(&["why", "-f", dump]).stdout;
+    let deletions: Vec<_> = printed.lines().filter(|line| line.contains(" delete p")).collect();
+    assert!(deletions.len() == 2 && deletions.iter().all(|line| line.ends_with("--wait=false")), "{printed}");
+}

@@ -191,3 +191,19 @@ fn a_large_rollout_keeps_every_constraint() {
         );
     }
 }
+
+#[test]
+fn a_large_rollout_fills_the_nodes_that_it_prefers_first() {
+    let pool =
+        |number: usize| json!({"metadata": {"labels": {"pool": if number.is_multiple_of(2) { "x" } else { "y" }}}});
+    let mut cluster: Vec<_> = (0..1000).map(|number| node(&format!("n{number}"), pool(number))).collect();
+    let preference = json!({"weight": 100, "preference": {"matchExpressions": [{"key": "pool", "operator": "In", "values": ["x"]}]}});
+    let prefers =
+        json!({"affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [preference]}}});
+    for (name, wish) in [("prefers", prefers), ("needs", json!({"nodeSelector": {"pool": "x"}}))] {
+        cluster.push(workload("Deployment", name, json!({"replicas": 400}), merged(requesting("3"), wish)));
+    }
+    let answer = berth_on(&list(&cluster), &["why", "deploy/prefers", "deploy/needs", "-o", "json"]).json();
+    assert_eq!([&answer["workloads"][0]["fit"], &answer["workloads"][1]["fit"]], [400, 100]);
+    assert!(answer["pods"][399]["feasibleNodes"].as_array().unwrap().len() > 600);
+}

@@ -64,7 +64,12 @@ fn assert_cured(what: &str, fates: &[Fate]) {
         failures.len()
     );
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
-    assert!(2 * cured > troubled && 10 * count(Fate::NoRemedy) <= troubled);
+    // So that it cannot pass by offering little.
+    assert!(
+        3 * cured > troubled
+            && 2 * (cured + count(Fate::Enlarged)) > troubled
+            && 10 * count(Fate::NoRemedy) <= troubled
+    );
 }
 
 #[test]

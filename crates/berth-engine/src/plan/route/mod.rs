@@ -26,7 +26,12 @@ struct Moved {
 
 /// Previews routing. Every namespace competes for the pool; `scope` narrows only what is reported.
 pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
-    let mut report = Report { mode: routing.mode, pool: pool::survey(state, &routing.pool), ..Report::default() };
+    let mut report = Report {
+        mode: routing.mode,
+        pool: pool::survey(state, &routing.pool),
+        unreadable_kinds: state.cluster().unreadable_kinds(),
+        ..Report::default()
+    };
     let routing =
         &Routing { mode: if routing.mode == Mode::Audit { Mode::Enforce } else { routing.mode }, ..routing.clone() };
     let mut grower = Grower::new(state, &routing.pool);

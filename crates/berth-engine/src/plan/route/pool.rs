@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::PoolReport;
 use crate::{
-    plan::new_node,
+    rollout::new_node,
     route::Pool,
     schedule::{NodeId, NodeInfo, State},
 };

@@ -1,12 +1,13 @@
 //! The value that `berth plan route` renders. Its JSON is a public interface: add keys, never change them.
 
-use berth_model::Name;
+use berth_model::{Kind, Name};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::route::Mode;
 
 /// The whole answer. Objects are `Kind/namespace/name`.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// The configured mode. `audit` is previewed as `enforce`, which is what it leads up to.
@@ -25,6 +26,8 @@ pub struct Report {
     pub missing_daemon_sets: Vec<String>,
     /// Workloads that declare everything and could still land in the pool.
     pub strays: Vec<String>,
+    /// The kinds that the API server would not list.
+    pub unreadable_kinds: Vec<Kind>,
     /// Whether the answer rests on something that berth could not see.
     pub incomplete: bool,
     /// Those things, and whatever else bears on the answer.
@@ -32,7 +35,7 @@ pub struct Report {
 }
 
 /// One workload or bare pod that lacks resources.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
     /// Which one.
@@ -50,7 +53,7 @@ pub struct Entry {
 }
 
 /// What routing would do to a workload.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Outcome {
     /// Its pods would go to the pool.
@@ -62,7 +65,7 @@ pub enum Outcome {
 }
 
 /// The state of the pool.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PoolReport {
     /// Its label, as `key=value`.

@@ -63,10 +63,8 @@ impl Simulation {
         });
         self.backlog.leaders = hopeful;
         let is_met = |(_, affinity): &mut (Key, NodeSelector)| {
-            let terms = affinity.node_selector_terms.iter().cartesian_product(nodes);
-            { terms }.any(|(term, id)| {
-                term.match_expressions.iter().all(|wanted| wanted.matches(self.state.node(*id).labels()))
-            })
+            let reach = self.state.index().reaching(Some(affinity));
+            nodes.iter().any(|id| reach.contains(*id))
         };
         self.queue.splice(0..0, self.backlog.parked.extract_if(.., is_met).map(|(key, _)| key));
         self.retry_backlog();

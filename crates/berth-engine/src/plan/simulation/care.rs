@@ -8,10 +8,7 @@ use berth_model::{
 };
 
 use super::{Simulation, key_of};
-use crate::{
-    evict::{self, is_healthy, surge},
-    why,
-};
+use crate::evict::{self, is_healthy, surge};
 
 impl Simulation {
     /// Evicts a pod if it may go now, or starts the further replica that it must wait for.
@@ -69,7 +66,7 @@ impl Simulation {
         extra
             .node_name
             .is_empty()
-            .then(|| format!("the replica that is to take over finds no node: {}", why::cause(&self.state, &extra)))
+            .then(|| format!("the replica that is to take over finds no node: {}", self.cause(&extra)))
     }
 
     /// Why surge is not used for a pod, as words to follow its refusal.

@@ -9,7 +9,10 @@ use berth_model::{
 };
 
 use super::{Event, Key, Seconds, Simulation, key_of};
-use crate::{evict::is_healthy, plan::units};
+use crate::{
+    evict::is_healthy,
+    rollout::{inherit_admission, recreated},
+};
 
 /// The Job controller's first pause after a failure, which an eviction counts as.
 const JOB_BACKOFF: Seconds = 10;
@@ -148,10 +151,10 @@ impl Simulation {
                 Replica::Numbered(number),
                 &hash.unwrap_or_default(),
             ));
-            units::inherit_admission(&mut new, pod);
+            inherit_admission(&mut new, pod);
             new
         } else {
-            let mut new = Pod { node_name: Name::default(), ..units::recreated(&self.state, pod) };
+            let mut new = Pod { node_name: Name::default(), ..recreated(&self.state, pod) };
             (new.metadata.deletion_timestamp, new.metadata.finalizers) = (None, vec![]);
             if !waits_for_end(pod) {
                 new.metadata.name = format!("{}-new-{}", pod.name(), self.serial).into();

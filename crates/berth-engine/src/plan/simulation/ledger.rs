@@ -186,6 +186,7 @@ impl Ledger {
             let data = || local_data(state, pod).filter(|_| has_left);
             findings.lost.extend(story.loss.clone().or_else(data).map(|message| Loss {
                 pod: name.clone(),
+                node: pod.node_name.clone(),
                 whole: story.loss.is_some(),
                 message,
             }));
@@ -213,6 +214,7 @@ impl Ledger {
             findings.strandings.extend(stranded.map(|message| Stranded {
                 pod: name,
                 owner: state.cluster().top_owner(pod),
+                node: pod.node_name.clone(),
                 message,
                 replacement: successor.flatten().cloned(),
             }));

@@ -10,12 +10,15 @@ use itertools::Itertools;
 
 use super::{Event, Key, START_UP, Seconds, Simulation, key_of};
 use crate::{
+    luck::Luck,
     plan::BlockingKind,
     schedule::{Cycle, NodeId, Preemption},
 };
 
 /// On a large cluster the scheduler too stops once it has found some nodes, and this is the least that it looks for.
 const SAMPLE: usize = 100;
+/// Up to this many nodes, the runs that are not seeded score them all.
+const FULLY_SCORED: usize = 1000;
 
 impl Simulation {
     /// Tries every waiting pod once, the most important first. True if that changed anything.
@@ -47,7 +50,8 @@ impl Simulation {
         let Some(pod) = self.pod(key).filter(|pod| pod.is_unscheduled()) else { return true };
         let mut cycle = Cycle::new(&self.state, &pod);
         let sees_all = self.tolerated_cordon(&pod).is_some() || !pod.status.nominated_node_name.is_empty();
-        let feasible = cycle.sample_nodes(if sees_all { usize::MAX } else { SAMPLE }, self.serial);
+        let turn = self.serial.wrapping_add(usize::try_from(self.luck.draw(key) >> 32).unwrap_or_default());
+        let feasible = cycle.sample_nodes(if sees_all { usize::MAX } else { self.sample_size(&pod) }, turn);
         if let Some(affinity) = (feasible.is_clear() && !sees_all).then(|| self.tether(&pod)).flatten() {
             self.backlog.parked.push((key.clone(), affinity));
             return true;
@@ -71,6 +75,8 @@ impl Simulation {
             let mut nominated = Pod::clone(&pod);
             Arc::make_mut(&mut nominated.status).nominated_node_name = self.state.index().name(best.node).clone();
             self.state.put_pod(nominated);
+            // It holds room now, even if its victims were ending already.
+            self.serial += 1;
             for victim in best.victims.iter().filter(|victim| !victim.metadata.is_terminating()) {
                 self.terminate(victim);
                 let has_no_other_node =
@@ -104,6 +110,15 @@ impl Simulation {
             )
         });
         self.after(START_UP + probes.max().unwrap_or_default(), Event::Started(key_of(pod)));
+    }
+
+    /// A pod that is drawn to a few nodes may well find them, and so must be played as if it did.
+    fn sample_size(&self, pod: &Pod) -> usize {
+        let affinity = &pod.spec.affinity;
+        let is_drawn =
+            !affinity.node_affinity.preferred.is_empty() || affinity.preferences().any(|(weight, _)| weight > 0);
+        let is_affordable = self.state.nodes().len() <= FULLY_SCORED && !matches!(self.luck, Luck::Seeded(_));
+        if is_drawn || is_affordable { usize::MAX } else { SAMPLE }
     }
 
     fn tolerated_cordon(&self, pod: &Pod) -> Option<Taint> {

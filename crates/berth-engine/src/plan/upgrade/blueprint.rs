@@ -6,7 +6,7 @@ use berth_model::{
 };
 use itertools::Itertools;
 
-use crate::{plan::new_node, schedule::NodeInfo, words::list};
+use crate::{rollout::new_node, schedule::NodeInfo, words::list};
 
 /// Labels whose values are the very thing that an upgrade changes.
 const VERSION_LABELS: [&str; 2] = ["eks.amazonaws.com/nodegroup-image", "kubernetes.azure.com/node-image-version"];

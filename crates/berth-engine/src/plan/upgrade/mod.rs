@@ -58,9 +58,7 @@ type Orders<'a> = [(Vec<&'a NodeInfo>, Luck)];
 pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Result<Report, PlanError> {
     let mut start = Simulation::new(state);
     start.retry_backlog();
-    let group_of = |node: &NodeInfo| {
-        question.group_label.as_ref().map_or(node.group.clone(), |key| node.labels().get(key).cloned())
-    };
+    let group_of = |node: &NodeInfo| node.group_by(question.group_label.as_deref()).cloned();
     // Two platforms can each have a group of one name.
     let mut groups: BTreeMap<(Name, Platform), Vec<NodeInfo>> = BTreeMap::new();
     for node in start.state.nodes() {
@@ -111,6 +109,7 @@ pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Res
         ungrouped: ungrouped.map(|node| node.name().clone()).collect(),
         incomplete: groups.iter().any(|group| group.incomplete),
         assumed_absent: assumptions::assumed_absent(state),
+        unreadable_kinds: state.cluster().unreadable_kinds(),
         groups,
     })
 }
@@ -144,9 +143,10 @@ fn rehearse(procedure: &Procedure<'_>, progress: &dyn Fn(&str)) -> GroupReport {
         .position_min_by_key(|run| Reverse((run.findings.badness(), run.findings.outages.len())))
         .unwrap_or_default();
     let batches = runs[best].timeline.iter().map(|step| step.nodes.clone()).collect();
-    let gravity = |run: &Run| (run.findings.blocking_pods.is_empty(), run.findings.stranded.is_empty());
-    let (depends_on_order, orders_troubled) =
-        (!runs.iter().map(gravity).all_equal(), runs.iter().filter(|run| run.findings.is_bad_news()).count());
+    let (depends_on_order, orders_troubled) = (
+        !runs.iter().map(|run| run.findings.gravity()).all_equal(),
+        runs.iter().filter(|run| run.findings.is_bad_news()).count(),
+    );
     let max_unavailable = largest_safe_batch(procedure, &orders, &runs, progress);
     let Run { findings, timeline, has_replaced_unready } = if runs[worst].findings.is_bad_news() {
         Procedure { is_told: true, ..procedure.clone() }.play(&orders[worst].0, orders[worst].1, false)
@@ -185,7 +185,6 @@ fn rehearse(procedure: &Procedure<'_>, progress: &dyn Fn(&str)) -> GroupReport {
         rehearsed_max_unavailable: procedure.max_unavailable,
         surge_nodes: procedure.surge().len(),
         succeeds: findings.blocking_pods.is_empty(),
-        forced: findings.blocking_pods.clone(),
         findings,
         timeline,
         orders_tried: orders.len(),

@@ -4,6 +4,7 @@ use berth_model::{
     Name,
     api::{Effect, Taint},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::schedule::NodeInfo;
@@ -11,7 +12,7 @@ use crate::schedule::NodeInfo;
 const EKS_GROUP: &str = "eks.amazonaws.com/nodegroup";
 
 /// Whose procedure is followed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Platform {
     /// A managed node group: surge nodes in every zone, all old nodes cordoned at once, 15 minutes for a drain.
@@ -25,7 +26,7 @@ pub enum Platform {
 }
 
 /// Whether new nodes come before the old ones go.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
     /// They do.

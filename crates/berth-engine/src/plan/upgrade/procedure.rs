@@ -11,9 +11,9 @@ use crate::{
     plan::{
         Findings,
         drain::{Step, movable_pods},
-        new_node,
         simulation::{Seconds, Simulation},
     },
+    rollout::new_node,
     schedule::NodeInfo,
 };
 

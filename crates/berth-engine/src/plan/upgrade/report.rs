@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use berth_model::{Kind, Name};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Platform, Strategy};
 use crate::plan::{Findings, drain::Step};
 
 /// The whole answer.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// Each group, rehearsed as if it were the only one to be upgraded.
@@ -18,12 +19,14 @@ pub struct Report {
     pub ungrouped: Vec<Name>,
     /// Kinds of which the input holds none, and of which the cluster is assumed to have none.
     pub assumed_absent: Vec<Kind>,
+    /// The kinds that the API server would not list.
+    pub unreadable_kinds: Vec<Kind>,
     /// Whether any group's answer rests on something that berth could not see.
     pub incomplete: bool,
 }
 
 /// The answer for one group.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[expect(clippy::struct_excessive_bools, reason = "independent keys of the JSON")]
 pub struct GroupReport {
@@ -61,8 +64,6 @@ pub struct GroupReport {
     pub spare_nodes: BTreeMap<Name, usize>,
     /// Whether nothing blocks or is stranded with them.
     pub spares_suffice: bool,
-    /// The pods that force would kill against their budget, their grace period or their finalizer.
-    pub forced: Vec<String>,
     /// Whether the answer rests on something that berth could not see.
     pub incomplete: bool,
     /// Those things, and whatever else is assumed.

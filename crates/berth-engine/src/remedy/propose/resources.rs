@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::{Occasion, Proposal, Proposer, Step};
 use crate::{
     evict,
-    plan::recreated,
     remedy::command,
+    rollout::recreated,
     schedule::{Cycle, NodeInfo},
     words::{amount, resource_name},
 };

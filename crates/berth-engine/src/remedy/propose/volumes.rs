@@ -125,12 +125,7 @@ impl Proposer<'_> {
     }
 
     fn hostname_edit(self, volume: &PersistentVolume) -> Option<(String, Edit)> {
-        let affinity = volume
-            .spec
-            .node_affinity
-            .required
-            .as_ref()
-            .filter(|affinity| self.state().index().reaching(Some(affinity)).is_clear())?;
+        let affinity = self.state().index().unmet_affinity(volume)?;
         let corrected = affinity_by_hostname(self.state(), affinity)?;
         Some((
             format!("recreate it with the affinity {corrected}"),
@@ -150,7 +145,7 @@ impl Proposer<'_> {
                 [edit],
             )];
         }
-        let is_gone = self.state().index().reaching(volume.spec.node_affinity.required.as_ref()).is_clear();
+        let is_gone = self.state().index().unmet_affinity(volume).is_some();
         let advice = match self.occasion {
             Occasion::Waiting if is_gone => {
                 format!("bring back the node of volume {}, or restore its data to a new volume", volume.name())

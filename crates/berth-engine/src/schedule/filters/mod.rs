@@ -19,13 +19,14 @@ pub(super) mod volume_zone;
 use std::sync::Arc;
 
 use berth_model::api::Pod;
+use schemars::JsonSchema;
 use serde::Serialize;
 pub(super) use volume_binding::VolumeBinding;
 
 use super::{Blocker, NodeId, NodeInfo, NodeSet, Reason, State};
 
 /// The filters, in the order in which the scheduler runs them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[allow(missing_docs, reason = "named as upstream")]
 pub enum Plugin {
     NodeUnschedulable,

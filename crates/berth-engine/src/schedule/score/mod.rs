@@ -19,25 +19,29 @@ pub(super) fn best_nodes(state: &State, pod: &Pod, feasible: &NodeSet) -> Vec<No
         return feasible.ones().collect();
     }
     let nodes: Vec<_> = feasible.ones().map(|id| state.node(id)).collect();
+    let totals = izip!(&nodes, parts(state, pod, &nodes), pod_topology_spread::scores(state, pod, &nodes))
+        .map(|(node, (wishes, room), spread)| (wishes + room + WISH_WEIGHT * spread, node.id));
+    totals.max_set_by_key(|(total, _)| *total).into_iter().map(|(_, id)| id).collect()
+}
+
+/// Each node's score for the pod's preferences, and for room. Spread is not in them.
+pub(super) fn parts(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> impl Iterator<Item = (i64, i64)> {
     let (asked, scored) = (Amounts::asked_by(pod), Amounts::scored_for(pod));
     let preferences: Vec<_> = (pod.spec.affinity.node_affinity.preferred.iter())
         .map(|term| (i64::from(term.weight), state.index().matching_term(&term.preference)))
         .collect();
-
-    let disliked = normalized(&nodes, |node| {
+    let disliked = normalized(nodes, |node| {
         let soft = node.node.spec.taints.iter().filter(|taint| taint.effect == Effect::PreferNoSchedule);
         soft.map(|taint| i64::from(!pod.spec.tolerates(taint))).sum()
     });
-    let preferred = normalized(&nodes, |node| {
+    let preferred = normalized(nodes, |node| {
         preferences.iter().filter(|(_, matching)| matching.contains(node.id)).map(|(weight, _)| weight).sum()
     });
-    let spread = pod_topology_spread::scores(state, pod, &nodes);
-    let near = inter_pod_affinity::scores(state, pod, &nodes);
-    let totals = izip!(&nodes, disliked, preferred, spread, near).map(|(node, disliked, preferred, spread, near)| {
-        let wishes = TAINT_WEIGHT * (MAX_SCORE - disliked) + WISH_WEIGHT * (preferred + spread + near);
-        (wishes + least_allocated(node, &scored) + balance(node, &asked), node.id)
-    });
-    totals.max_set_by_key(|(total, _)| *total).into_iter().map(|(_, id)| id).collect()
+    let near = inter_pod_affinity::scores(state, pod, nodes);
+    izip!(nodes, disliked, preferred, near).map(move |(node, disliked, preferred, near)| {
+        let wishes = TAINT_WEIGHT * (MAX_SCORE - disliked) + WISH_WEIGHT * (preferred + near);
+        (wishes, least_allocated(node, &scored) + balance(node, &asked))
+    })
 }
 
 /// Raw scores, scaled so that the highest is [`MAX_SCORE`].

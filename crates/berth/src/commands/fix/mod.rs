@@ -25,7 +25,7 @@ use crate::{
 #[derive(Args)]
 pub struct Fix {
     /// Only show what would change
-    #[arg(long)]
+    #[arg(long, visible_alias = "dry-run")]
     diff: bool,
     /// Also make the fixes that change behaviour
     #[arg(long = "unsafe")]
@@ -110,7 +110,7 @@ impl Fix {
         Ok(if leftovers.has_failed || !input.failures.is_empty() {
             Outcome::NoAnswer
         } else {
-            Outcome::of(is_bad_news, !input.unreadable_kinds().is_empty())
+            Outcome::of(is_bad_news, !input.cluster.unreadable_kinds().is_empty())
         })
     }
 }

@@ -19,6 +19,8 @@ use crate::{
 };
 
 /// Rehearse a drain: which pods move, block, return, are stranded or are lost
+///
+/// It plays `kubectl drain`, or with --surge `berth drain --surge`. `berth drain --dry-run` plays that command itself.
 #[derive(Args)]
 pub struct Drain {
     #[command(flatten)]
@@ -41,8 +43,11 @@ pub struct DrainFlags {
     /// Drain this node group instead
     #[arg(long, value_name = "NAME")]
     group: Option<String>,
+    /// The label that holds a node's group, if it is not one of the platforms' own
+    #[arg(long, value_name = "KEY")]
+    group_label: Option<String>,
     /// How many nodes are emptied at a time, or what share of them
-    #[arg(long, default_value = "1", value_name = "N|P%", value_parser = super::upgrade::parse_batch)]
+    #[arg(long, default_value = "1", value_name = "N|P%", value_parser = |text: &str| super::parse_batch(text, u32::MAX))]
     max_unavailable: IntOrPercent,
     /// Where a Deployment would block or have no ready replica, start one more first
     #[arg(long)]
@@ -54,7 +59,7 @@ impl DrainFlags {
         // An unset variable in a script must not mean every node.
         ensure!(self.selector.as_ref().is_none_or(|selector| !selector.is_empty()), "the selector is empty");
         let nodes = match &self.group {
-            Some(group) => drain::select_group(state, group)?,
+            Some(group) => drain::select_group(state, group, self.group_label.as_deref())?,
             None => drain::select_nodes(state, &self.nodes, &self.selector.clone().unwrap_or_default())?,
         };
         let batch = self.max_unavailable.ceil_of(nodes.len()).max(1);
@@ -71,7 +76,12 @@ impl Drain {
         let progress = output::progress("Rehearsing");
         let report = drain::answer(&state, &nodes, &method);
         drop(progress);
-        output::report(&self.report, &report, |page| render::drain::report(page, &report))?;
+        output::report(
+            &self.report,
+            &report,
+            |page| render::drain::report(page, &report),
+            || render::html::plan::drain(&state, &report, self.what.group_label.as_deref()),
+        )?;
         Ok(Outcome::of(report.findings.is_bad_news(), report.incomplete))
     }
 }

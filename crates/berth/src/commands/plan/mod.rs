@@ -5,6 +5,7 @@ mod route;
 mod upgrade;
 
 use anyhow::Result;
+use berth_model::api::IntOrPercent;
 use clap::Subcommand;
 
 pub use drain::DrainFlags;
@@ -27,4 +28,15 @@ impl Plan {
             Self::Route(command) => command.run(globals),
         }
     }
+}
+
+/// A number of nodes up to `most`, or a share.
+fn parse_batch(text: &str, most: u32) -> Result<IntOrPercent, String> {
+    let within = |digits: &str, most| digits.parse().ok().filter(|number| (1..=most).contains(number));
+    let parsed = match text.strip_suffix('%') {
+        Some(share) => within(share, 100).map(IntOrPercent::Percent),
+        None => within(text, most).map(IntOrPercent::Int),
+    };
+    let numbers = if most == u32::MAX { "1 or more".into() } else { format!("1 to {most}") };
+    parsed.ok_or_else(|| format!("expected {numbers}, or 1% to 100%"))
 }

@@ -27,8 +27,14 @@ impl Route {
         let routing = globals.config.load()?.routing;
         let input = self.input.read(&globals.cluster)?;
         let scope = input.scope(&self.scope);
-        let report = route::answer(&State::new(&input.cluster), &routing, &scope);
-        output::report(&self.report, &report, |page| render::route::report(page, &report, &scope))?;
+        let state = State::new(&input.cluster);
+        let report = route::answer(&state, &routing, &scope);
+        output::report(
+            &self.report,
+            &report,
+            |page| render::route::report(page, &report, &scope),
+            || render::html::route::chart(&state, &report),
+        )?;
         Ok(Outcome::of(!report.stranded.is_empty(), report.incomplete))
     }
 }

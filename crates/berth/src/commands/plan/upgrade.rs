@@ -38,7 +38,7 @@ pub struct Upgrade {
     #[arg(long, default_value = "default", value_parser = one_of(STRATEGIES), ignore_case = true)]
     strategy: Strategy,
     /// How many nodes are emptied at a time, or what share of the group
-    #[arg(long, default_value = "1", value_name = "N|P%", value_parser = parse_batch)]
+    #[arg(long, default_value = "1", value_name = "N|P%", value_parser = |text: &str| super::parse_batch(text, 100))]
     max_unavailable: IntOrPercent,
     /// Suppose that the update is forced: lead with who is hurt, and set force in --emit
     #[arg(long)]
@@ -65,13 +65,6 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     })
 }
 
-pub(super) fn parse_batch(text: &str) -> Result<IntOrPercent, &'static str> {
-    let number = text.strip_suffix('%').unwrap_or(text).parse().ok().filter(|number| (1..=100).contains(number));
-    number
-        .map(if text.ends_with('%') { IntOrPercent::Percent } else { IntOrPercent::Int })
-        .ok_or("expected 1 to 100, or 1% to 100%")
-}
-
 impl Upgrade {
     pub fn run(&self, globals: &Globals) -> Result<Outcome> {
         let input = self.input.read(&globals.cluster)?;
@@ -87,7 +80,8 @@ impl Upgrade {
         let tell = |group: &_, step: &str| {
             progress.set_message(render::printable(&format!("Rehearsing {group}: {step}")).into_owned());
         };
-        let report = upgrade::answer(&State::new(&input.cluster), &question, &tell)?;
+        let state = State::new(&input.cluster);
+        let report = upgrade::answer(&state, &question, &tell)?;
         drop(progress);
         if let Some(tool) = self.emit {
             let is_managed = report.groups.iter().any(|group| group.platform == Platform::Eks);
@@ -97,7 +91,8 @@ impl Upgrade {
             );
             output::plain(&render::settings::of(tool, &report, self.force))?;
         } else {
-            output::report(&self.report, &report, |page| render::upgrade::report(page, &report, self.force))?;
+            let chart = || render::html::plan::upgrade(&state, &report, self.group_label.as_deref());
+            output::report(&self.report, &report, |page| render::upgrade::report(page, &report, self.force), chart)?;
         }
         Ok(Outcome::of(report.groups.iter().any(|group| group.findings.is_bad_news()), report.incomplete))
     }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Located, Report, Spot};
-use crate::render::printable;
+use crate::render::{escape_markup, printable};
 
 impl Located<'_> {
     fn in_full(&self) -> String {
@@ -64,27 +64,28 @@ fn location(object: &str, spot: &Spot<'_>) -> Value {
 
 /// One case for each finding and for each rule that has none. A finding below `fail_on` is a skipped case.
 pub fn junit(report: &Report<'_>, rules: &[&Rule], fail_on: Option<Severity>) -> String {
-    let escape = |text: &str| {
-        let escapes =
-            [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("\u{fffe}", "?"), ("\u{ffff}", "?")];
-        escapes.iter().fold(printable(text).into_owned(), |text, (raw, escaped)| text.replace(raw, escaped))
-    };
     let case = |class: &str, name: &str, body: String| {
-        format!("    <testcase classname=\"{class}\" name=\"{}\">{body}</testcase>\n", escape(name))
+        format!("    <testcase classname=\"{class}\" name=\"{}\">{body}</testcase>\n", escape_markup(name))
     };
     let fails = |finding: &Located<'_>| fail_on.is_some_and(|least| finding.severity >= least);
     let found = report.findings.iter().map(|finding| {
         let place = finding.at.file.iter().zip(finding.at.line).map(|(file, line)| format!("{file}:{line}: ")).join("");
-        let (tag, text) = (if fails(finding) { "failure" } else { "skipped" }, escape(&(place + &finding.in_full())));
-        case(finding.rule, finding.object, format!("<{tag} message=\"{}\">{text}</{tag}>", escape(finding.message)))
+        let (tag, text) =
+            (if fails(finding) { "failure" } else { "skipped" }, escape_markup(&(place + &finding.in_full())));
+        case(
+            finding.rule,
+            finding.object,
+            format!("<{tag} message=\"{}\">{text}</{tag}>", escape_markup(finding.message)),
+        )
     });
     let passed = rules.iter().filter(|rule| report.findings.iter().all(|finding| finding.rule != rule.id));
     let unread = report.unreadable_files.iter().map(|broken| (broken.file.as_str(), broken.message.as_str()));
     let unread = unread
         .chain(report.unreadable_kinds.iter().map(|kind| (kind.plural(), "the API server would not list them")))
         .collect_vec();
-    let errors =
-        unread.iter().map(|(name, message)| case("input", name, format!("<error message=\"{}\"/>", escape(message))));
+    let errors = unread
+        .iter()
+        .map(|(name, message)| case("input", name, format!("<error message=\"{}\"/>", escape_markup(message))));
     let cases = found.chain(passed.map(|rule| case(rule.id, rule.id, String::new()))).chain(errors).collect_vec();
     let failures = report.findings.iter().filter(|finding| fails(finding)).count();
     format!(

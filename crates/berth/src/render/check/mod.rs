@@ -1,17 +1,20 @@
 //! The findings of `berth check`, with their places. Their JSON is a public interface: add keys, never change them.
 
 mod ci;
+mod document;
 mod text;
 
 use berth_manifest::{LoadError, Place, Sources};
 use berth_model::Kind;
 use berth_rules::{Finding, Label, Severity};
 pub use ci::{github, junit, sarif};
+pub use document::{chart, page};
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use text::text;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report<'a> {
     pub objects: usize,
@@ -24,14 +27,14 @@ pub struct Report<'a> {
     pub has_nodes: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct BrokenFile {
     file: String,
     line: Option<usize>,
     message: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Located<'a> {
     rule: &'static str,
     severity: Severity,
@@ -46,7 +49,7 @@ pub struct Located<'a> {
     subjects: &'a [String],
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Spot<'a> {
     file: Option<String>,
     line: Option<usize>,
@@ -57,7 +60,7 @@ struct Spot<'a> {
     excerpt: Option<(String, std::ops::Range<usize>)>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Related<'a> {
     object: String,
     message: &'a str,
@@ -65,7 +68,7 @@ struct Related<'a> {
     at: Spot<'a>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct FixSummary<'a> {
     summary: &'a str,
     safe: bool,
@@ -78,6 +81,21 @@ impl From<&LoadError> for BrokenFile {
             line: failure.error.line(),
             message: failure.error.to_string(),
         }
+    }
+}
+
+impl<'a> Located<'a> {
+    /// The field at fault, then those that it disagrees with.
+    fn spots(&self) -> impl Iterator<Item = &Spot<'a>> {
+        [&self.at].into_iter().chain(self.related.iter().map(|related| &related.at))
+    }
+
+    /// What comes of it and what to do, each with its label.
+    fn remarks(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let fix = self.fix.as_ref().map(|fix| {
+            ("fix", format!("`berth fix{}` would {}", if fix.safe { "" } else { " --unsafe" }, fix.summary))
+        });
+        [("so", self.consequence.into()), ("help", self.help.into())].into_iter().chain(fix)
     }
 }
 

@@ -11,9 +11,9 @@ use itertools::Itertools;
 use super::{Located, Report, Spot};
 use crate::render::{BAD, CAUTION, GOOD, PLAIN, Page, place_of, printable};
 
-pub fn text(report: &Report<'_>, scope: &Scope) -> String {
+pub fn text(report: &Report<'_>, scope: &Scope, all: bool) -> String {
     let diagnostics = report.findings.iter().map(|finding| Renderer::styled().render(&[diagnostic(finding)]) + "\n\n");
-    diagnostics.collect::<String>() + summary(report, scope).text()
+    diagnostics.collect::<String>() + &Page::of(all, |page| summary(page, report, scope)).text()
 }
 
 fn diagnostic<'a>(finding: &'a Located<'_>) -> Group<'a> {
@@ -39,15 +39,11 @@ fn diagnostic<'a>(finding: &'a Located<'_>) -> Group<'a> {
     }
     let unseen =
         spots.iter().filter(|(spot, _)| spot.excerpt.is_none()).map(|(spot, _)| ("at", in_words(spot, finding)));
-    let fix = finding
-        .fix
-        .as_ref()
-        .map(|fix| ("fix", format!("`berth fix{}` would {}", if fix.safe { "" } else { " --unsafe" }, fix.summary)));
-    let remarks = unseen.chain([("so", finding.consequence.into()), ("help", finding.help.into())]).chain(fix);
+    let remarks = unseen.chain(finding.remarks());
     group.elements(remarks.map(|(name, text)| Level::NOTE.with_name(name).message(printable(&text).into_owned())))
 }
 
-fn in_words(spot: &Spot<'_>, finding: &Located<'_>) -> String {
+pub(super) fn in_words(spot: &Spot<'_>, finding: &Located<'_>) -> String {
     let object = spot.label.object.to_string();
     let owner = if object == finding.object { String::new() } else { format!(" of {object}") };
     format!("{}{owner}: {}", spot.field, spot.label.text)
@@ -65,8 +61,7 @@ fn masked(source: &str) -> String {
     source.chars().map(mask).collect()
 }
 
-fn summary(report: &Report<'_>, scope: &Scope) -> Page {
-    let mut page = Page::for_stdout(false);
+pub(super) fn summary(page: &mut Page, report: &Report<'_>, scope: &Scope) {
     let counts = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(|severity| {
         let number = report.findings.iter().filter(|finding| finding.severity == severity).count();
         (number > 0).then(|| count(number, severity.name()))
@@ -100,5 +95,4 @@ fn summary(report: &Report<'_>, scope: &Scope) -> Page {
             "The input holds no nodes, so whether pods fit was not checked; --live adds the cluster's.",
         );
     }
-    page
 }

@@ -1,0 +1,45 @@
+//! What a new pod has of the one that it replaces.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Name, admission,
+    api::{Phase, Pod, PodStatus, annotation},
+};
+
+use crate::schedule::State;
+
+/// The same pod before it was scheduled, under today's admission. A manifest's `nodeName` is its author's, and stays.
+pub fn recreated(state: &State, pod: &Pod) -> Pod {
+    let node_name = if pod.is_manifest() { pod.node_name.clone() } else { Name::default() };
+    let status = Arc::new(PodStatus { phase: Phase::Pending, ..PodStatus::default() });
+    let mut new = Pod { node_name, status, start_time: None, ..pod.clone() };
+    // It was admitted once; whether it would be again is not the question here.
+    let _ = admission::admit_pod(state.cluster(), &mut new);
+    new
+}
+
+/// Gives a new pod the containers that webhooks injected into an earlier one of its workload.
+pub fn inherit_sidecars(new: &mut Pod, old: &Pod) {
+    let known: Vec<_> = new.spec.all_containers().map(|container| container.name.clone()).collect();
+    // If the template has none of the pod's containers, it was rewritten, and nothing was injected.
+    if old.spec.all_containers().any(|container| known.contains(&container.name)) {
+        let spec = Arc::make_mut(&mut new.spec);
+        for (own, earlier) in
+            [(&mut spec.containers, &old.spec.containers), (&mut spec.init_containers, &old.spec.init_containers)]
+        {
+            own.extend(earlier.iter().filter(|container| !known.contains(&container.name)).cloned());
+        }
+    }
+}
+
+/// What admission webhooks added to a pod, they will add to its successor: sidecars, and berth's own routing.
+pub fn inherit_admission(new: &mut Pod, old: &Pod) {
+    inherit_sidecars(new, old);
+    let spec = Arc::make_mut(&mut new.spec);
+    if old.metadata.annotations.contains(annotation::ROUTED_ADDED) {
+        spec.affinity.node_affinity.clone_from(&old.spec.affinity.node_affinity);
+        spec.tolerations.clone_from(&old.spec.tolerations);
+        new.metadata.annotations.fill_from(&old.metadata.annotations);
+    }
+}

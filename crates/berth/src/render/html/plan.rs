@@ -1,0 +1,89 @@
+//! The charts of `berth plan drain` and `berth plan upgrade`.
+
+use berth_engine::{
+    plan::{Findings, drain, upgrade},
+    schedule::State,
+    words::{count, duration, list},
+};
+use berth_model::Name;
+use indexmap::IndexMap;
+
+use super::{Chart, Mark, Outcome, Subject, chart::Timeline};
+use crate::render::{PLAIN, Page, page::BULLET, printable, remedies};
+
+const BLOCKED: Outcome = (Mark::Bad, "blocked");
+const HARMS: Outcome = (Mark::Caution, "strands or loses a pod");
+const EMPTIED: Outcome = (Mark::Good, "emptied");
+const RECEIVES: Outcome = (Mark::Target, "receives a pod");
+
+pub fn drain(state: &State, report: &drain::Report, group_label: Option<&str>) -> Chart {
+    let mut chart = Chart::new("plan drain", "Pods", state, group_label);
+    add_rehearsals(&mut chart, &[("Timeline".into(), &report.findings, &report.timeline)]);
+    chart
+}
+
+pub fn upgrade(state: &State, report: &upgrade::Report, group_label: Option<&str>) -> Chart {
+    let mut chart = Chart::new("plan upgrade", "Pods", state, group_label);
+    let rehearsals = report
+        .groups
+        .iter()
+        .map(|group| (format!("Batches of {}", printable(&group.group)), &group.findings, group.timeline.as_slice()));
+    add_rehearsals(&mut chart, &rehearsals.collect::<Vec<_>>());
+    chart
+}
+
+fn add_rehearsals(chart: &mut Chart, rehearsals: &[(String, &Findings, &[drain::Step])]) {
+    let all = || rehearsals.iter().map(|(_, findings, _)| *findings);
+    let lost = all().flat_map(|findings| &findings.lost).filter(|loss| loss.whole).map(|loss| &loss.node);
+    chart.mark(BLOCKED, all().flat_map(|findings| &findings.blockers).map(|blocking| &blocking.node));
+    chart.mark(HARMS, all().flat_map(|findings| &findings.strandings).map(|stranded| &stranded.node).chain(lost));
+    chart.mark(EMPTIED, rehearsals.iter().flat_map(|(.., steps)| *steps).flat_map(|step| &step.nodes));
+    chart.mark(RECEIVES, all().flat_map(|findings| &findings.moves).map(|moved| &moved.to));
+    for (title, findings, steps) in rehearsals {
+        let remedies = Some(chart.remedies.len());
+        chart.remedies.push(Page::of(false, |page| remedies::list(page, 0, &findings.remedies)));
+        let mut pods = pods(chart, findings);
+        pods.iter_mut().filter(|pod| pod.mark == Mark::Bad).for_each(|pod| pod.remedies = remedies);
+        chart.subjects.extend(pods);
+        let batches =
+            (1..).zip(*steps).map(|(number, step)| (step.start, step.end, batch(chart, number, step))).collect();
+        chart.timelines.push(Timeline { title: title.clone(), batches });
+    }
+    chart.subjects.sort_by_key(|subject| subject.mark);
+}
+
+/// Each pod once, under the gravest thing that happens to it.
+fn pods(chart: &Chart, findings: &Findings) -> Vec<Subject> {
+    let mut pods: IndexMap<String, Subject> = IndexMap::new();
+    let mut add = |pod: &String, mark: Mark, sentence: String, places: &[(Outcome, &Name)]| {
+        let known = pods.entry(pod.clone()).and_modify(|known| known.details.line(0, PLAIN, BULLET, &sentence));
+        let subject = known.or_insert_with(|| Subject::new(mark, pod, &sentence));
+        subject.places.extend(places.iter().map(|(outcome, node)| chart.place(*outcome, [*node])));
+    };
+    for blocking in &findings.blockers {
+        let sentence = format!("blocks {}: {}", blocking.node, blocking.message);
+        add(&blocking.pod, Mark::Bad, sentence, &[(BLOCKED, &blocking.node)]);
+    }
+    for stranded in &findings.strandings {
+        add(&stranded.pod, Mark::Bad, format!("is stranded: {}", stranded.message), &[(HARMS, &stranded.node)]);
+    }
+    for loss in &findings.lost {
+        let sentence = format!("{}: {}", if loss.whole { "is lost" } else { "leaves data behind" }, loss.message);
+        add(&loss.pod, Mark::Caution, sentence, &[((Mark::Caution, "its node"), &loss.node)]);
+    }
+    findings.preempted.iter().for_each(|pod| add(pod, Mark::Caution, "is preempted to make room".into(), &[]));
+    // A pod that blocks moves only by force.
+    for moved in findings.moves.iter().filter(|moved| findings.blocking_pods.binary_search(&moved.pod).is_err()) {
+        let places = [((Mark::Good, "its node"), &moved.from), (RECEIVES, &moved.to)];
+        add(&moved.pod, Mark::Good, format!("moves from {} to {}", moved.from, moved.to), &places);
+    }
+    pods.into_values().collect()
+}
+
+fn batch(chart: &Chart, number: usize, step: &drain::Step) -> Subject {
+    let (outcome, time) = (if step.drains { EMPTIED } else { BLOCKED }, duration(step.end - step.start));
+    let summary = format!("{} with {}: {} after {time}", list(&step.nodes), count(step.pods, "pod"), outcome.1);
+    let mut batch = Subject::new(outcome.0, &format!("Batch {number}"), &summary);
+    batch.places.push(chart.place(outcome, &step.nodes));
+    batch
+}

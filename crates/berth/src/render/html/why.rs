@@ -1,0 +1,56 @@
+//! The chart of `berth why`.
+
+use berth_engine::{
+    schedule::State,
+    why::{PodAnswer, Report},
+};
+use itertools::Itertools;
+
+use super::{Chart, Mark, Outcome, Subject};
+use crate::render::{Page, why};
+
+const HOLDS: Outcome = (Mark::Target, "has or would get a pod");
+const FITS: Outcome = (Mark::Good, "would take it");
+const NEAREST: Outcome = (Mark::Caution, "the nearest miss");
+const REFUSES: Outcome = (Mark::Bad, "refuses");
+
+pub fn chart(state: &State, report: &Report) -> Chart {
+    let mut chart = Chart::new("why", "Pods", state, None);
+    let troubles = why::alike(&report.pods, false);
+    chart.subjects = troubles.iter().map(|pods| subject(&chart, pods)).collect();
+    let diagnoses = || troubles.iter().map(|pods| &pods[0].diagnosis);
+    let stuck = || diagnoses().filter(|diagnosis| !diagnosis.schedulable);
+    chart.mark(NEAREST, stuck().filter_map(|diagnosis| Some(&diagnosis.rejections.first()?.nearest)));
+    chart.mark(HOLDS, report.pods.iter().filter_map(|pod| pod.diagnosis.node.as_ref()));
+    chart.mark((Mark::Good, "would take a pod"), diagnoses().flat_map(|diagnosis| diagnosis.feasible_nodes.sorted()));
+    let has_refusals = diagnoses().any(|diagnosis| !diagnosis.rejections.is_empty());
+    chart.mark(REFUSES, state.nodes().filter(|_| has_refusals).map(berth_engine::schedule::NodeInfo::name));
+    chart
+}
+
+fn subject(chart: &Chart, pods: &[&PodAnswer]) -> Subject {
+    let diagnosis = &pods[0].diagnosis;
+    let mark = match (diagnosis.schedulable, diagnosis.incomplete) {
+        (false, _) => Mark::Bad,
+        (true, true) => Mark::Caution,
+        (true, false) => Mark::Good,
+    };
+    let mut subject = Subject::new(mark, &pods[0].pod, &diagnosis.summary);
+    subject.details = Page::of(false, |page| {
+        // Every name, so that the filter finds each pod.
+        page.all = true;
+        why::likewise(page, pods);
+        page.all = false;
+        why::body(page, diagnosis);
+    });
+    subject.places.push(chart.place(HOLDS, pods.iter().filter_map(|pod| pod.diagnosis.node.as_ref())));
+    subject.places.push(chart.place(FITS, diagnosis.feasible_nodes.sorted()));
+    for (position, group) in diagnosis.rejections.iter().enumerate() {
+        // The details have one node's numbers, and the scheduler's words hold for all.
+        let details = diagnosis.obstacles.iter().chain(&group.details).map(|detail| &detail.message).collect_vec();
+        let outcome = if position == 0 && !diagnosis.schedulable { NEAREST } else { REFUSES };
+        subject.places.push(chart.place(outcome, [&group.nearest]).because(details));
+        subject.places.push(chart.place(REFUSES, group.nodes.sorted()).because(&group.reasons));
+    }
+    subject
+}
