@@ -57,7 +57,7 @@ items:
   status: {phase: Available}
 - apiVersion: v1
   kind: PersistentVolumeClaim
-  metadata: {name: images, namespace: platform}
+  metadata: {name: images, namespace: platform, uid: "1"}
   spec:
     storageClassName: local
     accessModes: [ReadWriteMany]

@@ -1,19 +1,21 @@
 //! The flags that say where the cluster comes from, and which part of it to report.
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use berth_engine::{
     scope::Scope,
-    words::{count, list, list_all},
+    words::{count, list, list_all, near, suggestion},
 };
 use berth_kube::{Connection, Target, Unreadable};
 use berth_manifest::{LoadError, Loader, Skipped, Sources};
 use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, ObjectRef, api::LabelSelector};
 use clap::Args;
+use itertools::Itertools;
 
 use crate::output;
 
@@ -163,14 +165,11 @@ impl InputFlags {
             .iter()
             .map(|(path, objects)| Namesakes::read(&builder, path, objects))
             .collect::<Result<_>>()?;
-        Ok(Input {
-            cluster: builder.finish(),
-            objects: live_objects + objects,
-            sources,
-            failures,
-            namesakes,
-            namespace,
-        })
+        let cluster = builder.finish();
+        if let Some(asked) = flags.namespace().filter(|_| failures.is_empty()) {
+            require_namespace(&cluster, asked)?;
+        }
+        Ok(Input { cluster, objects: live_objects + objects, sources, failures, namesakes, namespace })
     }
 }
 
@@ -219,6 +218,19 @@ impl Input {
             ),
         }
     }
+}
+
+/// A slip in `-n` must not give an all-clear.
+fn require_namespace(cluster: &Cluster, asked: &str) -> Result<()> {
+    let named = cluster.objects_of(Kind::Namespace).map(|namespace| &namespace.metadata().name);
+    let used = cluster.objects().map(|object| &object.metadata().namespace).filter(|name| !name.is_empty());
+    let known: BTreeSet<_> = named.chain(used).dedup().map(Name::as_str).collect();
+    ensure!(
+        known.is_empty() || known.contains(asked) || cluster.coverage(Kind::Namespace) == Coverage::Unreadable,
+        "there is nothing in namespace {asked}{}",
+        suggestion(&near(asked, known.iter().copied()))
+    );
+    Ok(())
 }
 
 /// The cluster's objects, and `namespace` or else the context's.

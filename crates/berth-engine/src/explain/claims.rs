@@ -191,6 +191,7 @@ fn describe(mismatch: Mismatch, claim: &PersistentVolumeClaim, volume: &Persiste
             or_none(&offered.volume_attributes_class_name),
             or_none(&wanted.volume_attributes_class_name)
         ),
+        Mismatch::Refused => "would be refused by the API server, as a local volume without node affinity".into(),
         Mismatch::Terminating => "is being deleted".into(),
         Mismatch::Class => {
             format!("has class {} instead of {}", or_none(volume.class_name()), or_none(&claim.class_name()))

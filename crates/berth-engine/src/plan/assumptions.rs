@@ -37,6 +37,16 @@ pub(super) fn about(state: &State, nodes: &[Name]) -> Caveats {
     if !assumed_absent(state).is_empty() {
         caveats.note("The input holds no PodDisruptionBudgets, so it is assumed that there are none; `berth snapshot` captures them.".into());
     }
+    let is_guessed = |pod: &Pod| {
+        let workload = cluster.top_owner(pod).and_then(|top| cluster.workload(&top));
+        !pod.metadata.is_stored() && workload.is_some_and(|own| own.is_edited().is_some() || !own.metadata.is_stored())
+    };
+    let guessed = list(pods.iter().filter(|pod| is_guessed(pod)).map(|pod| owner_name(pod)).unique());
+    if !guessed.is_empty() {
+        caveats.note(format!(
+            "The pods of {guessed} were made from manifests and placed by berth; real ones may be on other nodes."
+        ));
+    }
     let has_template = |pod: &Pod| {
         cluster.controller_of(pod).is_some()
             || cluster.top_owner(pod).is_some_and(|top| cluster.workload(&top).is_some())

@@ -1,7 +1,7 @@
 //! Empties the nodes of one batch. Each round looks at the pods as they are, and does whatever has become possible.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{BTreeMap, HashSet},
     sync::Arc,
     time::Duration,
 };
@@ -26,6 +26,7 @@ use super::{
     eviction::Ruling,
     pods::PodWatch,
     service::Service,
+    setbacks::{RETRY, Setbacks},
     surge,
 };
 use crate::{Error, update::persist};
@@ -34,17 +35,6 @@ use crate::{Error, update::persist};
 const BREATH: Duration = Duration::from_millis(20);
 /// The most, so that timers are seen.
 const TICK: Duration = Duration::from_millis(200);
-/// After a refusal that names no time. It is shorter at first if the pods show that the budget has room.
-const RETRY: Duration = Duration::from_secs(5);
-
-/// A refusal.
-struct Setback {
-    why: String,
-    at: Instant,
-    asked_to_wait: Option<Duration>,
-    /// How often it has been refused although the pods showed room.
-    surprises: u32,
-}
 
 pub(super) struct Batch<'a> {
     drain: &'a Drain<'a>,
@@ -57,7 +47,7 @@ pub(super) struct Batch<'a> {
     /// These by uid: the pods that were on the nodes at first, those that have been evicted, and those refused.
     original: HashSet<Name>,
     evicted: HashSet<Name>,
-    setbacks: HashMap<Name, Setback>,
+    setbacks: Setbacks,
     /// The uids of the controllers whose pods have been evicted.
     replacing: HashSet<Name>,
     /// When something last moved.
@@ -251,23 +241,23 @@ impl<'a> Batch<'a> {
             return Ok(wait);
         }
         let has_room = evict::decide(&self.state, pod).is_ok();
-        if self.setbacks.get(uid).is_none_or(|setback| setback.is_over(has_room)) {
+        if self.setbacks.is_due(pod, has_room) {
             match self.drain.evict(pod, false).await {
                 Ok(Ruling::Accepted) => self.note_eviction(pod),
                 Ok(Ruling::Gone) => _ = self.evicted.insert(uid.clone()),
-                Ok(Ruling::Later(why, asked_to_wait)) => self.note_setback(pod, why, asked_to_wait, has_room),
+                Ok(Ruling::Later(why, asked_to_wait)) => self.setbacks.note(pod, why, asked_to_wait, has_room),
                 // It may have gone through, so nothing else may count on this pod until the watch has told.
                 Err(error @ (Error::Unreachable { .. } | Error::Unavailable { .. } | Error::Unauthorized { .. })) => {
-                    self.note_setback(pod, error.to_string(), None, has_room);
+                    self.setbacks.note(pod, error.to_string(), None, has_room);
                     self.suppose_leaving(pod, false);
                 }
                 Err(error) => return Err(error.into()),
             }
         }
-        Ok(self.setbacks.get(uid).map_or_else(
-            || format!("for {name} to end"),
-            |setback| format!("to evict {name} ({})", setback.why.trim_end_matches('.')),
-        ))
+        Ok(self
+            .setbacks
+            .why(pod)
+            .map_or_else(|| format!("for {name} to end"), |why| format!("to evict {name} ({why})")))
     }
 
     /// Keeps a service's last ready pod until another is there, and starts that other if it may.
@@ -295,7 +285,7 @@ impl<'a> Batch<'a> {
     }
 
     fn note_eviction(&mut self, pod: &Pod) {
-        self.setbacks.remove(&pod.metadata.uid);
+        self.setbacks.forget(pod);
         self.evicted.insert(pod.metadata.uid.clone());
         self.replacing.extend(pod.metadata.controller().filter(|_| !pod.is_finished()).map(|owner| owner.uid.clone()));
         self.suppose_leaving(pod, true);
@@ -311,19 +301,6 @@ impl<'a> Batch<'a> {
             leaving.metadata.deletion_timestamp = Some(Timestamp::now());
             self.state.put_pod(leaving);
         }
-    }
-
-    fn note_setback(&mut self, pod: &Pod, why: String, asked_to_wait: Option<Duration>, had_room: bool) {
-        let surprises =
-            self.setbacks.get(&pod.metadata.uid).map_or(0, |earlier| earlier.surprises) + u32::from(had_room);
-        self.setbacks.insert(pod.metadata.uid.clone(), Setback { why, at: Instant::now(), asked_to_wait, surprises });
-    }
-}
-
-impl Setback {
-    fn is_over(&self, has_room: bool) -> bool {
-        let own = if has_room { RETRY.min(TICK / 2 * 2_u32.pow(self.surprises.min(8))) } else { RETRY };
-        self.at.elapsed() >= self.asked_to_wait.unwrap_or(own)
     }
 }
 

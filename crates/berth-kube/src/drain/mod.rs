@@ -10,6 +10,7 @@ mod pods;
 mod progress;
 mod rights;
 mod service;
+mod setbacks;
 mod surge;
 
 use std::{sync::Arc, time::Duration};

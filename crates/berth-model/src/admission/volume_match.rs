@@ -5,6 +5,8 @@ use crate::api::{AccessMode, PersistentVolume, PersistentVolumeClaim, VolumePhas
 /// One way in which a volume fails a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mismatch {
+    /// It is a manifest that the API server would refuse: a local volume without node affinity.
+    Refused,
     /// Its `claimRef` names another claim, or an earlier claim of the same name.
     Taken,
     /// It is smaller than the request.
@@ -35,6 +37,8 @@ impl Mismatch {
         let selected = wanted.selector.as_ref().is_none_or(|selector| selector.matches(&volume.metadata.labels));
         let missing_mode = wanted.access_modes.iter().find(|mode| !offered.access_modes.contains(mode));
         [
+            (offered.local.is_some() && !volume.has_node_terms() && !volume.metadata.is_stored())
+                .then_some(Self::Refused),
             taken.then_some(Self::Taken),
             (volume.size() < claim.size()).then_some(Self::TooSmall),
             (offered.volume_mode != wanted.volume_mode).then_some(Self::VolumeMode),

@@ -91,8 +91,9 @@ impl Stock<'_> {
         }
         let mut candidates =
             self.by_class.get(&class).into_iter().flatten().filter(|volume| named.is_empty() || volume.name() == named);
-        let found = candidates
-            .find(|volume| !self.promised.contains(volume.name()) && Mismatch::between(claim, volume).next().is_none());
+        // A volume that would be refused has a finding of its own.
+        let suits = |volume| Mismatch::between(claim, volume).all(|mismatch| mismatch == Mismatch::Refused);
+        let found = candidates.find(|volume| !self.promised.contains(volume.name()) && suits(volume));
         found.is_some_and(|volume| self.promised.insert(volume.name()))
     }
 

@@ -55,7 +55,7 @@ fn unshare(modes: &[AccessMode]) -> Vec<Edit> {
 
 fn finding(context: &Context<'_>, volume: &PersistentVolume, claims: &[&PersistentVolumeClaim]) -> Finding {
     let could_serve = |claim: &&&PersistentVolumeClaim| match claim.spec.volume_name.as_str() {
-        "" => Mismatch::between(claim, volume).next().is_none(),
+        "" => Mismatch::between(claim, volume).all(|mismatch| mismatch == Mismatch::Refused),
         name => name == volume.name(),
     };
     let claims = claims

@@ -8,12 +8,13 @@ use berth_engine::{
 };
 use berth_model::{
     Field, Kind, ObjectRef,
-    api::{Condition, PersistentVolumeClaim, Pod},
+    admission::Mismatch,
+    api::{Condition, PersistentVolume, PersistentVolumeClaim, Pod},
 };
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{claim_cannot_bind, host_port_limits_replicas, local_volume_node_missing};
+use super::{claim_cannot_bind, host_port_limits_replicas, local_volume_node_missing, local_volume_without_affinity};
 use crate::{Finding, Label, Severity, author::Author, context::Context};
 
 rule! {
@@ -86,6 +87,11 @@ fn causes(state: &State, author: &Author, pod: &Pod) -> Vec<(&'static str, Objec
             ObjectRef { kind: Kind::PersistentVolume, namespace: "".into(), name: claim.spec.volume_name.clone() };
         causes.push((claim_cannot_bind::RULE.id, ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata)));
         causes.push((local_volume_node_missing::RULE.id, volume));
+        let would_serve = |volume: &&Arc<PersistentVolume>| Mismatch::between(claim, volume).eq([Mismatch::Refused]);
+        let refused = state.cluster().all::<PersistentVolume>().filter(|_| !claim.is_bound()).filter(would_serve);
+        causes.extend(refused.map(|volume| {
+            (local_volume_without_affinity::RULE.id, ObjectRef::new(Kind::PersistentVolume, &volume.metadata))
+        }));
     }
     causes
 }

@@ -1,6 +1,8 @@
 //! `berth why`.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Result, bail};
 use berth_engine::{schedule::State, why};
 use clap::Args;
 
@@ -36,6 +38,10 @@ pub struct Why {
 
 impl Why {
     pub fn run(&self, cluster: &ClusterFlags) -> Result<Outcome> {
+        let is_manifest = |name: &&String| Path::new(name).extension().is_some() && Path::new(name).is_file();
+        if let Some(file) = self.names.iter().find(is_manifest) {
+            bail!("{file} is a file; give it with -f");
+        }
         let input = self.input.read(cluster)?;
         input.require_nodes()?;
         let scope = input.scope(&self.scope);

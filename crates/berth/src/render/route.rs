@@ -24,7 +24,7 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
         page.line(1, PLAIN, "", "The mode is audit, which moves nothing; this is what enforce would do.");
     }
     page.caveats(report.incomplete, &report.caveats);
-    pool(page, &report.pool);
+    pool(page, &report.pool, report.incomplete);
 
     let reason = |entry: &Entry| entry.reason.clone().unwrap_or_default();
     let stranded = of(Outcome::Stranded).map(|entry| {
@@ -40,10 +40,11 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     page.section(STRONG, "Left alone, although they lack resources:", exempt);
 }
 
-fn pool(page: &mut Page, pool: &PoolReport) {
+fn pool(page: &mut Page, pool: &PoolReport, incomplete: bool) {
     page.gap();
     let heading = format!("The pool ({}, tainted {})", pool.label, pool.taint);
     match pool.nodes.len() {
+        0 if incomplete => page.line(0, STRONG, &heading, "has no nodes that berth can see."),
         0 => page.line(0, STRONG, &heading, "has no nodes."),
         nodes => page.line(0, STRONG, &heading, &format!("has {}: {}.", count(nodes, "node"), page.list(&pool.nodes))),
     }

@@ -74,7 +74,7 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
         1,
         PLAIN,
         "",
-        &format!("Rehearsed as {platform}: {nodes}, {batch} at a time, {capacity}, in {} orders.", group.orders_tried),
+        &format!("Rehearsed as {platform}: {nodes}, {batch} at a time, {capacity}, in {} trials.", group.orders_tried),
     );
     if group.depends_on_order {
         let is_other_order = !group.batches.iter().eq(group.timeline.iter().map(|step| &step.nodes));

@@ -43,6 +43,8 @@ fn unknown_names_suggest_near_ones() {
         (&["api"], "did you mean deploy/api or shop/api-56999d5f55-95626 or"),
         (&["train", "-n", "shop"], "no Pod named train in namespace shop; did you mean research/train?"),
         (&["deploy/apj", "-n", "research"], "did you mean deploy/shop/api?"),
+        (&["-n", "shpo"], "nothing in namespace shpo; did you mean shop?"),
+        (&[EXAMPLE], "is a file; give it with -f"),
         (&["node/node-a"], "node/node-a is not a pod or a workload"),
         (&["-l", "app in web"], "cannot read \"app in web\""),
     ] {

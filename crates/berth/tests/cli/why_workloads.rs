@@ -207,3 +207,9 @@ fn a_large_rollout_fills_the_nodes_that_it_prefers_first() {
     assert_eq!([&answer["workloads"][0]["fit"], &answer["workloads"][1]["fit"]], [400, 100]);
     assert!(answer["pods"][399]["feasibleNodes"].as_array().unwrap().len() > 600);
 }
+
+#[test]
+fn a_volume_that_the_api_server_would_refuse_serves_no_claim() {
+    let run = berth(&["why", "deploy/registry", "-f", "examples/cluster.yaml", "-f", "examples/registry"]);
+    assert!(run.status == 1 && run.stdout.contains("would be refused by the API server"), "{}", run.stdout);
+}

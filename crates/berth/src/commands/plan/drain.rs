@@ -20,7 +20,8 @@ use crate::{
 
 /// Rehearse a drain: which pods move, block, return, are stranded or are lost
 ///
-/// It plays `kubectl drain`, or with --surge `berth drain --surge`. `berth drain --dry-run` plays that command itself.
+/// It plays `kubectl drain --ignore-daemonsets --force --delete-emptydir-data`, or with --surge `berth drain --surge`.
+/// The status is 1 if a pod blocks or is stranded; what would be lost is only named.
 #[derive(Args)]
 pub struct Drain {
     #[command(flatten)]

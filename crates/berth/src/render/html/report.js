@@ -294,6 +294,7 @@ part("command").textContent = `berth ${chart.command}`;
 part("verdict").append(make("h1", kind, make("b", "", label), ` ${rest}`), prose(report.slice(1, verdictLength)));
 part("heading").textContent = chart.heading;
 part("map").classList.toggle("dense", isDense);
+part("list").hidden = chart.subjects.length === 0;
 part("nodes").hidden = cells.length === 0;
 part("timelines").append(...chart.timelines.map(drawTimeline));
 filter.addEventListener("input", applyFilter);

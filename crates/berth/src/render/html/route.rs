@@ -22,6 +22,9 @@ pub fn chart(state: &State, report: &Report) -> Chart {
                 format!("would have {} of {pods} stranded: {reason}", entry.stranded_pods),
                 Some((Mark::Bad, "cannot take them all")),
             ),
+            Outcome::Routed if pool.nodes.is_empty() => {
+                (Mark::Caution, format!("would have {pods} routed to a pool without nodes"), None)
+            }
             Outcome::Routed => (Mark::Good, format!("would have {pods} routed"), Some((Mark::Target, "in the pool"))),
             Outcome::Exempt => (Mark::Caution, format!("would be left alone: {reason}"), None),
         };

@@ -35,7 +35,8 @@ fn subject(chart: &Chart, pods: &[&PodAnswer]) -> Subject {
         (true, true) => Mark::Caution,
         (true, false) => Mark::Good,
     };
-    let mut subject = Subject::new(mark, &pods[0].pod, &diagnosis.summary);
+    let others = if pods.len() > 1 { format!("(and {} more) ", pods.len() - 1) } else { String::new() };
+    let mut subject = Subject::new(mark, &pods[0].pod, &(others + &diagnosis.summary));
     subject.details = Page::of(false, |page| {
         // Every name, so that the filter finds each pod.
         page.all = true;
