@@ -15,6 +15,10 @@ use clap::{Args, FromArgMatches, Parser};
 
 use crate::{commands::Command, config::ConfigFlag, input::ClusterFlags};
 
+/// Values are made on one thread and dropped on another, which the C library's allocator does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Where will a Kubernetes pod land, why can't it, and can it be moved?
 #[derive(Parser)]
 #[command(name = "berth", version, max_term_width = 110)]

@@ -23,7 +23,7 @@ pub fn run(bed: &Bed) -> Result<()> {
     with_policy.apply(&with_policy.workspace.write("policy.yaml", policy)?)?;
     let pod = |is_declared| objects::review(is_declared)["request"]["object"].take();
     for plane in [with_webhook, with_policy] {
-        wait_until("routing", || Ok(plane.api.dry_run(&pod(false)).is_ok_and(|pod| is_routed(&pod))))?;
+        wait_until("routing", || Ok(is_routed(&plane.api.dry_run(&pod(false))?)))?;
     }
 
     println!("\n| Milliseconds to create, p50 / p99 | No admission | Webhook | Policy |\n|---|---|---|---|");

@@ -44,7 +44,7 @@ pub fn pod_spec(app: &str, cpu: &str) -> Value {
             "resources": {"requests": {"cpu": cpu, "memory": "512Mi"}, "limits": {"cpu": "64", "memory": "1Gi"}},
             "terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File",
         }],
-        "dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler", "securityContext": {},
+        "dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler", "serviceAccountName": "default", "securityContext": {},
         "terminationGracePeriodSeconds": 30,
     })
 }

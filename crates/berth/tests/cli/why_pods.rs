@@ -166,7 +166,7 @@ fn scope_narrows_the_report_and_not_the_model() {
     assert_eq!(verdicts(&[]), ["default/db true", "default/web false", "other/web true"]);
     assert_eq!(verdicts(&["-n", "default", "-l", "app in (web)"]), ["default/web false"]);
     assert_eq!(verdicts(&["other/web", "pod/db", "Pod/default/db"]), ["other/web true", "default/db true"]);
-    let quiet = why(&objects, &["-n", "empty"]);
+    let quiet = why(&[&objects[..], &[object("v1", "Namespace", "empty", json!({}))]].concat(), &["-n", "empty"]);
     let expected = "No pod in namespace empty is waiting for a node.\n\n3 pods in other namespaces are waiting; add -A to see all.\n";
     assert_eq!((quiet.status, quiet.stdout.as_str()), (0, expected));
 }
