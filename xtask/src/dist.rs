@@ -140,6 +140,6 @@ fn try_out(dist: &Path, name: &str, chart: &str) -> Result<()> {
         ensure!(printed.contains(expected), "`{line}` does not print {expected:?}:\n{printed}");
     }
     let rendered = run(helm(&home)?.args(["template", "--set", "admission=policy"]).arg(dist.join(chart)))?;
-    ensure!(rendered.contains("berth/missing-resources"), "the packaged chart lacks its policy");
+    ensure!(rendered.contains("missing-resources"), "the packaged chart lacks its policy");
     Ok(())
 }

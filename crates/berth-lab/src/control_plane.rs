@@ -19,6 +19,9 @@ use crate::{
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,disruption,\
                            persistentvolume-binder,ephemeral-volume,pvc-protection,pv-protection,garbagecollector,namespace";
 
+/// A pod that no event has woken is tried again after five minutes. On the lab's short clock, that is every half minute.
+const EAGER_SCHEDULER: [&str; 2] = ["--secure-port=0", "--pod-max-in-unschedulable-pods-duration=5s"];
+
 /// What to run beside etcd and the API server.
 #[derive(Clone, Default)]
 pub struct Options {
@@ -84,8 +87,10 @@ impl ControlPlane {
         let mut plane =
             Self { api, kubeconfig, token, api_server: Mutex::new((api_server, command)), processes, workspace };
         if !options.api_server_only {
-            let (scheduler, controllers) =
-                (plane.start_scheduler(json!({"podMaxBackoffSeconds": 1}))?, plane.start_controllers(options)?);
+            let (scheduler, controllers) = (
+                plane.spawn_scheduler(json!({"podMaxBackoffSeconds": 1}), &EAGER_SCHEDULER)?,
+                plane.start_controllers(options)?,
+            );
             plane.processes.extend([scheduler, controllers]);
         }
         Ok(plane)

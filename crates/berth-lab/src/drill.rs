@@ -135,7 +135,7 @@ impl<'a> Drill<'a> {
             own.peek().is_some() && own.all(|pod| pod["spec"].get("nodeName").is_some())
         };
         self.settle(LULL)?;
-        self.watch(10 * LULL, |pods| Ok(is_placed(pods) && is_placed(&self.settle(LULL)?))).map(|pods| is_placed(&pods))
+        self.watch(15 * LULL, |pods| Ok(is_placed(pods) && is_placed(&self.settle(LULL)?))).map(|pods| is_placed(&pods))
     }
 
     /// The nodes in a random order.

@@ -163,3 +163,17 @@ fn nodes_outside_every_group_are_named() {
     let run = upgrade(EKS, &[node("loner", json!({}))], &[]);
     assert!(run.stdout.contains("In no group, and so not rehearsed: loner."), "{}", run.stdout);
 }
+
+/// Trials are given up after 20 blocked batches, but the rehearsal that is told must not be.
+#[test]
+fn every_blocker_of_a_large_group_is_named_and_cured() {
+    let names: Vec<_> = (0..25).map(|number| format!("node-{number}")).collect();
+    let nodes = names
+        .iter()
+        .map(|name| node(name, json!({"metadata": {"labels": {"eks.amazonaws.com/nodegroup": "general"}}})));
+    let web = app("Deployment", "web", json!({}), &json!({}), &names.iter().map(String::as_str).collect::<Vec<_>>());
+    let cluster = [nodes.collect(), web, vec![budget("web", json!({"maxUnavailable": 0}))]].concat();
+    let group = berth_on(&list(&cluster), &["plan", "upgrade", "-o", "json"]).json()["groups"][0].take();
+    assert_eq!(group["blockingPods"].as_array().unwrap().len(), 25);
+    assert_eq!(group["remedies"][0]["summary"], "set budget web to maxUnavailable: 1");
+}

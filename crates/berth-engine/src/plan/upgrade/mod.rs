@@ -15,7 +15,7 @@ use berth_model::{
 use blueprint::Blueprint;
 use itertools::Itertools;
 pub use platform::{Platform, Strategy};
-use procedure::{Procedure, Run, Zone, zone_of};
+use procedure::{Procedure, Purpose, Run, Zone, zone_of};
 use rayon::prelude::*;
 pub use report::*;
 
@@ -92,7 +92,7 @@ pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Res
                 .max_unavailable
                 .map_or(1, |limit| limit.ceil_of(nodes.len()))
                 .clamp(1, nodes.len().min(MAX_UNAVAILABLE)),
-            is_told: false,
+            purpose: Purpose::Try,
             spares: BTreeMap::new(),
         };
         let mut report = rehearse(&procedure, &|step| progress(group, step));
@@ -135,7 +135,8 @@ fn rehearse(procedure: &Procedure<'_>, progress: &dyn Fn(&str)) -> GroupReport {
     let state = &procedure.start.state;
     let orders = orders::of(state, procedure.nodes);
     progress(&format!("trying {} orders", orders.len()));
-    let mut runs = play_all(procedure, &orders);
+    let whole = |purpose| Procedure { purpose, ..procedure.clone() };
+    let mut runs = play_all(&whole(Purpose::Compare), &orders);
     let best =
         runs.iter().position_min_by_key(|run| (run.findings.badness(), run.findings.outages.len())).unwrap_or_default();
     let worst = runs
@@ -148,8 +149,8 @@ fn rehearse(procedure: &Procedure<'_>, progress: &dyn Fn(&str)) -> GroupReport {
         runs.iter().filter(|run| run.findings.is_bad_news()).count(),
     );
     let max_unavailable = largest_safe_batch(procedure, &orders, &runs, progress);
-    let Run { findings, timeline, has_replaced_unready } = if runs[worst].findings.is_bad_news() {
-        Procedure { is_told: true, ..procedure.clone() }.play(&orders[worst].0, orders[worst].1, false)
+    let Run { findings, timeline, has_replaced_unready, .. } = if runs[worst].findings.is_bad_news() {
+        whole(Purpose::Tell).play(&orders[worst].0, orders[worst].1, false)
     } else {
         runs.swap_remove(worst)
     };
@@ -158,9 +159,9 @@ fn rehearse(procedure: &Procedure<'_>, progress: &dyn Fn(&str)) -> GroupReport {
     let nodes = procedure.nodes.iter().map(|node| node.name().clone()).collect_vec();
     let mut caveats = assumptions::about(state, &nodes);
     if has_replaced_unready {
-        caveats
-            .messages
-            .extend(findings.risk_from_unready(&procedure.play(&orders[worst].0, orders[worst].1, true).findings));
+        caveats.messages.extend(
+            findings.risk_from_unready(&whole(Purpose::Compare).play(&orders[worst].0, orders[worst].1, true).findings),
+        );
     }
     caveats.messages.extend(procedure.blueprint.caveat());
     let of_karpenter = || procedure.nodes.iter().filter(|node| node.labels().contains("karpenter.sh/nodepool"));
@@ -255,8 +256,9 @@ fn spares(
         let with = |zones: &[Zone]| {
             let mut next = current.clone();
             zones.iter().for_each(|zone| *next.spares.entry(zone.clone()).or_default() += 1);
-            let worst = play_all(&next, orders).iter().map(|run| run.findings.badness()).max().unwrap_or_default();
-            (worst < badness).then_some((next, worst))
+            let runs = play_all(&next, orders);
+            let worst = runs.iter().map(|run| run.findings.badness()).max().unwrap_or_default();
+            (worst < badness && runs.iter().all(|run| !run.is_hopeless)).then_some((next, worst))
         };
         let single = zones.chunks(1).filter_map(with).min_by_key(|(_, worst)| *worst);
         let Some(better) = single.or_else(|| with(&zones)).or_else(|| with(&[&zones[..], &zones].concat())) else {

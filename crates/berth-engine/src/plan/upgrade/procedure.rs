@@ -20,6 +20,8 @@ use crate::{
 /// From asking for a machine to its node being ready.
 pub const LAUNCH: Seconds = 3 * 60;
 
+const HOPELESS: usize = 20;
+
 /// A node's zone, empty if it has none.
 pub(super) type Zone = Name;
 
@@ -34,13 +36,25 @@ pub(super) struct Procedure<'a> {
     pub platform: Platform,
     pub strategy: Strategy,
     pub max_unavailable: usize,
-    /// Whether its findings are to be shown, and need their causes.
-    pub is_told: bool,
+    pub purpose: Purpose,
     /// Nodes that are added to the group beforehand, and stay.
     pub spares: BTreeMap<Zone, usize>,
 }
 
+/// What a run is for, and so how much of it is needed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// To be shown, with the causes of its findings.
+    Tell,
+    /// To be compared with other orders.
+    Compare,
+    /// To see whether some change helps. It is given up once [`HOPELESS`] batches have blocked.
+    Try,
+}
+
 pub(super) struct Run {
+    /// Whether it was given up. Its findings are then bad news, but not all of it.
+    pub is_hopeless: bool,
     pub findings: Findings,
     pub timeline: Vec<Step>,
     pub has_replaced_unready: bool,
@@ -70,7 +84,7 @@ impl Procedure<'_> {
     pub fn play(&self, order: &[&NodeInfo], luck: Luck, unready_is_inherited: bool) -> Run {
         let mut simulation = self.start.clone();
         (simulation.luck, simulation.unready_is_inherited) = (luck, unready_is_inherited);
-        simulation.is_told = self.is_told;
+        simulation.is_told = self.purpose == Purpose::Tell;
         simulation.other_cordon = self.platform.other_cordon();
         let mut launched = Vec::new();
         let models = self.models();
@@ -82,8 +96,13 @@ impl Procedure<'_> {
             simulation.cordon(self.nodes.iter().map(NodeInfo::name));
         }
         let launches_first = self.platform != Platform::Eks && self.strategy == Strategy::Default;
-        let mut timeline = Vec::new();
+        let (mut timeline, mut is_hopeless) = (Vec::<Step>::new(), false);
         for batch in order.chunks(self.max_unavailable) {
+            is_hopeless =
+                self.purpose == Purpose::Try && timeline.iter().filter(|step| !step.drains).count() >= HOPELESS;
+            if is_hopeless {
+                break;
+            }
             let names = batch.iter().map(|node| node.name().clone()).sorted().collect_vec();
             if launches_first {
                 self.launch(&mut simulation, batch, &mut launched);
@@ -97,7 +116,12 @@ impl Procedure<'_> {
             }
         }
         self.scale_down(&mut simulation, launched);
-        Run { has_replaced_unready: simulation.has_replaced_unready, findings: simulation.finish(), timeline }
+        Run {
+            is_hopeless,
+            has_replaced_unready: simulation.has_replaced_unready,
+            findings: simulation.finish(),
+            timeline,
+        }
     }
 
     fn launch(&self, simulation: &mut Simulation, models: &[&NodeInfo], launched: &mut Vec<(Zone, Name)>) {
