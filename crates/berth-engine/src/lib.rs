@@ -9,6 +9,7 @@ pub mod explain;
 pub mod local_pv;
 mod luck;
 pub mod plan;
+pub mod platform;
 pub mod remedy;
 pub mod rollout;
 pub mod route;

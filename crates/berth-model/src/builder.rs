@@ -92,9 +92,8 @@ fn inherit(later: &mut Object, earlier: &Object) {
             }) {
                 annotations.insert(annotation::RANCHER_PORTS, ports.clone());
             }
-            let edited = later.template() != earlier.template() || earlier.is_edited() == Some(true);
-            if edited || (is_manifest && earlier.metadata.is_stored()) {
-                later.metadata.annotations.insert(annotation::TEMPLATE_EDITED, edited.to_string());
+            if later.is_edit_of(earlier) || (is_manifest && earlier.metadata.is_stored()) {
+                later.mark_as_replacing(earlier);
             }
             let is_reset = FieldHistory::of(&earlier.metadata).is_some_and(|history| history.has_applied_replicas);
             later.spec.replicas = later.spec.replicas.or(earlier.spec.replicas.filter(|_| !is_reset));

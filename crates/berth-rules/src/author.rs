@@ -99,7 +99,7 @@ impl Author {
 
     /// Whether the cluster's controllers have yet to act on it.
     pub fn is_new(&self) -> bool {
-        self.workload.as_ref().is_some_and(|workload| workload.is_edited().is_some() || !workload.metadata.is_stored())
+        self.workload.as_ref().is_some_and(|workload| workload.is_from_manifest())
     }
 
     /// A remark on a field of its pod spec.

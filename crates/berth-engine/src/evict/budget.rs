@@ -9,7 +9,7 @@ use berth_model::{
 use itertools::Itertools;
 
 use crate::{
-    schedule::State,
+    schedule::{Cohort, State},
     words::{agree, count},
 };
 
@@ -18,8 +18,7 @@ use crate::{
 pub struct Standing {
     /// The budget.
     pub budget: Arc<PodDisruptionBudget>,
-    /// The pods that it selects.
-    pub pods: Vec<Arc<Pod>>,
+    cohorts: Vec<Arc<Cohort>>,
     /// How many pods there should be.
     pub expected: usize,
     /// How many must be healthy.
@@ -32,6 +31,13 @@ pub struct Standing {
     pub failure: Option<String>,
     /// Whether the scale of some controller that berth cannot read was taken from the status, or from its pods.
     pub scale_is_assumed: bool,
+}
+
+/// Replicas with one controller.
+struct Headcount<'a> {
+    sample: &'a Pod,
+    all: usize,
+    healthy: usize,
 }
 
 /// What the controller finds behind one pod.
@@ -48,41 +54,57 @@ enum Scale {
 impl Standing {
     /// The standing of a budget.
     pub fn of(state: &State, budget: &Arc<PodDisruptionBudget>) -> Self {
-        Self::weighted(state, budget, |_| 1)
+        let cohorts = selected(state, budget);
+        let heads = cohorts.iter().filter_map(|cohort| {
+            Some(Headcount { sample: &cohort.members.first()?.pod, all: cohort.members.len(), healthy: cohort.healthy })
+        });
+        Self::count(state, budget, &cohorts, &heads.collect_vec(), |_| 1)
     }
 
     /// The same, where each pod stands for `weight` replicas.
     pub fn weighted(state: &State, budget: &Arc<PodDisruptionBudget>, weight: impl Fn(&Pod) -> usize) -> Self {
-        let selected =
-            budget.spec.selector.iter().flat_map(|selector| state.select_pods(&budget.metadata.namespace, selector));
-        let pods = selected.cloned().collect_vec();
+        let cohorts = selected(state, budget);
+        let heads = members(&cohorts).map(|pod| Headcount {
+            sample: pod,
+            all: weight(pod),
+            healthy: if pod.is_healthy() { weight(pod) } else { 0 },
+        });
+        Self::count(state, budget, &cohorts, &heads.collect_vec(), weight)
+    }
+
+    /// The pods that it selects.
+    pub fn pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        members(&self.cohorts)
+    }
+
+    fn count(
+        state: &State,
+        budget: &Arc<PodDisruptionBudget>,
+        cohorts: &[Arc<Cohort>],
+        heads: &[Headcount<'_>],
+        weight: impl Fn(&Pod) -> usize,
+    ) -> Self {
         let is_batch = |pod: &Pod| {
             pod.metadata
                 .controller()
                 .is_some_and(|owner| [Kind::Job, Kind::CronJob].iter().any(|kind| owner.kind == kind.name()))
         };
-        let (mut healthy, mut steady) = (0, 0);
-        for pod in pods.iter().filter(|pod| is_healthy(pod)) {
-            healthy += weight(pod);
-            steady += if is_batch(pod) { 0 } else { weight(pod) };
-        }
         let mut standing = Self {
-            steady,
             budget: budget.clone(),
-            pods,
+            cohorts: cohorts.into(),
             expected: 0,
             desired: 0,
-            healthy,
+            healthy: heads.iter().map(|head| head.healthy).sum(),
+            steady: heads.iter().filter(|head| !is_batch(head.sample)).map(|head| head.healthy).sum(),
             failure: None,
             scale_is_assumed: false,
         };
         match (budget.spec.max_unavailable, budget.spec.min_available) {
             (None, None) => {}
             (None, Some(IntOrPercent::Int(minimum))) => {
-                (standing.expected, standing.desired) =
-                    (standing.pods.iter().map(|pod| weight(pod)).sum(), minimum as usize);
+                (standing.expected, standing.desired) = (heads.iter().map(|head| head.all).sum(), minimum as usize);
             }
-            (maximum, minimum) => match standing.scale(state.cluster(), &weight) {
+            (maximum, minimum) => match standing.scale(state.cluster(), heads, &weight) {
                 Ok(scale) => {
                     let kept = maximum.map(|maximum| scale.saturating_sub(maximum.ceil_of(scale)));
                     (standing.expected, standing.desired) =
@@ -99,9 +121,18 @@ impl Standing {
     }
 
     /// The sum of the replicas of the pods' distinct controllers.
-    fn scale(&mut self, cluster: &Cluster, weight: &impl Fn(&Pod) -> usize) -> Result<usize, String> {
+    fn scale(
+        &mut self,
+        cluster: &Cluster,
+        heads: &[Headcount<'_>],
+        weight: &impl Fn(&Pod) -> usize,
+    ) -> Result<usize, String> {
         let (mut known, mut unread) = (BTreeMap::new(), None);
-        for pod in self.pods.iter().dedup_by(|a, b| a.metadata.owner_references == b.metadata.owner_references) {
+        for pod in heads
+            .iter()
+            .map(|head| head.sample)
+            .dedup_by(|a, b| a.metadata.owner_references == b.metadata.owner_references)
+        {
             match scale_behind(cluster, pod) {
                 Scale::None => {}
                 Scale::Known(kind, name, replicas) => _ = known.insert((kind, name), replicas),
@@ -121,7 +152,7 @@ impl Standing {
         Ok(if status.expected_pods > 0 {
             status.expected_pods
         } else {
-            known + self.pods.iter().filter(is_counted).map(|pod| weight(pod)).sum::<usize>()
+            known + self.pods().filter(is_counted).map(|pod| weight(pod)).sum::<usize>()
         })
     }
 
@@ -173,9 +204,13 @@ impl Standing {
     }
 }
 
-/// Whether a pod counts towards a budget.
-pub fn is_healthy(pod: &Pod) -> bool {
-    pod.is_ready() && !pod.metadata.is_terminating()
+fn selected(state: &State, budget: &PodDisruptionBudget) -> Vec<Arc<Cohort>> {
+    let selector = budget.spec.selector.iter();
+    selector.flat_map(|selector| state.select_cohorts(&budget.metadata.namespace, selector)).cloned().collect()
+}
+
+fn members(cohorts: &[Arc<Cohort>]) -> impl Iterator<Item = &Arc<Pod>> {
+    cohorts.iter().flat_map(|cohort| &cohort.members).map(|placed| &placed.pod)
 }
 
 fn scale_behind(cluster: &Cluster, pod: &Pod) -> Scale {

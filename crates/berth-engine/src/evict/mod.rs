@@ -6,7 +6,7 @@ pub mod surge;
 use std::sync::Arc;
 
 use berth_model::api::{Phase, Pod, PodDisruptionBudget};
-pub use budget::{Standing, is_healthy};
+pub use budget::Standing;
 use itertools::Itertools;
 
 use crate::{schedule::State, words::list_all};

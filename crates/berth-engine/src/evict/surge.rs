@@ -8,7 +8,7 @@ use berth_model::{
 };
 use itertools::Itertools;
 
-use super::{Refusal, decide, is_healthy};
+use super::{Refusal, decide};
 use crate::schedule::State;
 
 /// The kind and name of what keeps a pod's replicas serving. `None` for a Job's pod, a node's own, and a bare one.
@@ -38,7 +38,7 @@ pub fn replicas_of<'a>(state: &'a State, pod: &Pod) -> Vec<&'a Arc<Pod>> {
 
 /// Whether evicting a pod would leave its service without a ready replica.
 pub fn is_last_ready(state: &State, pod: &Pod) -> bool {
-    is_healthy(pod) && replicas_of(state, pod).iter().filter(|other| is_healthy(other)).count() == 1
+    pod.is_healthy() && replicas_of(state, pod).iter().filter(|other| other.is_healthy()).count() == 1
 }
 
 /// The Deployment to give one more replica, if without it the pod is refused or is the last that is ready.
@@ -54,7 +54,7 @@ pub fn wanted_for<'a>(state: &'a State, pod: &Pod) -> Option<&'a Arc<Workload>> 
         }
         Err(Refusal::Overlap(_)) => false,
     };
-    (helps && is_healthy(pod) && hindrance(state, deployment, pod).is_none()).then_some(deployment)
+    (helps && pod.is_healthy() && hindrance(state, deployment, pod).is_none()).then_some(deployment)
 }
 
 /// Why a Deployment must not get a further replica, as a clause.

@@ -5,6 +5,7 @@
 mod claims;
 mod labels;
 mod neighbours;
+pub(crate) mod ranking;
 mod resources;
 mod volumes;
 

@@ -39,7 +39,7 @@ pub(super) fn about(state: &State, nodes: &[Name]) -> Caveats {
     }
     let is_guessed = |pod: &Pod| {
         let workload = cluster.top_owner(pod).and_then(|top| cluster.workload(&top));
-        !pod.metadata.is_stored() && workload.is_some_and(|own| own.is_edited().is_some() || !own.metadata.is_stored())
+        !pod.metadata.is_stored() && workload.is_some_and(|own| own.is_from_manifest())
     };
     let guessed = list(pods.iter().filter(|pod| is_guessed(pod)).map(|pod| owner_name(pod)).unique());
     if !guessed.is_empty() {
@@ -77,7 +77,7 @@ pub(super) fn about(state: &State, nodes: &[Name]) -> Caveats {
             "The scale for budget {assumed} is taken from its status, or without one from the number of its pods."
         ));
     }
-    let watched = pods.iter().copied().chain(standings.iter().flat_map(|standing| &standing.pods));
+    let watched = pods.iter().copied().chain(standings.iter().flat_map(Standing::pods));
     let unready = watched
         .filter(|pod| pod.is_active() && !pod.is_ready())
         .map(|pod| pod.metadata.qualified_name())

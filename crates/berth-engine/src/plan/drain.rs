@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{BlockingKind, Findings, PlanError, assumptions, simulation::Simulation};
-use crate::{luck::Luck, remedy, schedule::State};
+use super::{BlockingKind, Findings, PlanError, assumptions, cures, simulation::Simulation};
+use crate::{luck::Luck, schedule::State};
 
 /// A drain is played as often as moves about this many pods, but within [`RUNS`].
 const EFFORT: usize = 3000;
@@ -115,7 +115,7 @@ pub fn select_nodes(state: &State, names: &[String], selector: &LabelSelector) -
 pub fn answer(state: &State, nodes: &[Name], method: &Method) -> Report {
     let mut report = rehearse(state, nodes, method);
     let play = |state: &State| rehearse(state, nodes, method).findings;
-    report.findings.remedies = remedy::for_rehearsal(state, &report.findings, &play, "it drains");
+    report.findings.remedies = cures::for_rehearsal(state, &report.findings, &play, "it drains");
     let may_surge =
         !method.surge && report.findings.blockers.iter().any(|blocking| blocking.kind == BlockingKind::Refused);
     let surged =
@@ -123,7 +123,7 @@ pub fn answer(state: &State, nodes: &[Name], method: &Method) -> Report {
     report
         .findings
         .remedies
-        .splice(..0, surged.filter(|findings| !findings.is_bad_news()).map(|findings| remedy::by_surge(&findings)));
+        .splice(..0, surged.filter(|findings| !findings.is_bad_news()).map(|findings| cures::by_surge(&findings)));
     report
 }
 

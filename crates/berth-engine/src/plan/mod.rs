@@ -1,6 +1,7 @@
 //! Rehearsals: what a change would do to a cluster, played on a fork of it.
 
 mod assumptions;
+mod cures;
 pub mod drain;
 mod findings;
 pub mod route;

@@ -37,7 +37,7 @@ pub fn loosenings(standing: &Standing) -> Vec<Loosening> {
     let ready = standing.steady;
     let number = |count: usize| Some(IntOrPercent::Int(count.try_into().unwrap_or(u32::MAX)));
     let gives_up = |left: usize| match left {
-        0 if !standing.pods.is_empty() => "no replica need stay ready, so it is down while its pod moves".into(),
+        0 if standing.pods().next().is_some() => "no replica need stay ready, so it is down while its pod moves".into(),
         0 => "one pod may be down at a time".into(),
         left => format!("only {} need stay ready", count(left, "replica")),
     };

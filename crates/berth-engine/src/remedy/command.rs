@@ -103,17 +103,17 @@ pub(super) fn describe(cluster: &Cluster, change: &Change) -> super::Change {
     super::Change { action, object: reference.clone(), patch }
 }
 
-pub(super) fn await_rollout(workload: &ObjectRef) -> String {
+pub fn await_rollout(workload: &ObjectRef) -> String {
     kubectl(workload, "rollout status", &[])
 }
 
 /// For a workload whose unready pods stay, and would keep `rollout status` waiting.
-pub(super) fn await_ready(workload: &ObjectRef, replicas: usize) -> String {
+pub fn await_ready(workload: &ObjectRef, replicas: usize) -> String {
     kubectl(workload, "wait", &[&format!("--for=jsonpath={{.status.readyReplicas}}={replicas}"), "--timeout=10m"])
 }
 
 /// Makes the controller count a budget's pods again, and leaves nothing behind.
-pub(super) fn recount(budget: &ObjectRef) -> String {
+pub fn recount(budget: &ObjectRef) -> String {
     [&["--overwrite", "berth/recount=now"][..], &["berth/recount-"]]
         .map(|rest| kubectl(budget, "annotate", rest))
         .join(AND_THEN)

@@ -15,7 +15,7 @@ use crate::{
 
 /// One small thing to do. Nothing says yet that it helps.
 #[derive(Clone)]
-pub(super) struct Proposal {
+pub(crate) struct Proposal {
     /// How invasive it is, from 0 for waiting to 100 for losing data.
     pub cost: u32,
     pub summary: String,
@@ -24,7 +24,7 @@ pub(super) struct Proposal {
 }
 
 #[derive(Clone)]
-pub(super) enum Step {
+pub(crate) enum Step {
     /// Edits within the pod's spec, until its owner has turned them into changes.
     Spec(Vec<Edit>),
     /// All patches of one object are made as one, so that it is rolled out or recreated once.
@@ -39,7 +39,7 @@ pub(super) enum Step {
 }
 
 /// Starts the summary of a proposal that loses data, which is then told before any other.
-pub(super) const LOSING: &str = "losing";
+pub(crate) const LOSING: &str = "losing";
 
 impl Proposal {
     pub fn new(cost: u32, summary: impl Into<String>, step: Step) -> Self {
@@ -92,7 +92,7 @@ impl Proposal {
 }
 
 #[derive(Clone)]
-pub(super) struct Course {
+pub(crate) struct Course {
     pub state: State,
     pub adopted: Vec<Proposal>,
 }

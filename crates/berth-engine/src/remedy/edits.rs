@@ -6,7 +6,7 @@ use berth_model::{
 };
 use itertools::Itertools;
 
-use crate::{plan::upgrade::Platform, schedule::State, words::list_all};
+use crate::{platform::Platform, schedule::State, words::list_all};
 
 /// Has a rolling update take an old pod away before it starts a new one.
 pub fn rolling_without_surge(workload: &Workload) -> Vec<Edit> {

@@ -1,24 +1,25 @@
 //! Changes that cure, each tried on a fork before it is offered, and the commands that make them.
 //!
 //! `propose` turns one reason into small proposals. A `Course` is a fork with some of them adopted. `search` looks
-//! for courses after which a pod fits, and `rehearsal` for those after which a drain or an upgrade goes through.
+//! for courses after which a pod fits.
 
 mod budget;
-mod command;
+pub(crate) mod command;
 mod course;
 mod edits;
 mod owner;
 mod propose;
-mod rehearsal;
 mod search;
 
 use berth_model::ObjectRef;
 pub use budget::{Loosening, loosenings};
 pub use command::{AND_THEN, commands, local_pv_command, shell};
+pub(crate) use course::{Course, Proposal, Step};
 pub use edits::{affinity_by_hostname, drain_taint_tolerated_by, narrowed_tolerations, rolling_without_surge};
-pub(crate) use rehearsal::{by_surge, for_rehearsal};
+pub(crate) use owner::Owner;
+pub(crate) use propose::Occasion;
 use schemars::JsonSchema;
-pub(crate) use search::for_pod;
+pub(crate) use search::{courses, for_pod};
 use serde::Serialize;
 use serde_json::Value;
 

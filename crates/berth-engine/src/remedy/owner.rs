@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// A pod, and what makes it.
-pub(super) struct Owner {
+pub(crate) struct Owner {
     pod: Pod,
     /// The workload whose template makes the pod now. `None` for a bare pod, and where berth may not edit one.
     workload: Option<ObjectRef>,
@@ -25,7 +25,7 @@ pub(super) struct Owner {
 }
 
 /// A pod that still finds no node.
-pub(super) struct Scene {
+pub(crate) struct Scene {
     pub state: State,
     pub pod: Arc<Pod>,
     /// How many replicas are still to be placed.

@@ -15,8 +15,8 @@ use super::{
     propose::{Occasion, Proposer},
 };
 use crate::{
+    explain::ranking,
     schedule::{Cycle, NodeInfo, Reason, State},
-    why::nearest_nodes,
 };
 
 /// How many remedies are offered.
@@ -47,7 +47,7 @@ struct Lead {
 }
 
 /// The courses that work, each with its outcome, the least invasive first.
-pub(super) fn courses(state: &State, owner: &Owner, occasion: Occasion) -> Vec<(Course, String)> {
+pub(crate) fn courses(state: &State, owner: &Owner, occasion: Occasion) -> Vec<(Course, String)> {
     let Err(scene) = owner.trial(state) else { return vec![] };
     let mut leads = vec![lead(Course::new(state), owner, &scene, None, occasion)];
     let (mut found, mut tried) = (Vec::<(Course, String)>::new(), HashSet::new());
@@ -120,32 +120,28 @@ fn lead(course: Course, owner: &Owner, scene: &Scene, aim: Option<&Name>, occasi
         base: course.state.cluster(),
         occasion,
     };
-    let verdict = Cycle::new(state, &scene.pod).verdict();
-    let mut proposals =
-        proposer.in_general(&verdict).into_iter().map(|proposal| (aim.cloned(), proposal)).collect_vec();
-    let mut reasons_left = verdict.blockers.len();
-    if let Some(blocker) = verdict.blockers.first() {
+    let mut cycle = Cycle::new(state, &scene.pod);
+    let mut proposals = proposer.in_general().into_iter().map(|proposal| (aim.cloned(), proposal)).collect_vec();
+    let mut reasons_left = cycle.blockers().len();
+    if let Some(blocker) = cycle.blockers().first() {
         proposals.extend(proposer.for_blocker(blocker).into_iter().map(|proposal| (None, proposal)));
     } else {
-        let nearest = nearest_nodes(state, &scene.pod, &verdict).into_iter().map(|id| state.node(id)).collect_vec();
-        let open =
-            nearest.iter().copied().filter(|node| occasion == Occasion::Waiting || !node.node.spec.unschedulable);
-        let targets = aim
-            .and_then(|name| state.node_named(name))
-            .map_or_else(|| open.take(TARGETS).collect_vec(), |node| vec![node]);
-        reasons_left = targets.iter().map(|node| verdict.reasons[node.id].len()).min().unwrap_or_default();
-        for node in &targets {
-            let own = verdict.reasons[node.id].first().into_iter().flat_map(|reason| proposer.for_reason(reason, node));
+        let nearest = aim.and_then(|name| state.node_named(name)).map_or_else(
+            || ranking::group(state, &cycle.verdict()).iter().map(|group| state.node(group.nearest)).collect_vec(),
+            |node| vec![node],
+        );
+        let is_open =
+            |node: &&&NodeInfo| aim.is_some() || occasion == Occasion::Waiting || !node.node.spec.unschedulable;
+        let targets =
+            nearest.iter().filter(is_open).take(TARGETS).map(|node| (*node, cycle.reasons(node))).collect_vec();
+        reasons_left = targets.iter().map(|(_, reasons)| reasons.len()).min().unwrap_or_default();
+        for (node, reasons) in &targets {
+            let own = reasons.first().into_iter().flat_map(|reason| proposer.for_reason(reason, node));
             proposals.extend(own.map(|proposal| (Some(node.name().clone()), proposal)));
         }
-        let others = nearest.iter().copied().chain(state.nodes()).filter(|_| aim.is_none());
-        let models = targets
-            .iter()
-            .copied()
-            .filter(|_| aim.is_some())
-            .chain(others)
-            .unique_by(|node| (&node.group, node.node.zone()));
-        let is_promising = |model: &&NodeInfo| verdict.reasons[model.id].iter().all(may_yield_to_new_node);
+        let models = nearest.iter().copied().chain(state.nodes().take_while(|_| aim.is_none()));
+        let models = models.unique_by(|node| (&node.group, node.node.zone()));
+        let is_promising = |model: &&NodeInfo| cycle.reasons(model).iter().all(may_yield_to_new_node);
         proposals.extend(models.take(TARGETS).filter(is_promising).map(|model| (None, Proposal::add_node(model))));
     }
     let proposals = proposals.into_iter().filter_map(|(target, proposal)| {

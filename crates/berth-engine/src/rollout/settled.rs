@@ -39,7 +39,7 @@ pub fn scatterings(base: &Cluster, state: &State, draws: usize) -> impl Iterator
 
 fn unsettled(cluster: &Cluster) -> impl Iterator<Item = &Arc<Workload>> {
     (cluster.workloads())
-        .filter(|workload| workload.is_edited().is_some() || !workload.metadata.is_stored())
+        .filter(|workload| workload.is_from_manifest())
         .filter(|workload| workload.metadata.controller().is_none() && workload.spec.job_template.is_none())
 }
 

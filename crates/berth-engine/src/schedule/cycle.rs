@@ -126,9 +126,19 @@ impl<'a> Cycle<'a> {
     /// Every reason of every node, also where the scheduler would have stopped earlier.
     pub fn verdict(&mut self) -> Verdict {
         let state = self.state;
-        let reasons = state.nodes().map(|node| self.judge(node, Depth::EveryFilter)).collect();
+        let reasons = state.nodes().map(|node| self.reasons(node)).collect();
         let nominated = state.index().id(&self.pod.status.nominated_node_name);
         Verdict { blockers: self.blockers.clone(), reasons, nominated }
+    }
+
+    /// Every reason of one node.
+    pub fn reasons(&mut self, node: &NodeInfo) -> Vec<Reason> {
+        self.judge(node, Depth::EveryFilter)
+    }
+
+    /// What stops the pod on every node.
+    pub fn blockers(&self) -> &[Blocker] {
+        &self.blockers
     }
 
     /// Whether one node has no objection.

@@ -19,7 +19,7 @@ pub use cycle::Cycle;
 pub use filters::Plugin;
 pub use node_index::{NodeId, NodeIndex, NodeSet, Topology};
 pub use node_info::NodeInfo;
-pub use pod_index::{Placed, PodMatcher};
+pub use pod_index::{Cohort, Placed, PodMatcher};
 pub use preemption::{Candidate, Preemption};
 pub use reason::{Reason, Skew};
 pub use requests::Amounts;

@@ -168,7 +168,7 @@ impl NodeIndex {
     /// These nodes as a set.
     pub fn set_of(&self, ids: impl IntoIterator<Item = NodeId>) -> NodeSet {
         let mut set = self.none();
-        set.extend(ids);
+        ids.into_iter().for_each(|id| set.grow_and_insert(id));
         set
     }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use berth_model::{
     Cluster, Labels, Name,
-    api::{LabelSelector, Operator, Pod, PodAffinityTerm},
+    api::{LabelSelector, Operator, OwnerReference, Pod, PodAffinityTerm},
 };
 use itertools::Either;
 use rustc_hash::FxHashMap;
@@ -26,11 +26,20 @@ pub struct Placed {
 /// Shared between forks until one of them changes it.
 type Members = Arc<Vec<Placed>>;
 
-/// One namespace's pods. Those with equal labels form a cohort, so that a selector is tried once for all replicas.
+/// Pods with equal labels and one controller. A selector is tried, and a budget counted, once for all of them.
+#[derive(Clone, Debug, Default)]
+pub struct Cohort {
+    /// The pods.
+    pub members: Vec<Placed>,
+    /// How many of them are healthy.
+    pub healthy: usize,
+}
+
+/// One namespace's pods.
 #[derive(Clone, Debug, Default)]
 struct NamespacePods {
-    cohorts: Vec<(Labels, Members)>,
-    cohort_ids: FxHashMap<Labels, usize>,
+    cohorts: Vec<(Labels, Arc<Cohort>)>,
+    cohort_ids: FxHashMap<(Labels, Option<OwnerReference>), usize>,
     cohorts_by_label: FxHashMap<(Name, Name), Vec<usize>>,
     by_claim: FxHashMap<Name, Members>,
     by_anti_affinity: BTreeMap<Arc<PodAffinityTerm>, Members>,
@@ -45,21 +54,27 @@ fn names_namespaces(term: &PodAffinityTerm) -> bool {
 }
 
 impl NamespacePods {
-    fn cohort_of(&mut self, labels: &Labels) -> usize {
-        *self.cohort_ids.entry(labels.clone()).or_insert_with(|| {
+    fn cohort_of(&mut self, pod: &Pod) -> &mut Cohort {
+        let labels = &pod.metadata.labels;
+        let id = *self.cohort_ids.entry((labels.clone(), pod.metadata.controller().cloned())).or_insert_with(|| {
             let id = self.cohorts.len();
-            self.cohorts.push((labels.clone(), Members::default()));
+            self.cohorts.push((labels.clone(), Arc::default()));
             for (key, value) in labels.iter() {
                 self.cohorts_by_label.entry((key.clone(), value.clone())).or_default().push(id);
             }
             id
-        })
+        });
+        Arc::make_mut(&mut self.cohorts[id].1)
     }
 
-    /// Applies `edit` to every list in which a pod belongs.
+    /// Applies `edit`, which adds the pod or takes it out, to every list in which the pod belongs.
     fn edit_lists(&mut self, pod: &Pod, edit: impl Fn(&mut Vec<Placed>)) {
-        let cohort = self.cohort_of(&pod.metadata.labels);
-        edit(Arc::make_mut(&mut self.cohorts[cohort].1));
+        let cohort = self.cohort_of(pod);
+        let before = cohort.members.len();
+        edit(&mut cohort.members);
+        if pod.is_healthy() {
+            cohort.healthy = cohort.healthy + cohort.members.len() - before;
+        }
         for source in pod.spec.volumes.iter().filter_map(|volume| volume.persistent_volume_claim.as_ref()) {
             edit(Arc::make_mut(self.by_claim.entry(source.claim_name.clone()).or_default()));
         }
@@ -78,6 +93,10 @@ impl NamespacePods {
     }
 
     fn select<'a>(&'a self, selector: &LabelSelector) -> impl Iterator<Item = &'a Placed> {
+        self.select_cohorts(selector).flat_map(|cohort| &cohort.members)
+    }
+
+    fn select_cohorts<'a>(&'a self, selector: &LabelSelector) -> impl Iterator<Item = &'a Arc<Cohort>> {
         let single_valued = (selector.match_expressions.iter())
             .filter(|requirement| requirement.operator == Operator::In && requirement.values.len() == 1)
             .map(|requirement| (&requirement.key, &requirement.values[0]));
@@ -85,17 +104,14 @@ impl NamespacePods {
             .map(|(key, value)| self.cohorts_by_label.get(&(key.clone(), value.clone())).map_or(&[][..], Vec::as_slice))
             .min_by_key(|cohorts| cohorts.len());
         let candidates = rarest.map_or(Either::Left(0..self.cohorts.len()), |ids| Either::Right(ids.iter().copied()));
-        candidates
-            .map(|id| &self.cohorts[id])
-            .filter(|(labels, _)| selector.matches(labels))
-            .flat_map(|(_, members)| members.iter())
+        candidates.map(|id| &self.cohorts[id]).filter(|(labels, _)| selector.matches(labels)).map(|(_, cohort)| cohort)
     }
 }
 
 /// Every pod that holds a place on a node.
 #[derive(Clone, Debug, Default)]
 pub struct PodIndex {
-    namespaces: BTreeMap<Name, Arc<NamespacePods>>,
+    namespaces: Arc<BTreeMap<Name, Arc<NamespacePods>>>,
 }
 
 impl PodIndex {
@@ -110,12 +126,21 @@ impl PodIndex {
     }
 
     fn namespace_mut(&mut self, pod: &Pod) -> &mut NamespacePods {
-        Arc::make_mut(self.namespaces.entry(pod.namespace().clone()).or_default())
+        Arc::make_mut(Arc::make_mut(&mut self.namespaces).entry(pod.namespace().clone()).or_default())
     }
 
     /// The pods of one namespace that a selector matches.
     pub fn select<'a>(&'a self, namespace: &Name, selector: &LabelSelector) -> impl Iterator<Item = &'a Placed> {
         self.namespaces.get(namespace).into_iter().flat_map(|pods| pods.select(selector))
+    }
+
+    /// The same, by cohort.
+    pub fn select_cohorts<'a>(
+        &'a self,
+        namespace: &Name,
+        selector: &LabelSelector,
+    ) -> impl Iterator<Item = &'a Arc<Cohort>> {
+        self.namespaces.get(namespace).into_iter().flat_map(|pods| pods.select_cohorts(selector))
     }
 
     /// The pods of any namespace that a selector matches.

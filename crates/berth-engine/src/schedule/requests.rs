@@ -6,6 +6,9 @@ use berth_model::{
 };
 use itertools::Itertools;
 
+static CPU: Name = Name::new_static(resource::CPU);
+static MEMORY: Name = Name::new_static(resource::MEMORY);
+
 /// What scoring assumes of a container that requests no CPU or no memory.
 const SCORING_DEFAULTS: [(&str, i64); 2] = [(resource::CPU, 100), (resource::MEMORY, (200 << 20) * 1000)];
 
@@ -66,17 +69,23 @@ impl Amounts {
         }
     }
 
-    /// Whether every amount is within what `offered` has left beside `taken`.
-    pub fn fit_beside(&self, taken: &Self, offered: &Self) -> bool {
-        let fits = |amount: i64, name: &str| amount <= 0 || amount <= offered.get(name).saturating_sub(taken.get(name));
-        fits(self.cpu, resource::CPU)
-            && fits(self.memory, resource::MEMORY)
-            && self.others.iter().all(|(name, amount)| fits(*amount, name))
+    /// Tells `lacks` of each amount that is more than `offered` has left beside `taken`: the resource, the amount,
+    /// what is left, and what is offered.
+    pub fn fit_beside(&self, taken: &Self, offered: &Self, mut lacks: impl FnMut(&Name, i64, i64, i64)) {
+        let mut check = |name: &Name, amount: i64, taken: i64, offered: i64| {
+            let free = offered.saturating_sub(taken);
+            if amount > 0 && amount > free {
+                lacks(name, amount, free, offered);
+            }
+        };
+        check(&CPU, self.cpu, taken.cpu, offered.cpu);
+        check(&MEMORY, self.memory, taken.memory, offered.memory);
+        self.others.iter().for_each(|(name, amount)| check(name, *amount, taken.get(name), offered.get(name)));
     }
 
     /// The resources of which there is some.
     pub fn iter(&self) -> impl Iterator<Item = (Name, i64)> {
-        let common = [(Name::new_static(resource::CPU), self.cpu), (Name::new_static(resource::MEMORY), self.memory)];
+        let common = [(CPU.clone(), self.cpu), (MEMORY.clone(), self.memory)];
         common.into_iter().chain(self.others.iter().cloned()).filter(|(_, amount)| *amount > 0)
     }
 

@@ -5,25 +5,23 @@ use std::sync::{Arc, OnceLock};
 use berth_model::{
     Change, Cluster, Kind, Misfit, Name, Object, ObjectRef,
     admission::{self, Replica},
-    api::{
-        CsiNode, LabelSelector, Node, NodeSpec, Pod, PodDisruptionBudget, Taint, VolumeAttachment, Workload, annotation,
-    },
+    api::{CsiNode, LabelSelector, Node, NodeSpec, Pod, PodDisruptionBudget, Taint, VolumeAttachment, Workload},
 };
 
 use itertools::Itertools;
 
 use super::{
-    Cycle, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, filters::VolumeBinding,
+    Cohort, Cycle, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, filters::VolumeBinding,
     pod_index::PodIndex,
 };
 
 /// A [`Cluster`] with the indexes that the filters need, kept right as pods come and go.
 ///
-/// A clone is a cheap fork: it copies one pointer a node, and anything else only when that changes.
+/// A clone is a cheap fork: each part is copied only when it changes.
 #[derive(Clone, Debug)]
 pub struct State {
     cluster: Cluster,
-    nodes: Vec<Arc<NodeInfo>>,
+    nodes: Arc<Vec<Arc<NodeInfo>>>,
     index: Arc<NodeIndex>,
     pods: PodIndex,
     /// The pods that hold no place: waiting, finished, or on a node that is gone. Their `node` means nothing.
@@ -42,7 +40,7 @@ impl State {
         };
         let mut state = Self {
             cluster: cluster.clone(),
-            nodes: nodes.iter().enumerate().map(info).collect(),
+            nodes: Arc::new(nodes.iter().enumerate().map(info).collect()),
             cordoned: nodes.iter().positions(|node| node.spec.unschedulable).collect(),
             budgets: Arc::default(),
             index: Arc::new(NodeIndex::new(nodes)),
@@ -90,7 +88,16 @@ impl State {
 
     /// Every pod of a namespace that a selector matches, with or without a place.
     pub fn select_pods<'a>(&'a self, namespace: &Name, selector: &LabelSelector) -> impl Iterator<Item = &'a Arc<Pod>> {
-        self.pods.select(namespace, selector).chain(self.unplaced.select(namespace, selector)).map(|placed| &placed.pod)
+        self.select_cohorts(namespace, selector).flat_map(|cohort| &cohort.members).map(|placed| &placed.pod)
+    }
+
+    /// The same, by cohort.
+    pub fn select_cohorts<'a>(
+        &'a self,
+        namespace: &Name,
+        selector: &LabelSelector,
+    ) -> impl Iterator<Item = &'a Arc<Cohort>> {
+        self.pods.select_cohorts(namespace, selector).chain(self.unplaced.select_cohorts(namespace, selector))
     }
 
     /// The budgets that select a pod.
@@ -157,8 +164,7 @@ impl State {
                 spec.taints.retain(|taint| node.spec.unschedulable || *taint != Taint::CORDON);
             }),
             (Some(Object::Workload(old)), Some(Object::Workload(mut new))) => {
-                let is_edited = old.template() != new.template() || old.is_edited() == Some(true);
-                Arc::make_mut(&mut new).metadata.annotations.insert(annotation::TEMPLATE_EDITED, is_edited.to_string());
+                Arc::make_mut(&mut new).mark_as_replacing(&old);
                 self.cluster.insert(Object::Workload(new));
             }
             (_, Some(mut claim @ Object::PersistentVolumeClaim(_))) if change.needs_recreation(&self.cluster) => {
@@ -181,9 +187,9 @@ impl State {
         gone.pods.iter().for_each(|pod| self.remove_pod(pod));
         self.cluster.remove(&ObjectRef::new(Kind::Node, &gone.node.metadata));
         Arc::make_mut(&mut self.index).swap_remove(id);
-        self.nodes.swap_remove(id);
+        Arc::make_mut(&mut self.nodes).swap_remove(id);
         self.index_cordon(id);
-        if let Some(moved) = self.nodes.get_mut(id) {
+        if let Some(moved) = Arc::make_mut(&mut self.nodes).get_mut(id) {
             Arc::make_mut(moved).id = id;
             for pod in &moved.pods {
                 self.pods.remove(pod);
@@ -207,7 +213,7 @@ impl State {
         self.cluster.insert(Object::Node(node.clone()));
         csi.iter().for_each(|csi| _ = self.cluster.insert(Object::CSINode(csi.clone())));
         Arc::make_mut(&mut self.index).push(&node);
-        self.nodes.push(Arc::new(NodeInfo::new(id, node, csi)));
+        Arc::make_mut(&mut self.nodes).push(Arc::new(NodeInfo::new(id, node, csi)));
         self.index_cordon(id);
         id
     }
@@ -289,6 +295,6 @@ impl State {
     }
 
     fn node_mut(&mut self, name: &str) -> Option<&mut NodeInfo> {
-        self.index.id(name).map(|id| Arc::make_mut(&mut self.nodes[id]))
+        self.index.id(name).map(|id| Arc::make_mut(&mut Arc::make_mut(&mut self.nodes)[id]))
     }
 }

@@ -9,13 +9,14 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::{
-    Diagnosis, NodeNames, PreemptionAnswer, PreemptionCandidate, Standing,
-    caveats::Caveats,
-    rejections::{self, Group},
+    Detail, Diagnosis, NodeNames, PreemptionAnswer, PreemptionCandidate, Rejection, Standing, caveats::Caveats,
 };
 use crate::{
-    explain::Explainer,
-    schedule::{Blocker, Cycle, NodeId, NodeSet, Preemption, Reason, State, Verdict},
+    explain::{
+        Explainer, Explanation,
+        ranking::{self, Group},
+    },
+    schedule::{Blocker, Cycle, NodeId, NodeSet, Plugin, Preemption, Reason, State, Verdict},
     words::{agree, count, list},
 };
 
@@ -67,8 +68,8 @@ fn judge(state: &State, pod: &Pod) -> Diagnosis {
     let explainer = Explainer { state, pod };
     let mut cycle = Cycle::new(state, pod);
     let verdict = cycle.verdict();
-    let groups = rejections::group(explainer, &verdict);
-    let rejections = groups.iter().map(|group| group.to_rejection(explainer, &verdict)).collect_vec();
+    let groups = ranking::group(state, &verdict);
+    let rejections = groups.iter().map(|group| rejection(group, explainer, &verdict)).collect_vec();
     let scheduler_message = verdict.scheduler_message(pod);
     let caveats = Caveats::of(state, pod, Some(&verdict));
 
@@ -78,8 +79,7 @@ fn judge(state: &State, pod: &Pod) -> Diagnosis {
             format!("fits on {} of {}: {names}", verdict.willing_nodes().count(), count(state.nodes().len(), "node"));
         return Diagnosis { rejections, ..fitting(state, summary, verdict.willing_nodes(), caveats) };
     }
-    let blockers =
-        verdict.blockers.iter().map(|blocker| rejections::detail(blocker.plugin(), explainer.blocker(blocker)));
+    let blockers = verdict.blockers.iter().map(|blocker| detail(blocker.plugin(), explainer.blocker(blocker)));
     let blockers = blockers.unique_by(|detail| detail.message.clone()).collect_vec();
     let can_preempt = verdict.blockers.is_empty() && pod.node_name.is_empty();
     let preemption = can_preempt.then(|| describe_preemption(state, pod, cycle.preemption(&verdict)));
@@ -109,9 +109,30 @@ pub fn cause(state: &State, pod: &Pod) -> String {
 /// The same, as seen from some nodes only, unless there are none.
 pub fn cause_among(state: &State, pod: &Pod, nodes: &NodeSet) -> String {
     let (explainer, verdict) = (Explainer { state, pod }, Cycle::new(state, pod).verdict());
-    let mut groups = rejections::group(explainer, &verdict);
+    let mut groups = ranking::group(state, &verdict);
     groups.retain(|group| nodes.is_clear() || nodes.contains(group.nearest));
     leading_cause(explainer, &verdict, &groups)
+}
+
+fn detail(filter: Option<Plugin>, Explanation { message, volumes }: Explanation) -> Detail {
+    Detail { filter, message, volumes }
+}
+
+fn rejection(group: &Group<'_>, explainer: Explainer<'_>, verdict: &Verdict) -> Rejection {
+    let node = explainer.state.node(group.nearest);
+    let blocked = verdict
+        .blockers
+        .iter()
+        .map(|blocker| blocker.message(explainer.pod).unwrap_or_else(|| explainer.blocker(blocker).message));
+    let own = verdict.reasons[node.id].iter().map(|reason| reason.message().into_owned());
+    let details = group.reasons.iter().map(|reason| detail(Some(reason.plugin()), explainer.reason(reason, node)));
+    Rejection {
+        nodes: NodeNames::new(explainer.state, group.nodes.iter().copied()),
+        group: node.group.clone(),
+        reasons: blocked.chain(own).unique().collect(),
+        nearest: node.name().clone(),
+        details: details.unique_by(|detail| detail.message.clone()).collect(),
+    }
 }
 
 fn standing(pod: &Pod, verdict: &Verdict) -> (Standing, &'static str) {
@@ -130,9 +151,9 @@ fn leading_cause(explainer: Explainer<'_>, verdict: &Verdict, groups: &[Group<'_
         return explainer.blocker(blocker).message;
     }
     let Some(nearest) = groups.first() else { return "the cluster has no nodes".into() };
-    let nearest = nearest.to_rejection(explainer, verdict);
+    let nearest = rejection(nearest, explainer, verdict);
     let reasons = nearest.details.iter().take(LEADING_REASONS).map(|detail| &detail.message).join("; also, ");
-    match rejections::confinement(groups) {
+    match ranking::confinement(groups) {
         Some((Reason::NodeSelector(wanted) | Reason::NodeAffinity(Some(wanted)), _)) => {
             format!("on the nodes with {wanted}, {reasons}")
         }

@@ -2,7 +2,6 @@
 
 mod caveats;
 mod diagnosis;
-mod rejections;
 mod report;
 mod target;
 mod workload;
@@ -17,7 +16,6 @@ pub(crate) use diagnosis::{cause, cause_among};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-pub(crate) use rejections::nearest_nodes;
 pub use report::*;
 pub use target::TargetError;
 
@@ -90,9 +88,8 @@ fn answer_pods(state: &State, before: &State, pods: &[Arc<Pod>]) -> Vec<PodAnswe
 fn unasked(cluster: &Cluster, scope: &Scope) -> Vec<String> {
     let waiting =
         cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && !scope.includes_namespace(pod.namespace())).count();
-    let from_manifests = cluster.workloads().filter(|workload| {
-        scope.includes(&workload.metadata) && (workload.is_edited().is_some() || !workload.metadata.is_stored())
-    });
+    let from_manifests =
+        cluster.workloads().filter(|workload| scope.includes(&workload.metadata) && workload.is_from_manifest());
     let names = list(from_manifests.map(|workload| format!("{}/{}", workload.kind.short_name(), workload.name())));
     let pods = match cluster.coverage(Kind::Pod) {
         Coverage::Present => None,

@@ -7,7 +7,7 @@ use std::{
 };
 
 use berth_engine::{
-    evict::{self, is_healthy, surge as care},
+    evict::{self, surge as care},
     plan::drain::Report,
     schedule::State,
     words::{duration, list},
@@ -295,7 +295,7 @@ impl<'a> Batch<'a> {
     /// The next pod of this round must not take this one for ready.
     fn suppose_leaving(&mut self, pod: &Pod, is_certain: bool) {
         let service = key_of(&self.state, pod).and_then(|key| self.services.get_mut(&key));
-        service.filter(|_| is_healthy(pod)).into_iter().for_each(|service| service.note_departure(pod));
+        service.filter(|_| pod.is_healthy()).into_iter().for_each(|service| service.note_departure(pod));
         if is_certain {
             let mut leaving = pod.clone();
             leaving.metadata.deletion_timestamp = Some(Timestamp::now());

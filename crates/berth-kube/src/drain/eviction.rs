@@ -72,7 +72,7 @@ pub fn finished_pods(state: &State, order: &Order) -> Vec<Arc<Pod>> {
         .unique_by(|budget| budget.metadata.qualified_name());
     let on_nodes =
         state.cluster().all::<Pod>().filter(|pod| order.nodes.contains(&pod.node_name) && order.removes(pod)).cloned();
-    let all = budgets.flat_map(|budget| Standing::of(state, budget).pods).chain(on_nodes);
+    let all = budgets.flat_map(|budget| Standing::of(state, budget).pods().cloned().collect_vec()).chain(on_nodes);
     all.filter(|pod| pod.is_finished()).unique_by(|pod| pod.metadata.uid.clone()).collect()
 }
 

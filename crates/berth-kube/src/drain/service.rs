@@ -2,10 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use berth_engine::{
-    evict::{is_healthy, surge as care},
-    schedule::State,
-};
+use berth_engine::{evict::surge as care, schedule::State};
 use berth_model::{
     Name, ObjectRef,
     api::{Condition, Pod, Workload},
@@ -45,7 +42,7 @@ struct Surge {
 
 impl Service {
     pub fn new(state: &State, sample: &Arc<Pod>) -> Self {
-        let wanted = care::replicas_of(state, sample).iter().filter(|pod| is_healthy(pod)).count();
+        let wanted = care::replicas_of(state, sample).iter().filter(|pod| pod.is_healthy()).count();
         let is_workload = workload_of(state, sample).is_some();
         Self {
             sample: sample.clone(),
@@ -80,7 +77,7 @@ impl Service {
     }
 
     fn ready<'a>(&self, state: &'a State) -> impl Iterator<Item = &'a Arc<Pod>> {
-        self.pods(state).into_iter().filter(|pod| is_healthy(pod) && !self.departed.contains(&pod.metadata.uid))
+        self.pods(state).into_iter().filter(|pod| pod.is_healthy() && !self.departed.contains(&pod.metadata.uid))
     }
 
     /// Whether fewer are ready than before, although it has not been scaled down or deleted.
@@ -114,7 +111,7 @@ impl Service {
 
     /// What a pod must wait for, because it is the last that is ready and another is on its way.
     pub fn holds_back(&mut self, state: &State, pod: &Pod) -> Option<String> {
-        let is_last = is_healthy(pod) && self.ready(state).all(|other| other.metadata.uid == pod.metadata.uid);
+        let is_last = pod.is_healthy() && self.ready(state).all(|other| other.metadata.uid == pod.metadata.uid);
         // An eviction whose answer was lost is simply repeated.
         let is_repeat = self.departed.contains(&pod.metadata.uid);
         let is_starting = |other: &&Arc<Pod>| {

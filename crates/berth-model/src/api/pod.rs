@@ -106,6 +106,11 @@ impl Pod {
         self.status.condition(Condition::READY).map_or_else(is_implied, Condition::is_true)
     }
 
+    /// Whether the pod counts towards a disruption budget.
+    pub fn is_healthy(&self) -> bool {
+        self.is_ready() && !self.metadata.is_terminating()
+    }
+
     /// Whether the pod belongs to its node, so that a drain leaves it there.
     pub fn is_node_agent(&self) -> bool {
         self.is_mirror() || self.is_from_daemon_set()

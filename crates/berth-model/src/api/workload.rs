@@ -127,6 +127,22 @@ impl Workload {
         self.metadata.annotations.get(annotation::TEMPLATE_EDITED).map(|value| value == "true")
     }
 
+    /// Whether the pods that an earlier version has made are out of date under this one.
+    pub fn is_edit_of(&self, earlier: &Self) -> bool {
+        self.template() != earlier.template() || earlier.is_edited() == Some(true)
+    }
+
+    /// Records what [`Self::is_edited`] tells.
+    pub fn mark_as_replacing(&mut self, earlier: &Self) {
+        let is_edited = self.is_edit_of(earlier);
+        self.metadata.annotations.insert(annotation::TEMPLATE_EDITED, is_edited.to_string());
+    }
+
+    /// Whether it is new or was replaced by a later input, so that its controller has yet to act on it.
+    pub fn is_from_manifest(&self) -> bool {
+        self.is_edited().is_some() || !self.metadata.is_stored()
+    }
+
     /// For a Job that has ended, its `Complete` or `Failed` condition.
     pub fn ending(&self) -> Option<&WorkloadCondition> {
         self.condition("Complete").or(self.condition("Failed"))

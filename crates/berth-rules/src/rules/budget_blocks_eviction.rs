@@ -63,12 +63,12 @@ fn fix(standing: &Standing, works: impl Fn(&Arc<PodDisruptionBudget>) -> bool) -
 fn at_full_health(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> Option<Finding> {
     let workforce = context.workforce();
     let standing = workforce.standing(budget);
-    let members = standing.pods.iter().filter_map(|pod| workforce.member(pod)).collect_vec();
+    let members = standing.pods().filter_map(|pod| workforce.member(pod)).collect_vec();
     let authors = members.iter().map(|member| &context.authors[member.author]).collect_vec();
-    if standing.pods.is_empty() {
+    if standing.pods().next().is_none() {
         return whatever_it_selects(context, &standing);
     }
-    if standing.allowed() > 0 || standing.pods.iter().all(|pod| pod.is_node_agent()) {
+    if standing.allowed() > 0 || standing.pods().all(|pod| pod.is_node_agent()) {
         return None;
     }
     // Where pods carry labels that their template lacks, the real ones have the last word.
@@ -120,14 +120,13 @@ fn whatever_it_selects(context: &Context<'_>, standing: &Standing) -> Option<Fin
 
 fn now(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> Option<Finding> {
     let standing = Standing::of(context.state, budget);
-    let mut placed = standing.pods.iter().filter(|pod| !pod.node_name.is_empty() && !pod.is_node_agent());
+    let mut placed = standing.pods().filter(|pod| !pod.node_name.is_empty() && !pod.is_node_agent());
     let refused = placed.find(|pod| {
         standing.allowed() == 0
             && !standing.lets_go(pod)
             && matches!(evict::decide(context.state, pod), Err(Refusal::Budget(_)))
     })?;
-    let absent =
-        list(standing.pods.iter().filter(|pod| !pod.is_finished() && !evict::is_healthy(pod)).map(|pod| pod.name()));
+    let absent = list(standing.pods().filter(|pod| !pod.is_finished() && !pod.is_healthy()).map(|pod| pod.name()));
     let is_passing = standing.failure.is_none() && !absent.is_empty();
     let (severity, help) = if is_passing {
         (
@@ -142,7 +141,7 @@ fn now(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> Option<Findi
         let keeps_numbers = (loosened.spec.min_available, loosened.spec.max_unavailable)
             == (budget.spec.min_available, budget.spec.max_unavailable);
         let after = Standing::of(context.state, loosened);
-        (keeps_numbers || !is_passing) && standing.pods.iter().all(|pod| !pod.is_active() || after.lets_go(pod))
+        (keeps_numbers || !is_passing) && standing.pods().all(|pod| !pod.is_active() || after.lets_go(pod))
     };
     let message = format!("{} cannot be evicted now: {}", refused.name(), standing.arithmetic());
     Some(report(severity, budget, message).help(help).fix(fix(&standing, works)))

@@ -47,7 +47,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
         .filter(|budget| budget.spec.selector.is_some() && !context.has_nodes());
     for (_, budgets) in alike.into_group_map_by(|budget| (&budget.metadata.namespace, &budget.spec.selector)) {
         // Their pods are defined elsewhere, but whichever they are, they are the same.
-        if budgets.len() > 1 && workforce.standing(budgets[0]).pods.is_empty() {
+        if budgets.len() > 1 && workforce.standing(budgets[0]).pods().next().is_none() {
             let budgets = budgets.iter().map(|budget| ObjectRef::new(Kind::PodDisruptionBudget, &budget.metadata));
             overlaps.insert(budgets.collect(), vec!["whatever it is for".into()]);
         }

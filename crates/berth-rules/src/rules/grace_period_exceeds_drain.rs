@@ -1,4 +1,4 @@
-use berth_engine::{plan::upgrade::Platform, words::duration};
+use berth_engine::{platform::Platform, words::duration};
 use berth_model::Field;
 
 use crate::{Finding, Severity, author::Author, context::Context};
@@ -30,7 +30,7 @@ fn finding(context: &Context<'_>, author: &Author) -> Option<Finding> {
         nodes.filter(|platform| *platform != Platform::Generic).min_by_key(|platform| platform.drain_limit());
     let (platform, grace) = (platform.unwrap_or(Platform::Eks), author.spec().grace_seconds());
     let limit = platform.drain_limit().filter(|limit| grace > *limit)?;
-    let name = format!("{platform:?}").to_uppercase();
+    let name = platform.name();
     let message = format!(
         "its grace period of {} is longer than the {} that {name} allows for a drain",
         duration(grace),

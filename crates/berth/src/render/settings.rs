@@ -1,7 +1,8 @@
 //! The recommended settings of an EKS managed node group, under each tool's own names.
 
 use berth_engine::{
-    plan::upgrade::{GroupReport, Platform, Report, Strategy},
+    plan::upgrade::{GroupReport, Report},
+    platform::{Platform, Strategy},
     words::list,
 };
 use clap::ValueEnum;

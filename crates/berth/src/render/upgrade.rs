@@ -1,7 +1,8 @@
 //! The text of `berth plan upgrade`.
 
 use berth_engine::{
-    plan::upgrade::{GroupReport, Platform, Report, Strategy},
+    plan::upgrade::{GroupReport, Report},
+    platform::{Platform, Strategy},
     words::{agree, count, duration, list, list_all},
 };
 use itertools::Itertools;
@@ -60,10 +61,7 @@ fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
 }
 
 fn details(page: &mut Page, group: &GroupReport, force: bool) {
-    let platform = match group.platform {
-        Platform::Generic => "a generic rolling upgrade".into(),
-        named => format!("{named:?}").to_uppercase(),
-    };
+    let platform = group.platform.name();
     let capacity = match (group.strategy, group.surge_nodes) {
         (Strategy::Minimal, _) => "each new node after its old one".into(),
         (_, 0) => "each new node before its old one".into(),

@@ -1,6 +1,6 @@
 //! The pods that wait outside the scheduler's queue, and are tried again only when that might help.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use berth_model::{
     Cluster,
@@ -15,8 +15,8 @@ use crate::schedule::{Cycle, NodeId};
 pub(super) struct Backlog {
     /// The pods that have been waiting from the start: the first of each run that is placed alike.
     leaders: Vec<Key>,
-    /// The rest of each run, the next one last.
-    followers: BTreeMap<Key, Vec<Key>>,
+    /// The rest of each run, also of those in the queue.
+    followers: BTreeMap<Key, VecDeque<Key>>,
     /// The replacements that only a new node can take, each with the affinity that it must meet.
     pub parked: Vec<(Key, NodeSelector)>,
 }
@@ -27,15 +27,21 @@ impl Backlog {
             (cluster.all::<Pod>().filter(|pod| pod.is_unscheduled()).collect_vec(), Self::default());
         for run in waiting.chunk_by(|a, b| a.is_placed_like(b)) {
             backlog.leaders.push(key_of(run[0]));
-            backlog.followers.insert(key_of(run[0]), run[1..].iter().rev().map(|pod| key_of(pod)).collect());
+            backlog.followers.insert(key_of(run[0]), run[1..].iter().map(|pod| key_of(pod)).collect());
         }
         backlog
+    }
+
+    /// Puts a pod, with its own followers, at the end of another's run.
+    pub fn follow(&mut self, leader: Key, pod: Key) {
+        let rest = self.followers.remove(&pod).unwrap_or_default();
+        self.followers.entry(leader).or_default().extend([pod].into_iter().chain(rest));
     }
 
     /// The pod that now leads the run that `leader` has left.
     pub fn follower_of(&mut self, leader: &Key) -> Option<Key> {
         let mut rest = self.followers.remove(leader)?;
-        let next = rest.pop()?;
+        let next = rest.pop_front()?;
         self.followers.insert(next.clone(), rest);
         Some(next)
     }
@@ -54,8 +60,11 @@ impl Simulation {
     pub fn offer_to_backlog(&mut self, nodes: &[NodeId]) {
         let (hopeful, rest) = std::mem::take(&mut self.backlog.leaders).into_iter().partition(|key| {
             let Some(pod) = self.pod(key) else { return false };
-            let selected = self.state.index().selected_by(&pod.spec);
-            let mut candidates = nodes.iter().filter(|node| selected.contains(**node)).peekable();
+            let is_selected = |node: &&NodeId| {
+                let labels = self.state.node(**node).labels();
+                pod.spec.node_selector.iter().all(|(key, value)| labels.get(key) == Some(value))
+            };
+            let mut candidates = nodes.iter().filter(is_selected).peekable();
             candidates.peek().is_some() && {
                 let mut cycle = Cycle::new(&self.state, &pod);
                 candidates.any(|node| cycle.fits(self.state.node(*node)))

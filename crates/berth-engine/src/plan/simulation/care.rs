@@ -8,13 +8,13 @@ use berth_model::{
 };
 
 use super::{Simulation, key_of};
-use crate::evict::{self, is_healthy, surge};
+use crate::evict::{self, surge};
 
 impl Simulation {
     /// Evicts a pod if it may go now, or starts the further replica that it must wait for.
     pub(super) fn evict_with_care(&mut self, pod: &Arc<Pod>) {
         if let Some((deployment, extra)) = self.surges.get(&key_of(pod)).cloned() {
-            if self.pod(&extra).is_some_and(|extra| is_healthy(&extra)) && evict::decide(&self.state, pod).is_ok() {
+            if self.pod(&extra).is_some_and(|extra| extra.is_healthy()) && evict::decide(&self.state, pod).is_ok() {
                 self.surges.remove(&key_of(pod));
                 self.end(pod);
                 self.rescale(&deployment, -1);

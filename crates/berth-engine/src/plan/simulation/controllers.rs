@@ -9,10 +9,7 @@ use berth_model::{
 };
 
 use super::{Event, Key, Seconds, Simulation, key_of};
-use crate::{
-    evict::is_healthy,
-    rollout::{inherit_admission, recreated},
-};
+use crate::rollout::{inherit_admission, recreated};
 
 /// The Job controller's first pause after a failure, which an eviction counts as.
 const JOB_BACKOFF: Seconds = 10;
@@ -131,7 +128,7 @@ impl Simulation {
             (set.spec.ordinals.start as usize..pod.ordinal()?).filter(|_| set.spec.pod_management_policy != "Parallel");
         let mut names = earlier.map(|ordinal| Name::from(format!("{}-{ordinal}", set.name())));
         let unready = names
-            .find(|name| self.pod(&(pod.namespace().clone(), name.clone())).is_none_or(|other| !is_healthy(&other)))?;
+            .find(|name| self.pod(&(pod.namespace().clone(), name.clone())).is_none_or(|other| !other.is_healthy()))?;
         Some(format!("its StatefulSet starts replicas in order, and {unready} is not ready"))
     }
 

@@ -130,13 +130,12 @@ impl Simulation {
 
     /// Why a budget's other pods are not there to be counted.
     fn absentees(&self, refusal: &Refusal, limit: Option<Seconds>) -> String {
-        let Refusal::Budget(standing) = refusal else { return String::new() };
+        let (Refusal::Budget(standing), true) = (refusal, self.is_told) else { return String::new() };
         let name_today =
             |pod: &Pod| self.ledger.story_of(&key_of(pod)).map_or(pod.name(), |story| story.pod.name()).clone();
         let absent = standing
-            .pods
-            .iter()
-            .filter(|pod| !evict::is_healthy(pod) && !pod.is_finished() && standing.failure.is_none())
+            .pods()
+            .filter(|pod| !pod.is_healthy() && !pod.is_finished() && standing.failure.is_none())
             .collect_vec();
         let is_new = |pod: &Pod| {
             self.ledger

@@ -14,7 +14,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Key, Seconds, key_of};
 use crate::{
-    evict::is_healthy,
     plan::{Blocking, BlockingKind, Findings, Loss, Move, Outage, Stranded},
     schedule::State,
     words::list_all,
@@ -55,7 +54,7 @@ pub(super) struct Ledger {
 /// The workload for which a ready pod is serving.
 fn service_of(state: &State, pod: &Pod) -> Option<ObjectRef> {
     let is_service = |owner: &ObjectRef| !matches!(owner.kind, Kind::Job | Kind::CronJob | Kind::DaemonSet);
-    is_healthy(pod).then(|| state.cluster().top_owner(pod)).flatten().filter(is_service)
+    pod.is_healthy().then(|| state.cluster().top_owner(pod)).flatten().filter(is_service)
 }
 
 impl Ledger {

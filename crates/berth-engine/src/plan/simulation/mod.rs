@@ -68,7 +68,7 @@ pub struct Simulation {
     /// A taint that may stand in for the cordon, so that a pod that tolerates it may return too.
     pub other_cordon: Option<Taint>,
     pub method: Arc<Method>,
-    /// Whether the findings say why a pod finds no node. That takes a look at every node, and most runs are not told.
+    /// Whether the findings give causes that take a look at every node or replica. Most runs are not told.
     pub is_told: bool,
     /// For each pod that waits for a further replica, its Deployment and that replica.
     surges: BTreeMap<Key, (ObjectRef, Key)>,

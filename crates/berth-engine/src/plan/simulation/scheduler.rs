@@ -25,8 +25,8 @@ impl Simulation {
     pub(super) fn run_scheduler(&mut self) -> bool {
         let mut queue = std::mem::take(&mut self.queue);
         queue.sort_by_cached_key(|key| Reverse(self.pod(key).map(|pod| pod.priority())));
-        let before = (queue.len(), self.serial);
-        // The last pod that failed without changing anything. Those like it need not be tried.
+        let mut has_changed = false;
+        // The last pod that failed without changing anything. Those like it need not be tried, and wait behind it.
         let mut failed: Option<Arc<Pod>> = None;
         let mut queue = VecDeque::from(queue);
         while let Some(key) = queue.pop_front() {
@@ -34,15 +34,24 @@ impl Simulation {
                 self.pod(&key).filter(|pod| pod.is_unscheduled() && self.tolerated_cordon(pod).is_none()),
                 self.serial,
             );
-            let stays = pod.iter().zip(&failed).any(|(pod, last)| last.is_placed_like(pod)) || !self.try_schedule(&key);
+            let is_replacement = |key: &Key| self.ledger.story_of(key).is_some();
+            let leader = pod.iter().zip(&failed).find(|(pod, last)| last.is_placed_like(pod));
+            if let Some(leader) = leader.map(|(_, last)| key_of(last))
+                && is_replacement(&leader) == is_replacement(&key)
+            {
+                self.backlog.follow(leader, key);
+                continue;
+            }
+            let stays = !self.try_schedule(&key);
             let is_settled = stays && serial == self.serial;
+            has_changed |= !is_settled;
             failed = pod.filter(|_| is_settled);
             if !is_settled && let Some(next) = self.backlog.follower_of(&key) {
                 queue.push_front(next);
             }
             self.queue.extend(stays.then_some(key));
         }
-        before != (self.queue.len(), self.serial)
+        has_changed
     }
 
     /// False if the pod stays in the queue.

@@ -2,7 +2,6 @@
 
 mod blueprint;
 mod orders;
-mod platform;
 mod procedure;
 mod report;
 
@@ -14,15 +13,14 @@ use berth_model::{
 };
 use blueprint::Blueprint;
 use itertools::Itertools;
-pub use platform::{Platform, Strategy};
 use procedure::{Procedure, Purpose, Run, Zone, zone_of};
 use rayon::prelude::*;
 pub use report::*;
 
-use super::{Findings, PlanError, assumptions, simulation::Simulation};
+use super::{Findings, PlanError, assumptions, cures, simulation::Simulation};
 use crate::{
     luck::Luck,
-    remedy,
+    platform::{Platform, Strategy},
     schedule::{NodeInfo, State},
     words::list,
 };
@@ -100,7 +98,7 @@ pub fn answer(state: &State, question: &Question, progress: Progress<'_>) -> Res
             progress(group, "trying remedies");
             replay(&procedure, state, &|node| group_of(node).as_ref() == Some(group))
         };
-        report.findings.remedies = remedy::for_rehearsal(state, &report.findings, &play, "the upgrade succeeds");
+        report.findings.remedies = cures::for_rehearsal(state, &report.findings, &play, "the upgrade succeeds");
         report
     });
     let groups = groups.collect_vec();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use berth_model::{Name, api::resource};
 use itertools::Itertools;
 
-use super::{Platform, Strategy, blueprint::Blueprint};
+use super::blueprint::Blueprint;
 use crate::{
     luck::Luck,
     plan::{
@@ -13,6 +13,7 @@ use crate::{
         drain::{Step, movable_pods},
         simulation::{Seconds, Simulation},
     },
+    platform::{Platform, Strategy},
     rollout::new_node,
     schedule::NodeInfo,
 };

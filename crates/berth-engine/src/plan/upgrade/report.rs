@@ -6,8 +6,10 @@ use berth_model::{Kind, Name};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Platform, Strategy};
-use crate::plan::{Findings, drain::Step};
+use crate::{
+    plan::{Findings, drain::Step},
+    platform::{Platform, Strategy},
+};
 
 /// The whole answer.
 #[derive(Debug, Serialize, JsonSchema)]

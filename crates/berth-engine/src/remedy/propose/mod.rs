@@ -1,7 +1,6 @@
 //! From one reason to the small things that might lift it.
 
 mod claims;
-pub(super) mod disruption;
 mod labels;
 mod neighbours;
 mod resources;
@@ -22,13 +21,13 @@ use super::{
     rolling_without_surge,
 };
 use crate::{
-    schedule::{Blocker, Cycle, NodeInfo, Preemption, Reason, State, Verdict},
+    schedule::{Blocker, Cycle, NodeInfo, Preemption, Reason, State},
     words::list,
 };
 
 /// When the remedy is to be used.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Occasion {
+pub(crate) enum Occasion {
     /// The pod waits now.
     Waiting,
     /// The pod would be stranded, and the remedy comes before the drain.
@@ -56,7 +55,7 @@ impl<'a> Proposer<'a> {
     }
 
     /// What is not about any one reason.
-    pub fn in_general(self, verdict: &Verdict) -> Vec<Proposal> {
+    pub fn in_general(self) -> Vec<Proposal> {
         if self.occasion == Occasion::Rehearsal {
             return vec![];
         }
@@ -69,11 +68,15 @@ impl<'a> Proposer<'a> {
             Proposal::patch(8, summary, workload.reference(), rolling_without_surge(workload))
                 .giving_up("one replica fewer is ready during each rollout")
         });
-        [replace, unblock, self.await_preemption(verdict)].into_iter().flatten().collect()
+        [replace, unblock, self.await_preemption()].into_iter().flatten().collect()
     }
 
-    fn await_preemption(self, verdict: &Verdict) -> Option<Proposal> {
-        let victims = match Cycle::new(self.state(), self.pod()).preemption(verdict) {
+    fn await_preemption(self) -> Option<Proposal> {
+        // Most pods outrank none, and are spared a verdict on every node.
+        self.state().nodes().find(|node| node.lowest_priority < self.pod().priority())?;
+        let mut cycle = Cycle::new(self.state(), self.pod());
+        let verdict = cycle.verdict();
+        let victims = match cycle.preemption(&verdict) {
             Preemption::Waiting(_, victims) => victims,
             Preemption::Possible(candidates) => candidates.into_iter().next()?.victims,
             _ => return None,

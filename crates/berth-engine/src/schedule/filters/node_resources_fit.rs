@@ -31,12 +31,8 @@ impl Filter for NodeResourcesFit {
         if node.pods.len() >= node.slots {
             reasons.push(Reason::TooManyPods);
         }
-        if self.0.fit_beside(&node.requested, &node.allocatable) {
-            return;
-        }
-        for (resource, requested) in self.0.iter().filter(|(resource, requested)| *requested > node.free(resource)) {
-            let (free, allocatable) = (node.free(&resource), node.allocatable.get(&resource));
-            reasons.push(Reason::Insufficient { resource, requested, free, allocatable });
-        }
+        self.0.fit_beside(&node.requested, &node.allocatable, |resource, requested, free, allocatable| {
+            reasons.push(Reason::Insufficient { resource: resource.clone(), requested, free, allocatable });
+        });
     }
 }

@@ -6,24 +6,23 @@ use berth_model::{Name, api::Pod};
 use itertools::Itertools;
 
 use super::MAX_SCORE;
-use crate::schedule::{NodeId, NodeInfo, PodMatcher, State};
+use crate::schedule::{NodeInfo, Placed, PodMatcher, State};
 
 pub(super) fn scores(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> Vec<i64> {
     let (cluster, index) = (state.cluster(), state.index());
     let mut by_key: BTreeMap<&Name, Vec<i64>> = BTreeMap::new();
-    let mut add = |key, node: NodeId, weight: i64| {
+    let mut add = |key, pods: &mut dyn Iterator<Item = &Placed>, weight: i64| {
         let topology = index.topology(Name::as_str(key));
-        if let Some(domain) = topology.domain(node) {
-            by_key.entry(key).or_insert_with(|| vec![0; topology.domains.len()])[domain] += weight;
-        }
+        let weights = by_key.entry(key).or_insert_with(|| vec![0; topology.domains.len()]);
+        pods.filter_map(|placed| topology.domain(placed.node)).for_each(|domain| weights[domain] += weight);
     };
     for (weight, term) in pod.spec.affinity.preferences() {
         let matcher = PodMatcher { term, home: pod.namespace(), cluster };
-        state.pods().matching(&matcher).for_each(|placed| add(&term.topology_key, placed.node, weight));
+        add(&term.topology_key, &mut state.pods().matching(&matcher), weight);
     }
     for (home, weight, term, holders) in state.pods().preference_terms(pod) {
         if (PodMatcher { term, home, cluster }).matches(pod) {
-            holders.iter().for_each(|placed| add(&term.topology_key, placed.node, weight));
+            add(&term.topology_key, &mut holders.iter(), weight);
         }
     }
     let mut raw = vec![0; nodes.len()];

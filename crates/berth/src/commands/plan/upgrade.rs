@@ -2,7 +2,8 @@
 
 use anyhow::{Result, ensure};
 use berth_engine::{
-    plan::upgrade::{self, Platform, Question, Strategy},
+    plan::upgrade::{self, Question},
+    platform::{Platform, Strategy},
     schedule::State,
 };
 use berth_model::api::IntOrPercent;

@@ -48,6 +48,16 @@ impl Platform {
         labels.into_iter().find(|(key, _)| node.labels().contains(key)).map_or(Self::Generic, |(_, platform)| platform)
     }
 
+    /// What people call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Eks => "EKS",
+            Self::Gke => "GKE",
+            Self::Aks => "AKS",
+            Self::Generic => "a generic rolling upgrade",
+        }
+    }
+
     /// How many seconds a node's drain may take.
     pub fn drain_limit(self) -> Option<u64> {
         match self {
@@ -59,7 +69,7 @@ impl Platform {
     }
 
     /// The seconds between a node's drain and its end.
-    pub(super) fn pause(self) -> u64 {
+    pub(crate) fn pause(self) -> u64 {
         if self == Self::Eks { 60 } else { 0 }
     }
 

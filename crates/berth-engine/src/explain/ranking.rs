@@ -7,14 +7,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::{Detail, NodeNames, Rejection};
-use crate::{
-    explain::{Explainer, Explanation},
-    schedule::{NodeId, Plugin, Reason, State, Verdict},
-};
+use crate::schedule::{NodeId, Reason, State, Verdict};
 
 /// Nodes of one node group with the same reasons.
-pub(super) struct Group<'a> {
+pub(crate) struct Group<'a> {
     pub nodes: Vec<NodeId>,
     /// The node that comes closest, and its reasons, the most basic first.
     pub nearest: NodeId,
@@ -22,7 +18,7 @@ pub(super) struct Group<'a> {
 }
 
 /// What makes two nodes' reasons the same to a reader, whatever their numbers.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Subject<'a> {
     Nothing,
     Named(&'a str),
@@ -101,19 +97,29 @@ fn is_echo(reason: &Reason, all: &[Reason]) -> bool {
 }
 
 /// The nodes that would not take the pod, nearest miss first. Under a blocker, that is every node.
-pub(super) fn group<'a>(explainer: Explainer<'_>, verdict: &'a Verdict) -> Vec<Group<'a>> {
+pub(crate) fn group<'a>(state: &State, verdict: &'a Verdict) -> Vec<Group<'a>> {
     let mut groups: IndexMap<_, (_, Group<'a>), FxBuildHasher> = IndexMap::default();
-    for (node, all) in explainer.state.nodes().zip(&verdict.reasons) {
+    // Reused from node to node.
+    let (mut key, mut reasons) = ((&None, Vec::new()), Vec::new());
+    for (node, all) in state.nodes().zip(&verdict.reasons) {
         if all.is_empty() && verdict.blockers.is_empty() {
             continue;
         }
-        let reasons = all.iter().filter(|reason| !is_echo(reason, all)).collect_vec();
-        let (key, own) = ((&node.group, all.iter().map(subject).collect_vec()), distance(&reasons));
-        let new = || (own, Group { nodes: vec![], nearest: node.id, reasons: reasons.clone() });
-        let (best, group) = groups.entry(key).or_insert_with(new);
+        reasons.clear();
+        reasons.extend(all.iter().filter(|reason| !is_echo(reason, all)));
+        key.0 = &node.group;
+        key.1.clear();
+        key.1.extend(all.iter().map(subject));
+        let own = distance(&reasons);
+        let Some((best, group)) = groups.get_mut(&key) else {
+            groups
+                .insert(key.clone(), (own, Group { nodes: vec![node.id], nearest: node.id, reasons: reasons.clone() }));
+            continue;
+        };
         group.nodes.push(node.id);
         if own < *best {
-            (*best, group.nearest, group.reasons) = (own, node.id, reasons);
+            (*best, group.nearest) = (own, node.id);
+            group.reasons.clone_from(&reasons);
         }
     }
     let mut groups =
@@ -124,37 +130,9 @@ pub(super) fn group<'a>(explainer: Explainer<'_>, verdict: &'a Verdict) -> Vec<G
 
 /// The reason, if any, that rules out other nodes and that the nearest group passes, when it is of the kind that
 /// says where the pod belongs: its pin, its volume or its selector.
-pub(super) fn confinement<'a>(groups: &[Group<'a>]) -> Option<(&'a Reason, NodeId)> {
+pub(crate) fn confinement<'a>(groups: &[Group<'a>]) -> Option<(&'a Reason, NodeId)> {
     let (nearest, others) = groups.split_first()?;
     let passed = |reason: &Reason| nearest.reasons.iter().all(|own| weight(own) < weight(reason));
     let all = others.iter().flat_map(|group| group.reasons.iter().map(|reason| (*reason, group.nearest)));
     all.filter(|(reason, _)| weight(reason) >= 200 && passed(reason)).min_by_key(|(reason, _)| -weight(reason))
-}
-
-pub(super) fn detail(filter: Option<Plugin>, Explanation { message, volumes }: Explanation) -> Detail {
-    Detail { filter, message, volumes }
-}
-
-impl Group<'_> {
-    pub fn to_rejection(&self, explainer: Explainer<'_>, verdict: &Verdict) -> Rejection {
-        let node = explainer.state.node(self.nearest);
-        let blocked = verdict
-            .blockers
-            .iter()
-            .map(|blocker| blocker.message(explainer.pod).unwrap_or_else(|| explainer.blocker(blocker).message));
-        let own = verdict.reasons[node.id].iter().map(|reason| reason.message().into_owned());
-        let details = self.reasons.iter().map(|reason| detail(Some(reason.plugin()), explainer.reason(reason, node)));
-        Rejection {
-            nodes: NodeNames::new(explainer.state, self.nodes.iter().copied()),
-            group: node.group.clone(),
-            reasons: blocked.chain(own).unique().collect(),
-            nearest: node.name().clone(),
-            details: details.unique_by(|detail| detail.message.clone()).collect(),
-        }
-    }
-}
-
-/// One node of each group that refuses a pod, the nearest miss first.
-pub fn nearest_nodes(state: &State, pod: &Pod, verdict: &Verdict) -> Vec<NodeId> {
-    group(Explainer { state, pod }, verdict).iter().map(|group| group.nearest).collect()
 }

@@ -3,19 +3,15 @@
 //! Every trouble has its cures, the mildest first. Each round plays one cure of every trouble at once, and moves on
 //! to the next for those that are still there, so the number of plays does not grow with the number of troubles.
 
+mod disruption;
+
 use berth_model::{Change, Kind, ObjectRef, api::Workload};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{
-    Remedy, command,
-    course::{Course, Proposal, Step},
-    owner::Owner,
-    propose::{Occasion, disruption},
-    search,
-};
+use super::{BlockingKind, Findings};
 use crate::{
-    plan::{BlockingKind, Findings},
+    remedy::{Course, Occasion, Owner, Proposal, Remedy, Step, command, courses},
     rollout::{Rollout, active_pods, rolled_out, scatterings},
     schedule::State,
     words::{duration, list},
@@ -147,7 +143,7 @@ fn for_stranding(state: &State, findings: &Findings, position: usize) -> Vec<Cur
     let Some((end, pod)) = findings.end.as_ref().zip(stranded.replacement.as_ref()) else {
         return disruption::for_waiting_replica(state, stranded).into_iter().collect();
     };
-    let courses = search::courses(end, &Owner::of(end.cluster(), pod), Occasion::Rehearsal).into_iter();
+    let courses = courses(end, &Owner::of(end.cluster(), pod), Occasion::Rehearsal).into_iter();
     let mut cures = courses.map(|(course, _)| course.adopted).collect_vec();
     for proposal in cures.iter_mut().flatten() {
         proposal.steps.retain(|step| !matches!(step, Step::Change(Change::Delete(object)) if object.kind == Kind::Pod));

@@ -9,11 +9,10 @@ use berth_model::{
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Proposal, Step};
 use crate::{
     evict::Standing,
     plan::{Blocking, BlockingKind, Stranded},
-    remedy::{command, loosenings, narrowed_tolerations, owner::Owner},
+    remedy::{Owner, Proposal, Step, command, loosenings, narrowed_tolerations},
     rollout::active_pods,
     schedule::State,
     words::{list, list_all},
@@ -81,8 +80,7 @@ fn for_budget(state: &State, standing: &Standing, pod: &Pod, owner: &Owner) -> V
         (!keeps_numbers || !pod.is_ready()).then(|| proposal.giving_up(loosening.gives_up))
     });
     let unready = standing
-        .pods
-        .iter()
+        .pods()
         .filter(|pod| pod.is_active() && !pod.is_ready() && !pod.node_name.is_empty())
         .cloned()
         .collect_vec();
@@ -121,9 +119,7 @@ pub fn for_waiting_replica(state: &State, stranded: &Stranded) -> Option<Vec<Pro
 fn without_unscaled(standing: &Standing) -> Option<Proposal> {
     let marks = [("job-name", "Jobs"), (label::POD_TEMPLATE_GENERATION, "DaemonSets")].into_iter();
     let marks = marks
-        .filter(|(key, _)| {
-            standing.failure.is_some() && standing.pods.iter().any(|pod| pod.metadata.labels.contains(key))
-        })
+        .filter(|(key, _)| standing.failure.is_some() && standing.pods().any(|pod| pod.metadata.labels.contains(key)))
         .collect_vec();
     let edits = marks.iter().map(|(key, _)| {
         Edit::Append(
@@ -171,7 +167,7 @@ fn for_overlap(state: &State, budgets: &[&Arc<PodDisruptionBudget>]) -> Vec<Prop
     let standings = budgets
         .iter()
         .map(|budget| Standing::of(state, budget))
-        .sorted_by_key(|standing| (std::cmp::Reverse(standing.pods.len()), standing.allowed()))
+        .sorted_by_key(|standing| (std::cmp::Reverse(standing.pods().count()), standing.allowed()))
         .collect_vec();
     let mut proposals = Vec::new();
     for own in &standings {
@@ -180,7 +176,7 @@ fn for_overlap(state: &State, budgets: &[&Arc<PodDisruptionBudget>]) -> Vec<Prop
         let names = list_all(others.iter().map(|other| &other.budget.metadata.name));
         // The controller follows a pod for only one of its budgets, so the status of the others may be stale.
         let recounts = || others.iter().map(|other| Step::Command(command::recount(&reference(&other.budget))));
-        let (shared, alone): (Vec<_>, Vec<_>) = own.pods.iter().partition(|pod| state.budgets_of(pod).count() > 1);
+        let (shared, alone): (Vec<_>, Vec<_>) = own.pods().partition(|pod| state.budgets_of(pod).count() > 1);
         let requirements = others
             .iter()
             .flat_map(|other| &other.budget.spec.selector)
