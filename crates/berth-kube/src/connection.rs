@@ -1,7 +1,8 @@
 //! Finds a cluster as kubectl does, and sends requests to it.
 
-use std::{net::IpAddr, path::PathBuf, time::Duration};
+use std::{collections::BTreeSet, net::IpAddr, path::PathBuf, sync::Mutex, time::Duration};
 
+use berth_model::Kind;
 use http::{Response, StatusCode, Uri, header::RETRY_AFTER};
 use http_body_util::BodyExt;
 use kube::{
@@ -39,6 +40,8 @@ pub struct Connection {
     pub(crate) client: Client,
     /// The context and its server, for messages.
     pub(crate) description: String,
+    /// The kinds that it has been allowed to list.
+    pub(crate) listed: Mutex<BTreeSet<Kind>>,
 }
 
 impl Connection {
@@ -54,7 +57,7 @@ impl Connection {
         // A credential plugin runs here, outside any time limit, since it may be waiting for the user to log in.
         let client = Client::try_from(config)
             .map_err(|error| Error::Credentials { cluster: description.clone(), cause: with_sources(&error) })?;
-        let connection = Self { client, description };
+        let connection = Self { client, description, listed: Mutex::default() };
         connection.send("/version", CONTACT_TIMEOUT).await?;
         Ok(connection)
     }
@@ -91,11 +94,8 @@ impl Connection {
         let mut pause = FIRST_PAUSE;
         for _ in 1..ATTEMPTS {
             match self.send(path, REQUEST_TIMEOUT).await {
-                Ok(response)
-                    if response.status() == StatusCode::TOO_MANY_REQUESTS || response.status().is_server_error() =>
-                {
-                    let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-                    sleep(asked.map_or(pause, Duration::from_secs).min(LONGEST_PAUSE)).await;
+                Ok(response) if is_busy(response.status()) => {
+                    sleep(retry_after(&response).unwrap_or(pause).min(LONGEST_PAUSE)).await;
                 }
                 Err(Error::Unreachable { .. }) => sleep(pause).await,
                 settled => return settled,
@@ -128,6 +128,15 @@ impl Connection {
         }
         Ok(response)
     }
+}
+
+/// Whether a status says that the server is overloaded, starting or ending.
+pub(crate) fn is_busy(status: StatusCode) -> bool {
+    status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()
+}
+
+pub(crate) fn retry_after(response: &Response<Vec<u8>>) -> Option<Duration> {
+    response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok().map(Duration::from_secs)
 }
 
 /// The configuration, and what to call it.

@@ -50,6 +50,13 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Whether the API server may only be restarting, so that a further try can succeed.
+    pub(crate) fn is_passing(&self) -> bool {
+        matches!(self, Self::Unreachable { .. } | Self::Unavailable { .. } | Self::Unauthorized { .. })
+    }
+}
+
 /// An error with its sources, since the outer layers of an HTTP client say little.
 pub(crate) fn with_sources(error: &(dyn StdError + 'static)) -> String {
     let mut text = String::new();

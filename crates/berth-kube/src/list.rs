@@ -1,6 +1,6 @@
 //! Reads a whole cluster: every kind at once, each page by page.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, sync::PoisonError};
 
 use berth_model::{Cluster, ClusterBuilder, Kind, Object, api::Pod, decode_json};
 use futures::future::try_join_all;
@@ -9,7 +9,7 @@ use kube::{api::ListParams, core::Request};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::{Connection, Error};
+use crate::{Connection, Error, objects::Answer};
 
 const PAGE_SIZE: u32 = 500;
 /// How often a listing may start again because its snapshot has expired.
@@ -35,11 +35,6 @@ struct Page<'a> {
 struct PageMeta {
     #[serde(default, rename = "continue")]
     next: String,
-}
-
-#[derive(Default, Deserialize)]
-struct Status {
-    message: String,
 }
 
 impl Connection {
@@ -80,6 +75,7 @@ impl Connection {
         let builder = &RefCell::new(builder);
         let outcomes = try_join_all(kinds.iter().map(|&kind| async move {
             let refusal = self.list(kind, None, builder).await?;
+            self.note_listing(kind, refusal.is_none())?;
             let forbidden = refusal == Some(StatusCode::FORBIDDEN);
             if forbidden && kind.is_namespaced() {
                 self.list(kind, Some(namespace), builder).await?;
@@ -88,6 +84,18 @@ impl Connection {
             Ok::<_, Error>(refusal.map(|_| Unreadable { kind, forbidden }))
         }));
         Ok(outcomes.await?.into_iter().flatten().collect())
+    }
+
+    /// A server that is starting forbids everything for a moment, and what it listed before must not seem to be gone.
+    fn note_listing(&self, kind: Kind, is_answered: bool) -> Result<(), Error> {
+        let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        if is_answered {
+            listed.insert(kind);
+        } else if listed.contains(&kind) {
+            let cause = format!("it no longer lists {}", kind.plural());
+            return Err(Error::Unavailable { cluster: self.description.clone(), cause });
+        }
+        Ok(())
     }
 
     /// Adds all objects of a kind, or returns the status with which the server refuses.
@@ -117,19 +125,7 @@ impl Connection {
                     builder.borrow_mut().forget(kind);
                     continue;
                 }
-                other => {
-                    let status: Status = serde_json::from_slice(response.body()).unwrap_or_default();
-                    let cause = format!("{other} {}", status.message).trim_end().to_owned();
-                    let is_passing = other.is_server_error() || other == StatusCode::TOO_MANY_REQUESTS;
-                    return Err(if is_passing {
-                        Error::Unavailable {
-                            cluster: self.description.clone(),
-                            cause: format!("cannot list {}: {cause}", kind.plural()),
-                        }
-                    } else {
-                        failed(cause)
-                    });
-                }
+                _ => return Err(self.refused(&format!("list {}", kind.plural()), &Answer::of(&response))),
             }
             let page: Page<'_> = serde_json::from_slice(response.body())
                 .map_err(|error| failed(format!("the answer is not a list: {error}")))?;

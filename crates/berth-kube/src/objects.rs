@@ -3,11 +3,15 @@
 use std::time::Duration;
 
 use berth_model::ObjectRef;
-use http::{Method, StatusCode, header};
+use http::{Method, Response, StatusCode, header};
 use kube::client::Body;
 use serde_json::{Value, json};
 
-use crate::{Connection, Error, connection::REQUEST_TIMEOUT, list::collection_path};
+use crate::{
+    Connection, Error,
+    connection::{REQUEST_TIMEOUT, is_busy, retry_after},
+    list::collection_path,
+};
 
 /// What the API server said to a write.
 pub struct Answer {
@@ -20,6 +24,11 @@ pub struct Answer {
 }
 
 impl Answer {
+    pub(crate) fn of(response: &Response<Vec<u8>>) -> Self {
+        let body = serde_json::from_slice(response.body()).unwrap_or_default();
+        Self { status: response.status(), body, retry_after: retry_after(response) }
+    }
+
     /// Why it refused.
     pub fn message(&self) -> String {
         self.body["message"].as_str().map_or_else(|| self.status.to_string(), Into::into)
@@ -35,12 +44,7 @@ pub fn path_of(object: &ObjectRef) -> String {
 impl Connection {
     /// The object at a path, if there is one.
     pub async fn read(&self, path: &str) -> Result<Option<Value>, Error> {
-        let response = self.get(path).await?;
-        let answer = Answer {
-            status: response.status(),
-            body: serde_json::from_slice(response.body()).unwrap_or_default(),
-            retry_after: None,
-        };
+        let answer = Answer::of(&self.get(path).await?);
         match answer.status {
             StatusCode::OK => Ok(Some(answer.body)),
             StatusCode::NOT_FOUND => Ok(None),
@@ -57,9 +61,7 @@ impl Connection {
         };
         let request = http::Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, content_type);
         let response = self.exchange(request.body(Body::from(body.to_string().into_bytes())), REQUEST_TIMEOUT).await?;
-        let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        let body = serde_json::from_slice(response.body()).unwrap_or_default();
-        Ok(Answer { status: response.status(), body, retry_after: seconds.map(Duration::from_secs) })
+        Ok(Answer::of(&response))
     }
 
     /// Patches an object, or in a dry run only asks what would become of it.
@@ -77,8 +79,8 @@ impl Connection {
         let (cluster, cause) = (self.description.clone(), answer.message());
         // The Eviction API gives this lasting refusal the status of a passing fault.
         let is_lasting = cause.contains("more than one PodDisruptionBudget");
-        if answer.status == StatusCode::TOO_MANY_REQUESTS || (answer.status.is_server_error() && !is_lasting) {
-            Error::Unavailable { cluster, cause }
+        if is_busy(answer.status) && !is_lasting {
+            Error::Unavailable { cluster, cause: format!("cannot {action}: {cause}") }
         } else {
             Error::Request { action: action.into(), cluster, cause }
         }

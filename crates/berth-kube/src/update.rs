@@ -17,11 +17,7 @@ pub(crate) async fn persist<T, F: Future<Output = Result<T, Error>>>(attempt: im
     let deadline = Instant::now() + OUTAGE;
     loop {
         match attempt().await {
-            Err(Error::Unreachable { .. } | Error::Unauthorized { .. } | Error::Unavailable { .. })
-                if Instant::now() < deadline =>
-            {
-                sleep(PAUSE).await;
-            }
+            Err(error) if error.is_passing() && Instant::now() < deadline => sleep(PAUSE).await,
             settled => return settled,
         }
     }

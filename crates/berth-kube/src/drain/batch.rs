@@ -247,7 +247,7 @@ impl<'a> Batch<'a> {
                 Ok(Ruling::Gone) => _ = self.evicted.insert(uid.clone()),
                 Ok(Ruling::Later(why, asked_to_wait)) => self.setbacks.note(pod, why, asked_to_wait, has_room),
                 // It may have gone through, so nothing else may count on this pod until the watch has told.
-                Err(error @ (Error::Unreachable { .. } | Error::Unavailable { .. } | Error::Unauthorized { .. })) => {
+                Err(error) if error.is_passing() => {
                     self.setbacks.note(pod, error.to_string(), None, has_room);
                     self.suppose_leaving(pod, false);
                 }

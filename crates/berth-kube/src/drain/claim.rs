@@ -12,16 +12,17 @@ use std::{
 };
 
 use berth_model::{
-    Cluster, Kind, Name,
+    Cluster, Kind, Name, ObjectRef,
     api::{Node, annotation},
 };
+use futures::future::join_all;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use super::{Drain, Event, Progress, Stop, surge};
-use crate::{Connection, Error, update::persist};
+use crate::{Connection, Error, path_of, update::persist};
 
 const PULSE: Duration = Duration::from_secs(2);
 /// A drain that has not counted for this long changes nothing until it has.
@@ -89,8 +90,8 @@ struct Shared {
     broken: Option<String>,
 }
 
-pub(super) fn path_of(node: &str) -> String {
-    format!("/api/v1/nodes/{node}")
+pub(super) fn node_path(node: &str) -> String {
+    path_of(&ObjectRef { kind: Kind::Node, namespace: Name::default(), name: node.into() })
 }
 
 impl Claims {
@@ -118,7 +119,7 @@ impl Claims {
     pub async fn record_awaited(&self, node: &Name, awaits: Vec<(ServiceKey, usize)>) -> Result<(), Error> {
         let record =
             |node: &Value| self.own_record(node).map(|record| Record { awaits: awaits.clone(), ..record }.patch());
-        self.connection.update(&path_of(node), record).await.map(drop)
+        self.connection.update(&node_path(node), record).await.map(drop)
     }
 
     /// Whether it may change things now. An error if it never may again.
@@ -199,7 +200,7 @@ impl Claims {
             let asked = Instant::now();
             // From here on it may be this drain's, even if the answer is lost.
             self.shared().held.insert(name.clone(), Name::default());
-            let Some(node) = self.connection.update(&path_of(name), claim).await? else { continue };
+            let Some(node) = self.connection.update(&node_path(name), claim).await? else { continue };
             if Record::on(&node).is_some_and(|record| record.holder != self.holder) {
                 return Err(Stop::Taken(format!("another berth drain has just taken {name}")));
             }
@@ -218,32 +219,36 @@ impl Claims {
     pub async fn keep_alive(self: Arc<Self>) {
         loop {
             sleep(PULSE).await;
-            let (asked, mut nodes) = (Instant::now(), self.shared().working_on.clone());
-            // Its nodes may have been deleted, and then any other serves.
-            let spares: Vec<_> = self.shared().held.keys().filter(|node| !nodes.contains(node)).cloned().collect();
-            let (needed, mut counted) = (nodes.len(), 0);
-            nodes.extend(spares);
-            for (position, name) in nodes.iter().enumerate() {
-                if position >= needed && counted > 0 {
-                    break;
-                }
-                let count = |node: &Value| {
-                    self.own_record(node).map(|record| Record { pulse: record.pulse + 1, ..record }.patch())
-                };
-                let Ok(Some(node)) = self.connection.update(&path_of(name), count).await else { continue };
-                let fault = match self.own_record(&node) {
-                    None => Some(format!("{name} has been taken from this drain")),
-                    Some(_) => {
-                        (node["spec"]["unschedulable"] != true).then(|| format!("someone has uncordoned {name}"))
-                    }
-                };
-                counted += 1;
-                if fault.is_some() && position < needed {
-                    self.shared().broken = fault;
+            let (asked, needed) = (Instant::now(), self.shared().working_on.clone());
+            // All at once, or a large batch would outlast the fence.
+            let mut answers = join_all(needed.iter().map(|name| self.count_up(name))).await;
+            for (name, answer) in needed.iter().zip(&answers) {
+                let Ok(Some(node)) = answer else { continue };
+                if self.own_record(node).is_none() {
+                    self.shared().broken = Some(format!("{name} has been taken from this drain"));
+                } else if node["spec"]["unschedulable"] != true {
+                    self.shared().broken = Some(format!("someone has uncordoned {name}"));
                 }
             }
-            self.shared().last_pulse = Some(asked).filter(|_| counted > 0 || needed == 0);
+            // Its nodes may have been deleted, and then any other serves.
+            let has_counted = |answers: &[_]| answers.iter().any(|answer| matches!(answer, Ok(Some(_))));
+            let mut spares: Vec<_> = self.shared().held.keys().filter(|node| !needed.contains(node)).cloned().collect();
+            while !has_counted(&answers)
+                && let Some(spare) = spares.pop()
+            {
+                answers.push(self.count_up(&spare).await);
+            }
+            // With every node gone, there is nothing that another drain could take.
+            let is_alive = has_counted(&answers) || answers.iter().all(Result::is_ok);
+            self.shared().last_pulse = is_alive.then_some(asked);
         }
+    }
+
+    /// The node as it then is, unless it is gone.
+    async fn count_up(&self, name: &Name) -> Result<Option<Value>, Error> {
+        let count =
+            |node: &Value| self.own_record(node).map(|record| Record { pulse: record.pulse + 1, ..record }.patch());
+        self.connection.update(&node_path(name), count).await
     }
 
     /// The names and uids of its nodes that no other drain has.
@@ -268,11 +273,22 @@ impl Claims {
                 }
                 Some(patch)
             };
-            self.connection.update(&path_of(name), release).await?;
+            self.connection.update(&node_path(name), release).await?;
             if lifts.into_inner() {
                 drain.announce(Progress::new(Event::Released, name, "uncordoned, since its drain is given up")).await;
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_of_version_1_is_read_whole() {
+        let stored = r#"{"version":1,"holder":"00ff","pulse":7,"since":"2026-01-02T03:04:05Z","cordoned":true,"awaits":[[["shop","Deployment","web"],2]]}"#;
+        assert_eq!(serde_json::to_string(&Record::parse(stored)).unwrap(), stored);
     }
 }

@@ -1,6 +1,6 @@
 //! Which pods a drain removes, and the one way in which it does.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use berth_engine::{evict::Standing, schedule::State};
 use berth_model::api::Pod;
@@ -19,6 +19,14 @@ pub(super) enum Ruling {
     Gone,
     /// Not now: why, and when to ask again if the server says.
     Later(String, Option<Duration>),
+}
+
+/// An eviction that the API server would not make.
+pub struct Refusal {
+    /// Which, and why.
+    pub message: String,
+    /// Whether no wait would help, as it does with a budget.
+    pub is_final: bool,
 }
 
 impl Order {
@@ -48,13 +56,10 @@ impl Order {
     }
 }
 
+/// Finished ones too, which the state does not index by node.
 fn pods_to_remove<'a>(state: &'a State, order: &'a Order) -> impl Iterator<Item = &'a Arc<Pod>> {
-    order
-        .nodes
-        .iter()
-        .filter_map(|name| state.node_named(name))
-        .flat_map(|node| &node.pods)
-        .filter(|pod| order.removes(pod))
+    let nodes: HashSet<_> = order.nodes.iter().collect();
+    state.cluster().all::<Pod>().filter(move |pod| nodes.contains(&pod.node_name) && order.removes(pod))
 }
 
 /// What a drain would destroy without leave.
@@ -68,10 +73,10 @@ pub fn finished_pods(state: &State, order: &Order) -> Vec<Arc<Pod>> {
         return vec![];
     }
     let budgets = pods_to_remove(state, order)
+        .filter(|pod| !pod.is_finished())
         .flat_map(|pod| state.budgets_of(pod))
         .unique_by(|budget| budget.metadata.qualified_name());
-    let on_nodes =
-        state.cluster().all::<Pod>().filter(|pod| order.nodes.contains(&pod.node_name) && order.removes(pod)).cloned();
+    let on_nodes = pods_to_remove(state, order).cloned();
     let all = budgets.flat_map(|budget| Standing::of(state, budget).pods().cloned().collect_vec()).chain(on_nodes);
     all.filter(|pod| pod.is_finished()).unique_by(|pod| pod.metadata.uid.clone()).collect()
 }
@@ -103,23 +108,35 @@ impl Drain<'_> {
 
     /// No budget protects a finished pod.
     pub(super) async fn clear(&self, pod: &Pod) -> Result<(), Stop> {
-        persist(|| self.evict(pod, false)).await?;
+        let evict = || async {
+            match self.evict(pod, false).await? {
+                Ruling::Later(cause, _) => {
+                    Err(Error::Unavailable { cluster: self.connection.description.clone(), cause })
+                }
+                Ruling::Accepted | Ruling::Gone => Ok(()),
+            }
+        };
+        persist(evict).await?;
         (self.tell)(Progress::evicted(pod));
         Ok(())
     }
 
     /// What the API server would say to each eviction, if it came first. Only refusals are given.
-    pub async fn ask_server(&self, state: &State) -> Vec<String> {
+    pub async fn ask_server(&self, state: &State) -> Result<Vec<Refusal>, Error> {
         let mut refusals = Vec::new();
         for pod in pods_to_remove(state, self.order) {
             match self.evict(pod, true).await {
-                Ok(Ruling::Later(why, _)) => refusals
-                    .push(format!("the API server would not evict {} now: {why}", pod.metadata.qualified_name())),
-                Err(error) => refusals.push(error.to_string()),
+                Ok(Ruling::Later(why, _)) => {
+                    let message =
+                        format!("the API server would not evict {} now: {why}", pod.metadata.qualified_name());
+                    refusals.push(Refusal { message, is_final: false });
+                }
+                Err(error) if error.is_passing() => return Err(error),
+                Err(error) => refusals.push(Refusal { message: error.to_string(), is_final: true }),
                 Ok(_) => {}
             }
         }
-        refusals
+        Ok(refusals)
     }
 
     /// The rights that it needs beyond listing, and lacks.

@@ -23,7 +23,7 @@ use berth_engine::{
 use berth_model::{Name, api::Pod};
 use claim::Claims;
 pub use claim::has_records;
-pub use eviction::{finished_pods, objections};
+pub use eviction::{Refusal, finished_pods, objections};
 use pods::PodWatch;
 pub use progress::{Event, Progress};
 use tokio::time::{Instant, sleep};
@@ -154,7 +154,9 @@ impl Drain<'_> {
             rest = &rest[nodes.len()..];
         }
         self.confirm_all(emptied).await?;
-        self.check_cordons(emptied).await
+        let open = self.uncordoned(emptied).await?;
+        emptied.retain(|node| !open.contains(node));
+        require_none_uncordoned(&open)
     }
 
     /// The cluster as it is now, a watch from that moment on, and the rehearsal of the nodes that are left.
@@ -212,18 +214,19 @@ impl Drain<'_> {
         }
     }
 
-    /// A node that has been deleted takes no pods either.
     async fn check_cordons(&self, nodes: &[Name]) -> Result<(), Stop> {
+        require_none_uncordoned(&self.uncordoned(nodes).await?)
+    }
+
+    /// A node that has been deleted takes no pods either.
+    async fn uncordoned(&self, nodes: &[Name]) -> Result<Vec<Name>, Error> {
+        let mut open = Vec::new();
         for node in nodes {
-            let path = claim::path_of(node);
-            if persist(|| self.connection.read(&path))
-                .await?
-                .is_some_and(|stored| stored["spec"]["unschedulable"] != true)
-            {
-                return Err(Stop::Taken(format!("someone has uncordoned {node}")));
-            }
+            let path = claim::node_path(node);
+            let stored = persist(|| self.connection.read(&path)).await?;
+            open.extend(stored.filter(|stored| stored["spec"]["unschedulable"] != true).map(|_| node.clone()));
         }
-        Ok(())
+        Ok(open)
     }
 
     /// The pods that a new listing shows on a node, and that the drain is to remove.
@@ -241,4 +244,8 @@ impl Drain<'_> {
             None => Ok(()),
         }
     }
+}
+
+fn require_none_uncordoned(open: &[Name]) -> Result<(), Stop> {
+    if open.is_empty() { Ok(()) } else { Err(Stop::Taken(format!("someone has uncordoned {}", list(open)))) }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use berth_engine::schedule::State;
-use berth_model::{Cluster, Coverage, Kind, Name, Object, api::Pod};
+use berth_model::{Cluster, Kind, Name, Object, api::Pod};
 use futures::{FutureExt, StreamExt, stream::BoxStream};
 use kube::{
     Api,
@@ -42,13 +42,6 @@ impl PodWatch {
                 watcher::Event::InitDone => break,
                 _ => {}
             }
-        }
-        // A server that is starting forbids everything for a moment, and budgets must not seem to be gone.
-        if let Some(kind) = [Kind::Node, Kind::PodDisruptionBudget, Kind::Deployment]
-            .into_iter()
-            .find(|kind| cluster.coverage(*kind) == Coverage::Unreadable)
-        {
-            return Err(unavailable(format!("it will not list {}", kind.plural())));
         }
         Ok((cluster, Self { events, listing: None }))
     }

@@ -10,7 +10,7 @@ use berth_engine::{
 };
 use berth_kube::{
     Connection,
-    drain::{self, Ending, Order, Stop},
+    drain::{self, Ending, Order, Refusal, Stop},
 };
 use berth_model::{Name, api::LabelSelector};
 use clap::{ArgAction, Args, ValueEnum};
@@ -158,11 +158,13 @@ impl Drain {
         drain::finished_pods(state, order).iter().for_each(|pod| cleared.remove_pod(pod));
         let plan = plan::answer(&cleared, &order.nodes, &order.method);
         reporter.plan(&plan)?;
-        let objections = drain::objections(state, order);
-        objections.iter().for_each(|objection| output::error(objection));
+        let mut objections = drain::objections(state, order);
         if self.kubectl.dry_run == DryRun::Server {
-            drain.ask_server(state).await.iter().for_each(|refusal| output::warning(refusal));
+            for Refusal { message, is_final } in drain.ask_server(state).await? {
+                if is_final { objections.push(message) } else { output::warning(&message) }
+            }
         }
+        objections.iter().for_each(|objection| output::error(objection));
         let verdict = Outcome::of(plan.findings.is_bad_news() || !objections.is_empty(), plan.incomplete);
         if self.kubectl.dry_run != DryRun::None {
             return Ok(verdict);

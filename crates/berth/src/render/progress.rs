@@ -26,7 +26,7 @@ pub enum Format {
 pub enum JsonLine<'a> {
     /// The rehearsal: at the start, and again if a later one stops the drain.
     Plan { plan: &'a Report },
-    /// The last line.
+    /// The last line, except after a dry run, or an error that comes before any change.
     End {
         /// Whether every node is empty.
         drained: bool,

@@ -3,7 +3,10 @@
 mod mishaps;
 mod site;
 
-use std::{thread, time::Instant};
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use berth_lab::{ControlPlane, Kubelet, Options, Process, text, wait_until};
 use serde_json::{Value, json};
@@ -18,11 +21,13 @@ fn wait_for_line(drain: &mut Process, line: &str) {
 /// Most of their time is waiting, so they share a control plane and run at once.
 #[test]
 fn drains_keep_their_promises() {
-    let scenes: [fn(&ControlPlane); 14] = [
+    let scenes: [fn(&ControlPlane); 16] = [
         a_pod_whose_sibling_is_not_replaced_stays,
         a_resumed_drain_still_waits_for_the_replacement,
         a_surge_that_is_reverted_ends_the_drain,
         a_surge_outlives_no_node,
+        a_drain_ends_although_its_only_node_is_deleted,
+        a_dry_run_fails_where_the_server_would_refuse,
         an_uncordoned_node_is_not_called_drained,
         a_sole_replica_moves_with_surge_where_kubectl_hangs,
         nothing_is_destroyed_without_its_flag,
@@ -244,6 +249,40 @@ fn a_surge_outlives_no_node(_: &ControlPlane) {
     plane.kubectl(&["delete", "node", "orphan-old-00"]).unwrap();
     assert_eq!(crate::berth_live(plane, &["drain", "orphan-broken-00", "--undo", "--yes"], "").status, 0);
     assert_eq!((site.counts()[&path].clone(), site.marked()), (json!(1), vec![]));
+}
+
+/// As an autoscaler does with an empty node, while the replacement is still starting.
+fn a_drain_ends_although_its_only_node_is_deleted(plane: &ControlPlane) {
+    let site = Site::new(plane, "vanishing", 1);
+    let path = site.app("Deployment", "web", 1, json!({}), Value::Null);
+    site.settle().finish().unwrap();
+    site.add_nodes("broken", 1);
+    let mut drain = site.spawn_drain(&["--stall-timeout=60s"]);
+    wait_for_line(&mut drain, "to be ready");
+    wait_until("the eviction", || Ok(site.pods_on("old") == 0)).unwrap();
+    plane.kubectl(&["delete", "node", "vanishing-old-00"]).unwrap();
+    // Long enough for two pulses to find it gone.
+    thread::sleep(Duration::from_secs(5));
+    plane.api.patch(&path, &json!({"spec": {"replicas": 0}})).unwrap();
+    assert_eq!(drain.wait().unwrap().code(), Some(0), "{}", drain.log());
+}
+
+fn a_dry_run_fails_where_the_server_would_refuse(plane: &ControlPlane) {
+    let site = Site::new(plane, "denied", 1);
+    site.app("Deployment", "web", 1, json!({}), Value::Null);
+    site.settle().finish().unwrap();
+    site.add_nodes("new", 1);
+    let object = |kind, spec| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "denied"}, "spec": spec});
+    let rule =
+        json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods/eviction"]});
+    let check = json!({"expression": "request.namespace != 'denied'", "message": "not during the freeze"});
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [check]});
+    let binding = json!({"policyName": "denied", "validationActions": ["Deny"]});
+    plane.api.create(&object("ValidatingAdmissionPolicy", policy)).unwrap();
+    plane.api.create(&object("ValidatingAdmissionPolicyBinding", binding)).unwrap();
+    let status = |how| site.drain(&[how]).status;
+    wait_until("the policy", || Ok(site.drain(&["--dry-run=server"]).stderr.contains("the freeze"))).unwrap();
+    assert_eq!([status("--dry-run=client"), status("--dry-run=server")], [0, 1]);
 }
 
 fn an_uncordoned_node_is_not_called_drained(plane: &ControlPlane) {
