@@ -1,12 +1,12 @@
 //! Takes one stream's documents and list items, in either syntax, and adds their objects to the cluster.
 
 use std::{
-    collections::VecDeque,
+    collections::{HashSet, VecDeque},
     mem,
     sync::mpsc::{self, Receiver},
 };
 
-use berth_model::ClusterBuilder;
+use berth_model::{ClusterBuilder, ObjectRef};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -31,6 +31,7 @@ pub(crate) struct Documents<'a> {
     under_way: VecDeque<Receiver<Vec<Result<Contents, ReadError>>>>,
     /// Items without a type, in a list whose own `kind` is still to come.
     untyped: Vec<Piece>,
+    generated: HashSet<ObjectRef>,
     pub tally: Tally,
 }
 
@@ -43,6 +44,8 @@ pub(crate) struct Tally {
     pub has_known: bool,
     /// Whether it shows signs of being a dump, so that it must not be passed over.
     pub has_list: bool,
+    /// Whether an object has replaced another of the same `generateName`.
+    pub has_lost_namesake: bool,
     /// The first document that is no Kubernetes object.
     pub stray: Option<ReadError>,
     /// Each object, if someone asked.
@@ -58,6 +61,7 @@ impl<'a> Documents<'a> {
             batch_bytes: 0,
             under_way: VecDeque::new(),
             untyped: vec![],
+            generated: HashSet::new(),
             tally: Tally::default(),
         }
     }
@@ -155,8 +159,11 @@ impl<'a> Documents<'a> {
                 self.tally.objects += contents.count;
                 self.tally.has_known |= !contents.objects.is_empty();
                 for object in contents.objects {
-                    let is_stored = object.metadata().is_stored();
-                    let sighting = Sighting { object: self.builder.add(object), line: contents.line, is_stored };
+                    let sighting = Sighting { object: self.builder.add(object), line: contents.line };
+                    // No real name ends so: it is a generateName, of which each object would get a name of its own.
+                    if sighting.object.metadata().name.ends_with('-') {
+                        self.tally.has_lost_namesake |= !self.generated.insert(sighting.object.reference());
+                    }
                     if let Some(sightings) = &mut self.tally.sightings {
                         sightings.push(sighting);
                     }

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const BUFFER_SIZE: usize = 256 * 1024;
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 const UTF16_LE_BOM: &[u8] = b"\xff\xfe";
 const UTF16_BE_BOM: &[u8] = b"\xfe\xff";
@@ -21,6 +21,23 @@ pub(crate) enum Syntax {
     Yaml,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Encoding {
+    Utf8,
+    Utf16 { is_big_endian: bool },
+}
+
+impl Encoding {
+    /// By a byte-order mark, or without one by the ASCII character with which a manifest starts.
+    pub fn of(start: &[u8]) -> Self {
+        match start {
+            [0xff, 0xfe, ..] | [_, 0, ..] => Self::Utf16 { is_big_endian: false },
+            [0xfe, 0xff, ..] | [0, _, ..] => Self::Utf16 { is_big_endian: true },
+            _ => Self::Utf8,
+        }
+    }
+}
+
 /// Unpacks gzip, converts UTF-16, drops a byte-order mark, and tells the syntax from the first characters.
 pub(crate) fn open<'a>(source: impl Read + 'a) -> io::Result<(impl BufRead + 'a, Syntax)> {
     let (start, mut source) = peek(Box::new(source), 2)?;
@@ -28,14 +45,12 @@ pub(crate) fn open<'a>(source: impl Read + 'a) -> io::Result<(impl BufRead + 'a,
         source = Box::new(crate::limits::gunzip(source));
     }
     let (start, mut source) = peek(source, 3)?;
-    let utf16 = |source: Bytes<'a>| Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(source));
-    match start.as_slice() {
-        UTF8_BOM => source.read_exact(&mut [0; 3])?,
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => source = utf16(source),
-        // UTF-16 without a mark: a manifest starts with an ASCII character.
-        [_, 0, ..] => source = utf16(Box::new(UTF16_LE_BOM.chain(source))),
-        [0, _, ..] => source = utf16(Box::new(UTF16_BE_BOM.chain(source))),
-        _ => {}
+    if let Encoding::Utf16 { is_big_endian } = Encoding::of(&start) {
+        let mark = if is_big_endian { UTF16_BE_BOM } else { UTF16_LE_BOM };
+        let marked = if start.starts_with(mark) { &[] } else { mark }.chain(source);
+        source = Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(marked));
+    } else if start == UTF8_BOM {
+        source.read_exact(&mut [0; 3])?;
     }
     let (start, source) = peek(source, SNIFF_LENGTH)?;
     Ok((BufReader::with_capacity(BUFFER_SIZE, source), syntax_of(&start)))

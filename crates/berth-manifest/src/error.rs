@@ -27,12 +27,20 @@ pub enum ReadError {
         /// `kind` or `apiVersion`.
         missing: &'static str,
     },
-    /// Bad syntax, or a field of the wrong type.
+    /// Bad syntax, or a passed limit.
     #[error("{cause}")]
     Invalid {
         /// Where the fault is.
         line: usize,
         /// What it is.
+        cause: String,
+    },
+    /// A value of the wrong type or form.
+    #[error("{cause}")]
+    BadField {
+        /// Where the value is.
+        line: usize,
+        /// What is wrong with it.
         cause: String,
     },
 }
@@ -46,7 +54,10 @@ impl ReadError {
     pub fn line(&self) -> Option<usize> {
         match self {
             Self::Io(_) | Self::Empty => None,
-            Self::CutOff { line, .. } | Self::NotAnObject { line, .. } | Self::Invalid { line, .. } => Some(*line),
+            Self::CutOff { line, .. }
+            | Self::NotAnObject { line, .. }
+            | Self::Invalid { line, .. }
+            | Self::BadField { line, .. } => Some(*line),
         }
     }
 }

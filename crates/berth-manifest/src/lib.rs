@@ -8,6 +8,7 @@ mod config;
 mod documents;
 mod edit;
 mod encoding;
+mod environments;
 mod error;
 mod json;
 mod limits;
@@ -20,6 +21,7 @@ mod yaml;
 
 pub use config::read_config;
 pub use edit::{Declined, TextFile, edit};
+pub use environments::Environment;
 pub use error::{LoadError, ReadError};
 pub use loader::{Loader, Skipped};
 pub use snapshot::Snapshot;

@@ -37,7 +37,7 @@ pub struct Loader<'a> {
     pub failures: Vec<LoadError>,
 }
 
-/// A file that was passed over.
+/// A file that was passed over, in whole or in part.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Skipped {
     /// The file.
@@ -110,6 +110,12 @@ impl<'a> Loader<'a> {
             });
             if entry.as_ref().map_or(true, |entry| has_manifest_extension(entry.path()) && !entry.path().is_dir()) {
                 self.attempt(|loader| loader.load_found_file(entry?.path()))?;
+            } else if let Ok(link) = entry
+                && link.depth() > 0
+                && link.path_is_symlink()
+                && link.path().is_dir()
+            {
+                self.skipped.push(Skipped { path: link.into_path(), reason: "a link to a folder" });
             }
         }
         Ok(())
@@ -117,6 +123,9 @@ impl<'a> Loader<'a> {
 
     fn accept(&mut self, path: &Path, copy: Option<Vec<u8>>, tally: &mut Tally) {
         self.objects += tally.objects;
+        if tally.has_lost_namesake {
+            self.skipped.push(Skipped { path: path.into(), reason: "all but the last object of one generateName" });
+        }
         if let Some((sources, sightings)) = self.sources.as_mut().zip(tally.sightings.take()) {
             sources.record(path, copy, sightings);
         }
@@ -194,7 +203,8 @@ fn is_template(path: &Path, error: &ReadError) -> bool {
     let has_action = |line: &str| ["{{", "{%", "${"].iter().any(|opening| line.contains(opening));
     let in_chart =
         path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").exists());
-    let first = if in_chart { 0 } else { line.saturating_sub(TEMPLATE_REACH) };
+    let reach = if matches!(error, ReadError::BadField { .. }) { 1 } else { TEMPLATE_REACH };
+    let first = if in_chart { 0 } else { line.saturating_sub(reach) };
     let last = if in_chart { usize::MAX } else { line };
     text.lines().take(last).skip(first).any(has_action) || text.trim_start().starts_with("{{")
 }

@@ -107,6 +107,9 @@ impl Piece {
                 self.line,
                 format!("{} has no kind {}; did you mean {meant}?", own.api_version, own.kind),
             ));
+        } else if let Some(kind) = Kind::misplaced(&own.api_version, &own.kind) {
+            let cause = format!("{} has no kind {kind}; did you mean {}?", own.api_version, kind.api_version());
+            return Err(ReadError::invalid(self.line, cause));
         }
         into.count += 1;
         Ok(())
@@ -124,7 +127,7 @@ impl Piece {
         // JSON is YAML too, so one parser finds the line in both.
         let from_json = || Some(Node::parse(str::from_utf8(&self.json).ok()?, self.line)?.line_of(&error.path));
         let line = self.tree.as_ref().map(|tree| tree.line_of(&error.path)).or_else(from_json).unwrap_or(self.line);
-        ReadError::invalid(line, format!("in a {kind}, {error}"))
+        ReadError::BadField { line, cause: format!("in a {kind}, {error}") }
     }
 }
 

@@ -1,14 +1,15 @@
 //! Which input each object came from, and where in it a field is.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::HashMap,
     fs::File,
     io::Read,
     ops::Range,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use berth_model::{Field, ObjectRef};
+use berth_model::{Field, Object, ObjectRef};
 
 use crate::{encoding, outline::Outline};
 
@@ -20,32 +21,35 @@ const EXCERPT_REACH: usize = 400;
 /// The inputs that were read.
 #[derive(Default)]
 pub struct Sources {
-    inputs: Vec<Input>,
+    pub(crate) inputs: Vec<Arc<Input>>,
     origins: HashMap<ObjectRef, Origin>,
-    /// By file, the objects whose place a namesake later in the same folder has taken, as in another environment.
-    pub overshadowed: BTreeMap<PathBuf, Vec<ObjectRef>>,
     /// The first input of the folder that is being read.
-    folder_start: Option<usize>,
+    folder: Option<usize>,
+    /// By its real path, the path by which each file was first reached.
+    first_paths: HashMap<PathBuf, PathBuf>,
 }
 
-struct Input {
-    path: PathBuf,
+pub(crate) struct Input {
+    pub path: PathBuf,
+    /// The same for every link to one file.
+    first_path: PathBuf,
+    /// The first input of the folder in which it was found, unless it was named.
+    pub folder: Option<usize>,
     /// The bytes of a pipe, which cannot be read again.
     kept: Option<Vec<u8>>,
+    pub sightings: Vec<Sighting>,
 }
 
 #[derive(Clone, Copy)]
 struct Origin {
     input: usize,
     line: usize,
-    is_stored: bool,
 }
 
 /// An object as a reader met it.
 pub(crate) struct Sighting {
-    pub object: ObjectRef,
+    pub object: Object,
     pub line: usize,
-    pub is_stored: bool,
 }
 
 /// Where a field is written.
@@ -61,25 +65,26 @@ pub struct Place {
 
 impl Sources {
     pub(crate) fn record(&mut self, path: &Path, kept: Option<Vec<u8>>, sightings: Vec<Sighting>) {
-        let input = self.inputs.len();
-        self.inputs.push(Input { path: path.into(), kept });
-        for Sighting { object, line, is_stored } in sightings {
-            let earlier = self.origins.insert(object.clone(), Origin { input, line, is_stored });
-            let in_folder = self.folder_start.unwrap_or(input)..input;
-            if let Some(earlier) = earlier.filter(|earlier| !earlier.is_stored && in_folder.contains(&earlier.input)) {
-                self.overshadowed.entry(self.inputs[earlier.input].path.clone()).or_default().push(object);
-            }
+        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let first_path = self.first_paths.entry(real).or_insert_with(|| path.into()).clone();
+        self.add(Arc::new(Input { path: path.into(), first_path, folder: self.folder, kept, sightings }));
+    }
+
+    pub(crate) fn add(&mut self, input: Arc<Input>) {
+        for Sighting { object, line } in &input.sightings {
+            self.origins.insert(object.reference(), Origin { input: self.inputs.len(), line: *line });
         }
+        self.inputs.push(input);
     }
 
     pub(crate) fn enter_folder(&mut self, is_inside: bool) {
-        self.folder_start = is_inside.then_some(self.inputs.len());
+        self.folder = is_inside.then_some(self.inputs.len());
     }
 
     /// The input that an object came from, and whether that is a file that can be read again.
     pub fn path_of(&self, object: &ObjectRef) -> Option<(&Path, bool)> {
         let input = &self.inputs[self.origins.get(object)?.input];
-        Some((&input.path, input.kept.is_none()))
+        Some((&input.first_path, input.kept.is_none()))
     }
 
     /// The place of each field, or of the nearest thing around it that is written. Each input is parsed once.

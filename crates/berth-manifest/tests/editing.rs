@@ -34,6 +34,8 @@ fn each_edit_follows_the_layout_around_it() {
             "  list:\n    - x\n    - a: 1\n      b: 2\n",
         ),
         ("  list: [1, 2, 3,]\n", Edit::Remove(list.item(2)), "  list: [1, 2,]\n"),
+        ("  list: [\n   1,\n   # two\n   2]\n", Edit::Remove(list.item(0)), "  list: [\n   # two\n   2]\n"),
+        ("  list: [1, # one\n   2]\n", Edit::Remove(list.item(1)), "  list: [1, # one\n   ]\n"),
     ] {
         for newline in ["\n", "\r\n"] {
             let text = |spec: &str| {

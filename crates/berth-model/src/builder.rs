@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Cluster, Kind, Name, Object, ObjectRef, admission,
+    Cluster, Kind, Name, Object, admission,
     api::{ObjectMeta, VolumePhase, annotation},
     digest::FieldHistory,
     pool::Pool,
@@ -22,18 +22,18 @@ impl ClusterBuilder {
         Self { default_namespace: default_namespace.into(), cluster: Cluster::default(), pool: Pool::default() }
     }
 
-    /// Adds an object, and returns its identity.
-    pub fn add(&mut self, mut object: Object) -> ObjectRef {
+    /// Adds an object, and returns it with its namespace, before it has inherited anything.
+    pub fn add(&mut self, mut object: Object) -> Object {
         if object.kind().is_namespaced() && object.metadata().namespace.is_empty() {
             object.metadata_mut().namespace = self.default_namespace.clone();
         }
         self.pool.share(&mut object);
-        let reference = object.reference();
         if let Some(earlier) = self.cluster.insert(object.clone()) {
-            inherit(&mut object, &earlier);
-            self.cluster.insert(object);
+            let mut heir = object.clone();
+            inherit(&mut heir, &earlier);
+            self.cluster.insert(heir);
         }
-        reference
+        object
     }
 
     /// Records that an API server was asked for a kind, and whether it answered.
@@ -51,12 +51,12 @@ impl ClusterBuilder {
         self.cluster.clone()
     }
 
-    /// A fork that lacks some objects.
+    /// A fork with only the objects of a checkpoint.
     #[must_use]
-    pub fn without(&self, objects: &[ObjectRef]) -> Self {
-        let mut cluster = self.checkpoint();
-        objects.iter().for_each(|object| _ = cluster.remove(object));
-        Self { cluster, ..Self::new(self.default_namespace.clone()) }
+    pub fn rewound_to(&self, checkpoint: &Cluster) -> Self {
+        let mut fork = Self { cluster: checkpoint.clone(), ..Self::new(self.default_namespace.clone()) };
+        self.cluster.listings().for_each(|(kind, answered)| fork.record_listing(kind, answered));
+        fork
     }
 
     /// How many objects it holds.

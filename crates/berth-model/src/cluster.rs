@@ -6,7 +6,7 @@ use imbl::OrdMap;
 
 use crate::{
     Kind, Labels, Name, Object, ObjectRef, Resource,
-    api::{HorizontalPodAutoscaler, Namespace, Pod, StorageClass, Workload, label},
+    api::{HorizontalPodAutoscaler, Namespace, PersistentVolumeClaim, Pod, StorageClass, Workload, label},
 };
 
 /// How much of a kind the input holds.
@@ -150,6 +150,13 @@ impl Cluster {
         })
     }
 
+    /// Gives a claim that names no class the default one, as admission does.
+    pub fn apply_default_class(&self, claim: &mut PersistentVolumeClaim) {
+        if claim.named_class().is_none() {
+            claim.spec.storage_class_name = self.default_storage_class().map(|class| class.metadata.name.clone());
+        }
+    }
+
     /// The autoscaler that sets a workload's replicas, if one does.
     pub fn autoscaler_of(&self, workload: &ObjectRef) -> Option<&Arc<HorizontalPodAutoscaler>> {
         self.all_in::<HorizontalPodAutoscaler>(&workload.namespace).find(|autoscaler| {
@@ -172,9 +179,7 @@ impl Cluster {
         let owner =
             in_namespace(controller.known_kind().filter(|kind| Kind::WORKLOADS.contains(kind))?, &controller.name);
         let parent = match self.workload(&owner) {
-            Some(workload) => (workload.metadata.controller())
-                .and_then(|parent| Some(in_namespace(parent.known_kind()?, &parent.name)))
-                .filter(|parent| Kind::WORKLOADS.contains(&parent.kind)),
+            Some(workload) => workload.parent(),
             // Many dumps leave ReplicaSets out, but their names give the Deployment away.
             None => (pod.metadata.labels.get(label::POD_TEMPLATE_HASH))
                 .and_then(|hash| owner.name.strip_suffix(hash.as_str())?.strip_suffix('-'))

@@ -38,7 +38,7 @@ impl Author {
         for workload in cluster.workloads() {
             let own = pods.remove(&workload.reference().to_string()).unwrap_or_default();
             let is_made = workload.metadata.controller().is_some();
-            let is_top = workload.metadata.controller().is_none_or(|owner| owner.known_kind().is_none());
+            let is_top = workload.parent().is_none();
             // An operator's old revisions are scaled to zero, and a patch of an overlay has neither image nor selector.
             let is_in_use = workload.ending().is_none() && !(is_made && workload.replicas() == 0);
             let has_selector = workload.spec.selector.is_some() && !workload.template().spec.containers.is_empty();

@@ -1,6 +1,7 @@
 //! `berth.yaml`.
 
 use std::{
+    cell::OnceCell,
     fs,
     path::{Path, PathBuf},
 };
@@ -31,13 +32,19 @@ pub struct ConfigFlag {
     /// The configuration, berth.yaml; without one, the defaults hold
     #[arg(id = "config", long = "config", global = true, value_name = "FILE")]
     pub path: Option<PathBuf>,
+    #[arg(skip)]
+    loaded: OnceCell<Config>,
 }
 
 impl ConfigFlag {
-    pub fn load(&self) -> Result<Config> {
-        let Some(path) = &self.path else { return Ok(Config::default()) };
-        let bytes = fs::read(path).with_context(|| path.display().to_string())?;
-        Config::parse(path, &bytes).map_err(|message| anyhow!(message))
+    /// Reads the file only once, since it may be a pipe.
+    pub fn load(&self) -> Result<&Config> {
+        if let Some(path) = self.path.as_ref().filter(|_| self.loaded.get().is_none()) {
+            let bytes = fs::read(path).with_context(|| path.display().to_string())?;
+            let config = Config::parse(path, &bytes).map_err(|message| anyhow!(message))?;
+            return Ok(self.loaded.get_or_init(|| config));
+        }
+        Ok(self.loaded.get_or_init(Config::default))
     }
 }
 

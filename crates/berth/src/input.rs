@@ -1,10 +1,6 @@
 //! The flags that say where the cluster comes from, and which part of it to report.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 use anyhow::{Result, bail, ensure};
 use berth_engine::{
@@ -12,8 +8,8 @@ use berth_engine::{
     words::{count, list, list_all, near, suggestion},
 };
 use berth_kube::{Connection, Target, Unreadable};
-use berth_manifest::{LoadError, Loader, Skipped, Sources};
-use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, ObjectRef, api::LabelSelector};
+use berth_manifest::{Environment, LoadError, Loader, Skipped, Sources};
+use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};
 use clap::Args;
 use itertools::Itertools;
 
@@ -70,39 +66,16 @@ pub struct Input {
     /// These three are empty unless it was read for review.
     sources: Sources,
     pub failures: Vec<LoadError>,
-    namesakes: Vec<Namesakes>,
+    environments: Vec<Environment>,
     /// The namespace to report on, unless `-A` says otherwise.
     namespace: Option<Name>,
 }
 
-/// The cluster with one file's objects back in the places that their namesakes took.
-struct Namesakes {
-    cluster: Cluster,
-    sources: Sources,
-    objects: Vec<ObjectRef>,
-}
-
-/// One way to see the input, and the objects that are to be judged in it.
+/// One environment of the input, or all of it.
+#[derive(Clone, Copy)]
 pub struct View<'a> {
     pub cluster: &'a Cluster,
     pub sources: &'a Sources,
-    only: Option<&'a [ObjectRef]>,
-}
-
-impl View<'_> {
-    pub fn includes(&self, object: &ObjectRef) -> bool {
-        self.only.is_none_or(|objects| objects.contains(object))
-    }
-}
-
-impl Namesakes {
-    fn read(all: &ClusterBuilder, path: &Path, objects: &[ObjectRef]) -> Result<Self> {
-        let mut builder = all.without(objects);
-        let mut loader = Loader::for_review(&mut builder);
-        loader.load(path)?;
-        let sources = loader.sources.unwrap_or_default();
-        Ok(Self { cluster: builder.finish(), sources, objects: objects.into() })
-    }
 }
 
 impl ClusterFlags {
@@ -110,10 +83,14 @@ impl ClusterFlags {
         self.namespace.as_deref().filter(|name| !name.is_empty())
     }
 
-    /// A line that runs berth on the same cluster.
+    /// A line that runs berth on the same cluster, as the same user.
     pub fn command(&self, arguments: &[&str]) -> String {
         let kubeconfig = self.kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display()));
-        let flags: Vec<_> = kubeconfig.chain(self.context.iter().map(|name| format!("--context={name}"))).collect();
+        let flags: Vec<_> = kubeconfig
+            .chain(self.context.iter().map(|name| format!("--context={name}")))
+            .chain(self.impersonate.iter().map(|user| format!("--as={user}")))
+            .chain(self.impersonate_groups.iter().map(|group| format!("--as-group={group}")))
+            .collect();
         berth_engine::remedy::shell(
             crate::program::words().iter().chain(arguments).copied().chain(flags.iter().map(String::as_str)),
         )
@@ -154,22 +131,18 @@ impl InputFlags {
         } else {
             ClusterBuilder::new(namespace.clone().unwrap_or_else(|| "default".into()))
         };
-        let live_objects = builder.count();
+        let (base, live_objects) = (builder.checkpoint(), builder.count());
         let mut loader = loader(&mut builder);
         self.files.iter().try_for_each(|path| loader.load(path))?;
         let Loader { objects, skipped, sources, failures, .. } = loader;
         warn_of_skipped(&skipped);
         let sources = sources.unwrap_or_default();
-        let namesakes = sources
-            .overshadowed
-            .iter()
-            .map(|(path, objects)| Namesakes::read(&builder, path, objects))
-            .collect::<Result<_>>()?;
+        let environments = sources.environments(&builder, &base);
         let cluster = builder.finish();
         if let Some(asked) = flags.namespace().filter(|_| failures.is_empty()) {
             require_namespace(&cluster, asked)?;
         }
-        Ok(Input { cluster, objects: live_objects + objects, sources, failures, namesakes, namespace })
+        Ok(Input { cluster, objects: live_objects + objects, sources, failures, environments, namespace })
     }
 }
 
@@ -177,18 +150,14 @@ impl Input {
     /// The whole cluster behind a connection.
     pub async fn live(connection: &Connection) -> Result<Self> {
         let builder = list_cluster(connection, connection.namespace()).await?;
-        let (sources, failures, namesakes, namespace) = Default::default();
-        Ok(Self { objects: builder.count(), cluster: builder.finish(), sources, failures, namesakes, namespace })
+        let (sources, failures, environments, namespace) = Default::default();
+        Ok(Self { objects: builder.count(), cluster: builder.finish(), sources, failures, environments, namespace })
     }
 
-    /// The input itself, and then one view for each file of a folder that has namesakes in a later one.
+    /// Each environment, or if there is only one, the input itself.
     pub fn views(&self) -> impl Iterator<Item = View<'_>> {
-        let others = self.namesakes.iter().map(|own| View {
-            cluster: &own.cluster,
-            sources: &own.sources,
-            only: Some(&own.objects),
-        });
-        [View { cluster: &self.cluster, sources: &self.sources, only: None }].into_iter().chain(others)
+        let whole = self.environments.is_empty().then_some(View { cluster: &self.cluster, sources: &self.sources });
+        self.environments.iter().map(|own| View { cluster: &own.cluster, sources: &own.sources }).chain(whole)
     }
 
     pub fn scope(&self, flags: &ScopeFlags) -> Scope {

@@ -8,6 +8,7 @@ mod program;
 #[cfg(test)]
 mod reference;
 mod render;
+mod repeats;
 
 use std::{io, process::ExitCode};
 

@@ -21,7 +21,7 @@ use crate::render::{
 const SCHEMA_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+pub enum Format {
     Text,
     Json,
     Yaml,
@@ -30,13 +30,13 @@ enum Format {
 }
 
 #[derive(Args)]
-pub struct ReportFlags {
+pub struct ReportFlags<F: ValueEnum + Send + Sync + 'static = Format> {
     /// The output format
     #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
-    output: Format,
+    pub output: F,
     /// Cut no list short, in the formats for people
     #[arg(long)]
-    all: bool,
+    pub all: bool,
 }
 
 /// The formats of output that is itself Kubernetes objects.
@@ -53,6 +53,13 @@ pub struct Versioned<'a, T> {
     schema_version: u32,
     #[serde(flatten)]
     report: &'a T,
+}
+
+impl<F: ValueEnum + Send + Sync> ReportFlags<F> {
+    /// The same, for a command that has more formats than this one.
+    pub fn with(&self, output: Format) -> ReportFlags {
+        ReportFlags { output, all: self.all }
+    }
 }
 
 impl ReportFlags {
@@ -79,7 +86,7 @@ pub fn report(
     }
 }
 
-pub fn versioned(format: DataFormat, report: &impl Serialize) -> Result<()> {
+fn versioned(format: DataFormat, report: &impl Serialize) -> Result<()> {
     data(format, &Versioned { schema_version: SCHEMA_VERSION, report })
 }
 

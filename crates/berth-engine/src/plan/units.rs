@@ -2,11 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use berth_model::{
-    Kind, ObjectRef,
-    admission::Replica,
-    api::{Pod, Workload},
-};
+use berth_model::{Kind, ObjectRef, admission::Replica, api::Pod};
 
 use crate::{
     rollout::{Revision, recreated},
@@ -41,9 +37,7 @@ pub fn all(state: &mut State) -> Vec<Unit> {
     }
 
     let mut units = Vec::new();
-    let is_top =
-        |workload: &&Arc<Workload>| workload.metadata.controller().is_none_or(|owner| owner.known_kind().is_none());
-    for workload in cluster.workloads().filter(is_top) {
+    for workload in cluster.workloads().filter(|workload| workload.parent().is_none()) {
         let name = workload.reference().to_string();
         let pods = existing.remove(&name).unwrap_or_default();
         let revision = Revision::of(&cluster, workload, &pods);

@@ -44,6 +44,24 @@ pub enum Exemption {
     OtherPool,
 }
 
+/// The required resources that one container does not declare.
+pub struct Gaps<'a> {
+    /// The container.
+    pub container: &'a Name,
+    /// Those without a request.
+    pub requests: Vec<&'static str>,
+    /// Those without a limit.
+    pub limits: Vec<&'static str>,
+}
+
+impl Gaps<'_> {
+    /// Each as its field, such as `limits.cpu`.
+    pub fn fields(&self) -> impl Iterator<Item = String> {
+        let sides = [("requests.", &self.requests), ("limits.", &self.limits)];
+        sides.into_iter().flat_map(|(side, names)| names.iter().map(move |name| [side, name].concat()))
+    }
+}
+
 impl Routing {
     /// Decides for a pod that is being created.
     pub fn decide(&self, pod: &Pod) -> Decision {
@@ -54,27 +72,26 @@ impl Routing {
         }
     }
 
-    /// What each container lacks: `app: requests.cpu, limits.cpu; proxy: limits.memory`.
-    pub fn missing(&self, pod: &Pod) -> Option<String> {
-        type Side = fn(&Resources) -> &ResourceList;
-        let sides: [(_, _, Side); 2] = [
-            ("requests", &self.require.requests, |own| &own.requests),
-            ("limits", &self.require.limits, |own| &own.limits),
-        ];
-        let gaps_of = |container: &Container| {
-            let gaps = sides.iter().flat_map(|(side, required, amounts)| {
-                let declares =
-                    move |resources, name| amounts(resources).get(name).is_some_and(|amount| !amount.is_zero());
-                let names = required.iter().map(|resource| resource.name());
-                let lacking = names
-                    .filter(move |name| !declares(&container.resources, name) && !declares(&pod.spec.resources, name));
-                lacking.map(move |name| format!("{side}.{name}"))
-            });
-            let gaps = gaps.collect_vec();
-            (!gaps.is_empty()).then(|| format!("{}: {}", container.name, gaps.join(", ")))
+    /// Each container that lacks something.
+    pub fn gaps<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = Gaps<'a>> {
+        let lacking = |container: &Container, required: &[RequiredResource], side: fn(&Resources) -> &ResourceList| {
+            let declares = |resources, name| side(resources).get(name).is_some_and(|amount| !amount.is_zero());
+            let names = required.iter().map(|resource| resource.name());
+            names.filter(|name| !declares(&container.resources, name) && !declares(&pod.spec.resources, name)).collect()
         };
-        Some(pod.spec.all_containers().filter_map(gaps_of).take(MAX_NAMED_CONTAINERS).join("; "))
-            .filter(|text| !text.is_empty())
+        let all = pod.spec.all_containers().map(move |container| Gaps {
+            container: &container.name,
+            requests: lacking(container, &self.require.requests, |own| &own.requests),
+            limits: lacking(container, &self.require.limits, |own| &own.limits),
+        });
+        all.filter(|gaps| !gaps.requests.is_empty() || !gaps.limits.is_empty())
+    }
+
+    /// The same in words: `app: requests.cpu, limits.cpu; proxy: limits.memory`.
+    pub fn missing(&self, pod: &Pod) -> Option<String> {
+        let named = self.gaps(pod).take(MAX_NAMED_CONTAINERS);
+        let text = named.map(|gaps| format!("{}: {}", gaps.container, gaps.fields().format(", "))).join("; ");
+        (!text.is_empty()).then_some(text)
     }
 
     fn exemption(&self, pod: &Pod) -> Option<Exemption> {

@@ -72,7 +72,7 @@ struct TermLayout {
 struct Entry {}
 
 fn add(path: &str, value: impl Into<Value>) -> Value {
-    json!({"op": "add", "path": path, "value": value.into()})
+    Value::from_iter([("op", "add".into()), ("path", path.into()), ("value", value.into())])
 }
 
 fn remove(path: &str) -> Value {
@@ -231,9 +231,10 @@ impl Routing {
 
 /// `add` fails without a parent, so the highest missing object is added whole.
 fn set_in_node_affinity(layout: &Layout, key: &str, value: Value) -> Value {
+    let within = |key: &str, value: Value| Value::from_iter([(key, value)]);
     match layout.spec.affinity.as_ref().map(|affinity| &affinity.node_affinity) {
-        None => add("/spec/affinity", json!({"nodeAffinity": {key: value}})),
-        Some(None) => add(NODE_AFFINITY, json!({key: value})),
+        None => add("/spec/affinity", within("nodeAffinity", within(key, value))),
+        Some(None) => add(NODE_AFFINITY, within(key, value)),
         Some(Some(_)) => add(&format!("{NODE_AFFINITY}/{key}"), value),
     }
 }

@@ -87,6 +87,7 @@ impl Topology {
     }
 
     /// The position of a node's domain in [`Self::domains`], if the node has the label.
+    #[inline]
     pub fn domain(&self, node: NodeId) -> Option<usize> {
         self.domain_of.get(node).copied().flatten()
     }

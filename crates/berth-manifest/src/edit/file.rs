@@ -9,6 +9,8 @@ use std::{
 
 use tempfile::NamedTempFile;
 
+use crate::encoding::{Encoding, GZIP_MAGIC};
+
 const BOM: char = '\u{feff}';
 
 /// A file's text, as it was read.
@@ -21,22 +23,14 @@ pub struct TextFile {
     has_mark: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8,
-    Utf16 { is_big_endian: bool },
-}
-
 impl TextFile {
     /// Reads a file in UTF-8 or UTF-16.
     pub fn read(path: &Path) -> io::Result<Self> {
         let (target, bytes) = (path.canonicalize()?, fs::read(path)?);
-        let encoding = match bytes.as_slice() {
-            [0x1f, 0x8b, ..] => return Err(io::Error::other("it is compressed")),
-            [0xff, 0xfe, ..] | [_, 0, ..] => Encoding::Utf16 { is_big_endian: false },
-            [0xfe, 0xff, ..] | [0, _, ..] => Encoding::Utf16 { is_big_endian: true },
-            _ => Encoding::Utf8,
-        };
+        if bytes.starts_with(GZIP_MAGIC) {
+            return Err(io::Error::other("it is compressed"));
+        }
+        let encoding = Encoding::of(&bytes);
         let text = match encoding {
             Encoding::Utf8 => String::from_utf8(bytes).map_err(io::Error::other)?,
             Encoding::Utf16 { is_big_endian } => {

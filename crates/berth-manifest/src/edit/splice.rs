@@ -146,17 +146,31 @@ impl Page<'_> {
         let entries = parent.entries();
         let (own, next) = (entries[position].range(), entries.get(position + 1));
         if self.style(parent) != Style::Block {
-            return Some(match next {
+            let with_gap = match next {
                 Some(next) => own.start..next.range().start,
                 None => entries[position.checked_sub(1)?].range().end..own.end,
-            });
+            };
+            let after = self.text.get(own.end..with_gap.end)?;
+            if !after.contains('#') && !self.text.get(with_gap.start..own.start)?.contains('#') {
+                return Some(with_gap);
+            }
+            // The comment may be a neighbour's, so only the entry and its comma go.
+            let comma = after.find(',').filter(|comma| after[..*comma].trim().is_empty());
+            let end = own.end + comma.map_or(0, |comma| comma + 1);
+            let is_alone = self.margin(own.start)?.trim().is_empty() && self.line_end(end)? == end;
+            return if is_alone { self.whole_lines(own.start..end) } else { Some(own.start..end) };
         }
         let start = self.start_of(&entries[position])?;
         if !self.margin(start)?.trim().is_empty() {
             // It shares its line with a dash, which the next entry takes over.
             return Some(start..self.start_of(next?)?);
         }
-        let before = self.text.get(..self.line_start(start)?)?.strip_suffix('\n')?;
-        Some(before.strip_suffix('\r').unwrap_or(before).len()..self.line_end(own.end)?)
+        self.whole_lines(start..own.end)
+    }
+
+    /// The lines that a range touches, with the break before them.
+    fn whole_lines(&self, range: Range<usize>) -> Option<Range<usize>> {
+        let before = self.text.get(..self.line_start(range.start)?)?.strip_suffix('\n')?;
+        Some(before.strip_suffix('\r').unwrap_or(before).len()..self.line_end(range.end)?)
     }
 }

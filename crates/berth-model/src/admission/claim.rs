@@ -19,9 +19,7 @@ pub const ASSUMED_VOLUME_PREFIX: &str = "to-be-provisioned-for-";
 
 /// Adds a claim, and binds it if the volume controller would do so without waiting for a pod.
 pub fn create_claim(cluster: &mut Cluster, mut claim: PersistentVolumeClaim) {
-    if claim.named_class().is_none() {
-        claim.spec.storage_class_name = cluster.default_storage_class().map(|class| class.metadata.name.clone());
-    }
+    cluster.apply_default_class(&mut claim);
     let class = cluster.get::<StorageClass>(&claim.class_name()).cloned();
     let immediate = class.as_ref().is_none_or(|class| !class.waits_for_consumer());
     if let Some(volume) = volume_for(cluster, &claim, immediate, |_| true) {

@@ -127,6 +127,15 @@ impl Workload {
         self.metadata.annotations.get(annotation::TEMPLATE_EDITED).map(|value| value == "true")
     }
 
+    /// The Deployment that has made this ReplicaSet, or the CronJob that has made this Job. Any other owner is
+    /// an operator, whose own template says nothing of these pods.
+    pub fn parent(&self) -> Option<ObjectRef> {
+        let owner = self.metadata.controller()?;
+        let kind = owner.known_kind()?;
+        matches!((self.kind, kind), (Kind::ReplicaSet, Kind::Deployment) | (Kind::Job, Kind::CronJob))
+            .then(|| ObjectRef { kind, namespace: self.metadata.namespace.clone(), name: owner.name.clone() })
+    }
+
     /// Whether the pods that an earlier version has made are out of date under this one.
     pub fn is_edit_of(&self, earlier: &Self) -> bool {
         self.template() != earlier.template() || earlier.is_edited() == Some(true)

@@ -47,7 +47,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
         let object = ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata);
         (PersistentVolumeClaim::clone(claim), Label::new(&object, Field::new("spec"), "finds no volume"))
     });
-    // The choosiest first, so that no claim takes the only volume that another can use.
+    // The choosiest first. Like Kubernetes, this gives each the smallest volume, and looks for no better pairing.
     let claims = existing.chain(still_to_be_made(context));
     let claims = claims.sorted_by_key(|(claim, _)| {
         std::cmp::Reverse((claim.spec.selector.is_some(), claim.spec.access_modes.len(), claim.size()))
@@ -69,10 +69,7 @@ fn still_to_be_made<'a>(context: &'a Context<'_>) -> impl Iterator<Item = (Persi
             let mut claim = template.clone();
             claim.metadata.name = format!("{}-{}-{ordinal}", template.name(), workload.name()).into();
             claim.metadata.namespace = workload.metadata.namespace.clone();
-            if claim.named_class().is_none() {
-                claim.spec.storage_class_name =
-                    context.cluster.default_storage_class().map(|class| class.metadata.name.clone());
-            }
+            context.cluster.apply_default_class(&mut claim);
             let at = Label::new(&author.object, Field::new("spec.volumeClaimTemplates").item(index), "finds no volume");
             let is_known = !workload.metadata.is_stored()
                 || context.cluster.coverage(Kind::PersistentVolumeClaim) == Coverage::Present;

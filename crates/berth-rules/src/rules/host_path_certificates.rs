@@ -100,11 +100,11 @@ impl Held<'_> {
     }
 
     fn is_named_for_certificates(&self) -> bool {
-        // The last word of a folder's name says what it holds: web-certs does, and cert-manager does not.
+        // The last word of a folder's name says what it holds: web-certs does, and cert-manager does not. Further up,
+        // only a whole name does, since proxy-tls/logs holds none.
         let says_so = |path: &str| {
-            path.split('/')
-                .filter_map(|name| name.rsplit(['-', '_', '.']).next())
-                .any(|word| FOLDER_WORDS.contains(&word))
+            let last_word = path.trim_end_matches('/').rsplit(['/', '-', '_', '.']).next();
+            path.split('/').chain(last_word).any(|word| FOLDER_WORDS.contains(&word))
         };
         let is_own_mount = |path: &String| says_so(path) && !TRUST_STORES.contains(&path.trim_end_matches('/'));
         says_so(self.path) || self.usage.mount_paths.iter().any(is_own_mount)
@@ -140,7 +140,9 @@ fn is_key(path: &str) -> bool {
 fn move_to_secrets(author: &Author, held: &[Held<'_>]) -> Option<Fix> {
     let is_whole =
         |held: &Held<'_>| held.is_file() || (held.is_named_for_certificates() && !TRUST_STORES.contains(&held.path));
-    if !held.iter().all(|held| is_whole(held) && !held.usage.needs_a_disk) {
+    // certbot keeps folders and links, which a Secret cannot hold.
+    let is_flat = |held: &Held<'_>| held.is_file() || !held.path.contains("letsencrypt");
+    if !held.iter().all(|held| is_whole(held) && is_flat(held) && !held.usage.needs_a_disk) {
         return None;
     }
     let namespace = author.object.namespace.as_str();

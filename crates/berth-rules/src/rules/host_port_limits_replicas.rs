@@ -17,7 +17,8 @@ rule! {
     /// A node can give a host port to one pod, so a workload has room for one replica on each node that it may use and where
     /// no other pod holds the port. Under `hostNetwork` every container port is a host port.
     ///
-    /// - More replicas than that is an error, and an autoscaler that may ask for more is a warning.
+    /// - More replicas than that is an error, and an autoscaler that may ask for more is a warning. So is a Job,
+    ///   whose pods then run in turn.
     /// - With as many replicas as nodes, a rolling update that may take no pod away first never starts. The default
     ///   strategy is such a one up to three replicas. So is a DaemonSet's with `maxSurge`, on any number of nodes.
     ///
@@ -70,6 +71,10 @@ fn finding(context: &Context<'_>, author: &Author, workload: &Workload) -> Optio
     };
     let autoscaler = context.cluster.autoscaler_of(&author.object);
     match autoscaler.map(|autoscaler| (&autoscaler.metadata.name, autoscaler.spec.max_replicas as usize)) {
+        _ if replicas > room && author.is_batch() => Some(
+            surplus(Severity::Warning, replicas, format!("it wants {replicas} pods at once"))
+                .consequence("the other pods stay Pending until one has ended"),
+        ),
         _ if replicas > room => Some(surplus(Severity::Error, replicas, format!("it wants {replicas} replicas"))),
         _ if replicas == room && update_limits(workload).1 == 0 => Some(deadlock(
             "spec.strategy",

@@ -20,7 +20,8 @@ rule! {
     /// ## Fix
     ///
     /// Unsafe: the volume, and the claims that it could serve, get `ReadWriteOnce` instead. A claim's modes are immutable,
-    /// so one that exists must be recreated.
+    /// so one that exists must be recreated. There is none if a StatefulSet makes such claims, or if a volume that is not
+    /// local could serve one.
     "local-volume-shared-access", needs_one_object: true
 }
 
@@ -53,29 +54,37 @@ fn unshare(modes: &[AccessMode]) -> Vec<Edit> {
         .collect()
 }
 
-fn finding(context: &Context<'_>, volume: &PersistentVolume, claims: &[&PersistentVolumeClaim]) -> Finding {
-    let could_serve = |claim: &&&PersistentVolumeClaim| match claim.spec.volume_name.as_str() {
+fn could_serve(volume: &PersistentVolume, claim: &PersistentVolumeClaim) -> bool {
+    match claim.spec.volume_name.as_str() {
         "" => Mismatch::between(claim, volume).all(|mismatch| mismatch == Mismatch::Refused),
         name => name == volume.name(),
-    };
-    let claims = claims
-        .iter()
-        .filter(could_serve)
-        .map(|claim| (ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata), claim))
-        .collect_vec();
+    }
+}
+
+fn finding(context: &Context<'_>, volume: &PersistentVolume, claims: &[&PersistentVolumeClaim]) -> Finding {
+    let claims = claims.iter().filter(|claim| could_serve(volume, claim));
+    let claims =
+        claims.map(|claim| (ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata), claim)).collect_vec();
     let at = on_volume(volume, "spec.accessModes", "on one node's disk");
     let mut fix = Fix::new("use ReadWriteOnce", &at.object, unshare(&volume.spec.access_modes));
     fix.changes
         .extend(claims.iter().map(|(object, claim)| Change::Patch(object.clone(), unshare(&claim.spec.access_modes))));
     // The claims that a StatefulSet has yet to make would find no volume.
     let mut templates = context.workloads().flat_map(|(_, workload)| &workload.spec.volume_claim_templates);
-    let has_template =
-        templates.any(|claim| claim.class_name() == *volume.class_name() && is_shared(&claim.spec.access_modes));
+    let has_template = templates.any(|template| {
+        let mut claim = template.clone();
+        context.cluster.apply_default_class(&mut claim);
+        claim.class_name() == *volume.class_name() && is_shared(&claim.spec.access_modes)
+    });
+    // Nor would a claim that is meant for storage that really is shared.
+    let has_other_volume = claims.iter().any(|(_, claim)| {
+        context.cluster.all::<PersistentVolume>().any(|other| other.spec.local.is_none() && could_serve(other, claim))
+    });
     Finding::new(Severity::Warning, at, "it is a local volume that offers ReadWriteMany")
         .related(claims.iter().map(|(object, _)| Label::new(object, Field::new("spec.accessModes"), "asks for it")))
         .consequence("it binds, but every pod that uses it is pinned to its one node")
         .help(
             "use ReadWriteOnce on the volume and its claim, or network storage if pods on several nodes need the data",
         )
-        .fix((!has_template).then_some(fix))
+        .fix((!has_template && !has_other_volume).then_some(fix))
 }

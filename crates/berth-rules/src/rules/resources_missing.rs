@@ -1,5 +1,5 @@
 use berth_engine::route::Decision;
-use berth_model::api::Pod;
+use berth_model::{Field, api::Pod};
 use itertools::Itertools;
 
 use crate::{Finding, Severity, author::Author, context::Context};
@@ -22,19 +22,21 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
 }
 
 fn finding(context: &Context<'_>, author: &Author) -> Option<Finding> {
-    let Decision::Route(missing) = context.routing.decide(&with_injected_sidecars(author)) else { return None };
-    let containers = missing.split("; ").filter_map(|gaps| gaps.split_once(": ")).collect_vec();
-    let gaps =
-        containers.iter().flat_map(|(container, gaps)| gaps.split(", ").map(move |gap| format!("{container}: {gap}")));
-    let mut labels = containers.iter().map(|(name, gaps)| {
+    let pod = with_injected_sidecars(author);
+    let Decision::Route(missing) = context.routing.decide(&pod) else { return None };
+    let containers = context.routing.gaps(&pod).collect_vec();
+    let gaps = containers.iter().flat_map(|gaps| gaps.fields().map(|field| format!("{}: {field}", gaps.container)));
+    let mut labels = containers.iter().map(|gaps| {
+        let (name, gaps) = (gaps.container, gaps.fields().join(", "));
         match author.spec().containers_with_fields().find(|(_, container)| container.name == *name) {
             Some((field, _)) => author.label(&field.at("name"), format!("lacks {gaps}")),
-            None => author
-                .label(&berth_model::Field::new("containers"), format!("the injected container {name} lacks {gaps}")),
+            None => author.label(&Field::new("containers"), format!("the injected container {name} lacks {gaps}")),
         }
     });
-    let (severity, what, consequence) = if missing.contains("requests.") {
-        (Severity::Warning, "requests", "the scheduler counts a missing request as zero, and overfills the node")
+    let (severity, what, consequence) = if containers.iter().any(|gaps| !gaps.requests.is_empty()) {
+        let what =
+            if containers.iter().all(|gaps| gaps.limits.is_empty()) { "requests" } else { "requests and limits" };
+        (Severity::Warning, what, "the scheduler counts a missing request as zero, and overfills the node")
     } else {
         (Severity::Note, "limits", "nothing keeps it from using what other pods on its node need")
     };

@@ -84,9 +84,8 @@ pub struct Answer {
 
 impl<'a, Object: Deserialize<'a>> Review<Object> {
     fn parse(body: &'a [u8]) -> Result<Self, String> {
-        let parsed = str::from_utf8(body).map_or_else(|_| serde_json::from_slice(body), serde_json::from_str);
         let review: Self =
-            parsed.map_err(|error| printable(&format!("the body is not an AdmissionReview: {error}")))?;
+            from_json(body).map_err(|error| printable(&format!("the body is not an AdmissionReview: {error}")))?;
         if review.kind != "AdmissionReview"
             || !API_VERSIONS.contains(&review.api_version.as_str())
             || review.request.uid.is_empty()
@@ -102,14 +101,20 @@ impl<'a, Object: Deserialize<'a>> Review<Object> {
         let mut response = json!({"uid": request.uid, "allowed": true});
         if !patch.is_empty() {
             response["patchType"] = "JSONPatch".into();
-            response["patch"] = BASE64_STANDARD.encode(Value::from(patch).to_string()).into();
+            response["patch"] = BASE64_STANDARD.encode(to_bytes(&patch.into())).into();
         }
         if !warnings.is_empty() {
             response["warnings"] = warnings.iter().map(|warning| printable(&format!("berth: {warning}"))).collect();
         }
-        let body = json!({"apiVersion": api_version, "kind": kind, "response": response});
+        let body =
+            Value::from_iter([("apiVersion", api_version.into()), ("kind", kind.into()), ("response", response)]);
         Answer { body, outcome, uid: request.uid, namespace: request.namespace.unwrap_or_default() }
     }
+}
+
+/// Checking the whole text at once is quicker than checking each string.
+fn from_json<'a, T: Deserialize<'a>>(body: &'a [u8]) -> serde_json::Result<T> {
+    str::from_utf8(body).map_or_else(|_| serde_json::from_slice(body), serde_json::from_str)
 }
 
 /// Answers a review of a pod, or says why it is none.
@@ -167,9 +172,14 @@ fn decide(routing: &Routing, body: &[u8], mut pod: Pod, namespace: &str) -> Resu
     if !matches!(decision, Decision::Route(_)) && routing.patch(&pod, &Layout::default(), &decision).is_empty() {
         return Ok((decision, vec![]));
     }
-    let review: Review<Layout> = serde_json::from_slice(body).map_err(|error| error.to_string())?;
+    let review: Review<Layout> = from_json(body).map_err(|error| error.to_string())?;
     let patch = routing.patch(&pod, &review.request.object.unwrap_or_default(), &decision);
     Ok((decision, patch))
+}
+
+/// Quicker than through `Display`. A value always has a text.
+pub(crate) fn to_bytes(value: &Value) -> Vec<u8> {
+    serde_json::to_vec(value).unwrap_or_default()
 }
 
 /// Short, and on one line: the API server drops a warning with a control character in it.

@@ -123,7 +123,7 @@ pub(super) async fn answer(request: Request<Incoming>, shared: &Shared) -> Respo
                 let (uid, namespace) = (clip(&answer.uid), clip(&answer.namespace));
                 tracing::info!(uid, namespace, outcome = answer.outcome.name(), "reviewed a pod");
             }
-            respond(StatusCode::OK, "application/json", answer.body.to_string())
+            respond(StatusCode::OK, "application/json", review::to_bytes(&answer.body))
         }
         // The cause can quote the body, so it goes to the client and never to the log.
         Err((refusal, cause)) => {

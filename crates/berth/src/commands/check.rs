@@ -19,12 +19,9 @@ use crate::{
     Globals, Outcome,
     config::Config,
     input::{InputFlags, ScopeFlags},
-    output::{self, DataFormat},
-    render::{
-        Page,
-        check::{self, Report},
-        html, markdown,
-    },
+    output::{self, DataFormat, ReportFlags},
+    render::check::{self, Report},
+    repeats::Repeats,
 };
 
 const EXAMPLES: &str = "\
@@ -38,12 +35,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {
-    /// The output format
-    #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
-    output: Format,
-    /// Cut no list short, in the formats for people
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    report: ReportFlags<Format>,
     /// Exit with 1 for a finding this grave or graver
     #[arg(long, default_value = "error", value_name = "SEVERITY")]
     #[arg(value_parser = PossibleValuesParser::new(["error", "warning", "note", "never"]).map(|word| Threshold(word.parse().ok())))]
@@ -109,12 +102,13 @@ impl Check {
         ensure!(input.objects > 0 || !input.failures.is_empty(), "the input holds no Kubernetes objects");
         let scope = input.scope(&self.scope);
         let (mut views, mut ignored, mut in_baseline) = (Vec::new(), 0, 0);
+        let (mut told, mut untold) = (Repeats::by_message(), Repeats::by_message());
         for view in input.views() {
-            let mut found = berth_rules::check(&State::new(view.cluster), question(&rules, &scope, &config));
-            ignored += found.ignored.iter().filter(|finding| view.includes(&finding.at.object)).count();
-            found.findings.retain(|finding| view.includes(&finding.at.object));
-            in_baseline += baseline.as_ref().map_or(0, |baseline| baseline.hide_from(&mut found.findings));
-            views.push((found.findings, view.sources));
+            let found = berth_rules::check(&State::new(view.cluster), question(&rules, &scope, config));
+            ignored += untold.sift(found.ignored, view.sources).len();
+            let mut findings = told.sift(found.findings, view.sources);
+            in_baseline += baseline.as_ref().map_or(0, |baseline| baseline.hide_from(&mut findings));
+            views.push((findings, view.sources));
         }
 
         let unreadable_kinds = input.cluster.unreadable_kinds();
@@ -128,15 +122,16 @@ impl Check {
             unreadable_files: input.failures.iter().map(Into::into).collect(),
             has_nodes: input.cluster.coverage(Kind::Node) == Coverage::Present,
         };
-        let page = || Page::of(self.all, |page| check::page(page, &report, &scope));
-        match self.output {
-            Format::Text => output::plain(&check::text(&report, &scope, self.all)),
-            Format::Json => output::versioned(DataFormat::Json, &report),
-            Format::Yaml => output::versioned(DataFormat::Yaml, &report),
-            Format::Html => {
-                output::plain(&html::document(&page(), &check::chart(&State::new(&input.cluster), &report)))
-            }
-            Format::Markdown => output::plain(&markdown::of(&page())),
+        let as_any_report = |format| {
+            let chart = || check::chart(&State::new(&input.cluster), &report);
+            output::report(&self.report.with(format), &report, |page| check::page(page, &report, &scope), chart)
+        };
+        match self.report.output {
+            Format::Text => output::plain(&check::text(&report, &scope, self.report.all)),
+            Format::Json => as_any_report(output::Format::Json),
+            Format::Yaml => as_any_report(output::Format::Yaml),
+            Format::Html => as_any_report(output::Format::Html),
+            Format::Markdown => as_any_report(output::Format::Markdown),
             Format::Sarif => output::data(DataFormat::Json, &check::sarif(&report, &rules)),
             Format::Junit => output::plain(&check::junit(&report, &rules, self.fail_on.0)),
             Format::Github => output::plain(&check::github(&report)),

@@ -36,8 +36,8 @@ pub enum Command {
 
 impl Command {
     pub fn run(&self, globals: &Globals) -> Result<Outcome> {
-        // A broken configuration is an error also where none of it applies. It is read only once, since it may be a pipe.
-        if !matches!(self, Self::Check(_) | Self::Fix(_) | Self::Webhook(_) | Self::Plan(plan::Plan::Route(_))) {
+        // A broken configuration is an error also where none of it applies. The server follows the file by itself.
+        if !matches!(self, Self::Webhook(webhook::Webhook::Serve(_))) {
             globals.config.load()?;
         }
         match self {

@@ -39,7 +39,11 @@ pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bo
 fn grouped<'a>(page: &Page, items: impl Iterator<Item = (&'a String, String)>) -> Vec<String> {
     let mut alike: IndexMap<String, Vec<_>> = IndexMap::new();
     items.for_each(|(pod, sentence)| alike.entry(sentence).or_default().push(pod));
-    alike.into_iter().map(|(sentence, pods)| format!("{}{sentence}", page.list(pods))).collect()
+    let tell = |(sentence, pods): (String, Vec<_>)| {
+        let is_singular = sentence.split(' ').any(|word| ["it", "its"].contains(&word));
+        format!("{}{}{sentence}", if pods.len() > 1 && is_singular { "each of " } else { "" }, page.list(pods))
+    };
+    alike.into_iter().map(tell).collect()
 }
 
 /// The blockers, then everything else that is harmed.

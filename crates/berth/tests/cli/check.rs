@@ -121,14 +121,3 @@ fn control_characters_reach_no_terminal_and_forge_no_command() {
         assert!(!printed.lines().any(|line| line.starts_with("::error::forged")));
     }
 }
-
-#[test]
-fn namesakes_in_one_folder_are_each_checked_and_fixed() {
-    let folder = tempfile::tempdir().unwrap();
-    let drifting = fs::read_to_string(crate::support::repository().join(EXAMPLE)).unwrap();
-    fs::write(folder.path().join("prod.yaml"), &drifting).unwrap();
-    fs::write(folder.path().join("staging.yaml"), drifting.replace("field.cattle.io/ports", "other")).unwrap();
-    let run = |command| berth(&[command, "-f", &folder.path().to_string_lossy()]);
-    assert!(run("check").stdout.contains("prod.yaml:16:9"));
-    assert_eq!(["check", "fix", "check"].map(|command| run(command).status), [1, 0, 0]);
-}

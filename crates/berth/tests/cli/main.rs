@@ -5,6 +5,7 @@ mod bad_input;
 mod check;
 mod connection;
 mod fix;
+mod folders;
 mod local_pv;
 mod manual;
 mod markdown;

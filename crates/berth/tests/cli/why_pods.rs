@@ -238,7 +238,7 @@ fn a_partial_dump_is_no_all_clear() {
     let recorded = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": "0/40 nodes are available: 40 Insufficient cpu."}]});
     assert_eq!(answer(&[stored_pod("web", json!({}), recorded)]).1, 2);
     assert_eq!(why(&nodes(&["node-a"]), &[]).status, 2);
-    let run = berth_on("kind: Deployment\napiVersion: app/v1\n", &["why", "-f", "examples/cluster.yaml"]);
+    let run = berth_on("kind: Deployment\napiVersion: apps.example.com/v1\n", &["why", "-f", "examples/cluster.yaml"]);
     assert!(run.stderr.contains("<stdin> (no object of a kind and API group that berth reads)"), "{}", run.stderr);
 }
 

@@ -1,5 +1,7 @@
 //! Fixes, field history and warnings against a real API server.
 
+use std::fs;
+
 use berth_lab::{
     Api, ControlPlane, Options, text, wait_until,
     webhook::{Webhook, registration},
@@ -91,6 +93,25 @@ fn a_cluster_is_changed_only_with_consent_and_never_over_a_later_change() {
     assert_eq!(plane.api.get(WEB).unwrap(), later);
 }
 
+/// Only its uid is replaced, since that belongs to the cluster on which it was made.
+#[test]
+fn the_undo_file_of_every_release_still_takes_its_fix_back() {
+    let plane = plane();
+    plane.apply(&repository().join("examples/rancher.yaml")).unwrap();
+    let before = plane.api.get(WEB).unwrap();
+    let releases: Vec<_> = fs::read_dir(repository().join("crates/berth/tests/released")).unwrap().collect();
+    assert!(!releases.is_empty());
+    for (number, release) in releases.into_iter().enumerate() {
+        assert_eq!(fix(&plane, &format!("own-{number}"), &["--yes"]).status, 0);
+        assert_ne!(plane.api.get(WEB).unwrap()["spec"], before["spec"]);
+        let mut stored: Value =
+            serde_json::from_slice(&fs::read(release.unwrap().path().join("undo.json")).unwrap()).unwrap();
+        stored["objects"][0]["uid"] = before["metadata"]["uid"].clone();
+        plane.workspace.write("stored", stored.to_string()).unwrap();
+        assert_eq!((undo(&plane, "stored").status, &plane.api.get(WEB).unwrap()["spec"]), (0, &before["spec"]));
+    }
+}
+
 #[test]
 fn an_undo_does_not_replace_a_field_that_has_been_set_again() {
     let plane = plane();
@@ -173,7 +194,7 @@ fn kubectl_apply_warns_at_the_moment_that_a_host_port_is_removed() {
 
     let drifting = repository().join("examples/rancher.yaml");
     let agreeing =
-        std::fs::read_to_string(&drifting).unwrap().replace("name: http\n", "name: http\n          hostPort: 8000\n");
+        fs::read_to_string(&drifting).unwrap().replace("name: http\n", "name: http\n          hostPort: 8000\n");
     let agreeing = plane.workspace.write("web.yaml", agreeing).unwrap();
     let apply = |path: &std::path::Path, flag: &str| {
         plane.kubectl(&["apply", "--warnings-as-errors", flag, "-f", &path.to_string_lossy()])

@@ -96,6 +96,7 @@ fn the_other_commands_open_with_their_verdict() {
         report.assert_says("h1", verdict);
         report.0.click(".subject").unwrap();
         report.assert_says("#panel", subject);
+        assert!(!report.all("#panel", "innerText").concat().contains('`'));
         report.photograph(&command.replace(' ', "-"));
     }
 }

@@ -233,3 +233,41 @@ spec:
       - name: host
         hostPath: {path: /etc/ssl/certs}
       containers: [{name: main, image: main, args: [/ssl/keycloak-ca.crt], volumeMounts: [{name: host, mountPath: /ssl}]}]
+---
+# Only a folder further up is named so.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: logs}
+spec:
+  selector: {matchLabels: {app: logs}}
+  template:
+    metadata: {labels: {app: logs}}
+    spec:
+      volumes:
+      - name: files
+        hostPath:
+          path: /srv/proxy-tls/logs
+      containers:
+      - name: main
+        image: main
+        volumeMounts:
+        - {name: files, mountPath: /var/log/proxy}
+---
+# A Secret cannot hold its folders and links, so there is no fix.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: certbot}
+spec:
+  selector: {matchLabels: {app: certbot}}
+  template:
+    metadata: {labels: {app: certbot}}
+    spec:
+      volumes:
+      - name: files
+        hostPath:
+          path: /etc/letsencrypt #~ warning
+      containers:
+      - name: main
+        image: main
+        volumeMounts:
+        - {name: files, mountPath: /etc/letsencrypt}

@@ -27,3 +27,19 @@ spec:
       - name: main
         image: main
         ports: [{containerPort: 80, hostPort: 8002}]
+---
+# Its pods run in turn.
+apiVersion: batch/v1
+kind: Job
+metadata: {name: turns}
+spec:
+  parallelism: 2
+  template:
+    spec:
+      nodeSelector: {kubernetes.io/hostname: node-a}
+      restartPolicy: Never
+      containers:
+      - name: main
+        image: main
+        ports:
+        - {containerPort: 80, hostPort: 8099} #~ warning

@@ -89,3 +89,18 @@ spec:
       - {operator: Exists, effect: NoExecute}
       - {key: CriticalAddonsOnly, operator: Exists}
       containers: [{name: main, image: main}]
+---
+# An operator owns it, and is a Deployment itself.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: operated
+  ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: operator, controller: true}]
+spec:
+  selector: {matchLabels: {app: operated}}
+  template:
+    metadata: {labels: {app: operated}}
+    spec:
+      tolerations:
+      - operator: Exists #~ error
+      containers: [{name: main, image: main}]

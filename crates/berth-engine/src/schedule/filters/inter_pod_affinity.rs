@@ -1,6 +1,6 @@
 //! Keeps a pod near the pods that it needs, away from those that it avoids, and away from those that avoid it.
 
-use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use berth_model::{
     Name,
@@ -17,47 +17,47 @@ pub const EXISTING_ANTI_AFFINITY: &str = "node(s) didn't satisfy existing pods a
 /// How many pods of some sort each domain holds, and one of them to name.
 struct Census<'a> {
     topology: &'a Topology,
-    /// Each domain's position in `occupied`, counted from one, or zero.
-    positions: Vec<usize>,
-    /// A domain, its count and its witness.
-    occupied: Vec<(usize, i64, Cow<'a, Arc<Pod>>)>,
+    counts: Vec<i32>,
+    witnesses: Vec<Option<&'a Arc<Pod>>>,
+    /// The witnesses that [`Filter::update`] has put into empty domains.
+    supposed: BTreeMap<usize, Arc<Pod>>,
     total: i64,
 }
 
 impl<'a> Census<'a> {
     fn new(state: &'a State, key: &str) -> Self {
         let topology = state.index().topology(key);
-        Self { topology, positions: vec![0; topology.domains.len()], occupied: vec![], total: 0 }
-    }
-
-    fn add(&mut self, pod: Cow<'a, Arc<Pod>>, node: NodeId, delta: i64) {
-        let Some(domain) = self.topology.domain(node) else { return };
-        self.total += delta;
-        if let Some(position) = self.positions[domain].checked_sub(1) {
-            let (_, count, witness) = &mut self.occupied[position];
-            if *count == 0 {
-                *witness = pod;
-            }
-            *count += delta;
-        } else {
-            self.occupied.push((domain, delta, pod));
-            self.positions[domain] = self.occupied.len();
-        }
+        let domains = topology.domains.len();
+        Self { topology, counts: vec![0; domains], witnesses: vec![None; domains], supposed: BTreeMap::new(), total: 0 }
     }
 
     fn add_all(&mut self, pods: impl IntoIterator<Item = &'a Placed>) {
-        pods.into_iter().for_each(|placed| self.add(Cow::Borrowed(&placed.pod), placed.node, 1));
+        pods.into_iter().for_each(|placed| {
+            let Some(domain) = self.topology.domain(placed.node) else { return };
+            self.total += 1;
+            self.counts[domain] += 1;
+            self.witnesses[domain].get_or_insert(&placed.pod);
+        });
+    }
+
+    fn suppose(&mut self, pod: &Arc<Pod>, node: NodeId, delta: i64) {
+        let Some(domain) = self.topology.domain(node) else { return };
+        if self.counts[domain] == 0 {
+            self.supposed.insert(domain, pod.clone());
+        }
+        self.total += delta;
+        self.counts[domain] += if delta > 0 { 1 } else { -1 };
+    }
+
+    /// A node's domain, if it holds any of the pods.
+    fn occupied(&self, node: NodeId) -> Option<usize> {
+        self.topology.domain(node).filter(|domain| self.counts[*domain] > 0)
     }
 
     /// One of the pods in a node's domain.
     fn near(&self, node: NodeId) -> Option<&Arc<Pod>> {
-        let (_, count, witness) = &self.occupied[self.positions[self.topology.domain(node)?].checked_sub(1)?];
-        (*count > 0).then_some(witness)
-    }
-
-    fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        let occupied = self.occupied.iter().filter(|(_, count, _)| *count > 0);
-        occupied.flat_map(|(domain, ..)| self.topology.domains[*domain].1.iter().copied())
+        let domain = self.occupied(node)?;
+        self.supposed.get(&domain).or(self.witnesses[domain])
     }
 }
 
@@ -85,7 +85,8 @@ impl<'a> InterPodAffinity<'a> {
         let mut filter = Self { state, pod, needed, avoided, repelling: BTreeMap::new(), matches_itself };
 
         if let Some(&(first, _)) = filter.needed.first() {
-            state.pods().matching(&first).for_each(|placed| filter.count_needed(&placed.pod, placed.node, 1));
+            let needed: Vec<_> = state.pods().matching(&first).filter(|placed| filter.needs(&placed.pod)).collect();
+            filter.needed.iter_mut().for_each(|(_, census)| census.add_all(needed.iter().copied()));
         }
         for (matcher, census) in &mut filter.avoided {
             census.add_all(state.pods().matching(matcher));
@@ -100,10 +101,8 @@ impl<'a> InterPodAffinity<'a> {
         (is_repelled || !filter.needed.is_empty() || !filter.avoided.is_empty()).then_some(filter)
     }
 
-    fn count_needed(&mut self, other: &Arc<Pod>, node: NodeId, delta: i64) {
-        if self.needed.iter().all(|(matcher, _)| matcher.matches(other)) {
-            self.needed.iter_mut().for_each(|(_, census)| census.add(Cow::Owned(other.clone()), node, delta));
-        }
+    fn needs(&self, other: &Pod) -> bool {
+        self.needed.iter().all(|(matcher, _)| matcher.matches(other))
     }
 
     fn census_if_repelled(&mut self, home: &Name, term: &PodAffinityTerm) -> Option<&mut Census<'a>> {
@@ -133,17 +132,21 @@ impl Filter for InterPodAffinity<'_> {
 
     fn narrow(&self, nodes: &mut NodeSet) {
         let unwelcome = self.avoided.iter().map(|(_, census)| census).chain(self.repelling.values());
-        unwelcome.flat_map(Census::nodes).for_each(|node| nodes.remove(node));
+        for census in unwelcome {
+            nodes.clone().ones().filter(|node| census.occupied(*node).is_some()).for_each(|node| nodes.remove(node));
+        }
     }
 
     fn update(&mut self, other: &Arc<Pod>, node: NodeId, delta: i64) {
-        self.count_needed(other, node, delta);
+        if self.needs(other) {
+            self.needed.iter_mut().for_each(|(_, census)| census.suppose(other, node, delta));
+        }
         for (_, census) in self.avoided.iter_mut().filter(|(matcher, _)| matcher.matches(other)) {
-            census.add(Cow::Owned(other.clone()), node, delta);
+            census.suppose(other, node, delta);
         }
         for term in &other.spec.affinity.pod_anti_affinity.required {
             if let Some(census) = self.census_if_repelled(other.namespace(), term) {
-                census.add(Cow::Owned(other.clone()), node, delta);
+                census.suppose(other, node, delta);
             }
         }
     }

@@ -16,6 +16,7 @@ use crate::{
     Globals, Outcome,
     input::{InputFlags, ScopeFlags},
     output,
+    repeats::Repeats,
 };
 
 /// Repair what `berth check` finds: in the files of -f, or else in the cluster
@@ -81,14 +82,14 @@ impl Fix {
         let input = self.input.read_for_review(&globals.cluster)?;
         let scope = input.scope(&self.scope);
         let (mut repairs, mut remaining) = (Vec::new(), Vec::new());
+        let (mut fixed, mut told) = (Repeats::by_rule(), Repeats::by_message());
         for view in input.views() {
             // With --live, the cluster's own faults are not the files' to answer for.
-            let is_own = |finding: &Finding| {
-                view.includes(&finding.at.object)
-                    && (!self.input.has_files() || view.sources.path_of(&finding.at.object).is_some())
-            };
+            let is_own =
+                |finding: &Finding| !self.input.has_files() || view.sources.path_of(&finding.at.object).is_some();
             let (fixable, left) =
-                berth_rules::repairs(view.cluster, question(&rules, &scope, &config), self.with_unsafe);
+                berth_rules::repairs(view.cluster, question(&rules, &scope, config), self.with_unsafe);
+            let (fixable, left) = (fixed.sift(fixable, view.sources), told.sift(left, view.sources));
             repairs.extend(fixable.into_iter().filter(is_own).map(|finding| (finding, view.sources)));
             remaining.extend(left.into_iter().filter(is_own));
         }

@@ -24,11 +24,11 @@ pub struct Route {
 
 impl Route {
     pub fn run(&self, globals: &Globals) -> Result<Outcome> {
-        let routing = globals.config.load()?.routing;
+        let routing = &globals.config.load()?.routing;
         let input = self.input.read(&globals.cluster)?;
         let scope = input.scope(&self.scope);
         let state = State::new(&input.cluster);
-        let report = route::answer(&state, &routing, &scope);
+        let report = route::answer(&state, routing, &scope);
         output::report(
             &self.report,
             &report,

@@ -48,6 +48,13 @@ function button(className, choose, ...children) {
   return element;
 }
 
+/**
+ * What stands between a pair of backticks is code.
+ * @param {string} text
+ */
+const withCode = (text) =>
+  text.split(/`([^`]+)`/).map((piece, position) => (position % 2 ? make("code", "", piece) : piece));
+
 /** @param {Line[]} lines */
 function prose(lines) {
   const block = make("div", "");
@@ -57,7 +64,8 @@ function prose(lines) {
       last.append(`\n${rest}`);
       continue;
     }
-    const line = kind === "code" ? make("pre", "", rest) : make("p", kind, make("b", "", label), label && " ", rest);
+    const line =
+      kind === "code" ? make("pre", "", rest) : make("p", kind, make("b", "", label), label && " ", ...withCode(rest));
     line.style.marginLeft = `${Math.max(depth - 1, 0)}rem`;
     block.append(line);
   }
