@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use berth_lab::{Workspace, programs::KUBERNETES, run, tools::helm};
 use clap::Args;
 
-use crate::cargo;
+use crate::{cargo, notices};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const COMPLETIONS: [(&str, &str); 3] = [("bash", "berth.bash"), ("zsh", "_berth"), ("fish", "berth.fish")];
@@ -72,6 +72,7 @@ fn gather(program: &Path, folder: &Path) -> Result<()> {
     fs::copy(program, folder.join("berth"))?;
     symlink("berth", folder.join("kubectl-berth"))?;
     fs::copy(cargo::repository().join("LICENSE"), folder.join("LICENSE"))?;
+    fs::write(folder.join("THIRD-PARTY"), notices::third_party()?)?;
     for (shell, file) in COMPLETIONS {
         fs::write(folder.join("completions").join(file), run(Command::new(program).args(["completion", shell]))?)?;
     }
@@ -100,6 +101,7 @@ spec:
     files:
     - {{from: {folder}/berth, to: .}}
     - {{from: {folder}/LICENSE, to: .}}
+    - {{from: {folder}/THIRD-PARTY, to: .}}
 "
     )
 }
@@ -133,6 +135,7 @@ fn try_out(dist: &Path, name: &str, chart: &str) -> Result<()> {
         ),
         ("cat */man/man1/berth-plan-upgrade.1", "max\\-unavailable"),
         ("cat */LICENSE", "Apache License"),
+        ("grep '^imbl v.*MPL' */THIRD-PARTY && cat */THIRD-PARTY", "Mozilla Public License"),
     ] {
         let mut shell = Command::new("bash");
         shell.args(["-ec", line]).current_dir(home.path()).env_clear().env("PATH", &path);

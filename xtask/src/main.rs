@@ -6,6 +6,7 @@ mod dist;
 mod e2e;
 mod fuzz;
 mod lint;
+mod notices;
 
 use anyhow::Result;
 use clap::Parser;

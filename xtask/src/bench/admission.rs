@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use berth_lab::{
-    ControlPlane, Options, wait_until,
+    ControlPlane, Options, text, wait_until,
     webhook::{Webhook, is_routed, registration},
 };
 
-use super::{bed::Bed, objects};
+use super::{bed::Bed, objects, total_of};
 
 const WARM_UP: usize = 100;
 const PODS: usize = 1000;
@@ -26,9 +26,24 @@ pub fn run(bed: &Bed) -> Result<()> {
         wait_until("routing", || Ok(is_routed(&plane.api.dry_run(&pod(false))?)))?;
     }
 
-    println!("\n| Milliseconds to create, p50 / p99 | No admission | Webhook | Policy |\n|---|---|---|---|");
+    println!(
+        "\n| Milliseconds to create, p50 / p99 | No admission | Webhook | Policy | Calls | Mean call | In berth |"
+    );
+    println!("|---|---|---|---|---|---|---|");
+    // The number of calls, and their seconds as the API server and as berth see them.
+    let tally = || {
+        let page = with_webhook.api.get("/metrics")?;
+        let calls =
+            |part| total_of(text(&page, ""), &format!("apiserver_admission_webhook_admission_duration_seconds_{part}"));
+        anyhow::Ok([
+            calls("count"),
+            calls("sum"),
+            total_of(&webhook.get("/metrics"), "berth_webhook_review_duration_seconds_sum"),
+        ])
+    };
     for (name, is_declared) in [("A pod that declares its resources", true), ("A pod that is routed", false)] {
         let (pod, mut times) = (pod(is_declared), [const { Vec::<Duration>::new() }; 3]);
+        let before = tally()?;
         // In turns, so that all three meet the same noise.
         for _ in 0..WARM_UP + PODS {
             for (number, (plane, times)) in planes.iter().zip(&mut times).enumerate() {
@@ -43,7 +58,10 @@ pub fn run(bed: &Bed) -> Result<()> {
             times.sort();
             [50, 99].map(|percent| format!("{:.2}", times[PODS * percent / 100].as_secs_f64() * 1e3)).join(" / ")
         });
-        println!("| {name} | {} |", cells.join(" | "));
+        let after = tally()?;
+        let [calls, outside, inside] = [0, 1, 2].map(|part| after[part] - before[part]);
+        let (per_pod, mean) = (calls / f64::from(u32::try_from(WARM_UP + PODS)?), |seconds| 1e3 * seconds / calls);
+        println!("| {name} | {} | {per_pod:.1} | {:.2} | {:.2} |", cells.join(" | "), mean(outside), mean(inside));
     }
     Ok(())
 }

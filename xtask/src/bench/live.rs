@@ -83,8 +83,7 @@ fn filter(bed: &Bed, plane: &ControlPlane, models: &[&Value], is_confined: bool)
         let total = |part: &str, point: &str| -> f64 {
             let start =
                 format!("scheduler_framework_extension_point_duration_seconds_{part}{{extension_point=\"{point}\"");
-            let series = text(&page, "").lines().filter(|line| line.starts_with(&start));
-            series.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum()
+            super::total_of(text(&page, ""), &start)
         };
         let count = total("count", "Filter");
         Ok((count >= f64::from(u32::try_from(probes.len())?))

@@ -5,6 +5,7 @@ mod bed;
 mod clusters;
 mod dump;
 mod files;
+mod html;
 mod live;
 mod objects;
 mod soak;
@@ -18,7 +19,7 @@ use clap::{Args, ValueEnum};
 
 use crate::cargo;
 
-/// Measure the release build. It needs GNU time, jq, wrk and nginx
+/// Measure the release build. It needs GNU time, jq, wrk, nginx and Chromium
 #[derive(Args)]
 pub struct Bench {
     /// Only these parts
@@ -38,6 +39,8 @@ enum Part {
     Usual,
     /// Shapes that would show quadratic work
     Unkind,
+    /// The HTML reports of the largest cluster, in Chromium
+    Html,
     /// A live cluster against kubectl, and filtering against kube-scheduler
     Live,
     /// Reviews a second, against nginx
@@ -56,10 +59,17 @@ impl Bench {
         parts.iter().try_for_each(|part| match part {
             Part::Usual => files::usual(&bed),
             Part::Unkind => files::unkind(&bed),
+            Part::Html => html::run(&bed),
             Part::Live => live::run(&bed),
             Part::Webhook => webhook::run(&bed),
             Part::Admission => admission::run(&bed),
             Part::Soak => soak::run(&bed),
         })
     }
+}
+
+/// The sum of the series on a page of metrics that start so.
+fn total_of(page: &str, start: &str) -> f64 {
+    let series = page.lines().filter(|line| line.starts_with(start));
+    series.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum()
 }
