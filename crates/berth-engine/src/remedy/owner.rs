@@ -22,6 +22,8 @@ pub(crate) struct Owner {
     workload: Option<ObjectRef>,
     /// In words, if it is something that berth cannot write a change for.
     foreign: Option<String>,
+    /// The cluster in which a remedy will be used, if it is looked for in a later one.
+    today: Option<Cluster>,
 }
 
 /// A pod that still finds no node.
@@ -48,7 +50,12 @@ impl Owner {
         });
         let job = cluster.controller_of(pod).filter(|controller| controller.kind == Kind::Job);
         let workload = job.or(top).filter(|_| foreign.is_none()).map(|workload| workload.reference());
-        Self { pod: pod.clone(), workload, foreign }
+        Self { pod: pod.clone(), workload, foreign, today: None }
+    }
+
+    /// The same, for a remedy that is used before a rehearsal has evicted anything.
+    pub fn starting_from(self, today: &Cluster) -> Self {
+        Self { today: Some(today.clone()), ..self }
     }
 
     pub fn workload<'a>(&self, cluster: &'a Cluster) -> Option<&'a Arc<Workload>> {
@@ -114,7 +121,9 @@ impl Owner {
             Change::Patch(workload.reference(), under(&workload.template_field().at("spec")))
         };
         let (placed, waiting): (Vec<_>, Vec<_>) =
-            active_pods(cluster, &workload.reference()).into_iter().partition(|pod| !pod.node_name.is_empty());
+            active_pods(self.today.as_ref().unwrap_or(cluster), &workload.reference())
+                .into_iter()
+                .partition(|pod| !pod.node_name.is_empty());
         // These controllers leave a waiting pod as it is, whatever becomes of their template.
         let keeps_waiting = matches!(workload.kind, Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController)
             || workload.spec.update_strategy.kind == "OnDelete";

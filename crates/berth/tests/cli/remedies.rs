@@ -6,7 +6,7 @@ use crate::support::{
     berth, berth_on, cases,
     objects::{
         HOSTNAME, app, budget, claim, list, local_class, local_volume, merged, mounting, node, nodes, object,
-        requesting, running, stored_pod, workload,
+        one_per_node, requesting, running, stored_pod, workload,
     },
 };
 
@@ -181,4 +181,13 @@ fn no_command_waits_for_the_end_of_what_a_stateful_set_makes_again() {
     let printed = berth(&["why", "-f", dump]).stdout;
     let deletions: Vec<_> = printed.lines().filter(|line| line.contains(" delete p")).collect();
     assert!(deletions.len() == 2 && deletions.iter().all(|line| line.ends_with("--wait=false")), "{printed}");
+}
+
+#[test]
+fn the_price_of_a_drains_remedy_counts_the_pods_of_today() {
+    let spec = json!({"strategy": {"type": "Recreate"}});
+    let web = app("Deployment", "web", spec, &one_per_node("web"), &["node-a", "node-b"]);
+    let cluster = list(&[nodes(&["node-a", "node-b"]), web].concat());
+    let said = berth_on(&cluster, &["plan", "drain", "node-a"]).stdout;
+    assert!(said.contains("a preference") && said.contains("2 running pods are replaced"), "{said}");
 }

@@ -1,12 +1,14 @@
 //! Remedies, pasted as printed into a shell that faces a real control plane.
 
+use std::{fs, path::Path};
+
 use berth_lab::{ControlPlane, drill::Drill, random::Estate, text};
 use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{
     play_estates, setting,
-    support::{berth_on, objects::list},
+    support::{berth, berth_on, objects::list},
 };
 
 /// Seeds on which it matters where the scheduler puts the pods that a remedy replaces.
@@ -92,7 +94,10 @@ fn random_troubled_drains_finish_after_their_first_remedy() {
     let seeds = (setting("BERTH_E2E_SEED", 1_u64) + 20_000..).take(28 * setting("BERTH_E2E_SCALE", 1));
     let fates = play_estates(seeds.chain(ROLLOUTS_OF_CHANCE).unique().map(Estate::new), |plane, mut drill, _| {
         let nodes = &drill.shuffled_nodes()[..1];
-        let run = berth_on(&list(&drill.dump().unwrap()), &["plan", "drain", &nodes[0], "-o", "json"]);
+        // Kept, so that a failure can be looked into.
+        let dump = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("drain-{}.json", nodes[0]));
+        fs::write(&dump, list(&drill.dump().unwrap())).unwrap();
+        let run = berth(&["plan", "drain", &nodes[0], "-o", "json", "-f", &dump.to_string_lossy()]);
         drill.patience *= 5;
         let drains = || drill.drain(nodes).is_ok_and(|verdict| verdict.finishes && !verdict.strands);
         (

@@ -143,7 +143,8 @@ fn for_stranding(state: &State, findings: &Findings, position: usize) -> Vec<Cur
     let Some((end, pod)) = findings.end.as_ref().zip(stranded.replacement.as_ref()) else {
         return disruption::for_waiting_replica(state, stranded).into_iter().collect();
     };
-    let courses = courses(end, &Owner::of(end.cluster(), pod), Occasion::Rehearsal).into_iter();
+    let owner = Owner::of(end.cluster(), pod).starting_from(state.cluster());
+    let courses = courses(end, &owner, Occasion::Rehearsal).into_iter();
     let mut cures = courses.map(|(course, _)| course.adopted).collect_vec();
     for proposal in cures.iter_mut().flatten() {
         proposal.steps.retain(|step| !matches!(step, Step::Change(Change::Delete(object)) if object.kind == Kind::Pod));
