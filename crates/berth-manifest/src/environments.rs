@@ -1,14 +1,18 @@
 //! Divides a folder that holds several versions of one application, such as `prod/` and `staging/`.
 //!
-//! Where two files define one object, the two entries of the folder at which their paths part are rivals. An
-//! environment is a selection of files with no rivals among them.
+//! Where two files define one object, the two entries of the folder at which their paths part are rivals. So are the
+//! words that tell them apart, which keeps `web-prod.yaml` with `budget-prod.yaml`. An environment is a selection of
+//! files with no rivals among them.
 
 use std::{
     collections::{HashMap, HashSet},
+    mem::discriminant,
     path::Path,
+    sync::Arc,
 };
 
-use berth_model::{Cluster, ClusterBuilder, Kind, ObjectRef};
+use berth_model::{Cluster, ClusterBuilder, Kind, Object, ObjectRef};
+use itertools::Itertools;
 
 use crate::sources::{Input, Sources};
 
@@ -20,19 +24,31 @@ pub struct Environment {
     pub sources: Sources,
 }
 
-/// For each file or folder, the objects for which it competes with one beside it.
-type Stakes<'a> = HashMap<&'a Path, HashSet<ObjectRef>>;
+/// What can be a rival.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Side<'a> {
+    Entry(&'a Path),
+    Words(String),
+}
+
+#[derive(Default)]
+struct Rivalries<'a> {
+    /// What each side competes for: an object, within a folder.
+    stakes: HashMap<Side<'a>, HashSet<(Option<&'a Path>, ObjectRef)>>,
+    /// The sides that a file or a folder is on.
+    sides: HashMap<&'a Path, HashSet<Side<'a>>>,
+}
 
 impl Sources {
     /// Environments that together hold every input, or none if all inputs go together. `builder` is the one into
     /// which the inputs were read, and `base` is what it held before.
     pub fn environments(&self, builder: &ClusterBuilder, base: &Cluster) -> Vec<Environment> {
-        let stakes = self.stakes();
-        let mut is_covered = vec![stakes.is_empty(); self.inputs.len()];
+        let rivalries = Rivalries::among(&self.inputs);
+        let mut is_covered = vec![rivalries.stakes.is_empty(); self.inputs.len()];
         let mut environments = Vec::new();
         while is_covered.contains(&false) {
             let (mut builder, mut sources) = (builder.rewound_to(base), Self::default());
-            for position in self.select(&stakes, &is_covered) {
+            for position in rivalries.select(&self.inputs, &is_covered) {
                 is_covered[position] = true;
                 let input = &self.inputs[position];
                 input.sightings.iter().for_each(|sighting| _ = builder.add(sighting.object.clone()));
@@ -42,46 +58,73 @@ impl Sources {
         }
         environments
     }
+}
 
-    fn stakes(&self) -> Stakes<'_> {
-        let mut files: HashMap<_, Vec<&Input>> = HashMap::new();
-        for input in self.inputs.iter().filter(|input| input.folder.is_some()) {
-            // The files of one application often repeat its Namespace, and dumps are not versions of each other.
-            let objects = input.sightings.iter().map(|sighting| &sighting.object);
-            for object in objects.filter(|object| object.kind() != Kind::Namespace && !object.metadata().is_stored()) {
-                files.entry((input.folder, object.reference())).or_default().push(input);
+impl<'a> Rivalries<'a> {
+    fn among(inputs: &'a [Arc<Input>]) -> Self {
+        let mut versions: HashMap<_, Vec<(&Path, &Object)>> = HashMap::new();
+        for input in inputs.iter().filter(|input| input.folder.is_some()) {
+            for object in input.sightings.iter().map(|sighting| &sighting.object) {
+                versions.entry((input.folder, object.reference())).or_default().push((&input.path, object));
             }
         }
-        let mut stakes = Stakes::new();
+        let mut rivalries = Self::default();
         // The files are in the order of their paths, so every parting lies between two neighbours.
-        for ((_, object), files) in files {
-            for (own, other) in files.windows(2).flat_map(|pair| [(pair[0], pair[1]), (pair[1], pair[0])]) {
-                let entry = own.path.ancestors().take_while(|entry| !other.path.starts_with(entry)).last();
-                entry.into_iter().for_each(|entry| _ = stakes.entry(entry).or_default().insert(object.clone()));
+        for ((_, object), versions) in versions.into_iter().filter(|(_, versions)| !is_merely_repeated(versions)) {
+            let is_manifest = |(_, version): &&(&Path, &Object)| !version.metadata().is_stored();
+            // What follows a dump is laid over it, but a dump must not hide a manifest.
+            let hidden = versions.iter().tuple_windows().filter(|(earlier, _)| is_manifest(earlier));
+            for ((a, _), (b, _)) in versions.iter().filter(is_manifest).tuple_windows().chain(hidden) {
+                rivalries.add(a, b, &object);
+                rivalries.add(b, a, &object);
             }
         }
-        stakes
+        rivalries
+    }
+
+    fn add(&mut self, own: &'a Path, other: &'a Path, object: &ObjectRef) {
+        let parting =
+            |own: &'a Path, other: &Path| own.ancestors().take_while(|entry| !other.starts_with(entry)).last();
+        let Some((entry, rival)) = parting(own, other).zip(parting(other, own)) else { return };
+        let [name, rival_name] = [entry, rival].map(|path| path.file_stem().unwrap_or_default().to_string_lossy());
+        let is_break = |c: char| !c.is_alphanumeric();
+        let words = name.split(is_break).filter(|word| !rival_name.split(is_break).contains(word)).join("-");
+        for side in [Side::Entry(entry), Side::Words(words)] {
+            self.stakes.entry(side.clone()).or_default().insert((entry.parent(), object.clone()));
+            self.sides.entry(entry).or_default().insert(side);
+        }
     }
 
     /// As many inputs as go together, in their order. Those that no environment holds yet choose first.
-    fn select(&self, stakes: &Stakes<'_>, is_covered: &[bool]) -> Vec<usize> {
-        let (mut chosen, mut won) = (HashSet::<&Path>::new(), HashSet::new());
-        let mut positions: Vec<_> = (0..self.inputs.len()).collect();
-        positions.sort_by_key(|position| is_covered[*position]);
+    fn select(&self, inputs: &[Arc<Input>], is_covered: &[bool]) -> Vec<usize> {
+        let (mut chosen, mut won) = (HashSet::<&Side<'_>>::new(), HashSet::new());
+        let mut positions = (0..inputs.len()).sorted_by_key(|position| is_covered[*position]).collect_vec();
         positions.retain(|position| {
-            let input = &self.inputs[*position];
-            let entries = input.path.ancestors().filter(|entry| input.folder.is_some() && !chosen.contains(entry));
-            let entries: Vec<_> = entries.filter_map(|entry| stakes.get_key_value(entry)).collect();
-            let claims =
-                entries.iter().flat_map(|(entry, objects)| objects.iter().map(|object| (entry.parent(), object)));
+            let input = &inputs[*position];
+            let entries = input.path.ancestors().filter(|_| input.folder.is_some());
+            let sides = entries.filter_map(|entry| self.sides.get(entry)).flatten();
+            let new = sides.filter(|side| !chosen.contains(side)).collect_vec();
+            let claims = new.iter().flat_map(|side| self.stakes[side].iter().map(|stake| (discriminant(*side), stake)));
             let goes = claims.clone().all(|claim| !won.contains(&claim));
             if goes {
                 won.extend(claims);
-                chosen.extend(entries.iter().map(|(entry, _)| **entry));
+                chosen.extend(new);
             }
             goes
         });
         positions.sort_unstable();
         positions
+    }
+}
+
+/// The files of one application often repeat what it stands on, such as its Namespace or a class.
+fn is_merely_repeated(versions: &[(&Path, &Object)]) -> bool {
+    let Some((_, first)) = versions.first() else { return true };
+    match first.kind() {
+        Kind::Namespace => true,
+        Kind::StorageClass | Kind::PriorityClass | Kind::RuntimeClass | Kind::LimitRange | Kind::ResourceQuota => {
+            versions.iter().all(|(_, version)| version == first)
+        }
+        _ => false,
     }
 }

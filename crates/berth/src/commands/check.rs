@@ -102,7 +102,7 @@ impl Check {
         ensure!(input.objects > 0 || !input.failures.is_empty(), "the input holds no Kubernetes objects");
         let scope = input.scope(&self.scope);
         let (mut views, mut ignored, mut in_baseline) = (Vec::new(), 0, 0);
-        let (mut told, mut untold) = (Repeats::by_message(), Repeats::by_message());
+        let (mut told, mut untold) = (Repeats::default(), Repeats::default());
         for view in input.views() {
             let found = berth_rules::check(&State::new(view.cluster), question(&rules, &scope, config));
             ignored += untold.sift(found.ignored, view.sources).len();

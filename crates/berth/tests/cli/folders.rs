@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::support::{
     Run, command,
-    objects::{budget, merged, workload},
+    objects::{budget, claim, local_class, local_volume, merged, object, workload},
     repository, run,
 };
 
@@ -60,16 +60,58 @@ fn each_environment_is_judged_by_its_own_files() {
 }
 
 #[test]
-fn a_shared_file_meets_every_environment_and_is_fixed_once() {
-    for (counts, findings) in [([3, 3, 3], 0), ([3, 3, 1], 1), ([1, 3, 3], 1), ([1, 1, 1], 1)] {
-        let apps = ["envs/dev/app.json", "envs/prod/eu/app.json", "envs/prod/us/app.json"]
-            .into_iter()
-            .zip(counts.map(replicas));
+fn a_shared_file_meets_every_environment_and_is_fixed_only_for_all() {
+    for (counts, found, fixed) in [([3, 3, 3], 0, 0), ([3, 3, 1], 1, 0), ([1, 3, 3], 1, 0), ([1, 1, 1], 1, 1)] {
+        let apps = ["envs/dev/app.json", "envs/prod/eu/app.json", "envs/prod/us/app.json"];
+        let apps = apps.into_iter().zip(counts.map(replicas));
         let folder = folder(&apps.chain([("shared/budget.json", keeping(1))]).collect::<Vec<_>>());
-        assert_eq!(blocking(&folder).len(), findings, "{counts:?}");
-        let fixed = berth_in(&folder, &["fix", "--unsafe", "--rule=budget-blocks-eviction"]);
-        assert_eq!((fixed.status, fixed.stdout.lines().count(), blocking(&folder).len()), (0, findings, 0));
+        assert_eq!(blocking(&folder).len(), found, "{counts:?}");
+        let run = berth_in(&folder, &["fix", "--unsafe", "--rule=budget-blocks-eviction"]);
+        let outcome = (run.status, run.stdout.lines().count(), blocking(&folder).len());
+        assert_eq!(outcome, (i32::from(found > fixed), fixed, found - fixed), "{}", run.stderr);
     }
+}
+
+#[test]
+fn a_shared_claim_is_not_edited_for_each_environment() {
+    let modes = json!({"accessModes": ["ReadWriteMany", "ReadWriteOnce"], "storageClassName": "local"});
+    let (volume, wanted) = (local_volume("disk", "a", modes.clone()).to_string(), claim("data", modes).to_string());
+    let folder =
+        folder(&[("prod/pv.json", volume.clone()), ("shared.json", wanted.clone()), ("staging/pv.json", volume)]);
+    assert_eq!(berth_in(&folder, &["fix", "--unsafe", "--rule=local-volume-shared-access"]).status, 1);
+    assert_eq!(fs::read_to_string(folder.path().join("shared.json")).unwrap(), wanted);
+}
+
+#[test]
+fn versions_go_together_by_the_word_that_sets_them_off() {
+    for pattern in ["KIND-NAME.json", "KIND/NAME/all.json"] {
+        let versions = [
+            ("web", "dev", replicas(3)),
+            ("web", "prod", replicas(1)),
+            ("web", "staging", replicas(1)),
+            ("budget", "dev", keeping(2)),
+            ("budget", "staging", keeping(1)),
+        ];
+        let files =
+            versions.map(|(kind, name, content)| (pattern.replace("KIND", kind).replace("NAME", name), content));
+        let folder = folder(&files.each_ref().map(|(path, content)| (path.as_str(), content.clone())));
+        assert_eq!(blocking(&folder), [format!("./{}", files[4].0)]);
+    }
+}
+
+#[test]
+fn a_dump_hides_no_manifest() {
+    let stored = merged(budget("web", json!({"minAvailable": 0})), json!({"metadata": {"uid": "1"}}));
+    let files = [("app.json", format!("{}{}", replicas(1), keeping(1))), ("backup/dump.json", stored.to_string())];
+    assert_eq!(blocking(&folder(&files)), ["./app.json"]);
+}
+
+#[test]
+fn a_broken_file_holds_unsafe_fixes_back() {
+    let folder =
+        folder(&[("prod/app.json", "{\"".into()), ("prod/budget.json", keeping(2)), ("staging/app.json", replicas(1))]);
+    assert_eq!(berth_in(&folder, &["fix", "--unsafe"]).status, 2);
+    assert_eq!(fs::read_to_string(folder.path().join("prod/budget.json")).unwrap(), keeping(2));
 }
 
 #[test]
@@ -88,11 +130,11 @@ fn nothing_passes_from_one_environment_to_another() {
 }
 
 #[test]
-fn a_repeated_namespace_divides_nothing() {
-    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default"}});
-    let files =
-        [("app.json", format!("{namespace}{}", replicas(1))), ("budget.json", format!("{namespace}{}", keeping(1)))];
-    assert_eq!(blocking(&folder(&files)), ["./budget.json"]);
+fn a_repeated_namespace_or_class_divides_nothing() {
+    for base in [object("v1", "Namespace", "default", json!({})), local_class()] {
+        let files = [("app.json", format!("{base}{}", replicas(1))), ("budget.json", format!("{base}{}", keeping(1)))];
+        assert_eq!(blocking(&folder(&files)), ["./budget.json"]);
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `berth fix`.
 
+mod agreement;
 mod cluster;
 mod files;
 mod undo;
@@ -81,25 +82,34 @@ impl Fix {
         let (config, rules) = (globals.config.load()?, self.rules.chosen());
         let input = self.input.read_for_review(&globals.cluster)?;
         let scope = input.scope(&self.scope);
-        let (mut repairs, mut remaining) = (Vec::new(), Vec::new());
-        let (mut fixed, mut told) = (Repeats::by_rule(), Repeats::by_message());
+        // A broken file may hold what makes an unsafe fix needless.
+        let with_unsafe = self.with_unsafe && input.failures.is_empty();
+        if with_unsafe != self.with_unsafe {
+            output::warning("no unsafe fix is made while a file cannot be read");
+        }
+        let (mut proposed, mut remaining, mut told) = (Vec::new(), Vec::new(), Repeats::default());
         for view in input.views() {
             // With --live, the cluster's own faults are not the files' to answer for.
             let is_own =
                 |finding: &Finding| !self.input.has_files() || view.sources.path_of(&finding.at.object).is_some();
-            let (fixable, left) =
-                berth_rules::repairs(view.cluster, question(&rules, &scope, config), self.with_unsafe);
-            let (fixable, left) = (fixed.sift(fixable, view.sources), told.sift(left, view.sources));
-            repairs.extend(fixable.into_iter().filter(is_own).map(|finding| (finding, view.sources)));
-            remaining.extend(left.into_iter().filter(is_own));
+            let (fixable, left) = berth_rules::repairs(view.cluster, question(&rules, &scope, config), with_unsafe);
+            proposed.push((fixable.into_iter().filter(is_own).collect(), view.sources));
+            remaining.extend(told.sift(left, view.sources).into_iter().filter(is_own));
         }
-        let leftovers = if self.input.has_files() {
+        let (repairs, disputed) = agreement::settle(&proposed);
+        let mut leftovers = if self.input.has_files() {
             files::run(&repairs, self.diff)?
         } else {
             crate::runtime()?.block_on(cluster::run(self, &repairs, &input.cluster, &globals.cluster))?
         };
+        let made = repairs.len() - leftovers.findings.len();
+        let disputed: Vec<_> =
+            disputed.into_iter().flat_map(|(finding, sources)| told.sift(vec![finding], sources)).collect();
+        for finding in &disputed {
+            leftovers.decline(finding, "it would change a file that environments with different needs share");
+        }
 
-        let (made, left) = (repairs.len() - leftovers.findings.len(), remaining.len() + leftovers.findings.len());
+        let left = remaining.len() + leftovers.findings.len();
         let rest = match remaining.iter().filter(|finding| finding.fix.is_some()).count() {
             _ if left == 0 => String::new(),
             0 => format!("; {left} {}, which `berth check` shows", agree(left, "remains", "remain")),
