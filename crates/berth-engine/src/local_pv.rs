@@ -50,6 +50,12 @@ pub struct Unanswerable(String);
 pub fn answer(state: &State, question: &Question) -> Result<Answer, Unanswerable> {
     let cluster = state.cluster();
     let claim = question.claim.as_ref().map(|(namespace, name)| find_claim(state, namespace, name)).transpose()?;
+    if let Some(claim) = claim.filter(|claim| claim.named_class().is_some_and(Name::is_empty)) {
+        let name = claim.name();
+        return Err(Unanswerable(format!(
+            "claim {name} asks for a volume without a class; recreate it with a storageClassName"
+        )));
+    }
     let own_class = claim.map(PersistentVolumeClaim::class_name).filter(|class| !class.is_empty());
     let class = question
         .class
@@ -95,6 +101,12 @@ pub fn answer(state: &State, question: &Question) -> Result<Answer, Unanswerable
             agree(served.len(), "has", "have")
         ));
     }
+    if let Some(claim) = claim.filter(|claim| nodes.is_empty() && !has_spare(state, claim, &served)) {
+        let (name, path) = (claim.name(), &question.path);
+        return Err(Unanswerable(format!(
+            "{path} is a volume already that cannot serve claim {name}; choose another --path"
+        )));
+    }
     let new_class = existing.is_none().then(|| {
         json!({
             "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": class},
@@ -102,7 +114,8 @@ pub fn answer(state: &State, question: &Question) -> Result<Answer, Unanswerable
         })
     });
     let hostnames = nodes.iter().filter_map(|node| node.labels().get(label::HOSTNAME)).unique();
-    let volumes = hostnames.map(|hostname| volume(&class, size, &question.path, hostname, claim));
+    let labels = claim.map(wanted_labels).transpose()?.unwrap_or_default();
+    let volumes = hostnames.map(|hostname| volume(&class, size, &question.path, hostname, claim, &labels));
     Ok(Answer {
         objects: new_class.into_iter().chain(volumes).collect(),
         nodes: nodes.iter().map(|node| node.name().clone()).collect(),
@@ -164,9 +177,9 @@ fn eligible<'a>(
         cause = Some(why::cause(&served, &pod));
     } else {
         pass_over("cordoned", &|node| node.node.spec.unschedulable);
-        let is_set_aside =
-            |node: &NodeInfo| node.node.spec.taints.iter().any(|taint| taint.is_hard() && taint.is_lasting());
-        pass_over("tainted; -l can choose such nodes", &|node| question.selector.is_empty() && is_set_aside(node));
+        pass_over("tainted; -l can choose such nodes", &|node| {
+            question.selector.is_empty() && node.node.is_set_aside()
+        });
     }
     if nodes.is_empty() {
         return Err(Unanswerable(format!("no node is eligible: {}", remarks.iter().cloned().chain(cause).join("; "))));
@@ -211,11 +224,35 @@ fn served_nodes(
     nodes
 }
 
-fn volume(class: &Name, size: Quantity, path: &str, hostname: &Name, claim: Option<&PersistentVolumeClaim>) -> Value {
-    let labels: Labels = claim
-        .and_then(|claim| claim.spec.selector.as_ref())
-        .map(|selector| selector.match_labels.clone())
-        .unwrap_or_default();
+/// Whether a volume on one of the nodes could serve the claim.
+fn has_spare(state: &State, claim: &PersistentVolumeClaim, nodes: &[&NodeInfo]) -> bool {
+    let suitable = state
+        .cluster()
+        .all::<PersistentVolume>()
+        .filter(|volume| admission::Mismatch::between(claim, volume).next().is_none());
+    let mut reaches = suitable.map(|volume| state.index().reaching(volume.spec.node_affinity.required.as_ref()));
+    reaches.any(|reach| nodes.iter().any(|node| reach.contains(node.id)))
+}
+
+/// Labels that the claim's selector matches.
+fn wanted_labels(claim: &PersistentVolumeClaim) -> Result<Labels, Unanswerable> {
+    let Some(selector) = &claim.spec.selector else { return Ok(Labels::default()) };
+    let needed = selector.requirements().filter(|wanted| !wanted.accepts(None));
+    let labels = needed.map(|wanted| (wanted.key, wanted.values.first().cloned().unwrap_or_default())).collect();
+    let unmet = || {
+        Unanswerable(format!("berth finds no labels that the selector {selector} of claim {} matches", claim.name()))
+    };
+    Some(labels).filter(|labels| selector.matches(labels)).ok_or_else(unmet)
+}
+
+fn volume(
+    class: &Name,
+    size: Quantity,
+    path: &str,
+    hostname: &Name,
+    claim: Option<&PersistentVolumeClaim>,
+    labels: &Labels,
+) -> Value {
     let term = json!({"matchExpressions": [{"key": label::HOSTNAME, "operator": "In", "values": [hostname]}]});
     let mut metadata = json!({"name": volume_name(class, hostname, path)});
     if !labels.is_empty() {

@@ -1,8 +1,8 @@
 //! Which objects an answer is about. The model always holds the whole cluster.
 
 use berth_model::{
-    Name,
-    api::{LabelSelector, ObjectMeta},
+    Cluster, Labels, Name,
+    api::{LabelSelector, ObjectMeta, Pod, Workload},
 };
 
 /// What `-n`, `-A` and `-l` select.
@@ -18,6 +18,25 @@ impl Scope {
     /// Whether an object is to be reported.
     pub fn includes(&self, metadata: &ObjectMeta) -> bool {
         self.includes_namespace(&metadata.namespace) && self.selector.matches(&metadata.labels)
+    }
+
+    /// The same for a workload, which has the labels of its pods beside its own.
+    pub fn includes_workload(&self, workload: &Workload) -> bool {
+        self.includes_beside(&workload.metadata, &workload.template().metadata.labels)
+    }
+
+    /// The same for a pod, which has the labels of its workload beside its own.
+    pub fn includes_pod(&self, cluster: &Cluster, pod: &Pod) -> bool {
+        match cluster.top_owner(pod).and_then(|top| cluster.workload(&top)) {
+            Some(workload) => self.includes_beside(&pod.metadata, &workload.metadata.labels),
+            None => self.includes(&pod.metadata),
+        }
+    }
+
+    fn includes_beside(&self, metadata: &ObjectMeta, further: &Labels) -> bool {
+        let mut labels = metadata.labels.clone();
+        labels.fill_from(further);
+        self.includes_namespace(&metadata.namespace) && self.selector.matches(&labels)
     }
 
     /// Whether objects in a namespace can be reported. Those outside any always can.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     Cluster, Kind, Name, Object, admission,
-    api::{ObjectMeta, VolumePhase, annotation},
+    api::{ObjectMeta, StorageClass, VolumePhase, annotation},
     digest::FieldHistory,
     pool::Pool,
 };
@@ -135,12 +135,25 @@ fn inherit(later: &mut Object, earlier: &Object) {
             inherit_metadata(&mut later.metadata, &earlier.metadata);
         }
         (Object::PersistentVolume(later), Object::PersistentVolume(earlier))
-            if is_manifest && earlier.status.phase != VolumePhase::Available =>
+            if is_manifest && ![VolumePhase::Pending, VolumePhase::Available].contains(&earlier.status.phase) =>
         {
             let later = Arc::make_mut(later);
             later.spec.claim_ref.clone_from(&earlier.spec.claim_ref);
             later.status = earlier.status.clone();
             inherit_metadata(&mut later.metadata, &earlier.metadata);
+        }
+        // A class that is as it was does nothing for a claim that it has not done by now.
+        (Object::StorageClass(later), Object::StorageClass(earlier))
+            if is_manifest
+                && (earlier.is_default() || !later.is_default())
+                && **earlier == (StorageClass { metadata: earlier.metadata.clone(), ..StorageClass::clone(later) }) =>
+        {
+            inherit_metadata(&mut Arc::make_mut(later).metadata, &earlier.metadata);
+        }
+        (Object::Namespace(later), Object::Namespace(earlier)) if is_manifest => {
+            let later = &mut Arc::make_mut(later).metadata;
+            later.labels.fill_from(&earlier.metadata.labels);
+            inherit_metadata(later, &earlier.metadata);
         }
         _ => {}
     }

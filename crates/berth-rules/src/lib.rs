@@ -16,6 +16,7 @@ use std::collections::HashMap;
 
 pub use baseline::Baseline;
 use berth_engine::{route::Routing, schedule::State, scope::Scope};
+use berth_model::Object;
 use context::Context;
 pub use finding::{Finding, Fix, Label, Severity};
 pub use ignore::{Ignore, Settings};
@@ -54,7 +55,10 @@ pub fn check(state: &State, question: Question<'_>) -> Report {
         let place = &finding.at.object;
         state.cluster().object(place.kind, &place.namespace, &place.name)
     };
-    findings.retain(|finding| object_of(finding).is_some_and(|object| question.scope.includes(object.metadata())));
+    findings.retain(|finding| match object_of(finding) {
+        Some(Object::Workload(workload)) => question.scope.includes_workload(workload),
+        other => other.is_some_and(|object| question.scope.includes(object.metadata())),
+    });
     let is_ignored =
         |finding: &mut Finding| object_of(finding).is_some_and(|object| question.settings.ignores(finding, object));
     let ignored = findings.extract_if(.., is_ignored).collect();

@@ -124,7 +124,7 @@ pub struct Outage {
     pub object: ObjectRef,
     /// How many replicas are ready today.
     pub replicas: usize,
-    /// For how long in all, or `None` if it does not recover.
+    /// For how long in all, or null if it does not recover.
     pub seconds: Option<u64>,
 }
 

@@ -32,7 +32,9 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
     let mut report = Report::default();
     let mut pods = Vec::new();
     if names.is_empty() {
-        pods.extend(cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && scope.includes(&pod.metadata)).cloned());
+        pods.extend(
+            cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && scope.includes_pod(cluster, pod)).cloned(),
+        );
         report.caveats = unasked(cluster, scope);
     }
     // Workloads that are named together compete for the same room.
@@ -89,7 +91,7 @@ fn unasked(cluster: &Cluster, scope: &Scope) -> Vec<String> {
     let waiting =
         cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && !scope.includes_namespace(pod.namespace())).count();
     let from_manifests =
-        cluster.workloads().filter(|workload| scope.includes(&workload.metadata) && workload.is_from_manifest());
+        cluster.workloads().filter(|workload| scope.includes_workload(workload) && workload.is_from_manifest());
     let names = list(from_manifests.map(|workload| format!("{}/{}", workload.kind.short_name(), workload.name())));
     let pods = match cluster.coverage(Kind::Pod) {
         Coverage::Present => None,

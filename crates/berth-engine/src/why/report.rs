@@ -47,7 +47,7 @@ pub struct WorkloadAnswer {
     /// How many have or would get a node.
     pub fit: usize,
     /// How many of those have one already.
-    pub running: usize,
+    pub assigned: usize,
     /// The answer in one sentence, after the workload's name.
     pub summary: String,
     /// Whether the answer rests on something that berth could not see.

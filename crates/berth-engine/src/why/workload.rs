@@ -38,7 +38,7 @@ pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) ->
         object: workload.reference(),
         replicas: rollout.desired,
         fit: rollout.fitting(),
-        running: rollout.running,
+        assigned: rollout.running,
         summary: summary(workload, &rollout),
         incomplete: caveats.incomplete || report.pods[first..].iter().any(|pod| pod.diagnosis.incomplete),
         caveats: caveats.messages,

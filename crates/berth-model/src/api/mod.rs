@@ -32,6 +32,7 @@ macro_rules! api_enums {
 mod affinity;
 mod container;
 mod csi;
+mod likeness;
 mod meta;
 mod node;
 mod pod;

@@ -37,6 +37,11 @@ api_structs! {
 }
 
 impl Node {
+    /// Whether a taint keeps it for particular pods, and not just for a while.
+    pub fn is_set_aside(&self) -> bool {
+        self.spec.taints.iter().any(|taint| taint.is_hard() && taint.is_lasting())
+    }
+
     pub fn name(&self) -> &Name {
         &self.metadata.name
     }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{
-    Affinity, Container, ContainerPort, Operator, Requirement, Resources, SpreadConstraint, Taint, Toleration, Volume,
-    label, resource,
+    Affinity, Container, ContainerPort, Operator, Resources, SpreadConstraint, Taint, Toleration, Volume, label,
+    resource,
 };
 use crate::{Field, Labels, Name, Quantity, ResourceList};
 
@@ -124,54 +124,6 @@ impl PodSpec {
         }
         let running = sidecars + self.containers.iter().map(lasting).sum();
         if peak.0 > running { peak } else { (running, None) }
-    }
-
-    /// Whether a pod with `admitted` could have been made from this spec: admission and webhooks add, and seldom
-    /// change. Only what bears on placement is compared.
-    pub fn could_become(&self, admitted: &Self) -> bool {
-        let within =
-            |own: &ResourceList, other: &ResourceList| own.iter().all(|(name, amount)| other.get(name) == Some(amount));
-        let has_container = |own: &Container| {
-            admitted.all_containers().any(|other| {
-                other.name == own.name
-                    && within(&own.resources.requests, &other.resources.requests)
-                    && within(&own.resources.limits, &other.resources.limits)
-            })
-        };
-        let rules = |spec: &Self| {
-            let Affinity { node_affinity, pod_affinity, pod_anti_affinity } = &spec.affinity;
-            let spreads = spec.topology_spread_constraints.len();
-            [
-                usize::from(node_affinity.required.is_some()),
-                pod_affinity.required.len(),
-                pod_anti_affinity.required.len(),
-                spreads,
-            ]
-        };
-        self.all_containers().all(has_container)
-            && within(&self.resources.requests, &admitted.resources.requests)
-            && self.node_selector.iter().all(|(key, value)| admitted.node_selector.get(key) == Some(value))
-            && self.tolerations.iter().all(|own| admitted.tolerations.iter().any(|other| other.key == own.key))
-            && self.host_ports().all(|own| admitted.host_ports().any(|other| other.clashes_with(own)))
-            && self
-                .volumes
-                .iter()
-                .filter(|own| own.persistent_volume_claim.is_some())
-                .all(|own| admitted.volumes.contains(own))
-            && rules(self).into_iter().zip(rules(admitted)).all(|(own, other)| own <= other)
-            && self
-                .required_labels()
-                .all(|own| admitted.required_labels().any(|other| other == own) || admitted.is_pinned())
-    }
-
-    fn required_labels(&self) -> impl Iterator<Item = &Requirement> {
-        let terms = self.affinity.node_affinity.required.iter().flat_map(|required| &required.node_selector_terms);
-        terms.flat_map(|term| &term.match_expressions)
-    }
-
-    /// Whether the node affinity is only a DaemonSet's pin, which replaces the template's terms.
-    fn is_pinned(&self) -> bool {
-        self.affinity.node_affinity.required.is_some() && self.required_labels().next().is_none()
     }
 
     /// Spells the defaults one way, so that a manifest equals its stored copy.

@@ -23,6 +23,8 @@ pub struct Drift {
     pub effect: String,
     /// The template's port, or its container, within the pod spec.
     pub field: Field,
+    /// The same for a baseline, in a form that no rewording changes.
+    pub subject: String,
     pub is_about_host_port: bool,
     pub generations: Vec<Generation>,
 }
@@ -65,6 +67,7 @@ pub fn drift(spec: &PodSpec, entries: &Entries) -> Vec<Drift> {
                 let Some(effect) = describe(before.as_ref(), after.as_ref(), &container.name) else { continue };
                 let new = || Drift {
                     effect: effect.clone(),
+                    subject: format!("{}: {} > {}", container.name, token(before.as_ref()), token(after.as_ref())),
                     field: position.map_or(field.at("name"), |position| field.at("ports").item(position)),
                     is_about_host_port: before.iter().chain(&after).any(|port| port.host_port > 0),
                     generations: vec![],
@@ -97,6 +100,12 @@ fn pairs<'a>(ports: &'a [ContainerPort], entries: &[Entry], generation: Generati
     pairs
         .extend(saved.into_iter().filter(|_| generation == Generation::Replacing).map(|port| (None, None, Some(port))));
     pairs
+}
+
+fn token(port: Option<&ContainerPort>) -> String {
+    let Some(port) = port else { return "none".into() };
+    let address = if port.is_on_all_addresses() { "" } else { &port.host_ip };
+    format!("{address}:{}:{}/{}", port.host_port, port.container_port, port.protocol)
 }
 
 fn describe(before: Option<&ContainerPort>, after: Option<&ContainerPort>, container: &str) -> Option<String> {

@@ -95,7 +95,7 @@ fn finding(author: &Author, workload: &Workload, copy: &Copy<'_>) -> Option<Find
     let disagreeing =
         drifts.iter().unique_by(|drift| &drift.field).map(|drift| author.label(&drift.field, "the template disagrees"));
     let finding =
-        author.finding(severity, at, message).related(disagreeing).subjects(drifts.iter().map(|drift| &drift.effect));
+        author.finding(severity, at, message).related(disagreeing).subjects(drifts.iter().map(|drift| &drift.subject));
     Some(
         finding
             .consequence(consequence)

@@ -6,7 +6,7 @@ use berth_engine::{
     schedule::State,
     words::list,
 };
-use berth_model::{Name, Quantity, api::LabelSelector};
+use berth_model::{Kind, Name, Quantity, api::LabelSelector};
 use clap::Args;
 
 use crate::{
@@ -88,6 +88,7 @@ impl LocalPv {
             ));
             output::note("the scheduler chooses a node once; when its claim is bound, a pod stays on that node");
         }
-        Ok(Outcome::of(false, input.cluster.unreadable_kinds().contains(&berth_model::Kind::PersistentVolume)))
+        let is_needed = |kind: &Kind| matches!(kind, Kind::PersistentVolume | Kind::StorageClass);
+        Ok(Outcome::of(false, input.cluster.unreadable_kinds().iter().any(is_needed)))
     }
 }

@@ -26,7 +26,7 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     page.caveats(report.incomplete, &report.caveats);
     pool(page, &report.pool, report.incomplete);
 
-    let reason = |entry: &Entry| entry.reason.clone().unwrap_or_default();
+    let reason = |entry: &Entry| entry.message.clone().unwrap_or_default();
     let stranded = of(Outcome::Stranded).map(|entry| {
         format!("{}, {} of {}: {}", entry.object, entry.stranded_pods, count(entry.pods, "pod"), reason(entry))
     });

@@ -49,9 +49,10 @@ fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
             format!("The upgrade of {name} would succeed in about {}{reservations}.", duration(found.seconds))
         }
         _ if force => format!(
-            "The forced upgrade of {name} would take about {} and kill {}.",
+            "The forced upgrade of {name} would take about {} and kill {}{}.",
             duration(found.seconds),
-            list(&group.findings.blocking_pods)
+            list(&found.blocking_pods),
+            findings::reservations(found, &report.assumed_absent, group.incomplete)
         ),
         Platform::Eks => format!("The upgrade of {name} {would} fail with PodEvictionFailure: {blockers}."),
         Platform::Gke => format!("The upgrade of {name} {would} stall for an hour and then use force: {blockers}."),

@@ -121,3 +121,22 @@ fn control_characters_reach_no_terminal_and_forge_no_command() {
         assert!(!printed.lines().any(|line| line.starts_with("::error::forged")));
     }
 }
+
+#[test]
+fn a_selector_sees_a_workload_and_its_pods_together_in_every_command() {
+    let web =
+        merged(workload("Deployment", "web", json!({}), json!({})), json!({"metadata": {"labels": {"team": "a"}}}));
+    let soft = node("node-a", json!({"spec": {"taints": [{"key": "spot", "effect": "PreferNoSchedule"}]}}));
+    for (selector, count) in [("app=web", 1), ("team=a", 1), ("app=web,team=a", 1), ("app!=web", 0), ("team!=a", 0)] {
+        let answer = |command: &[&str]| {
+            berth_on(&list(&[web.clone(), soft.clone()]), &[command, &["-l", selector, "-o", "json"]].concat()).json()
+        };
+        let (found, route) = (answer(&["check", "--rule=resources-missing"]), answer(&["plan", "route"]));
+        assert_eq!(
+            [&found["findings"], &route["routed"]].map(|list| list.as_array().unwrap().len()),
+            [count; 2],
+            "{selector}"
+        );
+        assert_eq!(route["pool"]["nodesNeeded"], 1, "a soft taint keeps no node from being the pool's model");
+    }
+}

@@ -52,6 +52,22 @@ fn a_claim_gives_class_size_modes_and_nodes() {
 }
 
 #[test]
+fn a_claim_is_served_or_the_cause_is_named() {
+    let (flags, tier) = ("--claim data --path /data", json!({"key": "tier", "operator": "In", "values": ["fast"]}));
+    let choosy = claim("data", json!({"storageClassName": "local", "selector": {"matchExpressions": [tier]}}));
+    let objects = [cluster(), vec![choosy, workload("Deployment", "db", json!({}), mounting("data"))]].concat();
+    let served = [printed(&objects, flags), objects.clone()].concat();
+    assert_eq!([berth_on(&list(&served), &["why", "deploy/db"]).status, local_pv(&served, flags).status], [0, 0]);
+
+    let too_small = [printed(&cluster(), "--class local --path /data --size 1Gi"), objects].concat();
+    let classless = [cluster(), vec![claim("data", json!({"storageClassName": ""}))]].concat();
+    for (objects, cause) in [(too_small, "choose another --path"), (classless, "recreate it with a storageClassName")] {
+        let run = local_pv(&objects, flags);
+        assert!(run.status == 2 && run.stderr.contains(cause), "{}", run.stderr);
+    }
+}
+
+#[test]
 fn bad_arguments_are_named() {
     for (flags, cause) in [
         ("--class a --path /a --size 10GB", "expected a size"),

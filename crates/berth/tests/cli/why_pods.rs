@@ -234,6 +234,33 @@ fn an_overlay_keeps_what_the_cluster_holds() {
 }
 
 #[test]
+fn an_overlay_cures_nothing_by_what_it_leaves_out() {
+    let stored = |object: &Value| merged(object.clone(), json!({"metadata": {"uid": "1"}}));
+    let status = |objects: &[Value]| why(&[&nodes(&["node-a"]), objects].concat(), &["web"]).status;
+    let on_node = json!({"nodeName": "node-a"});
+
+    let class = object("storage.k8s.io/v1", "StorageClass", "slow", json!({"provisioner": "disk.invalid"}));
+    let (waiting, user) = (stored(&claim("data", json!({"storageClassName": "slow"}))), pod("web", mounting("data")));
+    assert_eq!(status(&[stored(&class), waiting, user.clone(), class]), 1);
+
+    let namespace = object("v1", "Namespace", "default", json!({}));
+    let labelled = stored(&merged(namespace.clone(), json!({"metadata": {"labels": {"team": "a"}}})));
+    let mut avoiding = one_per_node("db");
+    avoiding["affinity"]["podAntiAffinity"][REQUIRED][0]["namespaceSelector"] = json!({"matchLabels": {"team": "a"}});
+    let db = stored_pod("db", on_node.clone(), json!({}));
+    assert_eq!(status(&[labelled, db.clone(), pod("web", avoiding), namespace]), 1);
+
+    let running = stored_pod("web", merged(one_per_node("other"), on_node), json!({}));
+    let avoids = |app| status(&[db.clone(), running.clone(), pod("web", one_per_node(app))]);
+    assert_eq!([avoids("other"), avoids("db")], [0, 1]);
+
+    let volume = |spec| local_volume("disk", "node-a", spec);
+    let free = [local_class(), claim("data", json!({"storageClassName": "local"})), user, volume(json!({}))];
+    let reserved = volume(json!({"claimRef": {"namespace": "default", "name": "other"}}));
+    assert_eq!([status(&free), status(&[&free[..], &[reserved]].concat())], [0, 1]);
+}
+
+#[test]
 fn a_partial_dump_is_no_all_clear() {
     let recorded = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": "0/40 nodes are available: 40 Insufficient cpu."}]});
     assert_eq!(answer(&[stored_pod("web", json!({}), recorded)]).1, 2);

@@ -237,11 +237,11 @@ spec:
 # Only a folder further up is named so.
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: logs}
+metadata: {name: proxy}
 spec:
-  selector: {matchLabels: {app: logs}}
+  selector: {matchLabels: {app: proxy}}
   template:
-    metadata: {labels: {app: logs}}
+    metadata: {labels: {app: proxy}}
     spec:
       volumes:
       - name: files

@@ -37,7 +37,8 @@ pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
     let mut grower = Grower::new(state, &routing.pool);
     let mut state = state.clone();
     let units = units::all(&mut state);
-    let in_scope = |unit: &Unit| unit.pods.iter().any(|(_, pod)| scope.includes(&pod.metadata));
+    let cluster = state.cluster().clone();
+    let in_scope = |unit: &Unit| unit.pods.iter().any(|(_, pod)| scope.includes_pod(&cluster, pod));
     neighbours(&state, routing, &grower, units.iter().filter(|unit| in_scope(unit)), &mut report);
 
     let moved =
@@ -49,7 +50,7 @@ pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
         if !is_reported {
             continue;
         }
-        entry.reason = entry.reason.or_else(|| match (stranded.first()?, hopeless) {
+        entry.message = entry.message.or_else(|| match (stranded.first()?, hopeless) {
             (_, Some(pod)) if report.pool.nodes.is_empty() => Some(cause_in_new_pool(&grown, routing, &grower, pod)),
             _ if report.pool.nodes.is_empty() => Some("the pool has no nodes".into()),
             (first, _) => Some(cause_in_pool(&state, routing, hopeless.unwrap_or(first))),
@@ -72,7 +73,7 @@ pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
 fn move_unit(state: &mut State, routing: &Routing, unit: &Unit) -> Option<Moved> {
     let decisions = unit.pods.iter().map(|(_, pod)| routing.decide(pod)).collect_vec();
     let telling = decisions.iter().find(|decision| matches!(decision, Decision::Route(_)));
-    let (outcome, missing, reason) =
+    let (outcome, missing, message) =
         match telling.or_else(|| decisions.iter().find(|decision| **decision != Decision::Declared))? {
             Decision::Route(missing) => (Outcome::Routed, missing, None),
             Decision::Exempt(missing, exemption) => (Outcome::Exempt, missing, Some(exemption.describe().to_owned())),
@@ -98,7 +99,7 @@ fn move_unit(state: &mut State, routing: &Routing, unit: &Unit) -> Option<Moved>
         missing: missing.clone(),
         pods: unit.pods.len(),
         stranded_pods: stranded.len(),
-        reason,
+        message,
     };
     Some(Moved { entry, stranded })
 }

@@ -2,7 +2,7 @@
 
 use berth_model::{
     Name,
-    api::{Pod, Taint, resource},
+    api::{Pod, resource},
 };
 use itertools::Itertools;
 
@@ -45,7 +45,7 @@ impl<'a> Grower<'a> {
         let label = pool.requirement();
         let mut nodes = state.nodes().filter(|node| label.matches(node.labels())).collect_vec();
         if nodes.is_empty() {
-            let open = state.nodes().filter(|node| !node.node.spec.taints.iter().any(Taint::is_lasting));
+            let open = state.nodes().filter(|node| !node.node.is_set_aside());
             let by_size = open.into_group_map_by(|node| (node.allocatable.get(resource::CPU), node.group.clone()));
             nodes = by_size
                 .into_iter()

@@ -49,7 +49,7 @@ pub struct Entry {
     /// How many of them would be stranded.
     pub stranded_pods: usize,
     /// Why it would be stranded or left alone.
-    pub reason: Option<String>,
+    pub message: Option<String>,
 }
 
 /// What routing would do to a workload.

@@ -58,7 +58,7 @@ pub struct GroupReport {
     /// Whether some order goes better than the worst.
     pub depends_on_order: bool,
     /// The most nodes at a time that succeed, and that strand or interrupt nothing that one at a time does not.
-    /// `None` if even one at a time fails.
+    /// Null if even one at a time fails.
     pub max_unavailable: Option<usize>,
     /// The batches of the order that went best.
     pub batches: Vec<Vec<Name>>,

@@ -13,6 +13,16 @@ impl Located<'_> {
     }
 }
 
+const UNLISTED: &str = "the API server would not list them";
+
+impl Report<'_> {
+    /// Each file or kind that could not be read, and why.
+    fn unread(&self) -> impl Iterator<Item = (&str, &str)> {
+        let files = self.unreadable_files.iter().map(|broken| (broken.file.as_str(), broken.message.as_str()));
+        files.chain(self.unreadable_kinds.iter().map(|kind| (kind.plural(), UNLISTED)))
+    }
+}
+
 /// SARIF 2.1.0.
 pub fn sarif(report: &Report<'_>, rules: &[&Rule]) -> Value {
     let descriptions = rules.iter().map(|rule| {
@@ -33,9 +43,8 @@ pub fn sarif(report: &Report<'_>, rules: &[&Rule]) -> Value {
         })
     });
     let failures = report
-        .unreadable_files
-        .iter()
-        .map(|broken| json!({"level": "error", "message": {"text": format!("{}: {}", broken.file, broken.message)}}));
+        .unread()
+        .map(|(name, message)| json!({"level": "error", "message": {"text": format!("{name}: {message}")}}));
     json!({
         "version": "2.1.0",
         "runs": [{
@@ -79,10 +88,7 @@ pub fn junit(report: &Report<'_>, rules: &[&Rule], fail_on: Option<Severity>) ->
         )
     });
     let passed = rules.iter().filter(|rule| report.findings.iter().all(|finding| finding.rule != rule.id));
-    let unread = report.unreadable_files.iter().map(|broken| (broken.file.as_str(), broken.message.as_str()));
-    let unread = unread
-        .chain(report.unreadable_kinds.iter().map(|kind| (kind.plural(), "the API server would not list them")))
-        .collect_vec();
+    let unread = report.unread().collect_vec();
     let errors = unread
         .iter()
         .map(|(name, message)| case("input", name, format!("<error message=\"{}\"/>", escape_markup(message))));
@@ -118,5 +124,6 @@ pub fn github(report: &Report<'_>) -> String {
         .unreadable_files
         .iter()
         .map(|broken| command("error", Some(&broken.file), broken.line, "unreadable", &broken.message));
-    found.chain(broken).collect()
+    let unlisted = report.unreadable_kinds.iter().map(|kind| format!("{}: {UNLISTED}", kind.plural()));
+    found.chain(broken).chain(unlisted.map(|message| command("error", None, None, "unreadable", &message))).collect()
 }

@@ -17,42 +17,65 @@ pub use text::text;
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report<'a> {
+    /// How many objects were read, of any kind.
     pub objects: usize,
+    /// In the order of their files and lines.
     pub findings: Vec<Located<'a>>,
+    /// How many findings an annotation or the configuration hides.
     pub ignored: usize,
+    /// How many the baseline hides.
     pub in_baseline: usize,
+    /// Whether some file or kind could not be read.
     pub incomplete: bool,
+    /// The kinds that the API server would not list.
     pub unreadable_kinds: Vec<Kind>,
+    /// The files that could not be read, and were left out whole.
     pub unreadable_files: Vec<BrokenFile>,
+    /// Whether the input holds nodes. Without them, some rules can tell less.
     pub has_nodes: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct BrokenFile {
+    /// The file.
     file: String,
+    /// The line at fault, counted from 1.
     line: Option<usize>,
+    /// What is wrong with it.
     message: String,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Located<'a> {
+    /// The rule's id.
     rule: &'static str,
+    /// How grave it is.
     severity: Severity,
+    /// The object at fault, or its controller if the input lacks that.
     object: &'a str,
+    /// What is wrong.
     message: &'a str,
     #[serde(flatten)]
     at: Spot<'a>,
+    /// What comes of it.
     consequence: &'a str,
+    /// What to do.
     help: &'a str,
+    /// The other fields that have a part in it.
     related: Vec<Related<'a>>,
+    /// What `berth fix` would do, if anything.
     fix: Option<FixSummary<'a>>,
+    /// What it covers, in a form that stays. To a baseline, a further one makes the finding new.
     subjects: &'a [String],
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Spot<'a> {
+    /// The file, unless the object is from a cluster.
     file: Option<String>,
+    /// The line in it, counted from 1.
     line: Option<usize>,
+    /// The path of the field in its object.
     field: String,
     #[serde(skip)]
     label: &'a Label,
@@ -62,7 +85,9 @@ struct Spot<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct Related<'a> {
+    /// The object that has the field.
     object: String,
+    /// What part the field has.
     message: &'a str,
     #[serde(flatten)]
     at: Spot<'a>,
@@ -70,7 +95,9 @@ struct Related<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct FixSummary<'a> {
+    /// As an instruction.
     summary: &'a str,
+    /// Whether it is made without `--unsafe`.
     safe: bool,
 }
 

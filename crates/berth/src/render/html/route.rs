@@ -15,7 +15,7 @@ pub fn chart(state: &State, report: &Report) -> Chart {
     chart.mark((Mark::Caution, "has the pool's taint but not its label"), &pool.unlabelled);
     chart.mark((Mark::Target, "in the pool"), &pool.nodes);
     for entry in &report.workloads {
-        let (pods, reason) = (count(entry.pods, "pod"), entry.reason.as_deref().unwrap_or_default());
+        let (pods, reason) = (count(entry.pods, "pod"), entry.message.as_deref().unwrap_or_default());
         let (mark, summary, in_pool) = match entry.outcome {
             Outcome::Stranded => (
                 Mark::Bad,
