@@ -114,7 +114,7 @@ pub fn select_nodes(state: &State, names: &[String], selector: &LabelSelector) -
 /// Rehearses a drain, and looks for remedies if it goes badly.
 pub fn answer(state: &State, nodes: &[Name], method: &Method) -> Report {
     let mut report = rehearse(state, nodes, method);
-    let play = |state: &State| rehearse(state, nodes, method).findings;
+    let play = |state: &State| rehearse_from(Simulation::after_remedy(state), nodes, method).findings;
     report.findings.remedies = cures::for_rehearsal(state, &report.findings, &play, "it drains");
     let may_surge =
         !method.surge && report.findings.blockers.iter().any(|blocking| blocking.kind == BlockingKind::Refused);
@@ -129,7 +129,10 @@ pub fn answer(state: &State, nodes: &[Name], method: &Method) -> Report {
 
 /// Rehearses a drain: every node is cordoned, and then they are emptied in turn.
 pub fn rehearse(state: &State, nodes: &[Name], method: &Method) -> Report {
-    let mut start = Simulation::new(state);
+    rehearse_from(Simulation::new(state), nodes, method)
+}
+
+fn rehearse_from(mut start: Simulation, nodes: &[Name], method: &Method) -> Report {
     start.method = Arc::new(method.clone());
     start.cordon(nodes);
     start.retry_backlog();
@@ -158,8 +161,8 @@ pub fn rehearse(state: &State, nodes: &[Name], method: &Method) -> Report {
         findings,
         depends_on_order,
         timeline,
-        assumed_absent: assumptions::assumed_absent(state),
-        unreadable_kinds: state.cluster().unreadable_kinds(),
+        assumed_absent: assumptions::assumed_absent(&start.state),
+        unreadable_kinds: start.state.cluster().unreadable_kinds(),
         incomplete: caveats.incomplete,
         caveats: caveats.messages,
     }

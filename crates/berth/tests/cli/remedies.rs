@@ -191,3 +191,19 @@ fn the_price_of_a_drains_remedy_counts_the_pods_of_today() {
     let said = berth_on(&cluster, &["plan", "drain", "node-a"]).stdout;
     assert!(said.contains("a preference") && said.contains("2 running pods are replaced"), "{said}");
 }
+
+#[test]
+fn a_remedy_does_not_draw_a_waiting_pod_to_the_node_that_is_drained() {
+    let on = |name: &str| merged(requesting("3"), json!({"nodeSelector": {HOSTNAME: name}}));
+    let web = app("Deployment", "web", json!({"strategy": {"type": "Recreate"}}), &on("node-a"), &["node-a"]);
+    let offered = |others: Vec<Value>| {
+        let cluster = list(&[nodes(&["node-a", "node-b"]), web.clone(), others].concat());
+        let mut answer = berth_on(&cluster, &["plan", "drain", "node-a", "-o", "json"]).json();
+        serde_json::from_value::<Vec<Value>>(answer["remedies"].take()).unwrap()
+    };
+    let waiting = vec![workload("Deployment", "batch", json!({}), on("node-a"))];
+    let frees_web_alone = |summary: &&str| summary.contains("Deployment web") && !summary.contains("Deployment batch");
+    assert!(summaries(&offered(vec![])).iter().any(frees_web_alone));
+    let remedies = offered(waiting);
+    assert!(!summaries(&remedies).iter().any(frees_web_alone), "{:?}", summaries(&remedies));
+}

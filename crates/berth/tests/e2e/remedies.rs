@@ -11,8 +11,8 @@ use crate::{
     support::{berth, berth_on, objects::list},
 };
 
-/// Seeds on which it matters where the scheduler puts the pods that a remedy replaces.
-const ROLLOUTS_OF_CHANCE: [u64; 2] = [20_166, 20_205];
+/// Seeds on which it matters where the scheduler puts the pods that a remedy replaces, or makes room for.
+const ROLLOUTS_OF_CHANCE: [u64; 3] = [20_121, 20_166, 20_205];
 
 #[derive(Debug, PartialEq)]
 enum Fate {

@@ -94,7 +94,23 @@ pub struct Simulation {
 impl Simulation {
     /// Starts from `state`, in which the workloads that come from manifests have been rolled out.
     pub fn new(state: &State) -> Self {
-        let state = rolled_out(state);
+        Self::starting_at(rolled_out(state))
+    }
+
+    /// The same after a remedy. That takes a while, in which waiting pods take whatever room it makes, also on a node
+    /// that is to be emptied.
+    pub fn after_remedy(state: &State) -> Self {
+        let mut meantime = Self::new(state);
+        let before = meantime.serial;
+        meantime.retry_backlog();
+        if meantime.serial == before {
+            return meantime;
+        }
+        while meantime.step(Seconds::MAX) {}
+        Self::starting_at(meantime.state)
+    }
+
+    fn starting_at(state: State) -> Self {
         let pods = state.cluster().clone();
         let mut simulation = Self {
             ledger: Ledger::new(&state),

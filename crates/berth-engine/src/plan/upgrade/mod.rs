@@ -118,7 +118,7 @@ fn play_all(procedure: &Procedure<'_>, orders: &Orders<'_>) -> Vec<Run> {
 
 /// The worst outcome of the same procedure on another cluster, whose group may have more nodes.
 fn replay(procedure: &Procedure<'_>, state: &State, is_member: &dyn Fn(&NodeInfo) -> bool) -> Findings {
-    let mut start = Simulation::new(state);
+    let mut start = Simulation::after_remedy(state);
     start.retry_backlog();
     let is_new = |node: &NodeInfo| procedure.start.state.node_named(node.name()).is_none();
     let is_old = |node: &NodeInfo| procedure.nodes.iter().any(|old| old.name() == node.name());
