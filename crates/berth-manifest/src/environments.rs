@@ -16,12 +16,22 @@ use itertools::Itertools;
 
 use crate::sources::{Input, Sources};
 
-/// What a cluster would hold if one environment were applied to it.
+/// One selection of the inputs.
 pub struct Environment {
-    /// The objects.
-    pub cluster: Cluster,
-    /// Where they came from.
+    /// The inputs.
     pub sources: Sources,
+    /// What they are laid over.
+    base: ClusterBuilder,
+}
+
+impl Environment {
+    /// Built when it is asked for, since there may be many.
+    pub fn cluster(&self) -> Cluster {
+        let mut builder = self.base.rewound_to(&self.base.checkpoint());
+        let sightings = self.sources.inputs.iter().flat_map(|input| &input.sightings);
+        sightings.for_each(|sighting| _ = builder.add(sighting.object.clone()));
+        builder.finish()
+    }
 }
 
 /// What can be a rival.
@@ -47,14 +57,12 @@ impl Sources {
         let mut is_covered = vec![rivalries.stakes.is_empty(); self.inputs.len()];
         let mut environments = Vec::new();
         while is_covered.contains(&false) {
-            let (mut builder, mut sources) = (builder.rewound_to(base), Self::default());
+            let mut sources = Self::default();
             for position in rivalries.select(&self.inputs, &is_covered) {
                 is_covered[position] = true;
-                let input = &self.inputs[position];
-                input.sightings.iter().for_each(|sighting| _ = builder.add(sighting.object.clone()));
-                sources.add(input.clone());
+                sources.add(self.inputs[position].clone());
             }
-            environments.push(Environment { cluster: builder.finish(), sources });
+            environments.push(Environment { sources, base: builder.rewound_to(base) });
         }
         environments
     }

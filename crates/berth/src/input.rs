@@ -72,9 +72,8 @@ pub struct Input {
 }
 
 /// One environment of the input, or all of it.
-#[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub cluster: &'a Cluster,
+    pub cluster: Cluster,
     pub sources: &'a Sources,
 }
 
@@ -156,8 +155,9 @@ impl Input {
 
     /// Each environment, or if there is only one, the input itself.
     pub fn views(&self) -> impl Iterator<Item = View<'_>> {
-        let whole = self.environments.is_empty().then_some(View { cluster: &self.cluster, sources: &self.sources });
-        self.environments.iter().map(|own| View { cluster: &own.cluster, sources: &own.sources }).chain(whole)
+        let whole =
+            self.environments.is_empty().then(|| View { cluster: self.cluster.clone(), sources: &self.sources });
+        self.environments.iter().map(|own| View { cluster: own.cluster(), sources: &own.sources }).chain(whole)
     }
 
     pub fn scope(&self, flags: &ScopeFlags) -> Scope {

@@ -104,7 +104,7 @@ impl Check {
         let (mut views, mut ignored, mut in_baseline) = (Vec::new(), 0, 0);
         let (mut told, mut untold) = (Repeats::default(), Repeats::default());
         for view in input.views() {
-            let found = berth_rules::check(&State::new(view.cluster), question(&rules, &scope, config));
+            let found = berth_rules::check(&State::new(&view.cluster), question(&rules, &scope, config));
             ignored += untold.sift(found.ignored, view.sources).len();
             let mut findings = told.sift(found.findings, view.sources);
             in_baseline += baseline.as_ref().map_or(0, |baseline| baseline.hide_from(&mut findings));

@@ -92,7 +92,7 @@ impl Fix {
             // With --live, the cluster's own faults are not the files' to answer for.
             let is_own =
                 |finding: &Finding| !self.input.has_files() || view.sources.path_of(&finding.at.object).is_some();
-            let (fixable, left) = berth_rules::repairs(view.cluster, question(&rules, &scope, config), with_unsafe);
+            let (fixable, left) = berth_rules::repairs(&view.cluster, question(&rules, &scope, config), with_unsafe);
             proposed.push((fixable.into_iter().filter(is_own).collect(), view.sources));
             remaining.extend(told.sift(left, view.sources).into_iter().filter(is_own));
         }
