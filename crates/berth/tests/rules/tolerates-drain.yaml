@@ -95,7 +95,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: operated
-  ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: operator, controller: true}]
+  ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: operator, uid: operator, controller: true}]
 spec:
   selector: {matchLabels: {app: operated}}
   template:
