@@ -57,12 +57,12 @@ impl From<Secret> for StoredSecret {
 
 impl TrustStore {
     fn secrets(&self) -> Api<Secret> {
-        Api::namespaced(self.connection.client.clone(), &self.namespace)
+        Api::namespaced(self.connection.client(), &self.namespace)
     }
 
     fn configurations(&self, kind: &str) -> Api<DynamicObject> {
         let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind));
-        Api::all_with(self.connection.client.clone(), &resource)
+        Api::all_with(self.connection.client(), &resource)
     }
 
     /// The kinds of configuration to keep.

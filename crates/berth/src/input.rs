@@ -1,40 +1,19 @@
 //! The flags that say where the cluster comes from, and which part of it to report.
 
-use std::{collections::BTreeSet, path::PathBuf, time::Duration};
+use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use berth_engine::{
     scope::Scope,
     words::{count, list, list_all, near, suggestion},
 };
-use berth_kube::{Connection, Target, Unreadable};
+use berth_kube::{Connection, Unreadable};
 use berth_manifest::{Environment, LoadError, Loader, Skipped, Sources};
 use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};
 use clap::Args;
 use itertools::Itertools;
 
-use crate::output;
-
-/// kubectl's flags.
-#[derive(Args)]
-#[command(next_help_heading = "Cluster")]
-pub struct ClusterFlags {
-    /// The kubeconfig to use instead of $KUBECONFIG or ~/.kube/config
-    #[arg(long, global = true, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-    /// The kubeconfig's context to use
-    #[arg(long, global = true, value_name = "NAME")]
-    context: Option<String>,
-    /// The user to impersonate
-    #[arg(long = "as", global = true, value_name = "USER")]
-    impersonate: Option<String>,
-    /// A group to impersonate; may be repeated
-    #[arg(long = "as-group", global = true, value_name = "GROUP", requires = "impersonate")]
-    impersonate_groups: Vec<String>,
-    /// The namespace to report on, and that of manifests that name none; a drain or an upgrade concerns all
-    #[arg(short, long, global = true)]
-    namespace: Option<String>,
-}
+use crate::{cluster_flags::ClusterFlags, output};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -75,34 +54,6 @@ pub struct Input {
 pub struct View<'a> {
     pub cluster: Cluster,
     pub sources: &'a Sources,
-}
-
-impl ClusterFlags {
-    pub fn namespace(&self) -> Option<&str> {
-        self.namespace.as_deref().filter(|name| !name.is_empty())
-    }
-
-    /// A line that runs berth on the same cluster, as the same user.
-    pub fn command(&self, arguments: &[&str]) -> String {
-        let kubeconfig = self.kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display()));
-        let flags: Vec<_> = kubeconfig
-            .chain(self.context.iter().map(|name| format!("--context={name}")))
-            .chain(self.impersonate.iter().map(|user| format!("--as={user}")))
-            .chain(self.impersonate_groups.iter().map(|group| format!("--as-group={group}")))
-            .collect();
-        berth_engine::remedy::shell(
-            crate::program::words().iter().chain(arguments).copied().chain(flags.iter().map(String::as_str)),
-        )
-    }
-
-    pub fn target(&self) -> Target {
-        Target {
-            kubeconfig: self.kubeconfig.clone(),
-            context: self.context.clone(),
-            impersonate: self.impersonate.clone(),
-            impersonate_groups: self.impersonate_groups.clone(),
-        }
-    }
 }
 
 impl InputFlags {
@@ -233,12 +184,4 @@ fn warn_of_skipped(skipped: &[Skipped]) {
         let files = list(skipped.iter().map(|file| format!("{} ({})", file.path.display(), file.reason)));
         output::warning(&format!("skipped {}: {files}", count(skipped.len(), "file")));
     }
-}
-
-/// A duration as kubectl takes it: `90s`, `15m`, `1h30m`.
-pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let signed = if text == "0" { Some(jiff::SignedDuration::ZERO) } else { text.parse().ok() };
-    signed
-        .and_then(|signed| Duration::try_from(signed).ok())
-        .ok_or_else(|| "expected a duration such as 30s, 15m or 2h".into())
 }

@@ -1,7 +1,9 @@
 //! berth's command line: arguments in, rendered answers out. This crate has no Rust API to rely on.
 
+mod cluster_flags;
 mod commands;
 mod config;
+mod duration;
 mod input;
 mod output;
 mod program;
@@ -14,7 +16,7 @@ use std::{io, process::ExitCode};
 
 use clap::{Args, FromArgMatches, Parser};
 
-use crate::{commands::Command, config::ConfigFlag, input::ClusterFlags};
+use crate::{cluster_flags::ClusterFlags, commands::Command, config::ConfigFlag};
 
 /// Values are made on one thread and dropped on another, which the C library's allocator does slowly.
 #[global_allocator]

@@ -31,7 +31,7 @@ impl PodWatch {
         let others: Vec<_> = Kind::ALL.iter().copied().filter(|kind| *kind != Kind::Pod).collect();
         let mut cluster = connection.read_kinds(&others).await?;
         let resource = ApiResource::erase::<k8s_openapi::api::core::v1::Pod>(&());
-        let mut events = watcher(Api::all_with(connection.client.clone(), &resource), watcher::Config::default())
+        let mut events = watcher(Api::all_with(connection.client(), &resource), watcher::Config::default())
             .default_backoff()
             .boxed();
         while let Some(event) = events.next().await {

@@ -20,7 +20,8 @@ use tokio_util::sync::CancellationToken;
 use super::plan::DrainFlags;
 use crate::{
     Globals, Outcome,
-    input::{Input, parse_duration},
+    duration::parse_duration,
+    input::Input,
     output,
     render::progress::{Format, Reporter},
 };

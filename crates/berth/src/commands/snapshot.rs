@@ -5,7 +5,8 @@ use clap::Args;
 
 use crate::{
     Outcome,
-    input::{ClusterFlags, InputFlags},
+    cluster_flags::ClusterFlags,
+    input::InputFlags,
     output::{self, DataFormat},
 };
 

@@ -8,7 +8,8 @@ use clap::Args;
 
 use crate::{
     Outcome,
-    input::{ClusterFlags, InputFlags, ScopeFlags},
+    cluster_flags::ClusterFlags,
+    input::{InputFlags, ScopeFlags},
     output::{self, ReportFlags},
     render,
 };

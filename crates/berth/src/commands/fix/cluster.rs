@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::{Fix, Leftovers, Repair, fixes, undo};
-use crate::{input::ClusterFlags, output, render::diff};
+use crate::{cluster_flags::ClusterFlags, output, render::diff};
 
 /// Marks of the tools that would put their own version back, by label or annotation.
 const KEEPERS: [(&str, &str); 6] = [

@@ -18,7 +18,7 @@ use super::{
     Fix,
     cluster::{Step, essence, preconditions},
 };
-use crate::{Outcome, input::ClusterFlags, output};
+use crate::{Outcome, cluster_flags::ClusterFlags, output};
 
 const VERSION: u32 = 1;
 
