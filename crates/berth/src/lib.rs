@@ -63,8 +63,13 @@ impl Outcome {
 
 /// Runs the command in the process's arguments.
 pub fn run() -> ExitCode {
-    let cli = Cli::from_arg_matches(&program::command().get_matches()).unwrap_or_else(|error| error.exit());
-    let outcome = cli.command.run(&cli.globals).unwrap_or_else(|error| {
+    let result = if program::is_completer() {
+        commands::complete_for_kubectl()
+    } else {
+        let cli = Cli::from_arg_matches(&program::command().get_matches()).unwrap_or_else(|error| error.exit());
+        cli.command.run(&cli.globals)
+    };
+    let outcome = result.unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
         Outcome::NoAnswer
     });

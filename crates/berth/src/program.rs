@@ -4,11 +4,21 @@ use std::{env, path::Path};
 
 use clap::{Command, CommandFactory};
 
-const PLUGIN_FILE: &str = "kubectl-berth";
+pub const PLUGIN_FILE: &str = "kubectl-berth";
+const COMPLETER_FILE: &str = "kubectl_complete-berth";
 
-/// It goes by the file's name, since krew installs a plugin as a link to `berth`.
-fn is_plugin() -> bool {
-    env::args_os().next().is_some_and(|file| Path::new(&file).file_stem().is_some_and(|stem| stem == PLUGIN_FILE))
+/// The launchers pass their name on, and so does a link to `berth`, which is how krew installs a plugin.
+fn is_called(name: &str) -> bool {
+    env::args_os().next().is_some_and(|file| Path::new(&file).file_stem().is_some_and(|stem| stem == name))
+}
+
+pub fn is_plugin() -> bool {
+    is_called(PLUGIN_FILE)
+}
+
+/// Whether kubectl asks for the completions of a command line, instead of running it.
+pub fn is_completer() -> bool {
+    is_called(COMPLETER_FILE)
 }
 
 /// The words that start it.
@@ -16,16 +26,16 @@ pub fn words() -> &'static [&'static str] {
     if is_plugin() { &["kubectl", "berth"] } else { &["berth"] }
 }
 
-pub fn file_name() -> &'static str {
-    if is_plugin() { PLUGIN_FILE } else { "berth" }
-}
-
 /// The command line, with that name in its usage and examples.
 pub fn command() -> Command {
-    named(crate::Cli::command(), &words().join(" ")).bin_name(words().join(" "))
+    let name = words().join(" ");
+    rename_in_examples(crate::Cli::command(), &name).bin_name(name)
 }
 
-fn named(command: Command, name: &str) -> Command {
-    let examples = command.get_after_help().map(|text| text.to_string().replace("\n  berth ", &format!("\n  {name} ")));
-    examples.into_iter().fold(command, Command::after_help).mut_subcommands(|inner| named(inner, name))
+fn rename_in_examples(mut command: Command, name: &str) -> Command {
+    if let Some(examples) = command.get_after_help() {
+        let renamed = examples.to_string().replace("\n  berth ", &format!("\n  {name} "));
+        command = command.after_help(renamed);
+    }
+    command.mut_subcommands(|subcommand| rename_in_examples(subcommand, name))
 }

@@ -1,5 +1,7 @@
-//! The same program, under the name by which kubectl finds a plugin.
+//! What kubectl runs for `kubectl berth`.
+
+mod launcher;
 
 fn main() -> std::process::ExitCode {
-    berth::run()
+    launcher::run()
 }

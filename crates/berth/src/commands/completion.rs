@@ -1,10 +1,10 @@
-//! `berth completion`, and the man pages.
+//! `berth completion`, the completions that kubectl asks for, and the man pages.
 
-use std::{fs, path::PathBuf};
+use std::{env, ffi::OsString, fs, path::PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use clap_complete::Shell;
+use clap_complete::{CompletionCandidate, Shell, engine};
 
 use crate::{Outcome, output, program};
 
@@ -12,6 +12,10 @@ const EXAMPLES: &str = "\
 Examples:
   berth completion bash > ~/.local/share/bash-completion/completions/berth
   berth completion fish > ~/.config/fish/completions/berth.fish";
+
+/// The last line of an answer to kubectl holds flags for the shell. These are the values of Cobra, its library.
+const ADD_NO_SPACE: u8 = 2;
+const OFFER_NO_FILES: u8 = 4;
 
 /// Print a shell's completion script
 #[derive(Args)]
@@ -30,10 +34,62 @@ pub struct Man {
 
 impl Completion {
     pub fn run(&self) -> Result<Outcome> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut program::command(), program::file_name(), &mut script);
-        output::plain(&String::from_utf8_lossy(&script))?;
+        let script = match self.shell {
+            // The generator's script for bash loses its way below a name with a hyphen, so it gets another name.
+            Shell::Bash if program::is_plugin() => {
+                self.script_for("kubectl_berth").replace(" kubectl_berth\n", &format!(" {}\n", program::PLUGIN_FILE))
+            }
+            _ if program::is_plugin() => self.script_for(program::PLUGIN_FILE),
+            _ => self.script_for("berth"),
+        };
+        output::plain(&script)?;
         Ok(Outcome::AllIsWell)
+    }
+
+    fn script_for(&self, name: &str) -> String {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut program::command(), name, &mut script);
+        String::from_utf8_lossy(&script).into_owned()
+    }
+}
+
+/// Prints the ways to complete the last of the process's arguments, in the form that kubectl reads.
+pub fn complete_for_kubectl() -> Result<Outcome> {
+    let mut words: Vec<OsString> = env::args_os().collect();
+    if words.len() == 1 {
+        words.push(OsString::new());
+    }
+    let last = words.len() - 1;
+    let typed = words[last].to_string_lossy().into_owned();
+    let candidates = engine::complete(&mut program::command(), words, last, env::current_dir().ok().as_deref())?;
+
+    let mut lines = Vec::new();
+    let mut flags = OFFER_NO_FILES;
+    for candidate in &candidates {
+        let value = candidate.get_value().to_string_lossy();
+        // As for kubectl's own commands, flags are offered only after a dash.
+        if value.starts_with('-') && !typed.starts_with('-') {
+            continue;
+        }
+        if value.ends_with('/') {
+            flags |= ADD_NO_SPACE;
+        }
+        // Of `--output=json`, kubectl's scripts expect only the value.
+        let value = match value.split_once('=') {
+            Some((flag, value)) if flag.starts_with('-') => value,
+            _ => &value,
+        };
+        lines.push(with_description(value, candidate));
+    }
+    lines.push(format!(":{flags}\n"));
+    output::plain(&lines.join("\n"))?;
+    Ok(Outcome::AllIsWell)
+}
+
+fn with_description(value: &str, candidate: &CompletionCandidate) -> String {
+    match candidate.get_help() {
+        Some(help) => format!("{value}\t{}", help.to_string().lines().next().unwrap_or_default()),
+        None => value.to_owned(),
     }
 }
 

@@ -13,6 +13,7 @@ mod why;
 
 use anyhow::Result;
 use clap::Subcommand;
+pub use completion::complete_for_kubectl;
 
 use crate::{Globals, Outcome};
 

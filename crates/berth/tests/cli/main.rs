@@ -12,6 +12,7 @@ mod markdown;
 mod plan_drain;
 mod plan_route;
 mod plan_upgrade;
+mod plugin;
 mod rancher;
 mod recorded;
 mod released;
