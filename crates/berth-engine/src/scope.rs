@@ -27,7 +27,7 @@ impl Scope {
 
     /// The same for a pod, which has the labels of its workload beside its own.
     pub fn includes_pod(&self, cluster: &Cluster, pod: &Pod) -> bool {
-        match cluster.top_owner(pod).and_then(|top| cluster.workload(&top)) {
+        match cluster.workload_of(pod) {
             Some(workload) => self.includes_beside(&pod.metadata, &workload.metadata.labels),
             None => self.includes(&pod.metadata),
         }

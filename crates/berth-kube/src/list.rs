@@ -20,7 +20,7 @@ const MAX_RESTARTS: u32 = 3;
 pub struct Unreadable {
     /// The kind.
     pub kind: Kind,
-    /// Whether RBAC forbids it, as opposed to the server not serving its current version.
+    /// Whether RBAC forbids it, as opposed to the server serving it only in a version that berth does not read.
     pub forbidden: bool,
 }
 
@@ -41,6 +41,9 @@ impl Connection {
     /// Adds every object that bears on placement. A kind that may not be listed everywhere is still read in
     /// `namespace`, if it may be there, and is returned as unreadable.
     pub async fn read_cluster(&self, namespace: &str, builder: &mut ClusterBuilder) -> Result<Vec<Unreadable>, Error> {
+        if let Some(Ok(version)) = self.version().map(str::parse) {
+            builder.record_version(version);
+        }
         self.read_into(Kind::ALL, namespace, builder).await
     }
 
@@ -74,8 +77,12 @@ impl Connection {
     ) -> Result<Vec<Unreadable>, Error> {
         let builder = &RefCell::new(builder);
         let outcomes = try_join_all(kinds.iter().map(|&kind| async move {
-            let refusal = self.list(kind, None, builder).await?;
+            let mut refusal = self.list(kind, None, builder).await?;
             self.note_listing(kind, refusal.is_none())?;
+            if refusal == Some(StatusCode::NOT_FOUND) && !self.serves_in_any_version(kind).await? {
+                // The cluster can hold no such object, which is as good as an empty list.
+                refusal = None;
+            }
             let forbidden = refusal == Some(StatusCode::FORBIDDEN);
             if forbidden && kind.is_namespaced() {
                 self.list(kind, Some(namespace), builder).await?;
@@ -84,6 +91,23 @@ impl Connection {
             Ok::<_, Error>(refusal.map(|_| Unreadable { kind, forbidden }))
         }));
         Ok(outcomes.await?.into_iter().flatten().collect())
+    }
+
+    /// Asks discovery, since the objects of a kind may exist under a version that berth does not read.
+    async fn serves_in_any_version(&self, kind: Kind) -> Result<bool, Error> {
+        // Every API server has the core group, so whatever denies that is not telling the truth.
+        if kind.group().is_empty() {
+            return Ok(true);
+        }
+        let Some(group) = self.read(&format!("/apis/{}", kind.group())).await? else { return Ok(false) };
+        let versions = group["versions"].as_array().into_iter().flatten();
+        for version in versions.filter_map(|version| version["groupVersion"].as_str()) {
+            let served = self.read(&format!("/apis/{version}")).await?.unwrap_or_default();
+            if served["resources"].as_array().into_iter().flatten().any(|resource| resource["name"] == kind.plural()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// A server that is starting forbids everything for a moment, and what it listed before must not seem to be gone.

@@ -111,11 +111,7 @@ impl<'a> Documents<'a> {
         if self.tally.has_list && "List".starts_with(own.kind.as_str()) && !own.is_list() {
             return Err(ReadError::CutOff { line: last_line, cause: "it has `items` but no `kind: List`" });
         }
-        for (kind, answered) in
-            snapshot::listings_in(&rest.json).map_err(|cause| ReadError::invalid(rest.line, cause))?
-        {
-            self.builder.record_listing(kind, answered);
-        }
+        snapshot::read_annotations(&rest.json, self.builder).map_err(|cause| ReadError::invalid(rest.line, cause))?;
         self.end_list(own)
     }
 

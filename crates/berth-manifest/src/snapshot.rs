@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use berth_model::{Cluster, Kind};
+use berth_model::{Cluster, ClusterBuilder, Kind};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::Value;
 
 /// Annotations on the list. They tell "there are none" from "not captured", which the items cannot.
 const LISTED: &str = "berth/listed-kinds";
 const UNREADABLE: &str = "berth/unreadable-kinds";
+const VERSION: &str = "berth/kubernetes-version";
 
 /// Serialises as a plain `List` of everything that berth knows of a cluster, and of nothing else.
 pub struct Snapshot<'a>(pub &'a Cluster);
@@ -21,8 +22,9 @@ impl Serialize for Snapshot<'_> {
             let matching = self.0.listings().filter(|(_, answered)| *answered == wanted);
             matching.map(|(kind, _)| kind.name()).collect::<Vec<_>>().join(",")
         };
-        let mut annotations = BTreeMap::from([(LISTED, kinds(true)), (UNREADABLE, kinds(false))]);
-        annotations.retain(|_, kinds| !kinds.is_empty());
+        let version = self.0.version().map(ToString::to_string).unwrap_or_default();
+        let mut annotations = BTreeMap::from([(LISTED, kinds(true)), (UNREADABLE, kinds(false)), (VERSION, version)]);
+        annotations.retain(|_, value| !value.is_empty());
 
         let mut list = serializer.serialize_map(Some(4))?;
         list.serialize_entry("apiVersion", "v1")?;
@@ -40,12 +42,18 @@ impl Serialize for Items<'_> {
     }
 }
 
-/// The listings that a snapshot records, given its JSON without the items. Other lists record none.
-pub(crate) fn listings_in(list: &[u8]) -> Result<Vec<(Kind, bool)>, String> {
+/// Takes over what a snapshot records of its cluster, given its JSON without the items. Other lists record nothing.
+pub(crate) fn read_annotations(list: &[u8], builder: &mut ClusterBuilder) -> Result<(), String> {
     let list: Value = serde_json::from_slice(list).map_err(|error| error.to_string())?;
-    let kinds = |key: &str, answered: bool| {
-        let names = list["metadata"]["annotations"][key].as_str().unwrap_or_default().split(',');
-        names.filter_map(move |name| Some((Kind::from_argument(name)?, answered)))
-    };
-    Ok(kinds(LISTED, true).chain(kinds(UNREADABLE, false)).collect())
+    let annotation = |key: &str| list["metadata"]["annotations"][key].as_str();
+    for (key, answered) in [(LISTED, true), (UNREADABLE, false)] {
+        // A later release may name kinds that this one does not read.
+        for kind in annotation(key).unwrap_or_default().split(',').filter_map(Kind::from_argument) {
+            builder.record_listing(kind, answered);
+        }
+    }
+    if let Some(version) = annotation(VERSION) {
+        builder.record_version(version.parse().map_err(|error| format!("{VERSION}: {error}"))?);
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Cluster, Kind, Name, Object, admission,
+    Cluster, Kind, Name, Object, Version, admission,
     api::{ObjectMeta, StorageClass, VolumePhase, annotation},
     digest::FieldHistory,
     pool::Pool,
@@ -39,6 +39,11 @@ impl ClusterBuilder {
     /// Records that an API server was asked for a kind, and whether it answered.
     pub fn record_listing(&mut self, kind: Kind, answered: bool) {
         self.cluster.record_listing(kind, answered);
+    }
+
+    /// Records the API server's version.
+    pub fn record_version(&mut self, version: Version) {
+        self.cluster.record_version(version);
     }
 
     /// Forgets the objects of one kind, so that its listing can start again.

@@ -1,5 +1,6 @@
 //! The one type in which edits flow back: to a fork of the cluster, to a file, or to the API server.
 
+use json_patch::{AddOperation, MoveOperation, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde_json::{Value, json};
 
 use crate::{Cluster, Field, Kind, Object, ObjectRef, PathStep};
@@ -51,8 +52,8 @@ impl Edit {
     #[must_use]
     pub fn under(&self, field: &Field) -> Self {
         let mut edit = self.clone();
-        let (Self::Set(own, _) | Self::Append(own, _) | Self::Remove(own) | Self::Move(own, _)) = &mut edit;
-        *own = field.join(own);
+        let (Self::Set(inner, _) | Self::Append(inner, _) | Self::Remove(inner) | Self::Move(inner, _)) = &mut edit;
+        *inner = field.join(inner);
         edit
     }
 
@@ -72,27 +73,32 @@ impl Edit {
         }
     }
 
-    fn operation(&self, object: &Value) -> Option<Value> {
-        Some(match self.against(object)? {
-            Self::Set(field, value) => {
-                let op = if field.get(object).is_some() { "replace" } else { "add" };
-                json!({"op": op, "path": field.pointer(), "value": value})
+    fn operation(&self, object: &Value) -> Result<Option<PatchOperation>, Misfit> {
+        let Some(edit) = self.against(object) else { return Ok(None) };
+        let mut path = edit.field().pointer();
+        Ok(Some(match edit {
+            Self::Set(field, value) if field.get(object).is_some() => {
+                PatchOperation::Replace(ReplaceOperation { path, value })
             }
-            Self::Append(field, value) => json!({"op": "add", "path": field.pointer() + "/-", "value": value}),
-            Self::Remove(field) => json!({"op": "remove", "path": field.pointer()}),
+            Self::Set(_, value) => PatchOperation::Add(AddOperation { path, value }),
+            Self::Append(_, value) => {
+                path.push_back("-");
+                PatchOperation::Add(AddOperation { path, value })
+            }
+            Self::Remove(_) => PatchOperation::Remove(RemoveOperation { path }),
             Self::Move(field, to) => {
-                json!({"op": "move", "from": field.pointer(), "path": field.split_last()?.0.item(to).pointer()})
+                let (list, _) = field.split_last().ok_or_else(|| Misfit("only a list's item can move".into()))?;
+                PatchOperation::Move(MoveOperation { from: path, path: list.item(to).pointer() })
             }
-        })
+        }))
     }
 
     /// Makes the edits, and returns the JSON Patch that does the same.
-    pub fn apply_all(edits: &[Self], object: &mut Value) -> Result<Vec<Value>, Misfit> {
+    pub fn apply_all(edits: &[Self], object: &mut Value) -> Result<Vec<PatchOperation>, Misfit> {
         let mut patch = Vec::new();
         for edit in edits {
-            let Some(operation) = edit.operation(object) else { continue };
-            let typed = serde_json::from_value(operation.clone()).map_err(|error| Misfit(error.to_string()))?;
-            json_patch::patch(object, &[typed]).map_err(|error| Misfit(error.to_string()))?;
+            let Some(operation) = edit.operation(object)? else { continue };
+            json_patch::patch(object, std::slice::from_ref(&operation)).map_err(|error| Misfit(error.to_string()))?;
             patch.push(operation);
         }
         Ok(patch)

@@ -5,14 +5,14 @@ use std::{collections::BTreeMap, sync::Arc};
 use imbl::OrdMap;
 
 use crate::{
-    Kind, Labels, Name, Object, ObjectRef, Resource,
+    Kind, Labels, Name, Need, Object, ObjectRef, PodRef, Resource, Version,
     api::{HorizontalPodAutoscaler, Namespace, PersistentVolumeClaim, Pod, StorageClass, Workload, label},
 };
 
 /// How much of a kind the input holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Coverage {
-    /// The kind was listed, or files hold at least one such object.
+    /// The kind was listed, or files hold at least one such object, or the cluster does not serve it and so has none.
     Present,
     /// Files hold no such object: there may be none, or the dump left the kind out.
     Absent,
@@ -30,9 +30,19 @@ pub struct Cluster {
     tables: BTreeMap<Kind, Table>,
     /// The kinds that an API server was asked for, and whether it answered.
     listed: BTreeMap<Kind, bool>,
+    version: Option<Version>,
 }
 
 impl Cluster {
+    /// The API server's version, if the input tells it.
+    pub fn version(&self) -> Option<&Version> {
+        self.version.as_ref()
+    }
+
+    pub(crate) fn record_version(&mut self, version: Version) {
+        self.version = Some(version);
+    }
+
     /// Every object.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.tables.values().flat_map(OrdMap::values)
@@ -73,6 +83,11 @@ impl Cluster {
     /// One object of a kind without namespaces.
     pub fn get<T: Resource>(&self, name: &Name) -> Option<&Arc<T>> {
         self.get_in(&Name::default(), name)
+    }
+
+    /// One pod.
+    pub fn pod(&self, reference: &PodRef) -> Option<&Arc<Pod>> {
+        self.get_in(&reference.namespace, &reference.name)
     }
 
     /// The workloads of every kind.
@@ -120,9 +135,12 @@ impl Cluster {
         }
     }
 
-    /// The kinds that the API server would not list.
+    /// The required kinds that the API server would not list.
     pub fn unreadable_kinds(&self) -> Vec<Kind> {
-        self.listings().filter(|(_, answered)| !answered).map(|(kind, _)| kind).collect()
+        self.listings()
+            .filter(|(kind, answered)| !answered && kind.need() == Need::Required)
+            .map(|(kind, _)| kind)
+            .collect()
     }
 
     /// The kinds that an API server was asked for, and whether it answered.
@@ -163,30 +181,6 @@ impl Cluster {
             let target = &autoscaler.spec.scale_target_ref;
             target.name == workload.name && target.kind == workload.kind.name()
         })
-    }
-
-    /// A pod's own controller, if that is a workload in the input.
-    pub fn controller_of(&self, pod: &Pod) -> Option<&Arc<Workload>> {
-        let owner = pod.metadata.controller()?;
-        as_workload(self.object(owner.known_kind()?, pod.namespace(), &owner.name)?)
-    }
-
-    /// The workload that a pod's author edits: the Deployment rather than its ReplicaSet, the CronJob rather than
-    /// its Job. It need not be in the input. `None` for a bare pod, and for one with a custom controller.
-    pub fn top_owner(&self, pod: &Pod) -> Option<ObjectRef> {
-        let in_namespace = |kind, name: &str| ObjectRef { kind, namespace: pod.namespace().clone(), name: name.into() };
-        let controller = pod.metadata.controller()?;
-        let owner =
-            in_namespace(controller.known_kind().filter(|kind| Kind::WORKLOADS.contains(kind))?, &controller.name);
-        let parent = match self.workload(&owner) {
-            Some(workload) => workload.parent(),
-            // Many dumps leave ReplicaSets out, but their names give the Deployment away.
-            None => (pod.metadata.labels.get(label::POD_TEMPLATE_HASH))
-                .and_then(|hash| owner.name.strip_suffix(hash.as_str())?.strip_suffix('-'))
-                .filter(|_| owner.kind == Kind::ReplicaSet)
-                .map(|name| in_namespace(Kind::Deployment, name)),
-        };
-        Some(parent.unwrap_or(owner))
     }
 }
 

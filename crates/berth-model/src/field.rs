@@ -1,7 +1,8 @@
 //! The way from an object to one of its fields.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
+use json_patch::jsonptr::{PointerBuf, Token};
 use serde_json::Value;
 
 /// One step on that way.
@@ -63,24 +64,20 @@ impl Field {
 
     /// Whether one of the two fields is, or holds, the other.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).all(|(own, other)| own == other)
+        self.0.iter().zip(&other.0).all(|(step, other)| step == other)
     }
 
     /// As a JSON Pointer.
-    pub fn pointer(&self) -> String {
-        self.0.iter().fold(String::new(), |mut pointer, step| {
-            // Writing to a string cannot fail.
-            let _ = match step {
-                PathStep::Key(key) => write!(pointer, "/{}", key.replace('~', "~0").replace('/', "~1")),
-                PathStep::Index(index) => write!(pointer, "/{index}"),
-            };
-            pointer
-        })
+    pub fn pointer(&self) -> PointerBuf {
+        PointerBuf::from_tokens(self.0.iter().map(|step| match step {
+            PathStep::Key(key) => Token::new(key.as_str()),
+            PathStep::Index(index) => Token::from(*index),
+        }))
     }
 
     /// The field's value. As for the API server, null is no value.
     pub fn get<'a>(&self, object: &'a Value) -> Option<&'a Value> {
-        object.pointer(&self.pointer()).filter(|value| !value.is_null())
+        object.pointer(self.pointer().as_str()).filter(|value| !value.is_null())
     }
 }
 

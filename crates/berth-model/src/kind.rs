@@ -5,16 +5,36 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::kind_table::kind_table;
+
 struct Description {
     name: &'static str,
     api_version: &'static str,
     plural: &'static str,
     short_names: &'static [&'static str],
-    namespaced: bool,
+    scope: Scope,
+    need: Need,
 }
 
-macro_rules! kinds {
-    ($($kind:ident $api_version:literal $plural:literal $short_names:tt $namespaced:literal;)*) => {
+enum Scope {
+    Cluster,
+    Namespaced,
+}
+
+/// What it means for an answer if a kind may not be listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// An answer that depends on the kind is in doubt.
+    Required,
+    /// The answer stands, and says that the kind was not checked, unless the input shows that it matters.
+    Optional,
+}
+
+macro_rules! declare_kinds {
+    ($(
+        $kind:ident $(($type:ident))? $(as $shared:ident)?,
+        $api_version:literal, $plural:literal, $short_names:tt, $scope:ident, $need:ident;
+    )*) => {
         /// A kind of object that bears on placement.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
         #[allow(missing_docs, reason = "named as in the API")]
@@ -27,6 +47,9 @@ macro_rules! kinds {
             /// Every kind, in the order of a snapshot.
             pub const ALL: &[Self] = &[$(Self::$kind),*];
 
+            /// The kinds that make pods from a template.
+            pub const WORKLOADS: &[Self] = &[$($(workload_kind!($kind as $shared),)?)*];
+
             const fn description(self) -> Description {
                 match self {
                     $(Self::$kind => Description {
@@ -34,7 +57,8 @@ macro_rules! kinds {
                         api_version: $api_version,
                         plural: $plural,
                         short_names: &$short_names,
-                        namespaced: $namespaced,
+                        scope: Scope::$scope,
+                        need: Need::$need,
                     }),*
                 }
             }
@@ -42,48 +66,19 @@ macro_rules! kinds {
     };
 }
 
-kinds! {
-    Namespace "v1" "namespaces" ["ns"] false;
-    Node "v1" "nodes" ["no"] false;
-    Pod "v1" "pods" ["po"] true;
-    Deployment "apps/v1" "deployments" ["deploy"] true;
-    ReplicaSet "apps/v1" "replicasets" ["rs"] true;
-    StatefulSet "apps/v1" "statefulsets" ["sts"] true;
-    DaemonSet "apps/v1" "daemonsets" ["ds"] true;
-    ReplicationController "v1" "replicationcontrollers" ["rc"] true;
-    Job "batch/v1" "jobs" [] true;
-    CronJob "batch/v1" "cronjobs" ["cj"] true;
-    PodDisruptionBudget "policy/v1" "poddisruptionbudgets" ["pdb"] true;
-    HorizontalPodAutoscaler "autoscaling/v2" "horizontalpodautoscalers" ["hpa"] true;
-    PersistentVolumeClaim "v1" "persistentvolumeclaims" ["pvc"] true;
-    PersistentVolume "v1" "persistentvolumes" ["pv"] false;
-    StorageClass "storage.k8s.io/v1" "storageclasses" ["sc"] false;
-    CSINode "storage.k8s.io/v1" "csinodes" [] false;
-    CSIDriver "storage.k8s.io/v1" "csidrivers" [] false;
-    CSIStorageCapacity "storage.k8s.io/v1" "csistoragecapacities" [] true;
-    VolumeAttachment "storage.k8s.io/v1" "volumeattachments" [] false;
-    LimitRange "v1" "limitranges" ["limits"] true;
-    ResourceQuota "v1" "resourcequotas" ["quota"] true;
-    PriorityClass "scheduling.k8s.io/v1" "priorityclasses" ["pc"] false;
-    RuntimeClass "node.k8s.io/v1" "runtimeclasses" [] false;
+macro_rules! workload_kind {
+    ($kind:ident as Workload) => {
+        Kind::$kind
+    };
 }
 
-fn group_of(api_version: &str) -> &str {
+kind_table!(declare_kinds);
+
+pub(crate) fn group_of(api_version: &str) -> &str {
     api_version.rsplit_once('/').map_or("", |(group, _)| group)
 }
 
 impl Kind {
-    /// The kinds that make pods from a template.
-    pub const WORKLOADS: &[Self] = &[
-        Self::Deployment,
-        Self::ReplicaSet,
-        Self::StatefulSet,
-        Self::DaemonSet,
-        Self::ReplicationController,
-        Self::Job,
-        Self::CronJob,
-    ];
-
     /// The kind of an object of any API version. The group counts, since Longhorn has a `Node` and Volcano a `Job`.
     pub fn of(api_version: &str, name: &str) -> Option<Self> {
         let kind = Self::ALL.iter().copied().find(|kind| kind.name() == name)?;
@@ -137,7 +132,12 @@ impl Kind {
 
     /// Whether objects of this kind live in a namespace.
     pub const fn is_namespaced(self) -> bool {
-        self.description().namespaced
+        matches!(self.description().scope, Scope::Namespaced)
+    }
+
+    /// Whether answers can do without it.
+    pub const fn need(self) -> Need {
+        self.description().need
     }
 }
 
@@ -157,6 +157,12 @@ mod tests {
         assert_eq!(Kind::of("batch/v1beta1", "CronJob"), Some(Kind::CronJob));
         assert_eq!(Kind::of("longhorn.io/v1beta2", "Node"), None);
         assert_eq!(Kind::of("apps.kruise.io/v1beta1", "StatefulSet"), None);
+    }
+
+    /// The role of release 0.1 can list 23 kinds, and must go on giving whole answers.
+    #[test]
+    fn no_later_kind_is_required() {
+        assert_eq!(Kind::ALL.iter().filter(|kind| kind.need() == Need::Required).count(), 23);
     }
 
     #[test]

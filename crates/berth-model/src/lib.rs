@@ -11,19 +11,25 @@ mod cluster;
 pub mod digest;
 mod field;
 mod kind;
+mod kind_table;
 mod map;
 mod object;
+mod ownership;
 mod pool;
 mod quantity;
+mod reference;
+mod version;
 
 pub use builder::ClusterBuilder;
 pub use change::{Change, Edit, Misfit};
 pub use cluster::{Cluster, Coverage};
 pub use field::{Field, PathStep};
-pub use kind::Kind;
+pub use kind::{Kind, Need};
 pub use map::{Labels, Map, ResourceList};
-pub use object::{DecodeError, Object, ObjectRef, Resource, decode_json};
+pub use object::{DecodeError, Object, Resource, decode_json};
 pub use quantity::{InvalidQuantity, Quantity};
+pub use reference::{ObjectRef, OwnerKind, OwnerRef, PodRef};
+pub use version::{InvalidVersion, Version};
 
 /// A short immutable string that is cheap to clone. As in Go, the empty string means "not set".
 pub type Name = smol_str::SmolStr;

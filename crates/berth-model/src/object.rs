@@ -2,19 +2,15 @@
 
 use std::{fmt, sync::Arc};
 
-use schemars::JsonSchema;
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use crate::{
-    Field, Kind, Name, PathStep,
-    api::{
-        CsiDriver, CsiNode, CsiStorageCapacity, HorizontalPodAutoscaler, LimitRange, Namespace, Node, ObjectMeta,
-        PersistentVolume, PersistentVolumeClaim, Pod, PodDisruptionBudget, PriorityClass, ResourceQuota, RuntimeClass,
-        StorageClass, VolumeAttachment, Workload, label,
-    },
+    Field, Kind, Name, ObjectRef, PathStep,
+    api::{self, ObjectMeta, Workload, label},
     digest,
+    kind_table::kind_table,
 };
 
 /// A type that stands for exactly one kind.
@@ -26,13 +22,19 @@ pub trait Resource: Sized + 'static {
     fn from_object(object: &Object) -> Option<&Arc<Self>>;
 }
 
-macro_rules! objects {
-    ($($kind:ident($type:ident)),* $(,)?) => {
+macro_rules! declare_objects {
+    ($(
+        $kind:ident $(($type:ident))? $(as $shared:ident)?,
+        $api_version:literal, $plural:literal, $short_names:tt, $scope:ident, $need:ident;
+    )*) => {
+        declare_objects!(own: $($($kind($type))?)*; shared: $($($kind as $shared)?)*);
+    };
+    (own: $($kind:ident($type:ident))*; shared: $($workload:ident as Workload)*) => {
         /// A shared, immutable object.
         #[derive(Clone, Debug, PartialEq, Eq)]
         #[allow(missing_docs, reason = "named as in the API")]
         pub enum Object {
-            $($kind(Arc<$type>),)*
+            $($kind(Arc<api::$type>),)*
             Workload(Arc<Workload>),
         }
 
@@ -64,7 +66,7 @@ macro_rules! objects {
             fn parse(kind: Kind, json: &[u8]) -> Result<Self, DecodeError> {
                 Ok(match kind {
                     $(Kind::$kind => Self::$kind(Arc::new(decode_json(json)?)),)*
-                    _ => Self::Workload(Arc::new(decode_json(json)?)),
+                    $(Kind::$workload)|* => Self::Workload(Arc::new(decode_json(json)?)),
                 })
             }
         }
@@ -79,7 +81,7 @@ macro_rules! objects {
         }
 
         $(
-            impl Resource for $type {
+            impl Resource for api::$type {
                 const KIND: Kind = Kind::$kind;
 
                 fn from_object(object: &Object) -> Option<&Arc<Self>> {
@@ -87,8 +89,8 @@ macro_rules! objects {
                 }
             }
 
-            impl From<$type> for Object {
-                fn from(object: $type) -> Self {
+            impl From<api::$type> for Object {
+                fn from(object: api::$type) -> Self {
                     Self::$kind(Arc::new(object))
                 }
             }
@@ -96,24 +98,7 @@ macro_rules! objects {
     };
 }
 
-objects! {
-    Namespace(Namespace),
-    Node(Node),
-    Pod(Pod),
-    PodDisruptionBudget(PodDisruptionBudget),
-    PersistentVolumeClaim(PersistentVolumeClaim),
-    PersistentVolume(PersistentVolume),
-    StorageClass(StorageClass),
-    CSINode(CsiNode),
-    CSIDriver(CsiDriver),
-    CSIStorageCapacity(CsiStorageCapacity),
-    VolumeAttachment(VolumeAttachment),
-    HorizontalPodAutoscaler(HorizontalPodAutoscaler),
-    LimitRange(LimitRange),
-    ResourceQuota(ResourceQuota),
-    PriorityClass(PriorityClass),
-    RuntimeClass(RuntimeClass),
-}
+kind_table!(declare_objects);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -214,37 +199,5 @@ pub struct DecodeError {
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}{}", Field(self.path.clone()), if self.path.is_empty() { "" } else { ": " }, self.cause)
-    }
-}
-
-/// An object's identity, shown as `Kind/namespace/name` or `Kind/name`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
-#[schemars(with = "String")]
-pub struct ObjectRef {
-    /// The kind.
-    pub kind: Kind,
-    /// Empty for a kind without namespaces.
-    pub namespace: Name,
-    /// The name.
-    pub name: Name,
-}
-
-impl ObjectRef {
-    /// The identity of the object with this metadata.
-    pub fn new(kind: Kind, metadata: &ObjectMeta) -> Self {
-        Self { kind, namespace: metadata.namespace.clone(), name: metadata.name.clone() }
-    }
-}
-
-impl fmt::Display for ObjectRef {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slash = if self.namespace.is_empty() { "" } else { "/" };
-        write!(f, "{}/{}{slash}{}", self.kind, self.namespace, self.name)
-    }
-}
-
-impl Serialize for ObjectRef {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
     }
 }

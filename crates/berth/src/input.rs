@@ -170,7 +170,7 @@ async fn list_cluster(connection: &Connection, namespace: &str) -> Result<Cluste
 }
 
 fn warn_of_unreadable(unreadable: &[Unreadable]) {
-    for (forbidden, why) in [(true, "RBAC forbids listing"), (false, "the API server does not serve")] {
+    for (forbidden, why) in [(true, "RBAC forbids listing"), (false, "the API server serves only another version of")] {
         let kinds =
             list_all(unreadable.iter().filter(|kind| kind.forbidden == forbidden).map(|kind| kind.kind.plural()));
         if !kinds.is_empty() {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use berth_model::{
     Cluster, Coverage, Kind, Name,
-    api::{IntOrPercent, Pod, PodDisruptionBudget, Workload},
+    api::{IntOrPercent, Pod, PodDisruptionBudget, UnhealthyPodEvictionPolicy, Workload},
 };
 use itertools::Itertools;
 
@@ -164,7 +164,8 @@ impl Standing {
     /// Whether it would let one of its pods be evicted now.
     pub fn lets_go(&self, pod: &Pod) -> bool {
         let is_met = self.healthy >= self.desired && self.desired > 0;
-        let frees_unready = self.budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow" || is_met;
+        let frees_unready =
+            self.budget.spec.unhealthy_pod_eviction_policy == UnhealthyPodEvictionPolicy::AlwaysAllow || is_met;
         self.allowed() > 0 || (!pod.is_ready() && frees_unready)
     }
 

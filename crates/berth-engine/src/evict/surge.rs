@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use berth_model::{
     Kind, Name,
-    api::{AccessMode, LabelSelector, PersistentVolumeClaim, Pod, Workload, WorkloadSelector},
+    api::{AccessMode, LabelSelector, PersistentVolumeClaim, Pod, StrategyType, Workload, WorkloadSelector},
 };
 use itertools::Itertools;
 
@@ -73,7 +73,7 @@ pub fn hindrance(state: &State, deployment: &Workload, pod: &Pod) -> Option<Stri
     {
         return Some(format!("it is at the maximum of autoscaler {}", autoscaler.metadata.name));
     }
-    if deployment.spec.strategy.kind == "Recreate" {
+    if deployment.spec.strategy.kind == StrategyType::Recreate {
         return Some("its strategy is Recreate, so its pods may not be meant to overlap".into());
     }
     let replica_sets =

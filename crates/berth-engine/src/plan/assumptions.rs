@@ -38,7 +38,7 @@ pub(super) fn about(state: &State, nodes: &[Name]) -> Caveats {
         caveats.note("The input holds no PodDisruptionBudgets, so it is assumed that there are none; `berth snapshot` captures them.".into());
     }
     let is_guessed = |pod: &Pod| {
-        let workload = cluster.top_owner(pod).and_then(|top| cluster.workload(&top));
+        let workload = cluster.workload_of(pod);
         !pod.metadata.is_stored() && workload.is_some_and(|own| own.is_from_manifest())
     };
     let guessed = list(pods.iter().filter(|pod| is_guessed(pod)).map(|pod| owner_name(pod)).unique());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use berth_model::{
     Edit, Field,
-    api::{BudgetSpec, IntOrPercent, PodDisruptionBudget},
+    api::{BudgetSpec, IntOrPercent, PodDisruptionBudget, UnhealthyPodEvictionPolicy},
 };
 
 use crate::{evict::Standing, words::count};
@@ -26,12 +26,18 @@ pub fn loosenings(standing: &Standing) -> Vec<Loosening> {
     let (budget, name) = (&standing.budget, &standing.budget.metadata.name);
     let with = |spec: BudgetSpec| Arc::new(PodDisruptionBudget { spec, ..PodDisruptionBudget::clone(budget) });
     let mut found = Vec::new();
-    if budget.spec.unhealthy_pod_eviction_policy != "AlwaysAllow" {
+    if budget.spec.unhealthy_pod_eviction_policy != UnhealthyPodEvictionPolicy::AlwaysAllow {
         found.push(Loosening {
             summary: format!("set unhealthyPodEvictionPolicy of budget {name} to AlwaysAllow"),
             gives_up: "pods that are not ready are no longer protected".into(),
-            edits: vec![Edit::set(Field::new("spec.unhealthyPodEvictionPolicy"), "AlwaysAllow")],
-            budget: with(BudgetSpec { unhealthy_pod_eviction_policy: "AlwaysAllow".into(), ..budget.spec.clone() }),
+            edits: vec![Edit::set(
+                Field::new("spec.unhealthyPodEvictionPolicy"),
+                UnhealthyPodEvictionPolicy::AlwaysAllow,
+            )],
+            budget: with(BudgetSpec {
+                unhealthy_pod_eviction_policy: UnhealthyPodEvictionPolicy::AlwaysAllow,
+                ..budget.spec.clone()
+            }),
         });
     }
     let ready = standing.steady;

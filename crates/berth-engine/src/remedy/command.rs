@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use berth_model::{
     Change, Cluster, Edit, Field, Kind, Object, ObjectRef, Quantity,
-    api::{PersistentVolume, annotation},
+    api::{PersistentVolume, ReclaimPolicy, annotation},
 };
 use itertools::Itertools;
+use json_patch::{PatchOperation, TestOperation};
 use serde_json::{Value, json};
 
 /// The labels that tie a Job to its own uid.
@@ -44,7 +45,7 @@ fn kubectl(object: &ObjectRef, verb: &str, rest: &[&str]) -> String {
 }
 
 /// The JSON Patch that makes edits to an object. It first tests the name of each list item that it edits by position.
-fn json_patch(object: &Object, edits: &[Edit]) -> Vec<Value> {
+fn guarded_patch(object: &Object, edits: &[Edit]) -> Vec<PatchOperation> {
     let mut json = json!(object);
     let around =
         edits.iter().flat_map(|edit| (1..=edit.field().0.len()).map(|length| Field(edit.field().0[..length].to_vec())));
@@ -52,7 +53,9 @@ fn json_patch(object: &Object, edits: &[Edit]) -> Vec<Value> {
         .filter(|field| matches!(field.0.last(), Some(berth_model::PathStep::Index(_))))
         .unique()
         .map(|item| item.at("name"));
-    let tests = names.filter_map(|name| Some(json!({"op": "test", "path": name.pointer(), "value": name.get(&json)?})));
+    let tests = names.filter_map(|name| {
+        Some(PatchOperation::Test(TestOperation { path: name.pointer(), value: name.get(&json)?.clone() }))
+    });
     let tests = tests.collect_vec();
     tests.into_iter().chain(Edit::apply_all(edits, &mut json).unwrap_or_default()).collect()
 }
@@ -82,7 +85,7 @@ pub fn commands(cluster: &Cluster, change: &Change) -> Vec<String> {
         (Change::Delete(_), _) => vec![kubectl(reference, "delete", &[])],
         (Change::Patch(_, edits), Some(object)) if change.needs_recreation(cluster) => recreate(cluster, object, edits),
         (Change::Patch(_, edits), object) => {
-            let patch = json!(object.map(|object| json_patch(object, edits)).unwrap_or_default());
+            let patch = json!(object.map(|object| guarded_patch(object, edits)).unwrap_or_default());
             vec![kubectl(reference, "patch", &["--type=json", "-p", &patch.to_string()])]
         }
     }
@@ -93,10 +96,10 @@ pub(super) fn describe(cluster: &Cluster, change: &Change) -> super::Change {
     let reference = change.object();
     let (action, patch) = match (change, cluster.object(reference.kind, &reference.namespace, &reference.name)) {
         (Change::Patch(_, edits), Some(object)) if change.needs_recreation(cluster) => {
-            ("recreate", json_patch(object, &for_new_life(object, edits)))
+            ("recreate", guarded_patch(object, &for_new_life(object, edits)))
         }
         (Change::Patch(_, edits), object) => {
-            ("patch", object.map(|object| json_patch(object, edits)).unwrap_or_default())
+            ("patch", object.map(|object| guarded_patch(object, edits)).unwrap_or_default())
         }
         (Change::Delete(_), _) => ("delete", vec![]),
     };
@@ -143,9 +146,9 @@ fn patch_volume(volume: &PersistentVolume, spec: &Value) -> String {
 
 /// Keeps a volume's data from going with the volume or its claim.
 fn keep_data(cluster: &Cluster, object: &Object) -> Option<String> {
-    let volume =
-        volume_of(cluster, object).filter(|volume| volume.spec.persistent_volume_reclaim_policy != "Retain")?;
-    Some(patch_volume(volume, &json!({"persistentVolumeReclaimPolicy": "Retain"})))
+    let volume = volume_of(cluster, object)
+        .filter(|volume| volume.spec.persistent_volume_reclaim_policy != ReclaimPolicy::Retain)?;
+    Some(patch_volume(volume, &json!({"persistentVolumeReclaimPolicy": ReclaimPolicy::Retain})))
 }
 
 /// The edits, and then those that take out what the cluster wrote and would not accept in a new object.
@@ -216,7 +219,7 @@ fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
         }
         _ => {}
     }
-    let patch = json!(json_patch(object, &for_new_life(object, edits))).to_string();
+    let patch = json!(guarded_patch(object, &for_new_life(object, edits))).to_string();
     let prepare = [
         format!("(set -C; {} > {})", kubectl(&reference, "get", &["-o", "json"]), shell([old.as_str()])),
         format!(

@@ -16,12 +16,12 @@ pub use budget::{Loosening, loosenings};
 pub use command::{AND_THEN, commands, local_pv_command, shell};
 pub(crate) use course::{Course, Proposal, Step};
 pub use edits::{affinity_by_hostname, drain_taint_tolerated_by, narrowed_tolerations, rolling_without_surge};
+use json_patch::PatchOperation;
 pub(crate) use owner::Owner;
 pub(crate) use propose::Occasion;
 use schemars::JsonSchema;
 pub(crate) use search::{courses, for_pod};
 use serde::Serialize;
-use serde_json::Value;
 
 /// Something that works. Its JSON is a public interface: add keys, never change them.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -50,5 +50,6 @@ pub struct Change {
     pub object: ObjectRef,
     /// A JSON Patch.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub patch: Vec<Value>,
+    #[schemars(with = "Vec<serde_json::Value>")]
+    pub patch: Vec<PatchOperation>,
 }

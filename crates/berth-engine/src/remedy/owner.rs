@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use berth_model::{
     Change, Cluster, Edit, Field, Kind, ObjectRef, admission,
-    api::{Pod, PodSpec, WirePod, Workload},
+    api::{Pod, PodSpec, StrategyType, WirePod, Workload},
 };
 use itertools::Itertools;
 
@@ -40,7 +40,7 @@ pub(crate) struct Scene {
 
 impl Owner {
     pub fn of(cluster: &Cluster, pod: &Pod) -> Self {
-        let top = cluster.top_owner(pod).and_then(|top| cluster.workload(&top));
+        let top = cluster.workload_of(pod);
         let operator = top.map_or(pod.metadata.controller(), |top| top.metadata.controller());
         let foreign = operator.map(|owner| {
             cluster
@@ -126,7 +126,7 @@ impl Owner {
                 .partition(|pod| !pod.node_name.is_empty());
         // These controllers leave a waiting pod as it is, whatever becomes of their template.
         let keeps_waiting = matches!(workload.kind, Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController)
-            || workload.spec.update_strategy.kind == "OnDelete";
+            || workload.spec.update_strategy.kind == StrategyType::OnDelete;
         let deletions = waiting
             .iter()
             .filter(|pod| keeps_waiting && pod.metadata.is_stored())

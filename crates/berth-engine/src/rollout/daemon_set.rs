@@ -5,7 +5,7 @@ use std::sync::Arc;
 use berth_model::{
     Name,
     admission::{self, Replica},
-    api::{Pod, Workload},
+    api::{Pod, StrategyType, Workload},
 };
 use rustc_hash::FxHashMap;
 
@@ -50,7 +50,7 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
 
     for node in &nodes {
         match by_node.get(node).copied() {
-            Some(pod) if rollout.revision.includes(pod) || strategy.kind == "OnDelete" => {
+            Some(pod) if rollout.revision.includes(pod) || strategy.kind == StrategyType::OnDelete => {
                 rollout.held_back.extend((!rollout.revision.includes(pod)).then(|| pod.clone()));
                 if pod.node_name.is_empty() {
                     rollout.place_or_record(pod.clone());

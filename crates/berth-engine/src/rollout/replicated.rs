@@ -5,7 +5,7 @@ use std::sync::Arc;
 use berth_model::{
     Kind,
     admission::Replica,
-    api::{IntOrPercent, Pod, Workload},
+    api::{IntOrPercent, Pod, StrategyType, Workload},
 };
 
 use super::{MAX_STUCK, Rollout};
@@ -15,7 +15,7 @@ const DEFAULT_STEP: IntOrPercent = IntOrPercent::Percent(25);
 /// How many pods a rolling update may have above the desired number, and how many may be unavailable.
 pub fn update_limits(workload: &Workload) -> (usize, usize) {
     let (desired, strategy) = (workload.replicas(), &workload.spec.strategy);
-    if workload.kind != Kind::Deployment || strategy.kind == "Recreate" {
+    if workload.kind != Kind::Deployment || strategy.kind == StrategyType::Recreate {
         return (0, desired);
     }
     let surge = strategy.rolling_update.max_surge.unwrap_or(DEFAULT_STEP).ceil_of(desired);

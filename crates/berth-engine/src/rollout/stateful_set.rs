@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use berth_model::{
     admission::Replica,
-    api::{Pod, PodSpec, Workload},
+    api::{Pod, PodManagementPolicy, PodSpec, StrategyType, Workload},
 };
 
 use super::{MAX_STUCK, Rollout};
@@ -19,10 +19,13 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
     let by_ordinal: BTreeMap<_, _> = kept.into_iter().filter_map(|pod| Some((pod.ordinal()?, pod))).collect();
 
     // In order, the controller waits for a Pending pod to be ready before it does anything else, even replace it.
-    let in_order = spec.pod_management_policy != "Parallel";
+    let in_order = spec.pod_management_policy != PodManagementPolicy::Parallel;
     let mut outdated = Vec::new();
     for (&ordinal, &pod) in by_ordinal.iter().filter(|(_, pod)| !rollout.revision.includes(pod)) {
-        if spec.update_strategy.kind == "OnDelete" || ordinal < partition || (in_order && pod.node_name.is_empty()) {
+        if spec.update_strategy.kind == StrategyType::OnDelete
+            || ordinal < partition
+            || (in_order && pod.node_name.is_empty())
+        {
             rollout.held_back.push(pod.clone());
         } else {
             outdated.push(ordinal);

@@ -41,7 +41,8 @@ fn edit_once(text: String, object: &ObjectRef, edit: &Edit) -> Result<String, De
     let found = documents.iter().enumerate().rev().find_map(|(index, document)| Some((index, document.find(object)?)));
     let (index, prefix) = found.ok_or(Declined::NotFound)?;
     let root = documents[index].get(&prefix).ok_or(Declined::NotFound)?;
-    let value = values.get_mut(index).and_then(|value| value.pointer_mut(&prefix.pointer())).ok_or_else(unsure)?;
+    let value =
+        values.get_mut(index).and_then(|value| value.pointer_mut(prefix.pointer().as_str())).ok_or_else(unsure)?;
     let Some(edit) = edit.against(value) else { return Ok(text) };
 
     let (field, trail) = (edit.field(), root.trail(edit.field()));

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Condition, ObjectMeta, Phase, PodSpec, PodStatus, Volume, annotation};
-use crate::{Kind, Name};
+use crate::{Kind, Name, PodRef};
 
 /// A pod, with what differs between replicas kept apart from what they share.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +70,10 @@ impl Pod {
     /// Namespace and name, which identify and order pods.
     pub fn key(&self) -> (&Name, &Name) {
         (self.namespace(), self.name())
+    }
+
+    pub fn reference(&self) -> PodRef {
+        PodRef { namespace: self.namespace().clone(), name: self.name().clone() }
     }
 
     pub fn priority(&self) -> i32 {

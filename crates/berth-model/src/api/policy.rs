@@ -7,21 +7,33 @@ use serde::{Deserialize, Serialize};
 use super::{Condition, LabelSelector, ObjectMeta, Pod, PreemptionPolicy, Toleration};
 use crate::{Labels, Name, ResourceList};
 
+api_enums! {
+    pub enum UnhealthyPodEvictionPolicy {
+        #[serde(rename = "")]
+        Unset,
+        IfHealthyBudget,
+        AlwaysAllow,
+        #[serde(other)]
+        Unknown,
+    }
+}
+
 api_structs! {
     pub struct PodDisruptionBudget {
         pub metadata: ObjectMeta,
         pub spec: BudgetSpec,
-        pub status: BudgetStatus,
+        pub status: StoredBudgetStatus,
     }
 
     pub struct BudgetSpec {
         pub selector: Option<LabelSelector>,
         pub min_available: Option<IntOrPercent>,
         pub max_unavailable: Option<IntOrPercent>,
-        pub unhealthy_pod_eviction_policy: Name,
+        pub unhealthy_pod_eviction_policy: UnhealthyPodEvictionPolicy,
     }
 
-    pub struct BudgetStatus {
+    /// What the disruption controller last wrote, which can be out of date.
+    pub struct StoredBudgetStatus {
         pub disruptions_allowed: i32,
         pub current_healthy: usize,
         pub desired_healthy: usize,

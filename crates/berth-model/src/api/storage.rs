@@ -19,6 +19,16 @@ api_enums! {
     pub enum ClaimPhase { Pending, Bound, Lost }
 
     pub enum VolumePhase { Pending, Available, Bound, Released, Failed }
+
+    pub enum ReclaimPolicy {
+        #[serde(rename = "")]
+        Unset,
+        Retain,
+        Delete,
+        Recycle,
+        #[serde(other)]
+        Unknown,
+    }
 }
 
 api_structs! {
@@ -55,7 +65,7 @@ api_structs! {
         pub storage_class_name: Name,
         pub volume_mode: VolumeMode,
         pub volume_attributes_class_name: Name,
-        pub persistent_volume_reclaim_policy: Name,
+        pub persistent_volume_reclaim_policy: ReclaimPolicy,
         pub claim_ref: Option<ClaimRef>,
         pub node_affinity: VolumeNodeAffinity,
         pub local: Option<PathSource>,

@@ -5,6 +5,38 @@ use serde::{Deserialize, Serialize};
 use super::{IntOrPercent, LabelSelector, ObjectMeta, PersistentVolumeClaim, PodSpec, annotation};
 use crate::{Field, Kind, Labels, Name, ObjectRef};
 
+api_enums! {
+    pub enum StrategyType {
+        #[serde(rename = "")]
+        Unset,
+        RollingUpdate,
+        Recreate,
+        OnDelete,
+        #[serde(other)]
+        Unknown,
+    }
+
+    pub enum PodManagementPolicy {
+        #[serde(rename = "")]
+        Unset,
+        OrderedReady,
+        Parallel,
+        #[serde(other)]
+        Unknown,
+    }
+
+    pub enum FailureAction {
+        #[serde(rename = "")]
+        Unset,
+        Count,
+        Ignore,
+        FailIndex,
+        FailJob,
+        #[serde(other)]
+        Unknown,
+    }
+}
+
 api_structs! {
     /// An object of any of [`Kind::WORKLOADS`].
     pub struct Workload {
@@ -23,7 +55,7 @@ api_structs! {
         pub strategy: Strategy,
         pub update_strategy: Strategy,
         pub volume_claim_templates: Vec<PersistentVolumeClaim>,
-        pub pod_management_policy: Name,
+        pub pod_management_policy: PodManagementPolicy,
         pub ordinals: Ordinals,
         pub parallelism: Option<u32>,
         pub completions: Option<u32>,
@@ -40,7 +72,7 @@ api_structs! {
     }
 
     pub struct FailureRule {
-        pub action: Name,
+        pub action: FailureAction,
         pub on_pod_conditions: Vec<WorkloadCondition>,
     }
 
@@ -55,7 +87,7 @@ api_structs! {
 
     pub struct Strategy {
         #[serde(rename = "type")]
-        pub kind: Name,
+        pub kind: StrategyType,
         pub rolling_update: RollingUpdate,
     }
 

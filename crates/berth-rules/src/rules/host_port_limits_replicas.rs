@@ -6,7 +6,7 @@ use berth_engine::{
 };
 use berth_model::{
     Field, Kind,
-    api::{Pod, Workload},
+    api::{Pod, StrategyType, Workload},
 };
 
 use crate::{Finding, Fix, Label, Severity, author::Author, context::Context};
@@ -55,8 +55,8 @@ fn finding(context: &Context<'_>, author: &Author, workload: &Workload) -> Optio
     };
     if workload.kind == Kind::DaemonSet {
         let strategy = &workload.spec.update_strategy;
-        let surges =
-            strategy.kind != "OnDelete" && strategy.rolling_update.max_surge.is_some_and(|surge| surge.ceil_of(1) > 0);
+        let surges = strategy.kind != StrategyType::OnDelete
+            && strategy.rolling_update.max_surge.is_some_and(|surge| surge.ceil_of(1) > 0);
         return surges.then(|| {
             deadlock("spec.updateStrategy", format!("its maxSurge needs host port {ports} twice on each node"))
         });

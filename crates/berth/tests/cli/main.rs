@@ -6,6 +6,7 @@ mod check;
 mod connection;
 mod fix;
 mod folders;
+mod kinds;
 mod local_pv;
 mod manual;
 mod markdown;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use berth_model::{
     Change, Edit, Field, Kind, ObjectRef,
-    api::{Operator, Phase, Pod, PodDisruptionBudget, Requirement, Workload, label},
+    api::{Operator, Phase, Pod, PodDisruptionBudget, Requirement, StrategyType, Workload, label},
 };
 use itertools::Itertools;
 use serde_json::json;
@@ -148,7 +148,7 @@ fn more_replicas(state: &State, standing: &Standing, workload: &Workload) -> Opt
     });
     // Replicas that mount one claim, or are recreated, are seldom meant to run side by side.
     let has_state = workload.kind == Kind::StatefulSet
-        || workload.spec.strategy.kind == "Recreate"
+        || workload.spec.strategy.kind == StrategyType::Recreate
         || workload.template().spec.volumes.iter().any(|volume| volume.persistent_volume_claim.is_some());
     let (cost, risk) = if has_state {
         (50, "it may not be made to run with that many replicas")

@@ -5,7 +5,10 @@
 
 mod disruption;
 
-use berth_model::{Change, Kind, ObjectRef, api::Workload};
+use berth_model::{
+    Change, Kind, ObjectRef,
+    api::{StrategyType, Workload},
+};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -176,7 +179,7 @@ fn adopt(course: &Course, cure: &Cure) -> Option<Course> {
 
 /// The command that ends when a rollout has, unless no controller will start one.
 fn wait_for(workload: &Workload, rollout: &Rollout) -> Option<String> {
-    (workload.metadata.is_stored() && workload.spec.update_strategy.kind != "OnDelete").then_some(())?;
+    (workload.metadata.is_stored() && workload.spec.update_strategy.kind != StrategyType::OnDelete).then_some(())?;
     let reference = workload.reference();
     let pods = active_pods(rollout.state.cluster(), &reference);
     Some(match pods.iter().filter(|pod| pod.metadata.is_stored() && !pod.is_ready()).count() {

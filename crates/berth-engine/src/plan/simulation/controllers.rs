@@ -5,7 +5,7 @@ use std::sync::Arc;
 use berth_model::{
     Kind, Name,
     admission::{self, Replica},
-    api::{Condition, FailureRule, Phase, Pod, Workload, label},
+    api::{Condition, FailureAction, FailureRule, Phase, Pod, PodManagementPolicy, Workload, label},
 };
 
 use super::{Event, Key, Seconds, Simulation, key_of};
@@ -63,14 +63,18 @@ impl Simulation {
         let (spec, name) = (&job.spec, job.name());
         let is_about_disruption =
             |rule: &&FailureRule| rule.on_pod_conditions.iter().any(|own| own.kind == Condition::DISRUPTION_TARGET);
-        let action =
-            spec.pod_failure_policy.rules.iter().find(is_about_disruption).map_or("Count", |rule| &rule.action);
+        let action = spec
+            .pod_failure_policy
+            .rules
+            .iter()
+            .find(is_about_disruption)
+            .map_or(FailureAction::Count, |rule| rule.action);
         let mut count = |key: Key| *self.job_failures.entry(key).and_modify(|count| *count += 1).or_insert(1);
         let index_fails = |cause: String| Some(format!("its eviction fails its index of Job {name} ({cause})"));
         let cause = match (action, spec.backoff_limit_per_index) {
-            ("Ignore", _) => return None,
-            ("FailIndex", _) => return index_fails("podFailurePolicy".into()),
-            ("FailJob", _) => "podFailurePolicy".into(),
+            (FailureAction::Ignore, _) => return None,
+            (FailureAction::FailIndex, _) => return index_fails("podFailurePolicy".into()),
+            (FailureAction::FailJob, _) => "podFailurePolicy".into(),
             (_, Some(limit)) => {
                 let origin = self.ledger.story_of(&key_of(pod)).map(|story| key_of(&story.pod))?;
                 return index_fails(format!("backoffLimitPerIndex {limit}")).filter(|_| count(origin) > limit);
@@ -124,8 +128,8 @@ impl Simulation {
             return Some("its controller replaces it only once it has ended".into());
         }
         let set = self.state.cluster().controller_of(pod).filter(|set| set.kind == Kind::StatefulSet)?;
-        let earlier =
-            (set.spec.ordinals.start as usize..pod.ordinal()?).filter(|_| set.spec.pod_management_policy != "Parallel");
+        let earlier = (set.spec.ordinals.start as usize..pod.ordinal()?)
+            .filter(|_| set.spec.pod_management_policy != PodManagementPolicy::Parallel);
         let mut names = earlier.map(|ordinal| Name::from(format!("{}-{ordinal}", set.name())));
         let unready = names
             .find(|name| self.pod(&(pod.namespace().clone(), name.clone())).is_none_or(|other| !other.is_healthy()))?;
@@ -135,7 +139,7 @@ impl Simulation {
     fn successor(&mut self, pod: &Pod) -> Pod {
         self.serial += 1;
         let cluster = self.state.cluster();
-        let deployment = cluster.top_owner(pod).and_then(|top| cluster.workload(&top));
+        let deployment = cluster.workload_of(pod);
         let workload =
             cluster.controller_of(pod).or(deployment).filter(|workload| !is_below_partition(workload, pod)).cloned();
         let mut new = if let Some(workload) = workload {

@@ -3,7 +3,7 @@
 use berth_model::{
     Edit, Field, Kind, Name, ObjectRef,
     admission::Mismatch,
-    api::{AccessMode, PersistentVolume, PersistentVolumeClaim, StorageClass, VolumePhase, annotation},
+    api::{AccessMode, PersistentVolume, PersistentVolumeClaim, ReclaimPolicy, StorageClass, VolumePhase, annotation},
 };
 use itertools::Itertools;
 use serde_json::json;
@@ -31,7 +31,7 @@ impl Proposer<'_> {
             match mismatch {
                 Mismatch::Taken
                     if volume.status.phase == VolumePhase::Released
-                        && volume.spec.persistent_volume_reclaim_policy != "Delete" =>
+                        && volume.spec.persistent_volume_reclaim_policy != ReclaimPolicy::Delete =>
                 {
                     let (old, field) = (volume.spec.claim_ref.as_ref()?, Field::new("spec.claimRef"));
                     if (&old.namespace, &old.name) == (&claim.metadata.namespace, claim.name()) {

@@ -1,0 +1,39 @@
+//! The table of the kinds that berth reads. Everything that lists kinds is made from it.
+
+/// Hands every row to another macro, in the order of a snapshot.
+///
+/// A row has the kind, its type in [`crate::api`], its API version, its plural and short names, its scope, and whether
+/// it is required. A kind in the form `Kind as Workload` shares that type with the other workloads.
+///
+/// **A new kind must be `Optional`.** Holders of an earlier role may not list it, and earlier snapshots lack it.
+macro_rules! kind_table {
+    ($reader:ident) => {
+        $reader! {
+            Namespace(Namespace), "v1", "namespaces", ["ns"], Cluster, Required;
+            Node(Node), "v1", "nodes", ["no"], Cluster, Required;
+            Pod(Pod), "v1", "pods", ["po"], Namespaced, Required;
+            Deployment as Workload, "apps/v1", "deployments", ["deploy"], Namespaced, Required;
+            ReplicaSet as Workload, "apps/v1", "replicasets", ["rs"], Namespaced, Required;
+            StatefulSet as Workload, "apps/v1", "statefulsets", ["sts"], Namespaced, Required;
+            DaemonSet as Workload, "apps/v1", "daemonsets", ["ds"], Namespaced, Required;
+            ReplicationController as Workload, "v1", "replicationcontrollers", ["rc"], Namespaced, Required;
+            Job as Workload, "batch/v1", "jobs", [], Namespaced, Required;
+            CronJob as Workload, "batch/v1", "cronjobs", ["cj"], Namespaced, Required;
+            PodDisruptionBudget(PodDisruptionBudget), "policy/v1", "poddisruptionbudgets", ["pdb"], Namespaced, Required;
+            HorizontalPodAutoscaler(HorizontalPodAutoscaler), "autoscaling/v2", "horizontalpodautoscalers", ["hpa"], Namespaced, Required;
+            PersistentVolumeClaim(PersistentVolumeClaim), "v1", "persistentvolumeclaims", ["pvc"], Namespaced, Required;
+            PersistentVolume(PersistentVolume), "v1", "persistentvolumes", ["pv"], Cluster, Required;
+            StorageClass(StorageClass), "storage.k8s.io/v1", "storageclasses", ["sc"], Cluster, Required;
+            CSINode(CsiNode), "storage.k8s.io/v1", "csinodes", [], Cluster, Required;
+            CSIDriver(CsiDriver), "storage.k8s.io/v1", "csidrivers", [], Cluster, Required;
+            CSIStorageCapacity(CsiStorageCapacity), "storage.k8s.io/v1", "csistoragecapacities", [], Namespaced, Required;
+            VolumeAttachment(VolumeAttachment), "storage.k8s.io/v1", "volumeattachments", [], Cluster, Required;
+            LimitRange(LimitRange), "v1", "limitranges", ["limits"], Namespaced, Required;
+            ResourceQuota(ResourceQuota), "v1", "resourcequotas", ["quota"], Namespaced, Required;
+            PriorityClass(PriorityClass), "scheduling.k8s.io/v1", "priorityclasses", ["pc"], Cluster, Required;
+            RuntimeClass(RuntimeClass), "node.k8s.io/v1", "runtimeclasses", [], Cluster, Required;
+        }
+    };
+}
+
+pub(crate) use kind_table;

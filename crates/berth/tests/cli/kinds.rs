@@ -1,0 +1,57 @@
+//! What it means when a cluster does not serve a kind, and what a snapshot keeps of the cluster itself.
+
+use berth_lab::Server;
+use serde_json::{Value, json};
+
+use crate::support::{Run, berth, berth_on, objects::node};
+
+/// Runs against a server with one node, which has the group `policy` only in these versions.
+fn against_policy_versions(versions: &'static [&'static str], arguments: &[&str]) -> Run {
+    let server = Server::start(None, move |target, _| {
+        let path = target.split('?').next().unwrap();
+        let answer = match path.strip_prefix("/apis/policy") {
+            None if path == "/version" => json!({"gitVersion": "v1.33.4-eks-e386d34"}),
+            None if path == "/api/v1/nodes" => json!({"metadata": {}, "items": [node("node-a", json!({}))]}),
+            None => json!({"metadata": {}, "items": []}),
+            Some("") if !versions.is_empty() => {
+                let listed = versions.iter().map(|version| json!({"groupVersion": format!("policy{version}")}));
+                json!({"versions": listed.collect::<Value>()})
+            }
+            Some(version) if versions.contains(&version) => json!({"resources": [{"name": "poddisruptionbudgets"}]}),
+            Some(_) => return (404, json!({"message": "the server could not find the resource"}).to_string()),
+        };
+        (200, answer.to_string())
+    })
+    .unwrap();
+    let kubeconfig = json!({
+        "apiVersion": "v1", "kind": "Config", "current-context": "mock",
+        "clusters": [{"name": "mock", "cluster": {"server": format!("http://{}", server.address)}}],
+        "users": [{"name": "mock", "user": {}}],
+        "contexts": [{"name": "mock", "context": {"cluster": "mock", "user": "mock"}}],
+    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, kubeconfig.to_string()).unwrap();
+    berth(&[arguments, &["--kubeconfig", file.path().to_str().unwrap()]].concat())
+}
+
+#[test]
+fn a_kind_that_is_not_served_has_no_objects() {
+    for command in [&["check"][..], &["plan", "drain", "node-a"], &["plan", "route"]] {
+        let run = against_policy_versions(&[], &[command, &["-o", "json"]].concat());
+        assert_eq!((run.status, run.stderr.as_str(), &run.json()["unreadableKinds"]), (0, "", &json!([])));
+    }
+}
+
+#[test]
+fn a_kind_that_is_served_in_another_version_may_have_some() {
+    let run = against_policy_versions(&["/v1beta1"], &["plan", "drain", "node-a", "-o", "json"]);
+    assert_eq!((run.status, &run.json()["unreadableKinds"]), (2, &json!(["PodDisruptionBudget"])));
+    assert!(run.stderr.contains("serves only another version of poddisruptionbudgets"), "{}", run.stderr);
+}
+
+#[test]
+fn a_snapshot_keeps_the_version() {
+    let snapshot = against_policy_versions(&[], &["snapshot"]);
+    assert_eq!(snapshot.json()["metadata"]["annotations"]["berth/kubernetes-version"], "v1.33.4-eks-e386d34");
+    assert_eq!(berth_on(&snapshot.stdout, &["snapshot"]).stdout, snapshot.stdout);
+}
