@@ -1,9 +1,13 @@
 //! Sends requests to a cluster.
 
-use std::{collections::BTreeSet, sync::Mutex, time::Duration};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use berth_model::Kind;
-use http::{Response, StatusCode, header::RETRY_AFTER};
+use http::{Request, Response, StatusCode, header::RETRY_AFTER, uri::Scheme};
 use http_body_util::BodyExt;
 use kube::{Client, client::Body};
 use serde_json::Value;
@@ -12,7 +16,8 @@ use tokio::time::{sleep, timeout};
 use crate::{
     Error,
     error::with_sources,
-    kubeconfig::{self, Target},
+    kubeconfig::Target,
+    session::{Failure, Session},
 };
 
 /// How long a cluster may take to show that it is there.
@@ -25,7 +30,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// A cluster that has answered.
 pub struct Connection {
-    client: Client,
+    session: Arc<Session>,
+    /// `--request-timeout`, which replaces every other limit on a request.
+    request_timeout: Option<Duration>,
     version: Option<String>,
     /// The context and its server, for messages.
     pub(crate) description: String,
@@ -36,18 +43,21 @@ pub struct Connection {
 impl Connection {
     /// Reads the kubeconfig, gets credentials, and checks that the server answers.
     pub async fn open(target: &Target) -> Result<Self, Error> {
-        let (mut config, name) = kubeconfig::load(target).await?;
-        let description = format!("{name} at {}", config.cluster_url.to_string().trim_end_matches('/'));
-        config.default_retry = false;
-        if target.impersonate.is_some() {
-            config.auth_info.impersonate.clone_from(&target.impersonate);
-            config.auth_info.impersonate_groups = Some(target.impersonate_groups.clone());
-        }
-        // A credential plugin runs here, outside any time limit, since it may be waiting for the user to log in.
-        let client = Client::try_from(config)
-            .map_err(|error| Error::Credentials { cluster: description.clone(), cause: with_sources(&error) })?;
-        let mut connection = Self { client, version: None, description, listed: Mutex::default() };
+        let access = target.resolve().map_err(Error::Kubeconfig)?;
+        let is_plain = access.server.scheme() == Some(&Scheme::HTTP);
+        let mut connection = Self {
+            description: access.description.clone(),
+            session: Arc::new(Session::new(access)),
+            request_timeout: target.request_timeout,
+            version: None,
+            listed: Mutex::default(),
+        };
         let response = connection.send("/version", CONTACT_TIMEOUT).await?;
+        // This is how a Go server answers plain HTTP on its TLS port.
+        if is_plain && response.status() == StatusCode::BAD_REQUEST {
+            let cause = "refuses plain HTTP; write https:// before the server's address";
+            return Err(Error::Kubeconfig(format!("{} {cause}", connection.description)));
+        }
         let answer: Value = serde_json::from_slice(response.body()).unwrap_or_default();
         connection.version = answer["gitVersion"].as_str().map(String::from);
         Ok(connection)
@@ -58,9 +68,14 @@ impl Connection {
         self.version.as_deref()
     }
 
-    /// A client for kube's own calls and watches.
+    /// A client for kube's own calls and watches. It can be kept: each request gets the credentials of its time.
     pub(crate) fn client(&self) -> Client {
-        self.client.clone()
+        let session = self.session.clone();
+        let service = tower::service_fn(move |request: Request<Body>| {
+            let session = session.clone();
+            async move { session.stream(request).await }
+        });
+        Client::new(service, self.namespace())
     }
 
     /// The context and its server, in words.
@@ -70,7 +85,7 @@ impl Connection {
 
     /// The context's namespace.
     pub fn namespace(&self) -> &str {
-        self.client.default_namespace()
+        &self.session.access().namespace
     }
 
     /// Runs one of kube's own calls within [`CONTACT_TIMEOUT`]. An answer with the status `tolerated` gives `None`.
@@ -80,12 +95,17 @@ impl Connection {
         tolerated: StatusCode,
         call: impl Future<Output = kube::Result<T>>,
     ) -> Result<Option<T>, Error> {
-        let cause = match timeout(CONTACT_TIMEOUT, call).await {
+        let limit = self.limit(CONTACT_TIMEOUT);
+        let cause = match timeout(limit, call).await {
             Ok(Ok(answer)) => return Ok(Some(answer)),
             Ok(Err(kube::Error::Api(status))) if status.code == tolerated.as_u16() => return Ok(None),
             Ok(Err(kube::Error::Api(status))) => status.message,
+            Ok(Err(kube::Error::Service(error))) => match error.downcast::<Error>() {
+                Ok(error) => return Err(*error),
+                Err(error) => with_sources(&*error),
+            },
             Ok(Err(error)) => with_sources(&error),
-            Err(_) => format!("no answer within {} seconds", CONTACT_TIMEOUT.as_secs()),
+            Err(_) => no_answer(limit),
         };
         Err(Error::Request { action: action.into(), cluster: self.description.clone(), cause })
     }
@@ -107,28 +127,44 @@ impl Connection {
     }
 
     async fn send(&self, path: &str, limit: Duration) -> Result<Response<Vec<u8>>, Error> {
-        self.exchange(http::Request::get(path).body(Body::empty()), limit).await
+        self.exchange(Request::get(path).body(Body::empty()), limit).await
     }
 
+    /// Sends a request, and reads the whole answer. A credential plugin runs outside the time limit, since it may be
+    /// waiting for the user to log in.
     pub(crate) async fn exchange(
         &self,
-        request: http::Result<http::Request<Body>>,
+        request: http::Result<Request<Body>>,
         limit: Duration,
     ) -> Result<Response<Vec<u8>>, Error> {
-        let unreachable = |cause: String| Error::Unreachable { cluster: self.description.clone(), cause };
-        let request = request.map_err(|error| unreachable(error.to_string()))?;
-        let exchange = async {
-            let (head, body) = self.client.send(request).await?.into_parts();
-            Ok::<_, kube::Error>(Response::from_parts(head, body.collect().await?.to_bytes().into()))
+        let request = request.map_err(|error| self.session.unreachable(error.to_string()))?;
+        let limit = self.limit(limit);
+        let attempt = |client: Client, request| async move {
+            let exchange = async {
+                let (head, body) = client.send(request).await?.into_parts();
+                Ok::<_, kube::Error>(Response::from_parts(head, body.collect().await?.to_bytes().into()))
+            };
+            let response = timeout(limit, exchange).await.map_err(|_| Failure::Unreachable(no_answer(limit)))??;
+            if response.status() == StatusCode::UNAUTHORIZED {
+                return Err(Failure::Unauthorized);
+            }
+            Ok(response)
         };
-        let response = (timeout(limit, exchange).await)
-            .map_err(|_| unreachable(format!("no answer within {} seconds", limit.as_secs())))?
-            .map_err(|error| unreachable(with_sources(&error)))?;
-        if response.status() == StatusCode::UNAUTHORIZED {
-            return Err(Error::Unauthorized { cluster: self.description.clone() });
-        }
-        Ok(response)
+        self.session.send(request, attempt).await
     }
+
+    fn limit(&self, default: Duration) -> Duration {
+        match self.request_timeout {
+            Some(Duration::ZERO) => Duration::MAX,
+            Some(limit) => limit,
+            None => default,
+        }
+    }
+}
+
+fn no_answer(limit: Duration) -> String {
+    let unit = if limit == Duration::from_secs(1) { "second" } else { "seconds" };
+    format!("no answer within {} {unit}", limit.as_secs_f64())
 }
 
 /// Whether a status says that the server is overloaded, starting or ending.

@@ -1,6 +1,8 @@
 //! What can go wrong between berth and a cluster.
 
-use std::error::Error as StdError;
+use std::{error::Error as StdError, iter};
+
+use hyper_util::client::legacy;
 
 /// A failure, with what the user needs in order to act on it.
 #[derive(Debug, thiserror::Error)]
@@ -32,7 +34,7 @@ pub enum Error {
         /// What it said.
         cause: String,
     },
-    /// The server does not accept the credentials.
+    /// The server does not accept the credentials, although they were renewed if they can be.
     #[error("{cluster} rejects the credentials; log in again")]
     Unauthorized {
         /// The context and its server.
@@ -53,17 +55,25 @@ pub enum Error {
 impl Error {
     /// Whether the API server may only be restarting, so that a further try can succeed.
     pub(crate) fn is_passing(&self) -> bool {
-        matches!(self, Self::Unreachable { .. } | Self::Unavailable { .. } | Self::Unauthorized { .. })
+        matches!(self, Self::Unreachable { .. } | Self::Unavailable { .. })
     }
 }
 
 /// An error with its sources, since the outer layers of an HTTP client say little.
 pub(crate) fn with_sources(error: &(dyn StdError + 'static)) -> String {
-    let mut text = String::new();
-    for message in std::iter::successors(Some(error), |error| (*error).source()).map(ToString::to_string) {
-        if !text.contains(&message) {
-            text = if text.is_empty() { message } else { format!("{text}: {message}") };
+    let mut messages: Vec<String> = Vec::new();
+    for layer in iter::successors(Some(error), |error| (*error).source()).filter(|layer| !is_wrapper(*layer)) {
+        let message = layer.to_string();
+        // Some layers quote their source, and some do not.
+        if messages.last().is_none_or(|outer| !outer.contains(&message)) {
+            messages.push(message);
         }
     }
-    text.trim_start_matches("ServiceError: ").trim_start_matches("client error (Connect): ").to_owned()
+    messages.join(": ")
+}
+
+/// Whether a layer only names the part of a library that passed the error on.
+fn is_wrapper(layer: &(dyn StdError + 'static)) -> bool {
+    let is_passed_on = matches!(layer.downcast_ref(), Some(kube::Error::Service(_))) || layer.is::<legacy::Error>();
+    is_passed_on && layer.source().is_some()
 }

@@ -1,11 +1,16 @@
 //! All talk with the Kubernetes API server.
 
 mod connection;
+mod credentials;
 pub mod drain;
 mod error;
 mod kubeconfig;
 mod list;
 mod objects;
+mod plugin;
+mod proxy;
+mod session;
+mod transport;
 mod trust;
 mod update;
 

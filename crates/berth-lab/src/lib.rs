@@ -4,12 +4,14 @@
 
 mod api;
 mod browser;
+mod client_authority;
 mod control_plane;
 pub mod drill;
 mod judge;
 mod kubelet;
 mod process;
 pub mod programs;
+mod proxy;
 pub mod random;
 pub mod real_node;
 mod server;
@@ -27,10 +29,12 @@ use std::{
 use anyhow::{Result, bail};
 pub use api::Api;
 pub use browser::Browser;
+pub use client_authority::ClientAuthority;
 pub use control_plane::{ControlPlane, Options};
 pub use judge::Judge;
 pub use kubelet::Kubelet;
 pub use process::{Process, Workspace, free_port, run};
+pub use proxy::Proxy;
 pub use server::Server;
 pub use tally::Tally;
 pub use trial::{Ruling, Trial};

@@ -3,15 +3,19 @@
 use std::{
     io::{self, Read, Write},
     net::{Shutdown, SocketAddr, TcpListener, TcpStream},
-    sync::{Arc, Mutex, mpsc},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+        mpsc,
+    },
     thread,
 };
 
-use berth_lab::Server;
+use berth_lab::{Server, tls::Certificate};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Run, berth,
+    self, Run, berth,
     objects::{node, pod},
 };
 
@@ -130,4 +134,49 @@ fn a_missing_kubeconfig_is_named() {
     let run = berth(&["why"]);
     assert_eq!(run.status, 2);
     assert!(run.stderr.contains("/nonexistent/kubeconfig"), "{}", run.stderr);
+}
+
+/// Runs against a TLS server that gives a 401 where it is told to, with a plugin that prints this status.
+/// Returns how often the plugin has run.
+fn why_with_plugin(status: &Value, refused: impl Fn(&str) -> bool + Send + Sync + 'static) -> (Run, usize) {
+    let (certificate, folder) = (Certificate::new().unwrap(), tempfile::tempdir().unwrap());
+    let server = Server::start(Some(&certificate), move |target, _| match target {
+        _ if refused(target) => (401, String::new()),
+        _ if target.starts_with("/api/v1/nodes") => page(&[node("node-a", json!({}))], ""),
+        _ => page(&[], ""),
+    })
+    .unwrap();
+    let script = format!("echo >> runs; echo '{}'", json!({"kind": "ExecCredential", "status": status}));
+    let kubeconfig =
+        json!({"users": [{"name": "me", "user": {"exec": {"command": "/bin/sh", "args": ["-c", script]}}}]});
+    std::fs::write(folder.path().join("config"), kubeconfig.to_string()).unwrap();
+    let mut berth = support::command();
+    berth.current_dir(&folder).args(["why", "--kubeconfig=config", "--user=me", "--insecure-skip-tls-verify"]);
+    let run = support::run(berth.arg(format!("--server=https://{}", server.address)), "");
+    (run, std::fs::read(folder.path().join("runs")).unwrap().len())
+}
+
+#[test]
+fn a_token_is_renewed_when_it_expires_or_is_refused() {
+    let lasting = json!({"token": "secret", "expirationTimestamp": "2999-01-01T00:00:00Z"});
+    let (run, runs) = why_with_plugin(&lasting, |_| false);
+    assert_eq!((run.status, runs), (0, 1), "{}", run.stderr);
+
+    let is_first = AtomicBool::new(true);
+    let once = move |target: &str| target.starts_with("/api/v1/pods") && is_first.swap(false, Ordering::Relaxed);
+    let (run, runs) = why_with_plugin(&lasting, once);
+    assert_eq!((run.status, runs), (0, 2), "{}", run.stderr);
+
+    // Once for the version, and at least once more for the lists.
+    let (run, runs) =
+        why_with_plugin(&json!({"token": "secret", "expirationTimestamp": "2001-01-01T00:00:00Z"}), |_| false);
+    assert!(run.status == 0 && runs > 1, "{runs}: {}", run.stderr);
+}
+
+#[test]
+fn renewed_credentials_that_are_refused_too_end_the_run() {
+    // The lists are sent together, and share one renewal.
+    let (run, runs) = why_with_plugin(&json!({"token": "secret"}), |target| target != "/version");
+    assert_eq!((run.status, runs), (2, 2));
+    assert!(run.stderr.ends_with("rejects the credentials; log in again\n"), "{}", run.stderr);
 }

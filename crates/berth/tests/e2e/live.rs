@@ -1,21 +1,13 @@
 //! Reading a real API server: the same answers by every route, and with fewer rights, no false all-clear.
 
-use std::{
-    fs,
-    io::{self, BufRead, BufReader, Write},
-    net::{TcpListener, TcpStream},
-    sync::mpsc,
-    thread,
-};
-
 use berth_lab::{ControlPlane, Options, random, wait_until};
 use berth_model::Kind;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     berth_live,
     support::{
-        berth, berth_on,
+        berth_on,
         objects::{claim, local_class, local_volume, merged, mounting, node, object, pod},
     },
 };
@@ -91,58 +83,4 @@ fn a_forbidden_kind_marks_only_the_answers_that_depend_on_it() {
     grant_all_but(&plane, "node-blind", &["nodes"]);
     let run = berth_live(&plane, &["why", "--as", "node-blind"], "");
     assert!(run.status == 2 && run.stderr.contains("nodes could not be listed"), "{}", run.stderr);
-}
-
-/// An HTTP proxy that tunnels to one server only, and reports each request line.
-fn start_proxy(server: String) -> (String, mpsc::Receiver<String>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (address, (sender, requests)) = (listener.local_addr().unwrap(), mpsc::channel());
-    thread::spawn(move || {
-        for mut client in listener.incoming().flatten() {
-            let head: Vec<_> =
-                BufReader::new(&client).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-            let _ = sender.send(head[0].clone());
-            let upstream = TcpStream::connect(&server).unwrap();
-            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
-            for (mut from, mut to) in [(client.try_clone().unwrap(), upstream.try_clone().unwrap()), (upstream, client)]
-            {
-                thread::spawn(move || io::copy(&mut from, &mut to));
-            }
-        }
-    });
-    (format!("http://{address}"), requests)
-}
-
-#[test]
-fn credential_plugins_proxies_and_contexts_work_as_in_kubectl() {
-    let plane = api_server();
-    plane.api.create(&node("node-a", json!({}))).unwrap();
-    let mut config: Value = serde_json::from_slice(&fs::read(&plane.kubeconfig).unwrap()).unwrap();
-    let server = config["clusters"][0]["cluster"]["server"].as_str().unwrap().replace("https://", "");
-    let (proxy, requests) = start_proxy(server.clone());
-    let version = "client.authentication.k8s.io/v1";
-    let credential = json!({"apiVersion": version, "kind": "ExecCredential", "status": {"token": plane.token}});
-    let plugin = |script: String| json!({"exec": {"apiVersion": version, "interactiveMode": "Never", "command": "/bin/sh", "args": ["-c", script]}});
-    config["clusters"][0]["cluster"]["proxy-url"] = proxy.into();
-    config["users"] = json!([
-        {"name": "plugin", "user": plugin(format!("echo '{credential}'"))},
-        {"name": "broken", "user": plugin("echo session expired >&2; exit 1".into())},
-    ]);
-    let context = |name: &str| json!({"name": name, "context": {"cluster": "lab", "user": name, "namespace": "shop"}});
-    config["contexts"] = json!([context("plugin"), context("broken")]);
-    let file = plane.workspace.write("other-kubeconfig", config.to_string()).unwrap();
-    let why = |context| berth(&["--kubeconfig", file.to_str().unwrap(), "--context", context, "why"]);
-
-    let run = why("plugin");
-    assert_eq!(
-        (run.status, run.stdout.as_str()),
-        (0, "No pod in namespace shop is waiting for a node.\n"),
-        "{}",
-        run.stderr
-    );
-    assert_eq!(requests.try_recv().unwrap(), format!("CONNECT {server} HTTP/1.1"));
-    for (context, cause) in [("broken", "session expired"), ("prod", "no context named prod, only: plugin, broken")] {
-        let run = why(context);
-        assert!(run.status == 2 && run.stderr.contains(cause), "{}", run.stderr);
-    }
 }

@@ -3,12 +3,14 @@
 
 mod certificates;
 mod controllers;
+mod credentials;
 mod drainer;
 mod drains;
 mod fixes;
 mod guides;
 mod html;
 mod install;
+mod kubeconfigs;
 mod live;
 mod quantities;
 mod remedies;
