@@ -35,6 +35,17 @@ warnings:
   # Have `kubectl apply` print the findings of `berth check` that need only the one object. Nothing is ever denied.
   enabled: false
 
+# The pods' port for the API server. The control plane of a private GKE cluster reaches only 443 and 10250.
+port: 10250
+# The pods' port for health and metrics. The Service offers it as 8080 in any case.
+adminPort: 8080
+# Use the nodes' network, for a control plane that cannot reach pods, as on EKS with another CNI than Amazon's.
+# Both ports must then be free on the nodes, and 10250 is the kubelet's. Each replica needs a node of its own.
+hostNetwork: false
+# On AKS, keep its admissions enforcer from editing the webhook configurations, which makes `helm upgrade` fail.
+# AKS then no longer exempts its own namespaces, so keep kube-system in routing.exempt.namespaces.
+disableAdmissionsEnforcer: false
+
 replicas: 2
 timeoutSeconds: 5
 resources:
@@ -46,6 +57,8 @@ nodeSelector: {kubernetes.io/os: linux}
 tolerations: []
 podAnnotations: {}
 podLabels: {}
+# Laid over the pods' securityContext. That names no user, so the image's holds, or the one that OpenShift assigns.
+podSecurityContext: {}
 
 certManager:
   # Have cert-manager issue the certificate. The server then has no access to the cluster.

@@ -8,6 +8,11 @@ locals {
       pool    = { label = var.pool_label, taint = var.pool_taint }
       exempt  = { namespaces = var.exempt_namespaces }
     }
+
+    port                      = var.port
+    adminPort                 = var.admin_port
+    hostNetwork               = var.host_network
+    disableAdmissionsEnforcer = var.disable_admissions_enforcer
   }
 }
 

@@ -79,6 +79,30 @@ variable "exempt_namespaces" {
   default     = ["kube-system"]
 }
 
+variable "port" {
+  description = "The webhook pods' port for the API server. A private GKE cluster's control plane reaches only 443 and 10250."
+  type        = number
+  default     = 10250
+}
+
+variable "admin_port" {
+  description = "The webhook pods' port for health and metrics."
+  type        = number
+  default     = 8080
+}
+
+variable "host_network" {
+  description = "Use the nodes' network, as EKS needs with another CNI than Amazon's. Set port too, since 10250 is the kubelet's."
+  type        = bool
+  default     = false
+}
+
+variable "disable_admissions_enforcer" {
+  description = "On AKS, keep its admissions enforcer from editing the webhook configurations."
+  type        = bool
+  default     = false
+}
+
 variable "values" {
   description = "Further chart values, which win over the other variables."
   type        = any

@@ -44,8 +44,12 @@ impl Lint {
                 .env("CONDA_PREFIX", programs.join(".."))
                 .current_dir(&root))?;
         }
-        for values in ["admission=webhook", "admission=policy", "certManager.enabled=true,serviceMonitor.enabled=true"]
-        {
+        for values in [
+            "admission=webhook",
+            "admission=policy",
+            "hostNetwork=true,port=9443,disableAdmissionsEnforcer=true",
+            "certManager.enabled=true,serviceMonitor.enabled=true",
+        ] {
             run(helm(&workspace)?.args(["lint", "--strict", "--set", values]).arg(root.join("deploy/chart")))?;
         }
         // A copy, since `init` leaves files behind.

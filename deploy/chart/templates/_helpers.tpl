@@ -25,6 +25,19 @@ namespace: {{ .Release.Namespace | quote }}
 {{ include "berth.clusterMetadata" . }}
 {{- end }}
 
+{{- define "berth.webhookMetadata" -}}
+{{ include "berth.clusterMetadata" . }}
+{{- if or .Values.certManager.enabled .Values.disableAdmissionsEnforcer }}
+annotations:
+  {{- if .Values.certManager.enabled }}
+  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "berth.name" . }}
+  {{- end }}
+  {{- if .Values.disableAdmissionsEnforcer }}
+  admissions.enforcer/disabled: "true"
+  {{- end }}
+{{- end }}
+{{- end }}
+
 {{/* Leaving berth's own namespace out is what lets its pods start while none is running, also under Fail. */}}
 {{- define "berth.namespaceSelector" -}}
 matchExpressions:

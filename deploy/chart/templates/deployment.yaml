@@ -1,5 +1,14 @@
 {{- if eq .Values.admission "webhook" }}
 {{- $name := include "berth.name" . }}
+{{- /* `helm upgrade --reuse-values` brings no defaults for values that the installed chart did not have. */}}
+{{- $port := .Values.port | default 10250 | int }}
+{{- $adminPort := .Values.adminPort | default 8080 | int }}
+{{- if and .Values.hostNetwork (has 10250 (list $port $adminPort)) }}
+  {{- fail "With hostNetwork, 10250 is the kubelet's port. Set port to one that is free on the nodes, such as 9443." }}
+{{- end }}
+{{- if eq $port $adminPort }}
+  {{- fail "port and adminPort must differ." }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -7,7 +16,12 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
+    {{- if .Values.hostNetwork }}
+    # A further pod would wait for ever if every node's ports were taken.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    {{- else }}
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- end }}
   selector:
     matchLabels:
       {{- include "berth.selectorLabels" . | nindent 6 }}
@@ -19,6 +33,9 @@ spec:
     spec:
       serviceAccountName: {{ $name }}
       automountServiceAccountToken: {{ not .Values.certManager.enabled }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
       # The shutdown delay, and then up to 15 seconds for requests in flight.
       terminationGracePeriodSeconds: 30
       priorityClassName: {{ .Values.priorityClassName | quote }}
@@ -36,11 +53,8 @@ spec:
           matchLabels:
             {{- include "berth.selectorLabels" $ | nindent 12 }}
       {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      {{- $security := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+      securityContext: {{ mergeOverwrite $security (.Values.podSecurityContext | default dict) | toJson }}
       containers:
       - name: berth
         image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
@@ -50,8 +64,8 @@ spec:
         - serve
         - --config=/etc/berth/config/berth.yaml
         - --namespace={{ .Release.Namespace }}
-        - --listen=:8443
-        - --admin-listen=:8080
+        - --listen=:{{ $port }}
+        - --admin-listen=:{{ $adminPort }}
         - --shutdown-delay=10s
         {{- if .Values.certManager.enabled }}
         - --tls-cert=/etc/berth/tls/tls.crt
@@ -65,8 +79,8 @@ spec:
         - --webhook-configuration={{ $name }}
         {{- end }}
         ports:
-        - {name: https, containerPort: 8443}
-        - {name: admin, containerPort: 8080}
+        - {name: https, containerPort: {{ $port }}}
+        - {name: admin, containerPort: {{ $adminPort }}}
         readinessProbe:
           httpGet: {path: /readyz, port: admin}
           periodSeconds: 2

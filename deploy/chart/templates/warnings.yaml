@@ -3,11 +3,7 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
-  {{- include "berth.clusterMetadata" . | nindent 2 }}
-  {{- if .Values.certManager.enabled }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $name }}
-  {{- end }}
+  {{- include "berth.webhookMetadata" . | nindent 2 }}
 webhooks:
 - name: warn.{{ $name }}.{{ .Release.Namespace }}.svc
   admissionReviewVersions: [v1]

@@ -3,11 +3,7 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
-  {{- include "berth.clusterMetadata" . | nindent 2 }}
-  {{- if .Values.certManager.enabled }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $name }}
-  {{- end }}
+  {{- include "berth.webhookMetadata" . | nindent 2 }}
 webhooks:
 - name: route.{{ $name }}.{{ .Release.Namespace }}.svc
   admissionReviewVersions: [v1]

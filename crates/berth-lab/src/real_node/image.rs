@@ -8,7 +8,8 @@ use serde_json::json;
 use crate::run;
 
 /// Gives containerd an image that holds `program` as `entrypoint[0]`, and the libraries that it needs.
-pub fn load_image(name: &str, program: &Path, entrypoint: &[&str]) -> Result<()> {
+/// `user` is as in a Dockerfile's `USER`.
+pub fn load_image(name: &str, program: &Path, entrypoint: &[&str], user: &str) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let in_folder = |program: &str, arguments: &[&str]| run(Command::new(program).args(arguments).current_dir(&folder));
     // ldd fails on a static program, which needs no libraries.
@@ -24,7 +25,7 @@ pub fn load_image(name: &str, program: &Path, entrypoint: &[&str]) -> Result<()>
     let digest = in_folder("sha256sum", &["layer.tar"])?.replace("  layer.tar\n", "");
     let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
     let config = json!({
-        "os": "linux", "architecture": architecture, "config": {"Entrypoint": entrypoint},
+        "os": "linux", "architecture": architecture, "config": {"Entrypoint": entrypoint, "User": user},
         "rootfs": {"type": "layers", "diff_ids": [format!("sha256:{digest}")]},
     });
     fs::write(folder.path().join("config.json"), config.to_string())?;

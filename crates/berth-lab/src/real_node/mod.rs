@@ -43,7 +43,7 @@ pub fn with_real_node(test: impl FnOnce(&ControlPlane)) -> Result<()> {
     let plane = ControlPlane::start(&Options { private_address: Some(ADDRESS), ..Options::default() })?;
     let mut agents = vec![start_containerd(&workspace)?];
     wait_until("containerd", || agents[0].check().map(|()| Path::new("/run/containerd/containerd.sock").exists()))?;
-    load_image(SLEEPER, Path::new(BUSYBOX), &[BUSYBOX, "sleep", "1000000"])?;
+    load_image(SLEEPER, Path::new(BUSYBOX), &[BUSYBOX, "sleep", "1000000"], "0")?;
     agents.extend([start_kubelet(&workspace, &plane)?, start_proxy(&workspace, &plane)?]);
     wait_until("the node", || {
         agents.iter_mut().try_for_each(Process::check)?;

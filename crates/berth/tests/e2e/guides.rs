@@ -92,7 +92,7 @@ const PROGRAM: &str = "set -e -- $REGISTRY_HTTP_TLS_CERTIFICATE $REGISTRY_HTTP_T
 #[test]
 fn on_a_real_kubelet_the_guide_takes_the_registry_from_pending_to_running() {
     with_real_node(|plane| {
-        load_image("registry:3", Path::new("/bin/busybox"), &["/bin/busybox", "sh", "-c", PROGRAM]).unwrap();
+        load_image("registry:3", Path::new("/bin/busybox"), &["/bin/busybox", "sh", "-c", PROGRAM], "0").unwrap();
         // The sandbox has its own mounts, so the machine's /mnt is not touched.
         run(Command::new("mount").args(["-t", "tmpfs", "tmpfs", "/mnt"])).unwrap();
         let Certificate { certificate, key } = Certificate::new().unwrap();

@@ -25,9 +25,13 @@ use crate::{
 
 const IMAGE: &str = "lab.invalid/berth";
 const SECRET: &str = "/api/v1/namespaces/berth-system/secrets/berth-tls";
+const CONFIGURATION: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/berth";
+const ENFORCER_OFF: &str = "admissions.enforcer/disabled";
+/// The chart of 0.1.0, as `helm package` made it.
+const RELEASED_CHART: &str = "crates/berth/tests/charts/berth-0.1.0.tgz";
 
-/// Applies the module with these variables, sees it route, and destroys it.
-fn apply_and_destroy(plane: &ControlPlane, mut variables: Value) {
+/// Applies the module with these variables, sees it route, runs `inspect`, and destroys it.
+fn apply_and_destroy(plane: &ControlPlane, mut variables: Value, inspect: impl FnOnce()) {
     let folder = plane.workspace.path().join("root-module");
     std::fs::create_dir(&folder).unwrap();
     // A relative source is used in place, beside its chart.
@@ -40,6 +44,7 @@ fn apply_and_destroy(plane: &ControlPlane, mut variables: Value) {
     tofu(&["apply", "-auto-approve"]);
     wait_until_routing(plane, true);
     tofu(&["plan", "-detailed-exitcode"]);
+    inspect();
     tofu(&["destroy", "-auto-approve"]);
     wait_until_routing(plane, false);
 }
@@ -50,6 +55,7 @@ fn the_module_installs_and_removes_the_policy() {
     apply_and_destroy(
         &plane,
         json!({"admission": "policy", "failure_policy": "Fail", "values": {"policy": {"apiVersion": "v1beta1"}}}),
+        || assert!(servers(&plane).is_empty()),
     );
 }
 
@@ -98,7 +104,9 @@ fn force_renewal(plane: &ControlPlane, how: &[&str], nth: usize) {
 #[test]
 fn on_a_real_kubelet_the_chart_loses_no_request() {
     with_real_node(|plane| {
-        load_image(&format!("{IMAGE}:0.1.0"), Path::new(env!("CARGO_BIN_EXE_berth")), &["/berth"]).unwrap();
+        let dockerfile = std::fs::read_to_string(repository().join("Dockerfile")).unwrap();
+        let user = dockerfile.lines().find_map(|line| line.strip_prefix("USER ")).unwrap();
+        load_image(&format!("{IMAGE}:0.1.0"), Path::new(env!("CARGO_BIN_EXE_berth")), &["/berth"], user).unwrap();
         let helm = |arguments: &[&str]| {
             run(helm(&plane.workspace).unwrap().current_dir(repository()).arg("-n=berth-system").args(arguments))
                 .unwrap()
@@ -107,7 +115,7 @@ fn on_a_real_kubelet_the_chart_loses_no_request() {
         kubectl(&["create", "namespace", "berth-system"]);
         kubectl(&["label", "namespace", "berth-system", "pod-security.kubernetes.io/enforce=restricted"]);
         let values = format!("--set=image.repository={IMAGE},failurePolicy=Fail,warnings.enabled=true");
-        helm(&["install", "berth", "deploy/chart", &values, "--wait", "--timeout=3m"]);
+        helm(&["install", "berth", RELEASED_CHART, &values, "--wait", "--timeout=3m"]);
         wait_until_routing(plane, true);
 
         let drifting = repository().join("examples/rancher.yaml");
@@ -135,8 +143,10 @@ fn on_a_real_kubelet_the_chart_loses_no_request() {
 
         let created = under_steady_creation(plane, || {
             force_renewal(plane, &["patch", "secret", "berth-tls", "-p", r#"{"data": null}"#], 1);
-            helm(&["upgrade", "berth", "deploy/chart", &values, "--set=timeoutSeconds=10"]);
-            force_renewal(plane, &["delete", "secret", "berth-tls"], 2);
+            // This moves the replicas to another port, and to the image's user.
+            helm(&["upgrade", "berth", "deploy/chart", &values, "--set=timeoutSeconds=10", "--wait", "--timeout=3m"]);
+            wait_until("the old replicas to end", || Ok(servers(plane).len() == 2)).unwrap();
+            force_renewal(plane, &["delete", "secret", "berth-tls"], 1);
             // The new replicas start while a renewal is under way.
             kubectl(&["-n=berth-system", "rollout", "restart", "deploy/berth"]);
             kubectl(&["-n=berth-system", "patch", "secret", "berth-tls", "-p", r#"{"data": null}"#]);
@@ -155,7 +165,22 @@ fn on_a_real_kubelet_the_chart_loses_no_request() {
         helm(&["uninstall", "berth", "--wait"]);
         wait_until_routing(plane, false);
         assert_eq!(kubectl(&["get", "mutatingwebhookconfigurations,secrets", "-n=berth-system", "-o=name"]), "");
-        apply_and_destroy(plane, json!({"image": {"repository": IMAGE}, "failure_policy": "Fail"}));
+
+        // On the node's network the one node has room for one replica, which a rolling update must not wait on.
+        kubectl(&["label", "namespace", "berth-system", "pod-security.kubernetes.io/enforce-"]);
+        let variables = json!({
+            "image": {"repository": IMAGE}, "failure_policy": "Fail", "host_network": true, "port": 9443,
+            "admin_port": 9444, "disable_admissions_enforcer": true, "values": {"replicas": 1},
+        });
+        apply_and_destroy(plane, variables, || {
+            let endpoints =
+                "-o=jsonpath={.items[0].endpoints[0].addresses[0]} {.items[0].ports[?(@.name=='https')].port}";
+            let node = text(&servers(plane)[0], "/status/hostIP").to_owned();
+            assert_eq!(kubectl(&["-n=berth-system", "get", "endpointslices", endpoints]), format!("{node} 9443"));
+            assert_eq!(plane.api.get(CONFIGURATION).unwrap()["metadata"]["annotations"][ENFORCER_OFF], "true");
+            kubectl(&["-n=berth-system", "rollout", "restart", "deploy/berth"]);
+            kubectl(&["-n=berth-system", "rollout", "status", "deploy/berth", "--timeout=3m"]);
+        });
     })
     .unwrap();
 }
@@ -167,4 +192,50 @@ fn the_chart_passes_berth_check() {
     let rendered = run(helm(&workspace).unwrap().current_dir(repository()).args(flags)).unwrap();
     let checked = berth_on(&rendered, &["check", "--fail-on=note"]);
     assert_eq!(checked.status, 0, "{}{}", checked.stdout, checked.stderr);
+}
+
+#[test]
+fn a_release_of_the_first_chart_upgrades_with_its_values() {
+    let plane = ControlPlane::start(&Options { api_server_only: true, ..Options::default() }).unwrap();
+    let helm = |arguments: &[&str]| run(helm(&plane.workspace).unwrap().current_dir(repository()).args(arguments));
+    let upgrade = |flags: &[&str]| helm(&[&["upgrade", "berth", "deploy/chart", "--reuse-values"], flags].concat());
+    let pod_spec = || {
+        plane.api.get("/apis/apps/v1/namespaces/default/deployments/berth").unwrap()["spec"]["template"]["spec"].take()
+    };
+    helm(&["install", "berth", RELEASED_CHART, "--set=routing.mode=audit,warnings.enabled=true"]).unwrap();
+    assert_eq!(pod_spec()["securityContext"]["runAsUser"], 65532);
+
+    upgrade(&[]).unwrap();
+    let (spec, port) = (pod_spec(), |name, number| json!({"name": name, "containerPort": number, "protocol": "TCP"}));
+    assert_eq!(spec["securityContext"], json!({"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}));
+    assert_eq!(spec["containers"][0]["ports"], json!([port("https", 10250), port("admin", 8080)]));
+    assert!(plane.kubectl(&["get", "configmap", "berth", "-o=yaml"]).unwrap().contains("mode: audit"));
+    upgrade(&["--set=port=8443,podSecurityContext.runAsUser=1000"]).unwrap();
+    let spec = pod_spec();
+    assert_eq!(
+        (&spec["containers"][0]["ports"][0], &spec["securityContext"]["runAsUser"]),
+        (&port("https", 8443), &json!(1000))
+    );
+    for (values, cause) in [
+        ("--set=hostNetwork=true,port=10250", "10250 is the kubelet's port"),
+        ("--set=port=8080", "must differ"),
+        ("--set=port=443", "minimum"),
+    ] {
+        assert!(upgrade(&[values]).unwrap_err().to_string().contains(cause), "{values}");
+    }
+
+    // A stand-in for AKS's admissions enforcer, which makes this edit unless it finds the annotation.
+    let exclusion = json!({"key": "control-plane", "operator": "DoesNotExist"});
+    let edit = json!([{"op": "add", "path": "/webhooks/0/namespaceSelector/matchExpressions/-", "value": exclusion}]);
+    let patch = ["patch", "mutatingwebhookconfiguration", "berth", "--field-manager=admissionsenforcer", "--type=json"];
+    plane.kubectl(&[&patch[..], &["-p", &edit.to_string()]].concat()).unwrap();
+    assert!(upgrade(&[]).unwrap_err().to_string().contains("conflict with \"admissionsenforcer\""));
+    upgrade(&["--set=disableAdmissionsEnforcer=true", "--force-conflicts"]).unwrap();
+    upgrade(&[]).unwrap();
+    for path in [CONFIGURATION, &CONFIGURATION.replace("mutating", "validating")] {
+        assert_eq!(plane.api.get(path).unwrap()["metadata"]["annotations"][ENFORCER_OFF], "true");
+    }
+
+    let render = |version| helm(&["template", "berth", "deploy/chart", "--kube-version", version]);
+    assert!(render("1.28.9").is_err() && render("1.29.0-gke.1").is_ok());
 }
