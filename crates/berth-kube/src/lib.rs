@@ -19,4 +19,4 @@ pub use error::Error;
 pub use kubeconfig::Target;
 pub use list::Unreadable;
 pub use objects::{Answer, guarded_diff, path_of};
-pub use trust::{Bundles, StoredSecret, TrustStore};
+pub use trust::{Bundles, ConfigurationKind, StoredSecret, TrustStore};

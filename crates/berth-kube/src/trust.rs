@@ -32,6 +32,23 @@ pub struct TrustStore {
     pub is_validating: bool,
 }
 
+/// A kind of webhook configuration.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "named as in the API")]
+pub enum ConfigurationKind {
+    Mutating,
+    Validating,
+}
+
+impl ConfigurationKind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Mutating => "MutatingWebhookConfiguration",
+            Self::Validating => "ValidatingWebhookConfiguration",
+        }
+    }
+}
+
 /// A Secret's data at one version.
 pub struct StoredSecret {
     /// By key.
@@ -43,7 +60,7 @@ pub struct StoredSecret {
 pub struct Bundles {
     /// In the webhooks' order.
     pub each: Vec<Vec<u8>>,
-    kind: &'static str,
+    kind: ConfigurationKind,
     names: Vec<Value>,
     version: Option<String>,
 }
@@ -60,16 +77,18 @@ impl TrustStore {
         Api::namespaced(self.connection.client(), &self.namespace)
     }
 
-    fn configurations(&self, kind: &str) -> Api<DynamicObject> {
-        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind));
+    fn configurations(&self, kind: ConfigurationKind) -> Api<DynamicObject> {
+        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind.name()));
         Api::all_with(self.connection.client(), &resource)
     }
 
     /// The kinds of configuration to keep.
-    pub fn kinds(&self) -> impl Iterator<Item = &'static str> {
-        ["MutatingWebhookConfiguration"]
-            .into_iter()
-            .chain(self.is_validating.then_some("ValidatingWebhookConfiguration"))
+    pub fn kinds(&self) -> &'static [ConfigurationKind] {
+        if self.is_validating {
+            &[ConfigurationKind::Mutating, ConfigurationKind::Validating]
+        } else {
+            &[ConfigurationKind::Mutating]
+        }
     }
 
     fn parameters() -> PatchParams {
@@ -84,10 +103,8 @@ impl TrustStore {
             return Ok(found.map(Into::into));
         }
         // RBAC sees the name in an apply, and not in a plain create.
-        let (empty, parameters) = (
-            Patch::Apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}})),
-            Self::parameters(),
-        );
+        let empty = Patch::Apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}}));
+        let parameters = Self::parameters();
         let created = api.patch(name, &parameters, &empty);
         Ok(self.connection.call(&format!("create Secret {name}"), StatusCode::CONFLICT, created).await?.map(Into::into))
     }
@@ -102,18 +119,18 @@ impl TrustStore {
     }
 
     /// The configuration's bundles, if it exists.
-    pub async fn read_bundles(&self, kind: &'static str) -> Result<Option<Bundles>, Error> {
+    pub async fn read_bundles(&self, kind: ConfigurationKind) -> Result<Option<Bundles>, Error> {
         let (api, name) = (self.configurations(kind), &self.configuration);
-        Ok(self.connection.call(&format!("read {kind} {name}"), StatusCode::NOT_FOUND, api.get(name)).await?.map(
-            |found| {
-                let read = |hook: &Value| {
-                    let bundle = ByteString::deserialize(&hook["clientConfig"]["caBundle"]).unwrap_or_default();
-                    (hook["name"].clone(), bundle.0)
-                };
-                let (names, each) = found.data["webhooks"].as_array().into_iter().flatten().map(read).unzip();
-                Bundles { each, kind, names, version: found.metadata.resource_version }
-            },
-        ))
+        let action = format!("read {} {name}", kind.name());
+        let Some(found) = self.connection.call(&action, StatusCode::NOT_FOUND, api.get(name)).await? else {
+            return Ok(None);
+        };
+        let mut bundles = Bundles { each: vec![], kind, names: vec![], version: found.metadata.resource_version };
+        for webhook in found.data["webhooks"].as_array().into_iter().flatten() {
+            bundles.names.push(webhook["name"].clone());
+            bundles.each.push(ByteString::deserialize(&webhook["clientConfig"]["caBundle"]).unwrap_or_default().0);
+        }
+        Ok(Some(bundles))
     }
 
     /// Gives every webhook this bundle. False if the configuration has changed since it was `read`.
@@ -123,7 +140,7 @@ impl TrustStore {
             read.names.iter().map(|name| json!({"name": name, "clientConfig": {"caBundle": bundle}})).collect();
         let patch = Patch::Strategic(json!({"metadata": {"resourceVersion": read.version}, "webhooks": webhooks}));
         let (api, name, parameters) = (self.configurations(read.kind), &self.configuration, Self::parameters());
-        let action = format!("write {} {name}", read.kind);
+        let action = format!("write {} {name}", read.kind.name());
         Ok(self.connection.call(&action, StatusCode::CONFLICT, api.patch(name, &parameters, &patch)).await?.is_some())
     }
 }

@@ -11,7 +11,7 @@ use prometheus_client::{
     registry::{Registry, Unit},
 };
 
-use crate::{review::Outcome, server::Refusal};
+use crate::{refusal::Refusal, review::Outcome};
 
 type ByLabel = Family<[(&'static str, &'static str); 1], Counter>;
 
@@ -41,12 +41,15 @@ impl Metrics {
         let (config_reloads, certificate_updates) = (Attempts::default(), Attempts::default());
         let review_duration = Histogram::new(exponential_buckets(0.0001, 4.0, 9));
         // A series that appears only with its first event hides that event from `rate`.
-        Outcome::ALL.iter().for_each(|outcome| _ = reviews.get_or_create(&[("outcome", outcome.name())]));
-        Refusal::ALL.iter().for_each(|refusal| _ = refusals.get_or_create(&[("reason", refusal.name())]));
+        for outcome in Outcome::ALL {
+            _ = reviews.get_or_create(&[("outcome", outcome.name())]);
+        }
+        for refusal in Refusal::ALL {
+            _ = refusals.get_or_create(&[("reason", refusal.name())]);
+        }
         for result in ["success", "failure"] {
-            [&config_reloads, &certificate_updates]
-                .iter()
-                .for_each(|family| _ = family.0.get_or_create(&[("result", result)]));
+            _ = config_reloads.0.get_or_create(&[("result", result)]);
+            _ = certificate_updates.0.get_or_create(&[("result", result)]);
         }
 
         let mut registry = Registry::with_prefix("berth_webhook");

@@ -5,22 +5,9 @@
 
 use std::{fs, path::PathBuf, time::Duration};
 
-use berth_engine::route::Routing;
-
 use crate::metrics::Attempts;
 
 const INTERVAL: Duration = Duration::from_secs(1);
-
-/// Reads a configuration file's bytes.
-pub type ParseConfig = dyn Fn(&[u8]) -> Result<Routing, String> + Send + Sync;
-
-/// The configuration file, and how to read it.
-pub struct ConfigFile {
-    /// The file.
-    pub path: PathBuf,
-    /// Its errors go to the log as they are.
-    pub parse: Box<ParseConfig>,
-}
 
 /// Some files, and what they held when they were last read.
 pub(crate) struct Watched<const N: usize> {
@@ -30,10 +17,10 @@ pub(crate) struct Watched<const N: usize> {
 
 impl<const N: usize> Watched<N> {
     /// Reads the files for the first time.
-    pub fn open<T>(paths: [PathBuf; N], parse: impl Fn(&[Vec<u8>]) -> Result<T, String>) -> Result<(Self, T), String> {
+    pub fn open(paths: [PathBuf; N], adopt: impl Fn(&[Vec<u8>]) -> Result<(), String>) -> Result<Self, String> {
         let contents = read(&paths)?;
-        let value = parse(&contents)?;
-        Ok((Self { paths, seen: Ok(contents) }, value))
+        adopt(&contents)?;
+        Ok(Self { paths, seen: Ok(contents) })
     }
 
     /// Calls `adopt` after each change, for ever. If that fails, what it last adopted stays in use.
@@ -49,7 +36,10 @@ impl<const N: usize> Watched<N> {
             if contents == self.seen {
                 continue;
             }
-            let result = contents.as_ref().map_err(Clone::clone).and_then(|contents| adopt(contents));
+            let result = match &contents {
+                Ok(contents) => adopt(contents),
+                Err(cause) => Err(cause.clone()),
+            };
             attempts.count(result.is_ok());
             match result {
                 Ok(()) => tracing::info!("reloaded the {what}"),

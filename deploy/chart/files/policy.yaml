@@ -110,6 +110,23 @@ variables:
 - name: pool
   expression: "{'key': dyn(variables.label.key), 'operator': dyn('In'), 'values': dyn([variables.label.value])}"
 
+# The API server refuses more than 256 KiB of annotations, so each of berth's is written only if it fits.
+- name: room
+  expression: 262144 - ([0] + variables.annotations.map(k, size(k) + size(bytes(variables.annotations[k])))).sum()
+- name: addedGrowth
+  expression: >-
+    size(bytes(variables.added)) + ('berth/added' in variables.annotations
+    ? -size(bytes(variables.annotations['berth/added'])) : size('berth/added'))
+- name: missingGrowth
+  expression: >-
+    size(bytes(variables.missing)) + ('berth/missing-resources' in variables.annotations
+    ? -size(bytes(variables.annotations['berth/missing-resources'])) : size('berth/missing-resources'))
+- name: writeAdded
+  expression: variables.route && variables.added != '' && variables.addedGrowth <= variables.room
+- name: writeMissing
+  expression: >-
+    variables.route && variables.missingGrowth + (variables.writeAdded ? variables.addedGrowth : 0) <= variables.room
+
 # One mutation, so that every variable sees the pod as it arrived.
 mutations:
 - patchType: JSONPatch
@@ -138,9 +155,9 @@ mutations:
 
       + (variables.route && !has(object.metadata.annotations)
       ? [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}] : [])
-      + (variables.route
+      + (variables.writeMissing
       ? [JSONPatch{op: 'add', path: '/metadata/annotations/berth~1missing-resources', value: variables.missing}] : [])
-      + (variables.route && variables.added != ''
+      + (variables.writeAdded
       ? [JSONPatch{op: 'add', path: '/metadata/annotations/berth~1added', value: variables.added}] : [])
 
       + (!variables.takeBack ? [] : (

@@ -5,219 +5,162 @@
 
 use berth_model::api::{NodeSelectorTerm, Pod, PreferredNodeTerm, Toleration, WirePod, annotation};
 use itertools::Itertools;
-use serde::{Deserialize, de::IgnoredAny};
+use json_patch::{
+    AddOperation, Patch, PatchOperation, RemoveOperation,
+    jsonptr::{Pointer, PointerBuf},
+};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Decision, Exemption, Mode, Routing};
+use super::{
+    decision::{Decision, Exemption, Missing},
+    layout::Layout,
+    settings::{Mode, Routing},
+};
 
-const ANNOTATIONS: &str = "/metadata/annotations";
-const TOLERATIONS: &str = "/spec/tolerations";
-const NODE_AFFINITY: &str = "/spec/affinity/nodeAffinity";
+const ANNOTATIONS: &Pointer = Pointer::from_static("/metadata/annotations");
+const TOLERATIONS: &Pointer = Pointer::from_static("/spec/tolerations");
+const AFFINITY: &Pointer = Pointer::from_static("/spec/affinity");
+const NODE_AFFINITY: &Pointer = Pointer::from_static("/spec/affinity/nodeAffinity");
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 const PREFERENCE_WEIGHT: i32 = 100;
 
-/// The words in the annotation that records what was added. A term is `term-` and its position.
+/// The API server refuses an object whose annotations, keys included, are larger.
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// The words in the annotation that records what was added. A term's is given by [`term_mark`].
 const TOLERATION_MARK: &str = "toleration";
 const PREFERENCE_MARK: &str = "preference";
 
-/// Which of a patch's parents exist in a pod's JSON. The model cannot tell an absent map from an empty one.
-///
-/// Reading it also proves that the lists into which a patch points hold no nulls, which the model would drop.
-#[derive(Default, Deserialize)]
-pub struct Layout {
-    metadata: MetadataLayout,
-    spec: SpecLayout,
-}
-
-#[derive(Default, Deserialize)]
-struct MetadataLayout {
-    annotations: Option<IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-struct SpecLayout {
-    affinity: Option<AffinityLayout>,
-    #[serde(rename = "tolerations")]
-    _tolerations: Option<Vec<Entry>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct AffinityLayout {
-    node_affinity: Option<NodeAffinityLayout>,
-}
-
-#[derive(Deserialize)]
-struct NodeAffinityLayout {
-    #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
-    _required: Option<RequiredLayout>,
-    #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
-    _preferred: Option<Vec<Entry>>,
-}
-
-#[derive(Deserialize)]
-struct RequiredLayout {
-    #[serde(rename = "nodeSelectorTerms")]
-    _terms: Option<Vec<TermLayout>>,
-}
-
-#[derive(Deserialize)]
-struct TermLayout {
-    #[serde(rename = "matchExpressions")]
-    _expressions: Option<Vec<Entry>>,
-}
-
-#[derive(Deserialize)]
-struct Entry {}
-
-fn add(path: &str, value: impl Into<Value>) -> Value {
-    Value::from_iter([("op", "add".into()), ("path", path.into()), ("value", value.into())])
-}
-
-fn remove(path: &str) -> Value {
-    json!({"op": "remove", "path": path})
-}
-
-/// Appending to a list that is absent would fail, and replacing one that is empty loses nothing.
-fn append(path: &str, is_empty: bool, item: Value) -> Value {
-    if is_empty { add(path, vec![item]) } else { add(&format!("{path}/-"), item) }
-}
-
-fn annotation_path(key: &str) -> String {
-    format!("{ANNOTATIONS}/{}", key.replace('/', "~1"))
-}
-
-fn marks(pod: &Pod) -> impl Iterator<Item = &str> {
-    pod.metadata
-        .annotations
-        .get(annotation::ROUTED_ADDED)
-        .into_iter()
-        .flat_map(|marks| marks.split(','))
-        .filter(|mark| !mark.is_empty())
+/// A change to a pod's spec, and the mark that records it.
+struct Addition {
+    mark: String,
+    operation: PatchOperation,
 }
 
 impl Routing {
-    /// The operations that carry out a decision; none if the pod is already as it should be.
-    pub fn patch(&self, pod: &Pod, layout: &Layout, decision: &Decision) -> Vec<Value> {
-        match decision {
-            Decision::Route(missing) => self.route(pod, layout, missing),
-            Decision::Declared if self.exemption(pod).is_none_or(|why| why == Exemption::OtherPool) => {
-                self.take_back(pod)
-            }
-            Decision::Exempt(_, Exemption::OtherPool) => self.take_back(pod),
-            _ => vec![],
+    /// What carries out a decision. It is empty if the pod is already as it should be.
+    pub fn patch(&self, pod: &Pod, layout: &Layout, decision: &Decision) -> Patch {
+        if let Decision::Route(missing) = decision {
+            return self.route(pod, layout, missing);
+        }
+        match self.exemption(pod) {
+            None | Some(Exemption::OtherPool) => self.take_back(pod),
+            Some(_) => Patch::default(),
         }
     }
 
     /// The pod as admission would leave it.
     pub fn apply(&self, pod: &Pod, decision: &Decision) -> Pod {
-        let patched = || {
-            let mut document = serde_json::to_value(pod).ok()?;
-            let patch = self.patch(pod, &Layout::deserialize(&document).ok()?, decision);
-            json_patch::patch(&mut document, &serde_json::from_value::<json_patch::Patch>(patch.into()).ok()?).ok()?;
-            WirePod::deserialize(document).ok()
-        };
         // Only a pod with no spec at all fails, and nothing would admit that.
-        patched().map_or_else(|| pod.clone(), Pod::from)
+        self.try_apply(pod, decision).unwrap_or_else(|| pod.clone())
     }
 
-    fn route(&self, pod: &Pod, layout: &Layout, missing: &str) -> Vec<Value> {
-        let mut additions = Vec::new();
-        let taint = self.pool.to_taint();
-        let tolerates =
-            pod.spec.tolerations.iter().any(|own| own.tolerates(&taint) && own.toleration_seconds.is_none());
-        if self.mode != Mode::Audit && !tolerates {
-            let toleration =
-                json!({"key": taint.key, "operator": "Equal", "value": taint.value, "effect": taint.effect});
-            additions.push((TOLERATION_MARK.into(), append(TOLERATIONS, pod.spec.tolerations.is_empty(), toleration)));
-        }
-        match self.mode {
-            Mode::Enforce => additions.extend(self.require_pool(pod, layout)),
-            Mode::Prefer => additions.extend(self.prefer_pool(pod, layout)),
-            Mode::Audit => {}
-        }
-        let (added, mut patch): (Vec<String>, Vec<_>) = additions.into_iter().unzip();
-        let known = marks(pod).collect_vec();
-        let added = known
-            .iter()
-            .copied()
-            .chain(added.iter().map(String::as_str).filter(|mark| !known.contains(mark)))
-            .join(",");
+    fn try_apply(&self, pod: &Pod, decision: &Decision) -> Option<Pod> {
+        let mut document = serde_json::to_value(pod).ok()?;
+        let layout = Layout::deserialize(&document).ok()?;
+        json_patch::patch(&mut document, &self.patch(pod, &layout, decision)).ok()?;
+        WirePod::deserialize(document).ok().map(Pod::from)
+    }
 
-        let wanted = [(annotation::ROUTED_MISSING, missing), (annotation::ROUTED_ADDED, &added)];
-        let changed = wanted.into_iter().filter(|(key, value)| {
-            !value.is_empty() && pod.metadata.annotations.get(key).is_none_or(|present| present != value)
-        });
-        if layout.metadata.annotations.is_some() {
-            patch.extend(changed.map(|(key, value)| add(&annotation_path(key), value)));
-        } else {
-            patch.push(add(ANNOTATIONS, changed.collect::<Value>()));
+    fn route(&self, pod: &Pod, layout: &Layout, missing: &Missing) -> Patch {
+        let additions = match self.mode {
+            Mode::Enforce => self.tolerate_pool(pod).into_iter().chain(self.require_pool(pod, layout)).collect(),
+            Mode::Prefer => self.tolerate_pool(pod).into_iter().chain(self.prefer_pool(pod, layout)).collect(),
+            Mode::Audit => Vec::new(),
+        };
+        let mut all_marks = marks(pod).collect_vec();
+        for Addition { mark, .. } in &additions {
+            if !all_marks.contains(&mark.as_str()) {
+                all_marks.push(mark);
+            }
         }
-        patch
+        // Where only one fits, it is the record of what was added, without which nothing can be taken back.
+        let annotations =
+            [(annotation::ROUTED_ADDED, all_marks.join(",")), (annotation::ROUTED_MISSING, missing.to_string())];
+        let operations = additions.into_iter().map(|addition| addition.operation);
+        Patch(operations.chain(annotate(pod, layout, annotations)).collect())
+    }
+
+    fn tolerate_pool(&self, pod: &Pod) -> Option<Addition> {
+        let (taint, tolerations) = (self.pool.to_taint(), &pod.spec.tolerations);
+        if tolerations.iter().any(|toleration| toleration.tolerates(&taint) && toleration.toleration_seconds.is_none())
+        {
+            return None;
+        }
+        let toleration = json!({"key": taint.key, "operator": "Equal", "value": taint.value, "effect": taint.effect});
+        let operation = append(TOLERATIONS.to_buf(), tolerations.is_empty(), toleration);
+        Some(Addition { mark: TOLERATION_MARK.into(), operation })
     }
 
     /// Terms are alternatives, so the pool is added to each. An empty term matches no node, and must stay so.
-    fn require_pool(&self, pod: &Pod, layout: &Layout) -> Vec<(String, Value)> {
-        let pool = self.pool.requirement();
+    fn require_pool(&self, pod: &Pod, layout: &Layout) -> Vec<Addition> {
         let Some(required) = &pod.spec.affinity.node_affinity.required else {
-            return vec![(
-                "term-0".into(),
-                set_in_node_affinity(layout, REQUIRED, json!({"nodeSelectorTerms": [self.pool_term()]})),
-            )];
+            let operation = set_in_node_affinity(layout, REQUIRED, json!({"nodeSelectorTerms": [self.pool_term()]}));
+            return vec![Addition { mark: term_mark(0), operation }];
         };
-        let terms = required.node_selector_terms.iter().enumerate();
-        terms
-            .filter(|(_, term)| !term.is_empty() && !term.match_expressions.contains(&pool))
-            .map(|(position, term)| {
-                let path = format!("{NODE_AFFINITY}/{REQUIRED}/nodeSelectorTerms/{position}/matchExpressions");
-                (format!("term-{position}"), append(&path, term.match_expressions.is_empty(), json!(pool)))
-            })
-            .collect()
-    }
-
-    fn prefer_pool(&self, pod: &Pod, layout: &Layout) -> Option<(String, Value)> {
-        let (preferred, wanted) = (&pod.spec.affinity.node_affinity.preferred, self.pool_preference());
-        let operation = match preferred.as_slice() {
-            _ if preferred.contains(&wanted) => return None,
-            [] => set_in_node_affinity(layout, PREFERRED, json!([wanted])),
-            _ => add(&format!("{NODE_AFFINITY}/{PREFERRED}/-"), json!(wanted)),
-        };
-        Some((PREFERENCE_MARK.into(), operation))
-    }
-
-    fn take_back(&self, pod: &Pod) -> Vec<Value> {
-        let is_marked = |mark: &str| marks(pod).contains(&mark);
-        let (pool, affinity) = (self.pool.requirement(), &pod.spec.affinity.node_affinity);
-        let toleration = pod.spec.tolerations.iter().rposition(|own| *own == Toleration::of(&self.pool.to_taint()));
-        let preference = affinity.preferred.iter().rposition(|own| *own == self.pool_preference());
-        let mut paths = Vec::new();
-        paths.extend(
-            toleration.filter(|_| is_marked(TOLERATION_MARK)).map(|position| format!("{TOLERATIONS}/{position}")),
-        );
-        paths.extend(
-            preference
-                .filter(|_| is_marked(PREFERENCE_MARK))
-                .map(|position| format!("{NODE_AFFINITY}/{PREFERRED}/{position}")),
-        );
-
-        let terms = affinity.required.as_ref().map_or(&[][..], |required| &required.node_selector_terms);
-        if is_marked("term-0") && terms == [self.pool_term()] {
-            paths.push(format!("{NODE_AFFINITY}/{REQUIRED}"));
-        } else {
-            // A term with nothing else in it stays: emptied, it would match no node.
-            let marked = terms
-                .iter()
-                .enumerate()
-                .filter(|(position, term)| is_marked(&format!("term-{position}")) && **term != self.pool_term());
-            paths.extend(marked.filter_map(|(position, term)| {
-                let expression = term.match_expressions.iter().rposition(|own| *own == pool)?;
-                Some(format!("{NODE_AFFINITY}/{REQUIRED}/nodeSelectorTerms/{position}/matchExpressions/{expression}"))
-            }));
+        let (pool, mut additions) = (self.pool.requirement(), Vec::new());
+        for (position, term) in required.node_selector_terms.iter().enumerate() {
+            if !term.is_empty() && !term.match_expressions.contains(&pool) {
+                let operation = append(expressions_path(position), term.match_expressions.is_empty(), json!(pool));
+                additions.push(Addition { mark: term_mark(position), operation });
+            }
         }
-        let annotations = [annotation::ROUTED_MISSING, annotation::ROUTED_ADDED].into_iter();
-        paths.extend(annotations.filter(|key| pod.metadata.annotations.contains(key)).map(annotation_path));
-        paths.iter().map(|path| remove(path)).collect()
+        additions
+    }
+
+    fn prefer_pool(&self, pod: &Pod, layout: &Layout) -> Option<Addition> {
+        let (preferred, preference) = (&pod.spec.affinity.node_affinity.preferred, self.pool_preference());
+        if preferred.contains(&preference) {
+            return None;
+        }
+        let operation = if preferred.is_empty() {
+            set_in_node_affinity(layout, PREFERRED, json!([preference]))
+        } else {
+            add(NODE_AFFINITY.with_trailing_token(PREFERRED).with_trailing_token("-"), json!(preference))
+        };
+        Some(Addition { mark: PREFERENCE_MARK.into(), operation })
+    }
+
+    fn take_back(&self, pod: &Pod) -> Patch {
+        let mut paths = Vec::new();
+        if is_marked(pod, TOLERATION_MARK)
+            && let Some(position) = last_position(&pod.spec.tolerations, &Toleration::of(&self.pool.to_taint()))
+        {
+            paths.push(TOLERATIONS.with_trailing_token(position));
+        }
+        if is_marked(pod, PREFERENCE_MARK)
+            && let Some(position) = last_position(&pod.spec.affinity.node_affinity.preferred, &self.pool_preference())
+        {
+            paths.push(NODE_AFFINITY.with_trailing_token(PREFERRED).with_trailing_token(position));
+        }
+        paths.extend(self.added_requirements(pod));
+        for key in [annotation::ROUTED_MISSING, annotation::ROUTED_ADDED] {
+            if pod.metadata.annotations.contains(key) {
+                paths.push(ANNOTATIONS.with_trailing_token(key));
+            }
+        }
+        Patch(paths.into_iter().map(|path| PatchOperation::Remove(RemoveOperation { path })).collect())
+    }
+
+    /// Where an earlier call has put the pool in the required node affinity.
+    fn added_requirements(&self, pod: &Pod) -> Vec<PointerBuf> {
+        let Some(required) = &pod.spec.affinity.node_affinity.required else { return vec![] };
+        if is_marked(pod, &term_mark(0)) && required.node_selector_terms == [self.pool_term()] {
+            return vec![NODE_AFFINITY.with_trailing_token(REQUIRED)];
+        }
+        let mut paths = Vec::new();
+        for (position, term) in required.node_selector_terms.iter().enumerate() {
+            // A term with nothing else in it stays: emptied, it would match no node.
+            if is_marked(pod, &term_mark(position))
+                && *term != self.pool_term()
+                && let Some(expression) = last_position(&term.match_expressions, &self.pool.requirement())
+            {
+                paths.push(expressions_path(position).with_trailing_token(expression));
+            }
+        }
+        paths
     }
 
     fn pool_term(&self) -> NodeSelectorTerm {
@@ -229,12 +172,69 @@ impl Routing {
     }
 }
 
+/// Sets each annotation that differs, unless it would take the pod past the limit and so have it refused.
+fn annotate(pod: &Pod, layout: &Layout, annotations: [(&str, String); 2]) -> Vec<PatchOperation> {
+    let (mut size, mut changes) = (layout.annotation_bytes().unwrap_or_default(), Vec::new());
+    for (key, value) in annotations {
+        let present = pod.metadata.annotations.get(key);
+        if value.is_empty() || present.is_some_and(|present| *present == value) {
+            continue;
+        }
+        let replaced = present.map_or(0, |present| key.len() + present.len());
+        let new_size = size.saturating_sub(replaced) + key.len() + value.len();
+        if new_size <= MAX_ANNOTATION_BYTES {
+            size = new_size;
+            changes.push((key, value));
+        }
+    }
+    if layout.annotation_bytes().is_none() && !changes.is_empty() {
+        return vec![add(ANNOTATIONS.to_buf(), Value::from_iter(changes))];
+    }
+    changes.into_iter().map(|(key, value)| add(ANNOTATIONS.with_trailing_token(key), value.into())).collect()
+}
+
+fn marks(pod: &Pod) -> impl Iterator<Item = &str> {
+    let record = pod.metadata.annotations.get(annotation::ROUTED_ADDED).map_or("", |marks| marks.as_str());
+    record.split(',').filter(|mark| !mark.is_empty())
+}
+
+fn is_marked(pod: &Pod, mark: &str) -> bool {
+    marks(pod).contains(&mark)
+}
+
+fn term_mark(position: usize) -> String {
+    format!("term-{position}")
+}
+
+fn expressions_path(term: usize) -> PointerBuf {
+    let mut path = NODE_AFFINITY.with_trailing_token(REQUIRED);
+    path.push_back("nodeSelectorTerms");
+    path.push_back(term);
+    path.push_back("matchExpressions");
+    path
+}
+
+fn last_position<T: PartialEq>(items: &[T], wanted: &T) -> Option<usize> {
+    items.iter().rposition(|item| item == wanted)
+}
+
+fn add(path: PointerBuf, value: Value) -> PatchOperation {
+    PatchOperation::Add(AddOperation { path, value })
+}
+
+/// Appending to a list that is absent would fail, and replacing one that is empty loses nothing.
+fn append(list: PointerBuf, is_empty: bool, item: Value) -> PatchOperation {
+    if is_empty { add(list, vec![item].into()) } else { add(list.with_trailing_token("-"), item) }
+}
+
 /// `add` fails without a parent, so the highest missing object is added whole.
-fn set_in_node_affinity(layout: &Layout, key: &str, value: Value) -> Value {
+fn set_in_node_affinity(layout: &Layout, key: &str, value: Value) -> PatchOperation {
     let within = |key: &str, value: Value| Value::from_iter([(key, value)]);
-    match layout.spec.affinity.as_ref().map(|affinity| &affinity.node_affinity) {
-        None => add("/spec/affinity", within("nodeAffinity", within(key, value))),
-        Some(None) => add(NODE_AFFINITY, within(key, value)),
-        Some(Some(_)) => add(&format!("{NODE_AFFINITY}/{key}"), value),
+    if layout.has_node_affinity() {
+        add(NODE_AFFINITY.with_trailing_token(key), value)
+    } else if layout.has_affinity() {
+        add(NODE_AFFINITY.to_buf(), within(key, value))
+    } else {
+        add(AFFINITY.to_buf(), within("nodeAffinity", within(key, value)))
     }
 }

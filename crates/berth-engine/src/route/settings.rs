@@ -166,31 +166,38 @@ fn is_word(text: &str, inner: &str) -> bool {
         && text.chars().all(|c| is_plain(c) || inner.contains(c))
 }
 
-impl TryFrom<String> for LabelKey {
-    type Error = String;
+fn is_domain(text: &str) -> bool {
+    text.len() <= 253 && text == text.to_lowercase() && text.split('.').all(|part| is_word(part, "-"))
+}
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let is_domain = |domain: &str| {
-            domain.len() <= 253 && domain == domain.to_lowercase() && domain.split('.').all(|part| is_word(part, "-"))
+/// A text that Kubernetes would refuse in a label. serde reports it through `Display`.
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidLabel {
+    /// As a key.
+    #[error("{0:?} is not a valid label key")]
+    Key(String),
+    /// As a value.
+    #[error("{0:?} is not a valid label value")]
+    Value(String),
+}
+
+impl TryFrom<String> for LabelKey {
+    type Error = InvalidLabel;
+
+    fn try_from(text: String) -> Result<Self, InvalidLabel> {
+        let is_valid = match text.split_once('/') {
+            Some((domain, name)) => is_domain(domain) && is_word(name, "-_."),
+            None => is_word(&text, "-_."),
         };
-        let (domain, name) = text.split_once('/').map_or((None, text.as_str()), |(domain, name)| (Some(domain), name));
-        if domain.is_none_or(is_domain) && is_word(name, "-_.") {
-            Ok(Self(text))
-        } else {
-            Err(format!("{text:?} is not a valid label key"))
-        }
+        if is_valid { Ok(Self(text)) } else { Err(InvalidLabel::Key(text)) }
     }
 }
 
 impl TryFrom<String> for LabelValue {
-    type Error = String;
+    type Error = InvalidLabel;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        if text.is_empty() || is_word(&text, "-_.") {
-            Ok(Self(text))
-        } else {
-            Err(format!("{text:?} is not a valid label value"))
-        }
+    fn try_from(text: String) -> Result<Self, InvalidLabel> {
+        if text.is_empty() || is_word(&text, "-_.") { Ok(Self(text)) } else { Err(InvalidLabel::Value(text)) }
     }
 }
 

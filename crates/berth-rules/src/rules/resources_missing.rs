@@ -24,10 +24,10 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
 fn finding(context: &Context<'_>, author: &Author) -> Option<Finding> {
     let pod = with_injected_sidecars(author);
     let Decision::Route(missing) = context.routing.decide(&pod) else { return None };
-    let containers = context.routing.gaps(&pod).collect_vec();
+    let containers = &missing.0;
     let gaps = containers.iter().flat_map(|gaps| gaps.fields().map(|field| format!("{}: {field}", gaps.container)));
     let mut labels = containers.iter().map(|gaps| {
-        let (name, gaps) = (gaps.container, gaps.fields().join(", "));
+        let (name, gaps) = (&gaps.container, gaps.fields().join(", "));
         match author.spec().containers_with_fields().find(|(_, container)| container.name == *name) {
             Some((field, _)) => author.label(&field.at("name"), format!("lacks {gaps}")),
             None => author.label(&Field::new("containers"), format!("the injected container {name} lacks {gaps}")),

@@ -1,6 +1,7 @@
 //! A serving certificate with the authority that signed it.
 
 use std::{
+    error::Error,
     sync::Arc,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
@@ -16,7 +17,7 @@ use rustls::{
     pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
 };
 
-use super::{PROVIDER, server_config};
+use super::tls::{PROVIDER, server_config};
 
 /// The keys of a TLS Secret.
 const KEYS: [&str; 3] = ["ca.crt", "tls.crt", "tls.key"];
@@ -64,22 +65,17 @@ impl Identity {
 
     /// Whether a client that trusts the authority would accept it for every name at that time.
     pub fn is_valid(&self, names: &[String], time: SystemTime) -> bool {
-        let verify = || {
-            server_config(&self.certificate, &self.key).ok()?;
-            let mut roots = RootCertStore::empty();
-            roots.add(CertificateDer::from_pem_slice(&self.authority).ok()?).ok()?;
-            let verifier =
-                WebPkiServerVerifier::builder_with_provider(Arc::new(roots), PROVIDER.clone()).build().ok()?;
-            let leaf = CertificateDer::from_pem_slice(&self.certificate).ok()?;
-            let time = UnixTime::since_unix_epoch(time.duration_since(UNIX_EPOCH).ok()?);
-            names.iter().try_for_each(|name| {
-                verifier
-                    .verify_server_cert(&leaf, &[], &ServerName::try_from(name.as_str()).ok()?, &[], time)
-                    .ok()
-                    .map(drop)
-            })
-        };
-        verify().is_some()
+        server_config(&self.certificate, &self.key).is_ok() && names.iter().all(|name| self.verify(name, time).is_ok())
+    }
+
+    fn verify(&self, name: &str, time: SystemTime) -> Result<(), Box<dyn Error>> {
+        let mut roots = RootCertStore::empty();
+        roots.add(CertificateDer::from_pem_slice(&self.authority)?)?;
+        let verifier = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), PROVIDER.clone()).build()?;
+        let leaf = CertificateDer::from_pem_slice(&self.certificate)?;
+        let time = UnixTime::since_unix_epoch(time.duration_since(UNIX_EPOCH)?);
+        verifier.verify_server_cert(&leaf, &[], &ServerName::try_from(name)?, &[], time)?;
+        Ok(())
     }
 }
 

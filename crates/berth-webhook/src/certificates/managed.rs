@@ -10,11 +10,14 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use berth_kube::TrustStore;
+use berth_kube::{ConfigurationKind, TrustStore};
 use itertools::Itertools;
 use pem::{EncodeConfig, LineEnding, Pem};
 
-use super::{Serving, identity::Identity, server_config};
+use super::{
+    identity::Identity,
+    tls::{Serving, server_config},
+};
 use crate::metrics::Metrics;
 
 const INTERVAL: Duration = Duration::from_secs(2);
@@ -60,27 +63,29 @@ impl Managed {
 
     async fn step(&self, progress: &mut Progress, serving: &Serving, metrics: &Metrics) -> Result<(), String> {
         let Some(wanted) = self.current_identity().await? else { return Ok(()) };
-        let served = progress.served.as_ref();
-        let is_served = served.is_some_and(|(identity, _)| *identity == wanted);
-        let keep_others =
-            !is_served || served.is_some_and(|(_, since)| since.elapsed() < OVERLAP.min(self.lifetime / 3));
-        let needed = served.map(|(identity, _)| identity).into_iter().chain([&wanted]).collect_vec();
+        let (is_served, keep_others) = match &progress.served {
+            Some((identity, since)) if *identity == wanted => (true, since.elapsed() < OVERLAP.min(self.lifetime / 3)),
+            _ => (false, true),
+        };
+        let needed = progress.served.iter().map(|(identity, _)| identity).chain([&wanted]).collect_vec();
         let mut is_trusted = true;
-        for kind in self.store.kinds() {
+        for &kind in self.store.kinds() {
             is_trusted &= self.ensure_trust(kind, &needed, keep_others).await.map_err(|error| error.to_string())?;
         }
         if !is_trusted || is_served {
             progress.next = None;
             return Ok(());
         }
-        let next = progress.next.take().filter(|(identity, _)| *identity == wanted);
-        let (identity, trusted_since) = next.unwrap_or_else(|| (wanted, Instant::now()));
+        let trusted_since = match progress.next.take() {
+            Some((identity, since)) if identity == wanted => since,
+            _ => Instant::now(),
+        };
         if trusted_since.elapsed() < SETTLING {
-            progress.next = Some((identity, trusted_since));
+            progress.next = Some((wanted, trusted_since));
             return Ok(());
         }
-        serving.send_replace(Some(server_config(&identity.certificate, &identity.key)?));
-        progress.served = Some((identity, Instant::now()));
+        serving.send_replace(Some(server_config(&wanted.certificate, &wanted.key)?));
+        progress.served = Some((wanted, Instant::now()));
         metrics.certificate_updates.count(true);
         tracing::info!(secret = self.store.secret, "serving the Secret's certificate");
         Ok(())
@@ -90,8 +95,8 @@ impl Managed {
     async fn current_identity(&self) -> Result<Option<Identity>, String> {
         let Some(secret) = self.store.read_secret().await.map_err(|error| error.to_string())? else { return Ok(None) };
         let now = SystemTime::now();
-        if let Some(stored) =
-            Identity::stored_in(&secret).filter(|stored| stored.is_valid(&self.names, now + self.lifetime / 3))
+        if let Some(stored) = Identity::stored_in(&secret)
+            && stored.is_valid(&self.names, now + self.lifetime / 3)
         {
             return Ok(Some(stored));
         }
@@ -99,26 +104,27 @@ impl Managed {
         if !new.is_valid(&self.names, now) {
             return Err(format!("no certificate can be made for the names {}", self.names.join(", ")));
         }
-        let won = self.store.write_secret(&secret, &new.entries()).await.map_err(|error| error.to_string())?;
-        if won {
-            tracing::info!(secret = self.store.secret, "issued a certificate");
+        if !self.store.write_secret(&secret, &new.entries()).await.map_err(|error| error.to_string())? {
+            return Ok(None);
         }
-        Ok(won.then_some(new))
+        tracing::info!(secret = self.store.secret, "issued a certificate");
+        Ok(Some(new))
     }
 
     /// Whether the bundle now holds the authorities of these identities.
     async fn ensure_trust(
         &self,
-        kind: &'static str,
+        kind: ConfigurationKind,
         needed: &[&Identity],
         keep_others: bool,
     ) -> Result<bool, berth_kube::Error> {
         // Without a configuration nothing calls the server, so there is nobody to wait for.
         let Some(present) = self.store.read_bundles(kind).await? else { return Ok(true) };
-        let others = present.each.iter().filter(|_| keep_others);
-        let authorities = others.chain(needed.iter().map(|identity| &identity.authority)).flat_map(|text| parse(text));
+        let others = if keep_others { present.each.as_slice() } else { &[] };
+        let authorities =
+            others.iter().chain(needed.iter().map(|identity| &identity.authority)).flat_map(|text| parse(text));
         let bundle = authorities.unique_by(|authority| authority.contents().to_vec()).collect_vec();
-        if present.each.iter().all(|own| parse(own) == bundle) {
+        if present.each.iter().all(|text| parse(text) == bundle) {
             return Ok(true);
         }
         tracing::info!(authorities = bundle.len(), configuration = self.store.configuration, "updating the caBundle");

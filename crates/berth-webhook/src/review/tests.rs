@@ -1,7 +1,14 @@
-use berth_engine::route::Mode;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use berth_engine::route::{Mode, Routing};
 use berth_lab::random::{Dice, routing_pod};
+use berth_model::api::Pod;
+use serde_json::{Value, json};
 
-use super::*;
+use super::{
+    mutate::answer,
+    size,
+    wire::{API_VERSIONS, Answer, Outcome},
+};
 
 fn request(pod: &Value) -> Value {
     let request = json!({"uid": "1", "operation": "CREATE", "kind": {"kind": "Pod"}, "namespace": pod["metadata"]["namespace"], "object": pod});
@@ -108,4 +115,20 @@ fn every_patch_applies_changes_nothing_twice_and_can_be_taken_back() {
         assert_eq!(as_model(admit(&routing, &undone).0), as_model(expected));
     }
     assert!(routed > 500, "{routed}");
+}
+
+#[test]
+fn near_the_size_limit_a_pod_is_routed_with_the_annotations_that_fit() {
+    let added = "berth/added".len() + "toleration,term-0".len();
+    let missing =
+        "berth/missing-resources".len() + "app: requests.cpu, requests.memory, limits.cpu, limits.memory".len();
+    for (room, count) in [(0, 0), (added - 1, 0), (added, 1), (added + missing - 1, 1), (added + missing, 2)] {
+        let mut full = pod(json!({"containers": [{"name": "app"}]}));
+        // Bytes count, not characters and not escapes.
+        full["metadata"]["annotations"] = json!({"k": format!("é\n{}", "x".repeat((256 << 10) - 4 - room))});
+        let (routed, _) = admit(&Routing::default(), &full);
+        assert!(routed["spec"]["tolerations"].is_array() && routed["spec"]["affinity"].is_object());
+        assert_eq!(routed["metadata"]["annotations"].as_object().unwrap().len(), 1 + count, "{room}");
+        assert_eq!(admit(&Routing::default(), &routed).1.body["response"].get("patch"), None);
+    }
 }

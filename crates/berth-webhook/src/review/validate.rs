@@ -3,10 +3,13 @@
 use berth_engine::{route::Routing, schedule::State, scope::Scope};
 use berth_model::{ClusterBuilder, Kind, Object};
 use berth_rules::{Question, RULES, Settings, Severity};
-
+use json_patch::Patch;
 use serde_json::value::RawValue;
 
-use super::{Answer, Outcome, Request, Review, bounded};
+use super::{
+    size::bounded,
+    wire::{Answer, Operation, Outcome, Request, Review},
+};
 
 /// Each finding takes two warnings, and the API server passes on 4,096 characters of them.
 const MAX_FINDINGS: usize = 8;
@@ -18,24 +21,27 @@ pub fn warn(routing: &Routing, body: &[u8]) -> Result<Answer, String> {
         Ok(None) => (Outcome::Ignored, vec![]),
         Err(cause) => (Outcome::NotUnderstood, vec![format!("not checked, since it could not be read: {cause}")]),
         Ok(Some(object)) => {
-            match warnings_about(object, routing, review.request.namespace.as_deref().unwrap_or_default()) {
-                none if none.is_empty() => (Outcome::Clean, none),
-                warnings => (Outcome::Warned, warnings),
-            }
+            let warnings = warnings_about(object, routing, review.request.namespace());
+            (if warnings.is_empty() { Outcome::Clean } else { Outcome::Warned }, warnings)
         }
     };
-    Ok(review.allow(outcome, vec![], &warnings))
+    Ok(review.allow(outcome, &Patch::default(), &warnings))
 }
 
 /// `None` unless a person could be writing an object of a kind that berth reads.
 fn read_object(request: &Request<&RawValue>) -> Result<Option<Object>, String> {
-    let is_write = matches!(request.operation.as_str(), "CREATE" | "UPDATE")
-        && request.sub_resource.as_ref().is_none_or(String::is_empty);
-    let kind = request.kind.as_ref().and_then(|kind| Kind::of(&format!("{}/v1", kind.group), &kind.kind));
-    let Some(kind) = kind.filter(|_| is_write) else { return Ok(None) };
+    if request.operation == Operation::Other || request.is_for_subresource() {
+        return Ok(None);
+    }
+    let Some(kind) = request.kind.as_ref().and_then(|kind| Kind::of(&format!("{}/v1", kind.group), &kind.kind)) else {
+        return Ok(None);
+    };
     let object = Object::decode(kind, kind.api_version(), bounded(request.object)?.as_bytes())
         .map_err(|error| error.to_string())?;
-    Ok(Some(object).filter(|object| object.metadata().controller().is_none() && !object.metadata().is_terminating()))
+    if object.metadata().controller().is_some() || object.metadata().is_terminating() {
+        return Ok(None);
+    }
+    Ok(Some(object))
 }
 
 fn warnings_about(object: Object, routing: &Routing, namespace: &str) -> Vec<String> {

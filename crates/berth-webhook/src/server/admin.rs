@@ -8,9 +8,10 @@ use hyper_util::rt::TokioIo;
 use tokio::{net::TcpListener, time::timeout};
 
 use super::{
-    Shared,
-    connection::{Gate, MAX_HEADER_BYTES},
-    respond, respond_in_words,
+    connection::MAX_HEADER_BYTES,
+    listener::LimitedListener,
+    response::{respond, respond_in_words},
+    shared::Shared,
 };
 
 const MAX_CONNECTIONS: usize = 64;
@@ -19,9 +20,9 @@ const CONNECTION_TIMEOUT: Duration = Duration::from_secs(5);
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub(super) async fn serve(listener: TcpListener, shared: &Arc<Shared>) {
-    let mut gate = Gate::new(listener, MAX_CONNECTIONS);
+    let mut listener = LimitedListener::new(listener, MAX_CONNECTIONS);
     loop {
-        let (stream, pass) = gate.admit(|| {}).await;
+        let (stream, slot) = listener.accept(|| {}).await;
         let shared = shared.clone();
         tokio::spawn(async move {
             let service = service_fn(|request| std::future::ready(Ok::<_, Infallible>(answer(&request, &shared))));
@@ -30,7 +31,7 @@ pub(super) async fn serve(listener: TcpListener, shared: &Arc<Shared>) {
                 .keep_alive(false)
                 .max_buf_size(MAX_HEADER_BYTES)
                 .serve_connection(TokioIo::new(stream), service);
-            pass.evicted.run_until_cancelled(timeout(CONNECTION_TIMEOUT, connection)).await;
+            slot.displaced.run_until_cancelled(timeout(CONNECTION_TIMEOUT, connection)).await;
         });
     }
 }

@@ -1,24 +1,28 @@
 //! The server's life: valid TLS before it binds, a separate port for health, and a graceful end.
 
+mod address;
 mod admin;
+mod body;
 mod connection;
+mod listener;
 mod request;
+mod response;
+mod shared;
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use berth_engine::route::Routing;
-use http_body_util::Full;
-use hyper::{Response, StatusCode, body::Bytes, header};
-pub(crate) use request::Refusal;
+pub use address::ListenAddress;
+use shared::Shared;
 use tokio::{
-    net::TcpListener,
     signal::unix::{SignalKind, signal},
-    sync::watch,
     time::{sleep, timeout},
 };
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{Certificates, ConfigFile, Error, certificates::Serving, metrics::Metrics, watch::Watched};
+use crate::{
+    certificates::Certificates,
+    config::{self, ConfigFile},
+    error::Error,
+};
 
 /// How long requests in flight may take once the port has closed.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(15);
@@ -26,9 +30,9 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(15);
 /// How to run the server.
 pub struct Options {
     /// For `/mutate` and `/validate`, over TLS.
-    pub listen: SocketAddr,
+    pub listen: ListenAddress,
     /// For `/healthz`, `/readyz` and `/metrics`, over plain HTTP.
-    pub admin_listen: SocketAddr,
+    pub admin_listen: ListenAddress,
     /// Without one, the defaults hold.
     pub config: Option<ConfigFile>,
     /// The server's own namespace, which is always exempt.
@@ -39,40 +43,16 @@ pub struct Options {
     pub shutdown_delay: Duration,
 }
 
-/// What every task shares.
-struct Shared {
-    routing: watch::Sender<Arc<Routing>>,
-    serving: Serving,
-    metrics: Metrics,
-    budget: request::Budget,
-    /// Cancelled once the admission port is open.
-    started: CancellationToken,
-    /// Cancelled at the signal: the server is no longer ready, and asks clients to reconnect.
-    leaving: CancellationToken,
-    /// Cancelled when the port closes.
-    closing: CancellationToken,
-    connections: TaskTracker,
-}
-
 /// Serves until SIGTERM or SIGINT.
 pub async fn serve(options: Options) -> Result<(), Error> {
     let Options { listen, admin_listen, config, namespace, certificates, shutdown_delay } = options;
-    let shared = Arc::new(Shared {
-        routing: watch::Sender::default(),
-        serving: Serving::default(),
-        metrics: Metrics::new(),
-        budget: request::Budget::new(),
-        started: CancellationToken::new(),
-        leaving: CancellationToken::new(),
-        closing: CancellationToken::new(),
-        connections: TaskTracker::new(),
-    });
-    let admin = bind(admin_listen).await?;
-    tracing::info!(address = %admin.local_addr().unwrap_or(admin_listen), "serving health and metrics");
+    let shared = Arc::new(Shared::new());
+    let (admin, address) = admin_listen.bind().await?;
+    tracing::info!(%address, "serving health and metrics");
     // Only the last of these ends without an error. The configuration comes first, so that it is in force in time.
     tokio::select! {
         biased;
-        result = follow_config(config, namespace, &shared) => result,
+        result = config::maintain(config, namespace, &shared.routing, &shared.metrics) => result,
         result = certificates.maintain(&shared.serving, &shared.metrics) => result,
         () = admin::serve(admin, &shared) => Ok(()),
         result = admit(listen, &shared) => result,
@@ -80,34 +60,11 @@ pub async fn serve(options: Options) -> Result<(), Error> {
     }
 }
 
-async fn bind(address: SocketAddr) -> Result<TcpListener, Error> {
-    TcpListener::bind(address).await.map_err(|cause| Error::Listen { address, cause })
-}
-
-async fn follow_config(file: Option<ConfigFile>, namespace: Option<String>, shared: &Shared) -> Result<(), Error> {
-    let install = |mut routing: Routing| {
-        routing.exempt.namespaces.extend(namespace.clone());
-        shared.routing.send_replace(Arc::new(routing));
-    };
-    let Some(ConfigFile { path, parse }) = file else {
-        install(Routing::default());
-        return std::future::pending().await;
-    };
-    let (watched, ()) = Watched::open([path], |files| parse(&files[0]).map(install)).map_err(Error::Files)?;
-    let adopt = |files: &[Vec<u8>]| match files[0].as_slice() {
-        // An editor empties a file before it fills it, and the defaults are not what anyone meant by that.
-        [] => Err("the file is empty".into()),
-        bytes => parse(bytes).map(install),
-    };
-    watched.follow("configuration", &shared.metrics.config_reloads, adopt).await;
-    Ok(())
-}
-
-async fn admit(address: SocketAddr, shared: &Arc<Shared>) -> Result<(), Error> {
+async fn admit(address: ListenAddress, shared: &Arc<Shared>) -> Result<(), Error> {
     // The sender outlives this wait, so it cannot fail.
     let _ = shared.serving.subscribe().wait_for(Option::is_some).await;
-    let listener = bind(address).await?;
-    tracing::info!(address = %listener.local_addr().unwrap_or(address), "serving admission");
+    let (listener, address) = address.bind().await?;
+    tracing::info!(%address, "serving admission");
     shared.started.cancel();
     shared.closing.run_until_cancelled(connection::accept(listener, shared)).await;
     std::future::pending().await
@@ -129,15 +86,4 @@ async fn shut_down(delay: Duration, shared: &Shared) -> Result<(), Error> {
         tracing::warn!(connections = shared.connections.len(), "cutting off the last connections");
     }
     Ok(())
-}
-
-fn respond(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response<Full<Bytes>> {
-    let mut response = Response::new(Full::new(body.into()));
-    *response.status_mut() = status;
-    response.headers_mut().insert(header::CONTENT_TYPE, header::HeaderValue::from_static(content_type));
-    response
-}
-
-fn respond_in_words(status: StatusCode, message: &str) -> Response<Full<Bytes>> {
-    respond(status, "text/plain; charset=utf-8", format!("{message}\n"))
 }

@@ -90,6 +90,23 @@ fn changed_files_are_taken_up_and_bad_ones_are_not() {
 }
 
 #[test]
+fn a_file_without_settings_does_not_turn_audit_into_enforce() {
+    let workspace = Workspace::new().unwrap();
+    let webhook = Webhook::with_files(crate::support::command(), &workspace, "routing: {mode: audit}", &[]).unwrap();
+    let replace =
+        |text: &str| std::fs::rename(workspace.write("next", text).unwrap(), workspace.path().join("berth.yaml"));
+    let audits = || webhook.client.post("/mutate", review(""), false).unwrap().1.contains("would be sent");
+    for (count, text) in (1..).zip(["# routing: {mode: audit}\n", "\u{feff}---\r\n", "routing:\n  # mode: audit\n", ""])
+    {
+        replace(text).unwrap();
+        webhook.wait_for_metric(r#"config_reloads_total{result="failure"}"#, count).unwrap();
+        assert!(audits(), "{text:?}");
+    }
+    replace("routing: {}").unwrap();
+    wait_until("the defaults", || Ok(!audits())).unwrap();
+}
+
+#[test]
 fn its_own_namespace_is_exempt() {
     let workspace = Workspace::new().unwrap();
     assert!(!patches(

@@ -129,6 +129,25 @@ fn admit_all(plane: &ControlPlane, pods: &[Value]) -> Vec<[Value; 3]> {
     pods.iter().map(admit).collect()
 }
 
+/// What becomes of bare pods that leave from no room for berth's annotations to enough. None may be refused.
+fn admit_near_the_annotation_limit(plane: &ControlPlane) -> Vec<Value> {
+    let admit = |room: usize, stale: &str| {
+        let filler = format!("é\n{}", "x".repeat((256 << 10) - 4 - room));
+        let mut full = merged(pod("full", json!({})), json!({"metadata": {"annotations": {"k": filler}}}));
+        if !stale.is_empty() {
+            full["metadata"]["annotations"]["berth/missing-resources"] = stale.into();
+        }
+        let admitted = plane.api.dry_run(&full).unwrap();
+        placement(&merged(admitted, json!({"metadata": {"annotations": {"k": null}}})))
+    };
+    let mut placements: Vec<_> = (0..120).map(|room| admit(room, "")).collect();
+    let (fullest, roomiest) = (&placements[0], &placements[119]);
+    assert!(fullest[0] == json!({}) && roomiest[0].get("berth/missing-resources").is_some());
+    assert_eq!((&fullest[1], &fullest[2]), (&roomiest[1], &roomiest[2]));
+    placements.extend((60..120).step_by(3).map(|room| admit(room, "old: limits.cpu")));
+    placements
+}
+
 #[test]
 fn the_webhook_the_policy_and_the_preview_agree() {
     let plane =
@@ -166,6 +185,7 @@ fn the_webhook_the_policy_and_the_preview_agree() {
             plane.api.create(&registration("berth", webhook.client.address, &webhook.client.bundle)).unwrap();
         wait_until_routing(&plane, true);
         let by_webhook = admit_all(&plane, &pods);
+        let full_by_webhook = admit_near_the_annotation_limit(&plane);
         plane.api.purge(&registered).unwrap();
         wait_until_routing(&plane, false);
 
@@ -176,6 +196,7 @@ fn the_webhook_the_policy_and_the_preview_agree() {
         plane.apply(&file).unwrap();
         wait_until_routing(&plane, true);
         let by_policy = admit_all(&plane, &pods);
+        assert_eq!(admit_near_the_annotation_limit(&plane), full_by_webhook);
         plane.kubectl(&["delete", "-f", file.to_str().unwrap()]).unwrap();
         wait_until_routing(&plane, false);
 

@@ -11,7 +11,7 @@ pub use report::*;
 use super::units::{self, Unit};
 use crate::{
     rollout::DaemonProbe,
-    route::{Decision, Mode, Routing},
+    route::{Decision, Exemption, Mode, Routing},
     schedule::{Cycle, NodeId, State},
     scope::Scope,
     why::{self, Caveats},
@@ -76,7 +76,7 @@ fn move_unit(state: &mut State, routing: &Routing, unit: &Unit) -> Option<Moved>
     let (outcome, missing, message) =
         match telling.or_else(|| decisions.iter().find(|decision| **decision != Decision::Declared))? {
             Decision::Route(missing) => (Outcome::Routed, missing, None),
-            Decision::Exempt(missing, exemption) => (Outcome::Exempt, missing, Some(exemption.describe().to_owned())),
+            Decision::Exempt(missing, exemption) => (Outcome::Exempt, missing, Some(why_exempt(exemption).to_owned())),
             Decision::Declared => return None,
         };
     let mut stranded = Vec::new();
@@ -96,12 +96,23 @@ fn move_unit(state: &mut State, routing: &Routing, unit: &Unit) -> Option<Moved>
     let entry = Entry {
         object: unit.name.clone(),
         outcome: if stranded.is_empty() { outcome } else { Outcome::Stranded },
-        missing: missing.clone(),
+        missing: missing.to_string(),
         pods: unit.pods.len(),
         stranded_pods: stranded.len(),
         message,
     };
     Some(Moved { entry, stranded })
+}
+
+fn why_exempt(exemption: &Exemption) -> &'static str {
+    match exemption {
+        Exemption::Namespace => "its namespace is exempt",
+        Exemption::Selector => "its labels are exempt",
+        Exemption::DaemonSet => "it is a DaemonSet",
+        Exemption::Mirror => "it is a static pod",
+        Exemption::NodeName => "it names its node",
+        Exemption::OtherPool => "its own selector rules the pool out",
+    }
 }
 
 fn cause_in_pool(state: &State, routing: &Routing, pod: &Pod) -> String {

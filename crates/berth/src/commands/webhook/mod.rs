@@ -11,7 +11,7 @@ use crate::{Globals, Outcome};
 /// Send pods that declare no resources to their own node pool, as they are created
 #[derive(Subcommand)]
 pub enum Webhook {
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     Policy(policy::Policy),
 }
 

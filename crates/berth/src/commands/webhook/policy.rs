@@ -1,8 +1,12 @@
 //! `berth webhook policy`.
 
 use anyhow::Result;
-use berth_webhook::policy;
-use clap::Args;
+use berth_webhook::policy::{self, FailurePolicy, Version};
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use serde::de::DeserializeOwned;
 
 use crate::{
     Globals,
@@ -13,11 +17,12 @@ use crate::{
 #[derive(Args)]
 pub struct Policy {
     /// The version of admissionregistration.k8s.io; Kubernetes 1.34 and 1.35 have only v1beta1, behind a feature gate
-    #[arg(long, default_value = "v1", value_parser = ["v1", "v1beta1"], value_name = "VERSION")]
-    api_version: String,
+    #[arg(long, default_value = "v1", value_parser = one_of::<Version>(["v1", "v1beta1"]), value_name = "VERSION")]
+    api_version: Version,
     /// What the API server does with a pod if the policy fails
-    #[arg(long = "failure-policy", default_value = "Ignore", value_parser = ["Ignore", "Fail"], value_name = "POLICY")]
-    on_failure: String,
+    #[arg(long = "failure-policy", default_value = "Ignore", value_name = "POLICY")]
+    #[arg(value_parser = one_of::<FailurePolicy>(["Ignore", "Fail"]))]
+    on_failure: FailurePolicy,
     /// The name of both objects
     #[arg(long, default_value = "berth")]
     name: String,
@@ -26,10 +31,16 @@ pub struct Policy {
     output: DataFormat,
 }
 
+/// Reads an enum of the API by its names there.
+fn one_of<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: [&'static str; 2],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
+}
+
 impl Policy {
     pub fn run(&self, globals: &Globals) -> Result<()> {
-        let options =
-            policy::Options { name: &self.name, version: &self.api_version, failure_policy: &self.on_failure };
+        let options = policy::Options { name: &self.name, version: self.api_version, failure_policy: self.on_failure };
         output::objects(self.output, &policy::objects(&globals.config.load()?.routing, &options)?)
     }
 }

@@ -1,14 +1,10 @@
 //! `berth webhook serve`.
 
-use std::{
-    net::{Ipv6Addr, SocketAddr, UdpSocket},
-    path::PathBuf,
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
 use berth_kube::{Connection, TrustStore};
-use berth_webhook::{Certificates, ConfigFile, Managed, Options};
+use berth_webhook::{Certificates, ConfigFile, ListenAddress, Managed, Options};
 use clap::Args;
 
 use crate::{Globals, config::Config, duration::parse_duration};
@@ -26,10 +22,10 @@ const MAX_THREADS: usize = 4;
 pub struct Serve {
     /// The address for /mutate and /validate, over TLS
     #[arg(long, default_value = ":8443", value_name = "ADDRESS", value_parser = parse_address)]
-    listen: SocketAddr,
+    listen: ListenAddress,
     /// The address for /healthz, /readyz and /metrics
     #[arg(long, default_value = ":8080", value_name = "ADDRESS", value_parser = parse_address)]
-    admin_listen: SocketAddr,
+    admin_listen: ListenAddress,
     /// How long to go on serving after SIGTERM, while the Service stops sending connections
     #[arg(long, default_value = "5s", value_name = "DURATION", value_parser = parse_duration)]
     shutdown_delay: Duration,
@@ -67,17 +63,13 @@ struct ManagedFlags {
     certificate_lifetime: Duration,
 }
 
-/// As in Go, `:8443` means every address: of both families where there is IPv6, since a pod may have only that.
-fn parse_address(text: &str) -> Result<SocketAddr, String> {
-    let has_ipv6 = || UdpSocket::bind((Ipv6Addr::UNSPECIFIED, 0)).is_ok();
-    let host = match text.starts_with(':') {
-        true if has_ipv6() => "[::]",
-        true => "0.0.0.0",
-        false => "",
+/// As in Go, `:8443` means every address.
+fn parse_address(text: &str) -> Result<ListenAddress, &'static str> {
+    let address = match text.strip_prefix(':') {
+        Some(port) => port.parse().ok().map(ListenAddress::Every),
+        None => text.parse().ok().map(ListenAddress::One),
     };
-    format!("{host}{text}")
-        .parse()
-        .map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8443, or :8443 for every address".into())
+    address.ok_or("expected an IP address and a port, such as 127.0.0.1:8443, or :8443 for every address")
 }
 
 impl Serve {
