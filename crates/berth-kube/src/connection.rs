@@ -7,16 +7,17 @@ use std::{
 };
 
 use berth_model::Kind;
-use http::{Request, Response, StatusCode, header::RETRY_AFTER, uri::Scheme};
+use http::{Request, Response, StatusCode, uri::Scheme};
 use http_body_util::BodyExt;
 use kube::{Client, client::Body};
 use serde_json::Value;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use crate::{
-    Error,
-    error::with_sources,
+    answer::{Answer, retry_after},
+    error::{Error, with_sources},
     kubeconfig::Target,
+    retry::Retry,
     session::{Failure, Session},
 };
 
@@ -24,9 +25,6 @@ use crate::{
 const CONTACT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The API server gives up on a request after 60 seconds itself.
 pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
-const ATTEMPTS: u32 = 5;
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// A cluster that has answered.
 pub struct Connection {
@@ -112,17 +110,17 @@ impl Connection {
 
     /// A GET that outlasts throttling, a restarting server and a dropped connection.
     pub(crate) async fn get(&self, path: &str) -> Result<Response<Vec<u8>>, Error> {
-        let mut pause = FIRST_PAUSE;
-        for _ in 1..ATTEMPTS {
-            match self.send(path, REQUEST_TIMEOUT).await {
-                Ok(response) if is_busy(response.status()) => {
-                    sleep(retry_after(&response).unwrap_or(pause).min(LONGEST_PAUSE)).await;
-                }
-                Err(Error::Unreachable { .. }) => sleep(pause).await,
+        let mut retry = Retry::briefly();
+        loop {
+            match self.get_once(path).await {
+                Ok(response) if is_busy(response.status()) && retry.wait(retry_after(&response)).await => {}
+                Err(Error::Unreachable { .. }) if retry.wait(None).await => {}
                 settled => return settled,
             }
-            pause *= 2;
         }
+    }
+
+    pub(crate) async fn get_once(&self, path: &str) -> Result<Response<Vec<u8>>, Error> {
         self.send(path, REQUEST_TIMEOUT).await
     }
 
@@ -145,7 +143,8 @@ impl Connection {
                 Ok::<_, kube::Error>(Response::from_parts(head, body.collect().await?.to_bytes().into()))
             };
             let response = timeout(limit, exchange).await.map_err(|_| Failure::Unreachable(no_answer(limit)))??;
-            if response.status() == StatusCode::UNAUTHORIZED {
+            // A webhook may deny with any status, and that says nothing about the credentials.
+            if response.status() == StatusCode::UNAUTHORIZED && !Answer::of(&response).is_denial() {
                 return Err(Failure::Unauthorized);
             }
             Ok(response)
@@ -170,8 +169,4 @@ fn no_answer(limit: Duration) -> String {
 /// Whether a status says that the server is overloaded, starting or ending.
 pub(crate) fn is_busy(status: StatusCode) -> bool {
     status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()
-}
-
-pub(crate) fn retry_after(response: &Response<Vec<u8>>) -> Option<Duration> {
-    response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok().map(Duration::from_secs)
 }

@@ -40,6 +40,16 @@ pub enum Error {
         /// The context and its server.
         cluster: String,
     },
+    /// An admission webhook or policy has denied a write.
+    #[error("cannot {action} on {cluster}: {cause}")]
+    Denied {
+        /// What was tried, such as `evict shop/web-0`.
+        action: String,
+        /// The context and its server.
+        cluster: String,
+        /// What it said.
+        cause: String,
+    },
     /// The server answered a request with an error, or with something unreadable.
     #[error("cannot {action} on {cluster}: {cause}")]
     Request {

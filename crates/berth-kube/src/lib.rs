@@ -1,14 +1,17 @@
 //! All talk with the Kubernetes API server.
 
+mod answer;
 mod connection;
 mod credentials;
 pub mod drain;
 mod error;
+pub mod fix;
 mod kubeconfig;
 mod list;
 mod objects;
 mod plugin;
 mod proxy;
+mod retry;
 mod session;
 mod transport;
 mod trust;
@@ -18,5 +21,4 @@ pub use connection::Connection;
 pub use error::Error;
 pub use kubeconfig::Target;
 pub use list::Unreadable;
-pub use objects::{Answer, guarded_diff, path_of};
 pub use trust::{Bundles, ConfigurationKind, StoredSecret, TrustStore};

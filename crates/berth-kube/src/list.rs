@@ -9,7 +9,7 @@ use kube::{api::ListParams, core::Request};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::{Connection, Error, objects::Answer};
+use crate::{answer::Answer, connection::Connection, error::Error, objects::collection_path};
 
 const PAGE_SIZE: u32 = 500;
 /// How often a listing may start again because its snapshot has expired.
@@ -163,10 +163,4 @@ impl Connection {
             parameters.continue_token = Some(page.metadata.next);
         }
     }
-}
-
-pub(crate) fn collection_path(kind: Kind, namespace: Option<&str>) -> String {
-    let root = if kind.group().is_empty() { "api" } else { "apis" };
-    let scope = namespace.map(|namespace| format!("/namespaces/{namespace}")).unwrap_or_default();
-    format!("/{root}/{}{scope}/{}", kind.api_version(), kind.plural())
 }

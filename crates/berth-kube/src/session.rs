@@ -13,7 +13,12 @@ use http::{Request, Response, StatusCode};
 use kube::{Client, client::Body};
 use tokio::sync::oneshot;
 
-use crate::{Error, credentials::Credentials, error::with_sources, kubeconfig::Access, transport};
+use crate::{
+    credentials::Credentials,
+    error::{Error, with_sources},
+    kubeconfig::Access,
+    transport,
+};
 
 /// One try at getting credentials, and the client that shows them. Requests share it, so that a plugin runs once for
 /// all of them, and a request that is given up does not start it again.

@@ -14,7 +14,7 @@ use kube::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Connection, Error};
+use crate::{connection::Connection, error::Error};
 
 const FIELD_MANAGER: &str = "berth";
 

@@ -1,26 +1,23 @@
 //! Writes that outlast conflicts, throttling and a restart of the API server.
 
-use std::time::Duration;
-
 use http::{Method, StatusCode};
 use serde_json::Value;
-use tokio::time::{Instant, sleep};
 
-use crate::{Connection, Error};
+use crate::{answer::Answer, connection::Connection, error::Error, retry::Retry};
 
-/// How long the API server may be away.
-const OUTAGE: Duration = Duration::from_mins(2);
-const PAUSE: Duration = Duration::from_millis(500);
+enum Attempt {
+    /// With the object as it is now, if there is one.
+    Done(Option<Value>),
+    Failed {
+        verb: &'static str,
+        answer: Answer,
+    },
+}
 
-/// Repeats something that is safe to repeat for as long as it fails and the API server may only be restarting.
-pub(crate) async fn persist<T, F: Future<Output = Result<T, Error>>>(attempt: impl Fn() -> F) -> Result<T, Error> {
-    let deadline = Instant::now() + OUTAGE;
-    loop {
-        match attempt().await {
-            Err(error) if error.is_passing() && Instant::now() < deadline => sleep(PAUSE).await,
-            settled => return settled,
-        }
-    }
+/// A merge patch that the API server takes only while the object is as it was read.
+pub(crate) fn conditional(mut patch: Value, stored: &Value) -> Value {
+    patch["metadata"]["resourceVersion"] = stored["metadata"]["resourceVersion"].clone();
+    patch
 }
 
 impl Connection {
@@ -33,19 +30,44 @@ impl Connection {
         path: &str,
         decide: impl Fn(&Value) -> Option<Value>,
     ) -> Result<Option<Value>, Error> {
-        persist(|| async {
-            loop {
-                let Some(object) = self.read(path).await? else { return Ok(None) };
-                let Some(mut patch) = decide(&object) else { return Ok(Some(object)) };
-                patch["metadata"]["resourceVersion"] = object["metadata"]["resourceVersion"].clone();
-                let answer = self.write(Method::PATCH, &format!("{path}?fieldManager=berth"), &patch).await?;
-                match answer.status {
-                    StatusCode::OK => return Ok(Some(answer.body)),
-                    StatusCode::CONFLICT | StatusCode::NOT_FOUND => {}
-                    _ => return Err(self.refused(&format!("patch {path}"), &answer)),
-                }
+        let (mut outage, mut conflicts) = (Retry::through_outage(), Retry::through_conflicts());
+        loop {
+            let (verb, answer) = match self.try_update(path, &decide).await {
+                Ok(Attempt::Done(object)) => return Ok(object),
+                Ok(Attempt::Failed { verb, answer }) => (verb, answer),
+                Err(error) if error.is_passing() && outage.wait(None).await => continue,
+                Err(error) => return Err(error),
+            };
+            let error = self.refused(&format!("{verb} {path}"), &answer);
+            let tries_again = match answer.status {
+                _ if answer.is_denial() => false,
+                // A server that is starting forbids everything for a moment.
+                StatusCode::CONFLICT | StatusCode::NOT_FOUND | StatusCode::FORBIDDEN => conflicts.wait(None).await,
+                _ => error.is_passing() && outage.wait(answer.retry_after).await,
+            };
+            if !tries_again {
+                return Err(error);
             }
-        })
-        .await
+        }
+    }
+
+    async fn try_update(&self, path: &str, decide: &impl Fn(&Value) -> Option<Value>) -> Result<Attempt, Error> {
+        let read = Answer::of(&self.get_once(path).await?);
+        match read.status {
+            StatusCode::OK => {}
+            StatusCode::NOT_FOUND => return Ok(Attempt::Done(None)),
+            _ => return Ok(Attempt::Failed { verb: "read", answer: read }),
+        }
+        let Some(patch) = decide(&read.body) else { return Ok(Attempt::Done(Some(read.body))) };
+        let answer = self.merge(path, &conditional(patch, &read.body)).await?;
+        if answer.status.is_success() {
+            return Ok(Attempt::Done(Some(answer.body)));
+        }
+        Ok(Attempt::Failed { verb: "patch", answer })
+    }
+
+    /// Sends a merge patch once.
+    pub(crate) async fn merge(&self, path: &str, patch: &Value) -> Result<Answer, Error> {
+        self.write(Method::PATCH, &format!("{path}?fieldManager=berth"), patch).await
     }
 }

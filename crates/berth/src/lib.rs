@@ -11,6 +11,7 @@ mod program;
 mod reference;
 mod render;
 mod repeats;
+mod signals;
 
 use std::{io, process::ExitCode};
 

@@ -6,306 +6,362 @@ use std::{
     time::Duration,
 };
 
-use berth_engine::{
-    evict::{self, surge as care},
-    plan::drain::Report,
-    schedule::State,
-    words::{duration, list},
-};
-use berth_model::{
-    Change, Coverage, Edit, Field, Kind, Name, ObjectRef,
-    api::{Pod, Workload},
-};
+use berth_engine::{evict, plan::drain::Report, schedule::State, words::list};
+use berth_model::{Change, Coverage, Edit, Field, Kind, Name, ObjectRef, api::Pod};
 use itertools::Itertools;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{
-    Drain, Event, Progress, Stop,
-    claim::{Claims, ServiceKey},
-    eviction::Ruling,
+    context::Drain,
+    eviction::Eviction,
+    locks::{Awaits, NodeLocks},
+    next_move::{Move, next_move},
+    owner::OwnerKey,
     pods::PodWatch,
-    service::Service,
-    setbacks::{RETRY, Setbacks},
-    surge,
+    postponed::Postponed,
+    progress::{Event, Progress},
+    replicas::{OwnerReplicas, Surge},
+    stop::Stop,
 };
-use crate::{Error, update::persist};
+use crate::{error::Error, retry::persist};
 
 /// The least time between rounds, so that a busy cluster's events are taken together.
-const BREATH: Duration = Duration::from_millis(20);
+const SHORTEST_ROUND: Duration = Duration::from_millis(20);
 /// The most, so that timers are seen.
-const TICK: Duration = Duration::from_millis(200);
+const LONGEST_ROUND: Duration = Duration::from_millis(200);
+/// The least time between two readings of the workloads.
+const RECOUNT: Duration = Duration::from_secs(5);
+/// What it waits for while its pulse or its watch does not get through.
+const NO_CONTACT: &str = "for the API server";
+
+/// A node, and what it waits for, as words to follow "waiting".
+type Wait = (Name, String);
+
+#[derive(PartialEq, Eq)]
+pub(super) enum BatchEnd {
+    /// Nothing is left that it has the turn for.
+    Done,
+    /// Another drain has ended its turn, so what it knows of the pods is too old to act on.
+    TurnLost,
+}
+
+/// What is kept from one turn of a batch to the next, to tell a pod that has come back.
+#[derive(Default)]
+pub(super) struct History {
+    /// The uids of the pods that were on the nodes before their controller had any to replace.
+    original: HashSet<Name>,
+    /// The uids of the controllers whose pods have been evicted.
+    replacing: HashSet<Name>,
+}
+
+impl History {
+    fn is_replacement(&self, pod: &Pod) -> bool {
+        let is_replacing = pod.metadata.controller().is_some_and(|owner| self.replacing.contains(&owner.uid));
+        is_replacing && !self.original.contains(&pod.metadata.uid)
+    }
+}
 
 pub(super) struct Batch<'a> {
     drain: &'a Drain<'a>,
-    claims: &'a Claims,
+    locks: &'a NodeLocks,
     nodes: &'a [Name],
-    state: State,
-    /// The finished pods on the nodes, which the state does not index.
-    finished: Vec<Arc<Pod>>,
-    services: BTreeMap<ServiceKey, Service>,
-    /// These by uid: the pods that were on the nodes at first, those that have been evicted, and those refused.
-    original: HashSet<Name>,
+    state: &'a mut State,
+    history: &'a mut History,
+    /// The pods that were on the nodes when the turn began. The state does not index finished ones by node.
+    listed: Vec<Arc<Pod>>,
+    /// The owners for which it has the turn.
+    owners: BTreeMap<OwnerKey, OwnerReplicas>,
+    /// The uids of the pods that have been evicted.
     evicted: HashSet<Name>,
-    setbacks: Setbacks,
-    /// The uids of the controllers whose pods have been evicted.
-    replacing: HashSet<Name>,
-    /// When something last moved.
-    moved: Instant,
-    /// When the workloads were last read.
-    counted: Instant,
+    postponed: Postponed,
+    /// What each node was last said to wait for.
+    told: BTreeMap<Name, String>,
+    /// Two counts that change whenever something moves, and when they last did.
+    progress: ((usize, usize), Instant),
+    workloads_read: Instant,
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(drain: &'a Drain<'a>, claims: &'a Claims, nodes: &'a [Name], state: State, plan: &Report) -> Self {
-        let pods: Vec<_> = state
-            .cluster()
-            .all::<Pod>()
-            .filter(|pod| nodes.contains(&pod.node_name) && drain.order.removes(pod))
-            .cloned()
-            .collect();
-        let mut services = BTreeMap::new();
-        for pod in &pods {
-            let Some(key) = key_of(&state, pod) else { continue };
-            let service = services.entry(key).or_insert_with(|| Service::new(&state, pod));
-            // With --ignore-plan, the user has accepted that its replacement will not come.
-            if plan.findings.stranded.contains(&pod.metadata.qualified_name()) {
-                service.expect_one_fewer();
+    /// `state` must have been read since the drain got its turn.
+    pub fn new(
+        drain: &'a Drain<'a>,
+        locks: &'a NodeLocks,
+        nodes: &'a [Name],
+        state: &'a mut State,
+        history: &'a mut History,
+    ) -> Self {
+        let listed = drain.options.pods_on(state, nodes);
+        for pod in &listed {
+            if !history.is_replacement(pod) {
+                history.original.insert(pod.metadata.uid.clone());
             }
         }
-        for (key, wanted) in claims.inherited() {
-            let Some(sample) =
-                state.cluster().all_in::<Pod>(&key.0).find(|pod| key_of(&state, pod).as_ref() == Some(&key))
-            else {
-                continue;
-            };
-            let sample = Arc::new(Pod { node_name: nodes[0].clone(), ..Pod::clone(sample) });
-            let service = services.entry(key).or_insert_with(|| Service::new(&state, &sample));
-            service.wanted = service.wanted.max(wanted);
-        }
-        let (original, finished) = (
-            pods.iter().map(|pod| pod.metadata.uid.clone()).collect(),
-            pods.into_iter().filter(|pod| pod.is_finished()).collect(),
-        );
-        let (evicted, setbacks, replacing) = Default::default();
         Self {
             drain,
-            claims,
+            locks,
             nodes,
             state,
-            finished,
-            services,
-            original,
-            evicted,
-            setbacks,
-            replacing,
-            moved: Instant::now(),
-            counted: Instant::now(),
+            history,
+            listed,
+            owners: BTreeMap::new(),
+            evicted: HashSet::new(),
+            postponed: Postponed::default(),
+            told: BTreeMap::new(),
+            progress: ((0, 0), Instant::now()),
+            workloads_read: Instant::now(),
         }
     }
 
-    pub async fn run(mut self, mut watch: PodWatch, deadline: Option<Instant>) -> Result<(), Stop> {
-        self.drain.check_cordons(self.nodes).await?;
-        self.claims
-            .record_awaited(
-                &self.nodes[0],
-                self.services.iter().map(|(key, service)| (key.clone(), service.wanted)).collect(),
-            )
-            .await?;
-        let (mut told, mut mark) = (BTreeMap::new(), (0, 0));
-        loop {
-            let waits = if self.claims.is_sure()? && watch.is_whole() {
-                self.round().await?
-            } else {
-                self.nodes.iter().map(|node| (node.clone(), "for the API server".to_owned())).collect()
+    /// Counts the ready replicas of the owners for which it has the turn.
+    pub fn count_replicas(&mut self, plan: &Report, awaited_by_others: &Awaits) {
+        let state = &*self.state;
+        let by_owner = self.listed.iter().into_group_map_by(|pod| OwnerKey::of(state, pod));
+        for (owner, recorded) in self.locks.awaits() {
+            let is_replica = |pod: &&Arc<Pod>| OwnerKey::of(state, pod).as_ref() == Some(&owner);
+            let here = by_owner.get(&Some(owner.clone())).map(Vec::as_slice).unwrap_or_default();
+            let mut replicas = match here.first() {
+                Some(pod) => OwnerReplicas::new(state, pod, &pod.node_name),
+                // The drain that this one resumes has evicted them.
+                None => match state.cluster().all_in::<Pod>(&owner.namespace).find(is_replica) {
+                    Some(elsewhere) => OwnerReplicas::new(state, elsewhere, &self.nodes[0]),
+                    None => continue,
+                },
             };
-            if waits.is_empty() && self.is_confirmed().await? {
-                return self.drain.check_cordons(self.nodes).await;
-            }
-            let by_node = waits.iter().cloned().into_group_map();
-            for (node, text) in self.nodes.iter().filter_map(|node| Some((node, list(by_node.get(node)?)))) {
-                if told.insert(node, text.clone()).as_ref() != Some(&text) {
-                    (self.drain.tell)(Progress::new(Event::Waiting, node, text));
+            for pod in here {
+                if plan.findings.stranded.contains(&pod.metadata.qualified_name()) {
+                    replicas.expect_one_fewer();
                 }
             }
-            let waits = if waits.is_empty() {
-                String::new()
-            } else {
-                format!(", while waiting {}", list(waits.iter().map(|(_, text)| text)))
-            };
-            self.drain.check_time(deadline, &waits)?;
-            self.check_stall(&mut mark, &waits)?;
-            sleep(BREATH).await;
-            // No change within a tick is no fault.
-            let _ = timeout(TICK, watch.follow(&mut self.state)).await;
+            replicas.wanted = replicas.wanted.max(recorded);
+            replicas.wanted_by_others = awaited_by_others.get(&owner).copied().unwrap_or_default();
+            self.owners.insert(owner, replicas);
         }
+    }
+
+    pub async fn run(mut self, mut watch: PodWatch) -> Result<BatchEnd, Stop> {
+        self.update_awaited();
+        self.locks.publish().await?;
+        loop {
+            self.locks.check()?;
+            if !self.locks.is_asking() {
+                return Ok(BatchEnd::TurnLost);
+            }
+            let waits = if self.locks.keeps_turn() && watch.is_whole() {
+                self.round().await?
+            } else {
+                self.nodes.iter().map(|node| (node.clone(), NO_CONTACT.into())).collect()
+            };
+            self.tell_waits(&waits);
+            if waits.is_empty() {
+                return Ok(BatchEnd::Done);
+            }
+            self.drain.check_time()?;
+            self.check_stall()?;
+            sleep(SHORTEST_ROUND).await;
+            if let Ok(followed) = timeout(LONGEST_ROUND, watch.follow(self.state)).await {
+                followed?;
+            }
+        }
+    }
+
+    /// The next write of the records gives up the turn for any other owner.
+    fn update_awaited(&self) {
+        self.locks
+            .keep_awaited(&self.owners.iter().map(|(owner, replicas)| (owner.clone(), replicas.wanted)).collect());
+    }
+
+    fn tell_waits(&mut self, waits: &[Wait]) {
+        let by_node = waits.iter().cloned().into_group_map();
+        for node in self.nodes {
+            let Some(text) = by_node.get(node).map(list) else { continue };
+            if self.told.insert(node.clone(), text.clone()).as_ref() != Some(&text) {
+                self.drain.tell(Progress::new(Event::Waiting, node, text));
+            }
+        }
+        self.drain.set_waiting(if waits.is_empty() { None } else { Some(list(waits.iter().map(|(_, text)| text))) });
     }
 
     /// A pod that is within its grace period counts as moving.
-    fn check_stall(&mut self, mark: &mut (usize, usize), waits: &str) -> Result<(), Stop> {
+    fn check_stall(&mut self) -> Result<(), Stop> {
         let pods = self.pods();
-        let now =
-            (self.evicted.len() + self.services.values().map(|service| service.most_ready).sum::<usize>(), pods.len());
-        if std::mem::replace(mark, now) != now
-            || pods.iter().any(|pod| pod.metadata.deletion_timestamp > Some(Timestamp::now()))
-        {
-            self.moved = Instant::now();
+        let ready: usize = self.owners.values().map(|replicas| replicas.most_ready).sum();
+        let counts = (self.evicted.len() + ready, pods.len());
+        let is_any_ending = pods.iter().any(|pod| pod.metadata.deletion_timestamp > Some(Timestamp::now()));
+        if counts != self.progress.0 || is_any_ending {
+            self.progress = (counts, Instant::now());
         }
-        match self.drain.order.stall_timeout.filter(|limit| self.moved.elapsed() > *limit) {
-            Some(limit) => Err(Stop::Unfinished(format!("nothing has moved for {}{waits}", duration(limit.as_secs())))),
-            None => Ok(()),
-        }
+        self.drain.check_stall(self.progress.1.elapsed())
     }
 
+    /// The pods that are still to go.
     fn pods(&self) -> Vec<Arc<Pod>> {
         let placed = self.nodes.iter().filter_map(|name| self.state.node_named(name)).flat_map(|node| &node.pods);
-        let finished = self.finished.iter().filter_map(|pod| {
-            self.state
-                .cluster()
-                .get_in::<Pod>(pod.namespace(), pod.name())
-                .filter(|now| now.is_finished() && now.metadata.uid == pod.metadata.uid)
+        let remaining = self.listed.iter().filter_map(|pod| {
+            let now = self.state.cluster().get_in::<Pod>(pod.namespace(), pod.name())?;
+            if now.metadata.uid == pod.metadata.uid { Some(now) } else { None }
         });
-        placed.chain(finished).filter(|pod| self.drain.order.removes(pod)).cloned().collect()
-    }
-
-    /// Whether a new listing shows the nodes empty too. If not, its pods join the batch.
-    async fn is_confirmed(&mut self) -> Result<bool, Error> {
-        let mut is_empty = true;
-        for node in self.nodes {
-            for pod in self.drain.listed_on(node).await? {
-                is_empty = false;
-                self.finished.extend(pod.is_finished().then(|| Arc::new(pod)));
-            }
-        }
-        if !is_empty {
-            sleep(TICK).await;
-        }
-        Ok(is_empty)
+        let pods = placed.chain(remaining).unique_by(|pod| &pod.metadata.uid);
+        pods.filter(|pod| self.drain.options.removes(pod)).cloned().collect()
     }
 
     /// Does what can be done now, and says what each node still waits for.
-    async fn round(&mut self) -> Result<Vec<(Name, String)>, Stop> {
+    async fn round(&mut self) -> Result<Vec<Wait>, Stop> {
         let mut waits = Vec::new();
         for pod in self.pods() {
-            // An interruption, or the loss of its claims, must not wait for the end of a long round.
-            let wait = if self.drain.interrupt.is_cancelled() || !self.claims.is_sure()? {
-                "for its turn".into()
-            } else {
-                self.advance(&pod).await?
-            };
-            waits.push((pod.node_name.clone(), wait));
-        }
-        if self.counted.elapsed() > RETRY && self.services.values_mut().any(|service| service.is_puzzling(&self.state))
-        {
-            self.recount().await?;
-        }
-        for service in self.services.values_mut() {
-            service.check_surge(&self.state).map_err(Stop::Unfinished)?;
-            if let Some((deployment, node)) = service.finished_surge(&self.state, self.nodes) {
-                surge::lower(self.drain, self.state.cluster(), &deployment, (&node.0, &node.1)).await?;
+            // An interruption, or the loss of its nodes, must not wait for the end of a long round.
+            self.drain.check_time()?;
+            self.locks.check()?;
+            if let Some(wait) = self.advance(&pod).await? {
+                waits.push((pod.node_name.clone(), wait));
             }
-            waits.extend(service.wait(&self.state, self.nodes).map(|wait| (service.node().clone(), wait)));
         }
+        self.recount().await?;
+        self.lower_finished_surges().await?;
+        for replicas in self.owners.values_mut() {
+            replicas.check_surge(self.state)?;
+            replicas.note_progress(self.state);
+            if replicas.is_awaited(self.state, self.nodes) {
+                waits.push((replicas.node.clone(), replicas.describe_wait(self.state)));
+            }
+        }
+        self.owners.retain(|_, replicas| !replicas.has_moved(self.state, self.nodes));
+        self.update_awaited();
         Ok(waits.into_iter().unique().collect())
     }
 
     /// Only pods are watched, so workloads are read again when their pods alone do not explain a wait.
     async fn recount(&mut self) -> Result<(), Error> {
+        if self.workloads_read.elapsed() < RECOUNT
+            || !self.owners.values().any(|replicas| replicas.may_have_been_scaled(self.state))
+        {
+            return Ok(());
+        }
         let fresh = persist(|| self.drain.connection.read_kinds(Kind::WORKLOADS)).await?;
         self.state.edit_unindexed(|cluster| {
-            let is_listed = |workload: &&Arc<Workload>| fresh.coverage(workload.kind) == Coverage::Present;
-            cluster.clone().workloads().filter(is_listed).for_each(|old| _ = cluster.remove(&old.reference()));
-            fresh.objects().for_each(|object| _ = cluster.insert(object.clone()));
+            for old in cluster.clone().workloads().filter(|old| fresh.coverage(old.kind) == Coverage::Present) {
+                cluster.remove(&old.reference());
+            }
+            for object in fresh.objects() {
+                cluster.insert(object.clone());
+            }
         });
-        self.counted = Instant::now();
+        self.workloads_read = Instant::now();
         Ok(())
     }
 
-    async fn advance(&mut self, pod: &Arc<Pod>) -> Result<String, Stop> {
-        let (name, uid) = (pod.metadata.qualified_name(), &pod.metadata.uid);
-        if pod.metadata.is_terminating() || self.evicted.contains(uid) {
+    /// Takes a pod one step further, and says what it then waits for. `None` if it is left for a later turn.
+    async fn advance(&mut self, pod: &Arc<Pod>) -> Result<Option<String>, Stop> {
+        if pod.metadata.is_terminating() || self.evicted.contains(&pod.metadata.uid) {
             let held = pod.metadata.finalizers.first().map(|finalizer| format!(" (it has the finalizer {finalizer})"));
-            return Ok(format!("for {name} to end{}", held.unwrap_or_default()));
+            return Ok(Some(format!("for {} to end{}", pod.metadata.qualified_name(), held.unwrap_or_default())));
         }
-        let controller = pod.metadata.controller().map(|owner| &owner.uid);
-        if !self.original.contains(uid) && controller.is_some_and(|uid| self.replacing.contains(uid)) {
-            let node = &pod.node_name;
+        self.check_may_go(pod)?;
+        let Some(owner) = OwnerKey::of(self.state, pod) else { return self.evict(pod).await.map(Some) };
+        // It has arrived since the drain asked for its turn.
+        let Some(replicas) = self.owners.get_mut(&owner) else { return Ok(None) };
+        let siblings = replicas.siblings_of(self.state, pod);
+        let wait = match next_move(self.state, pod, &siblings, self.drain.options.method.surge) {
+            Move::WaitForReplica => replicas.describe_wait(self.state),
+            Move::Surge(deployment) => self.surge(&owner, deployment, pod).await?,
+            Move::Evict => {
+                // If this drain is killed, the next must know how many to wait for.
+                if replicas.want_all_ready(self.state) {
+                    self.update_awaited();
+                    self.locks.publish().await?;
+                }
+                self.evict(pod).await?
+            }
+        };
+        Ok(Some(wait))
+    }
+
+    fn check_may_go(&self, pod: &Pod) -> Result<(), Stop> {
+        if self.history.is_replacement(pod) {
+            let (name, node) = (pod.metadata.qualified_name(), &pod.node_name);
             return Err(Stop::Unfinished(format!(
                 "{name} has come back to {node} in place of an evicted pod; it tolerates the cordon, or names the node"
             )));
         }
-        if let Some(objection) = self.drain.order.objection(pod) {
-            return Err(Stop::Unfinished(objection));
-        }
-        if let Some(wait) = self.prepare(pod).await? {
-            return Ok(wait);
-        }
-        let has_room = evict::decide(&self.state, pod).is_ok();
-        if self.setbacks.is_due(pod, has_room) {
-            match self.drain.evict(pod, false).await {
-                Ok(Ruling::Accepted) => self.note_eviction(pod),
-                Ok(Ruling::Gone) => _ = self.evicted.insert(uid.clone()),
-                Ok(Ruling::Later(why, asked_to_wait)) => self.setbacks.note(pod, why, asked_to_wait, has_room),
-                // It may have gone through, so nothing else may count on this pod until the watch has told.
-                Err(error) if error.is_passing() => {
-                    self.setbacks.note(pod, error.to_string(), None, has_room);
-                    self.suppose_leaving(pod, false);
-                }
-                Err(error) => return Err(error.into()),
-            }
-        }
-        Ok(self
-            .setbacks
-            .why(pod)
-            .map_or_else(|| format!("for {name} to end"), |why| format!("to evict {name} ({why})")))
+        self.drain.options.objection(pod).map_or(Ok(()), |objection| Err(Stop::Unfinished(objection)))
     }
 
-    /// Keeps a service's last ready pod until another is there, and starts that other if it may.
-    async fn prepare(&mut self, pod: &Arc<Pod>) -> Result<Option<String>, Stop> {
-        let Some(key) = key_of(&self.state, pod) else { return Ok(None) };
-        let service = self.services.entry(key).or_insert_with(|| Service::new(&self.state, pod));
-        let is_busy = service.is_busy(&self.state);
-        let wanted = care::wanted_for(&self.state, pod)
-            .filter(|_| self.drain.order.method.surge && !is_busy)
-            .map(|own| own.reference());
-        if let Some((deployment, node)) =
-            wanted.zip(self.state.node_named(&pod.node_name).map(|node| node.node.clone()))
-        {
-            let node = (node.name().clone(), node.metadata.uid.clone());
-            let Some(replicas) =
-                surge::raise(self.drain, self.state.cluster(), &deployment, (&node.0, &node.1)).await?
-            else {
-                sleep(TICK).await;
-                return Ok(Some(format!("for another drain to finish with {deployment}")));
-            };
-            rescale(&mut self.state, &deployment, replicas);
-            service.begin_surge(deployment, node, replicas);
+    async fn evict(&mut self, pod: &Pod) -> Result<String, Stop> {
+        if !self.locks.keeps_turn() {
+            return Ok(NO_CONTACT.into());
         }
-        Ok(service.holds_back(&self.state, pod))
+        let has_room = evict::decide(self.state, pod).is_ok();
+        if self.postponed.is_due(pod, has_room) {
+            match self.drain.evict(pod).await? {
+                Eviction::Accepted => {
+                    self.note_gone(pod);
+                    self.note_eviction(pod);
+                }
+                Eviction::Gone => self.note_gone(pod),
+                Eviction::Postponed { why, retry_after } => self.postponed.note(pod, why, retry_after, has_room),
+                Eviction::InDoubt { error, retry_after } => {
+                    self.postponed.note(pod, error.to_string(), retry_after, has_room);
+                    self.note_departure(pod);
+                }
+            }
+        }
+        let name = pod.metadata.qualified_name();
+        Ok(match self.postponed.why(pod) {
+            Some(why) => format!("to evict {name} ({why})"),
+            None => format!("for {name} to end"),
+        })
+    }
+
+    /// The next pod must not take this one for ready, although the watch may not have told yet.
+    fn note_departure(&mut self, pod: &Pod) {
+        if let Some(replicas) = OwnerKey::of(self.state, pod).and_then(|owner| self.owners.get_mut(&owner)) {
+            replicas.note_departure(pod);
+        }
+    }
+
+    fn note_gone(&mut self, pod: &Pod) {
+        self.postponed.forget(pod);
+        self.evicted.insert(pod.metadata.uid.clone());
+        self.note_departure(pod);
     }
 
     fn note_eviction(&mut self, pod: &Pod) {
-        self.setbacks.forget(pod);
-        self.evicted.insert(pod.metadata.uid.clone());
-        self.replacing.extend(pod.metadata.controller().filter(|_| !pod.is_finished()).map(|owner| owner.uid.clone()));
-        self.suppose_leaving(pod, true);
-        (self.drain.tell)(Progress::evicted(pod));
-    }
-
-    /// The next pod of this round must not take this one for ready.
-    fn suppose_leaving(&mut self, pod: &Pod, is_certain: bool) {
-        let service = key_of(&self.state, pod).and_then(|key| self.services.get_mut(&key));
-        service.filter(|_| pod.is_healthy()).into_iter().for_each(|service| service.note_departure(pod));
-        if is_certain {
-            let mut leaving = pod.clone();
-            leaving.metadata.deletion_timestamp = Some(Timestamp::now());
-            self.state.put_pod(leaving);
+        if !pod.is_finished()
+            && let Some(controller) = pod.metadata.controller()
+        {
+            self.history.replacing.insert(controller.uid.clone());
         }
+        let mut leaving = pod.clone();
+        leaving.metadata.deletion_timestamp = Some(Timestamp::now());
+        self.state.put_pod(leaving);
+        self.drain.tell(Progress::evicted(pod));
     }
-}
 
-fn key_of(state: &State, pod: &Pod) -> Option<ServiceKey> {
-    care::service_of(state, pod).map(|(kind, name)| (pod.namespace().clone(), kind, name))
+    async fn surge(&mut self, owner: &OwnerKey, deployment: ObjectRef, pod: &Pod) -> Result<String, Stop> {
+        let node = self.state.node_named(&pod.node_name).map(|info| info.node.clone());
+        let (Some(node), Some(replicas)) = (node, self.owners.get_mut(owner)) else { return Ok(NO_CONTACT.into()) };
+        if !self.locks.keeps_turn() {
+            return Ok(NO_CONTACT.into());
+        }
+        let Some(count) = self.drain.raise(self.state.cluster(), &deployment, &node).await? else {
+            sleep(LONGEST_ROUND).await;
+            return Ok(format!("for another drain to finish with {deployment}"));
+        };
+        rescale(self.state, &deployment, count);
+        replicas.begin_surge(Surge { deployment, node, replicas: count });
+        Ok(replicas.describe_wait(self.state))
+    }
+
+    async fn lower_finished_surges(&mut self) -> Result<(), Stop> {
+        for replicas in self.owners.values_mut() {
+            if self.locks.keeps_turn()
+                && let Some(surge) = replicas.take_finished_surge(self.state, self.nodes)
+            {
+                self.drain.lower(self.state.cluster(), &surge.deployment, &surge.node).await?;
+            }
+        }
+        Ok(())
+    }
 }
 
 fn rescale(state: &mut State, deployment: &ObjectRef, replicas: u64) {

@@ -1,13 +1,10 @@
 //! What a drain tells its user and the cluster. The JSON is a public interface: add keys, never change them.
 
 use berth_model::{Name, api::Pod};
-use http::Method;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
-
-use super::Drain;
+use serde_json::{Value, json};
 
 /// A kind of thing that happens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -56,24 +53,19 @@ impl Progress {
         let name = pod.metadata.qualified_name();
         Self { pod: Some(name.clone()), ..Self::new(Event::Evicted, &pod.node_name, format!("evicted {name}")) }
     }
-}
 
-impl Drain<'_> {
-    /// Tells the user, and records a Kubernetes Event on the node.
-    pub(super) async fn announce(&self, progress: Progress) {
-        let (node, time) = (&progress.node, progress.time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
-        let event = json!({
+    /// The same as a Kubernetes Event on the node.
+    pub(super) fn to_event(&self) -> Value {
+        let (node, time) = (&self.node, self.time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
+        json!({
             "metadata": {"generateName": format!("{node}.berth-")},
             // As the kubelet does, and `kubectl describe node` expects, the name stands in for the uid.
             "involvedObject": {"apiVersion": "v1", "kind": "Node", "name": node, "uid": node},
-            "type": if progress.event == Event::Released { "Warning" } else { "Normal" },
-            "reason": format!("Berth{:?}", progress.event),
-            "message": progress.message,
+            "type": if self.event == Event::Released { "Warning" } else { "Normal" },
+            "reason": format!("Berth{:?}", self.event),
+            "message": self.message,
             "source": {"component": "berth"},
             "firstTimestamp": time, "lastTimestamp": time, "count": 1,
-        });
-        (self.tell)(progress);
-        // An Event is a courtesy, and no reason to stop a drain.
-        let _ = self.connection.write(Method::POST, "/api/v1/namespaces/default/events", &event).await;
+        })
     }
 }

@@ -1,70 +1,99 @@
 //! Asks the API server beforehand whether a drain may do all that it will have to.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use berth_engine::schedule::State;
-use berth_model::{Coverage, Kind, ObjectRef, api::Pod};
+use berth_model::{Coverage, Kind, Name};
 use http::Method;
 use serde_json::json;
 
-use super::Order;
-use crate::{Connection, Error};
+use super::{context::Drain, surge};
+use crate::error::Error;
 
-/// A verb, an API group, a resource with any subresource, and a namespace, which is empty for all.
-type Right<'a> = (&'static str, &'static str, &'static str, &'a str);
-
-fn to_patch(kind: Kind, namespace: &str) -> [Right<'_>; 2] {
-    ["get", "patch"].map(|verb| (verb, kind.group(), kind.plural(), namespace))
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Right {
+    verb: &'static str,
+    group: &'static str,
+    /// With any subresource.
+    resource: &'static str,
+    /// Empty for all.
+    namespace: Name,
 }
 
-/// In words. `pods` are those to be evicted.
-pub(super) async fn missing(
-    connection: &Connection,
-    state: &State,
-    order: &Order,
-    pods: &[Arc<Pod>],
-) -> Result<Vec<String>, Error> {
-    let cluster = state.cluster();
-    let mut rights = BTreeSet::from(to_patch(Kind::Node, ""));
-    rights.insert(("watch", "", "pods", ""));
-    for pod in pods {
-        rights.insert(("create", "", "pods/eviction", pod.namespace()));
-        let deployment =
-            cluster.top_owner(pod).filter(|top: &ObjectRef| order.method.surge && top.kind == Kind::Deployment);
-        let is_scaled = deployment.as_ref().is_some_and(|deployment| cluster.autoscaler_of(deployment).is_some());
-        let kinds =
-            deployment.map(|_| Kind::Deployment).into_iter().chain(is_scaled.then_some(Kind::HorizontalPodAutoscaler));
-        rights.extend(kinds.flat_map(|kind| to_patch(kind, pod.namespace())));
-    }
-    let uids: Vec<_> =
-        order.nodes.iter().filter_map(|name| state.node_named(name)).map(|node| &node.node.metadata.uid).collect();
-    rights.extend(
-        super::surge::left_for(cluster, &uids)
-            .flat_map(|(object, _)| to_patch(object.kind(), &object.metadata().namespace)),
-    );
+fn to_patch(kind: Kind, namespace: &str) -> [Right; 2] {
+    ["get", "patch"].map(|verb| Right {
+        verb,
+        group: kind.group(),
+        resource: kind.plural(),
+        namespace: namespace.into(),
+    })
+}
 
-    let essential = [Kind::Node, Kind::Pod, Kind::PodDisruptionBudget, Kind::Deployment]
-        .into_iter()
-        .chain(order.method.surge.then_some(Kind::HorizontalPodAutoscaler));
-    let mut missing: Vec<_> = essential
-        .filter(|kind| cluster.coverage(*kind) == Coverage::Unreadable)
-        .map(|kind| format!("list {}", kind.plural()))
-        .collect();
-    for (verb, group, whole, namespace) in rights {
-        let (resource, subresource) = whole.split_once('/').unwrap_or((whole, ""));
-        let attributes = json!({"verb": verb, "group": group, "resource": resource, "subresource": subresource, "namespace": namespace});
-        let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": attributes}});
-        let answer =
-            connection.write(Method::POST, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", &review).await?;
-        if !answer.status.is_success() {
-            return Err(connection.refused("check the rights to drain", &answer));
+impl Drain<'_> {
+    /// The rights that it needs and lacks, in words.
+    pub async fn missing_rights(&self, state: &State, is_undo: bool) -> Result<Vec<String>, Error> {
+        let mut listed = vec![Kind::Node, Kind::Pod, Kind::PodDisruptionBudget, Kind::Deployment];
+        if self.options.method.surge {
+            listed.push(Kind::HorizontalPodAutoscaler);
         }
-        if answer.body["status"]["allowed"] != true {
-            missing.push(format!(
-                "{verb} {whole}{}",
-                if namespace.is_empty() { String::new() } else { format!(" in {namespace}") }
-            ));
+        let unreadable = listed.into_iter().filter(|kind| state.cluster().coverage(*kind) == Coverage::Unreadable);
+        let mut missing: Vec<_> = unreadable.map(|kind| format!("list {}", kind.plural())).collect();
+
+        let mut rights = self.rights_to_undo(state);
+        if !is_undo {
+            rights.extend(self.rights_to_evict(state));
         }
+        for right in rights {
+            if self.is_allowed(&right).await? {
+                continue;
+            }
+            let scope = if right.namespace.is_empty() { String::new() } else { format!(" in {}", right.namespace) };
+            missing.push(format!("{} {}{scope}", right.verb, right.resource));
+        }
+        Ok(missing)
     }
-    Ok(missing)
+
+    fn rights_to_undo(&self, state: &State) -> BTreeSet<Right> {
+        let mut rights = BTreeSet::from(to_patch(Kind::Node, ""));
+        rights.insert(Right { verb: "watch", group: "", resource: "pods", namespace: Name::default() });
+        for raised in surge::left_for_nodes(state.cluster(), &self.options.nodes) {
+            rights.extend(to_patch(raised.object.kind, &raised.object.namespace));
+        }
+        rights
+    }
+
+    fn rights_to_evict(&self, state: &State) -> Vec<Right> {
+        let (options, mut rights) = (self.options, Vec::new());
+        for pod in [options.pods_on(state, &options.nodes), options.finished_pods(state)].concat() {
+            let namespace = pod.namespace().clone();
+            rights.push(Right { verb: "create", group: "", resource: "pods/eviction", namespace });
+            // Whether it will be surged is known only when its turn has come.
+            if options.method.surge
+                && let Some(owner) = state.cluster().top_owner(&pod)
+                && owner.kind == Kind::Deployment
+            {
+                for object in surge::with_autoscaler(state.cluster(), &owner) {
+                    rights.extend(to_patch(object.kind, &object.namespace));
+                }
+            }
+        }
+        rights
+    }
+
+    async fn is_allowed(&self, right: &Right) -> Result<bool, Error> {
+        let (resource, subresource) = right.resource.split_once('/').unwrap_or((right.resource, ""));
+        let review = json!({
+            "apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview",
+            "spec": {"resourceAttributes": {
+                "verb": right.verb, "group": right.group, "resource": resource, "subresource": subresource,
+                "namespace": right.namespace,
+            }},
+        });
+        let path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
+        let answer = self.connection.write(Method::POST, path, &review).await?;
+        if !answer.status.is_success() {
+            return Err(self.connection.refused("check the rights to drain", &answer));
+        }
+        Ok(answer.body["status"]["allowed"] == true)
+    }
 }

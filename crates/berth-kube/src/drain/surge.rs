@@ -1,133 +1,167 @@
-//! Gives a Deployment one more replica, and takes it away again.
+//! Gives a Deployment one more replica, and takes it away again. Which Deployment may get one is the engine's decision.
 //!
 //! The record is two labels, since a Deployment's annotations are copied to its ReplicaSet and never taken off it.
+//! Lowering a count takes a replica down, so a drain does it only while it has the Deployment's turn.
 
-use std::time::Duration;
+use std::{cell::Cell, time::Duration};
 
 use berth_model::{
-    Cluster, Coverage, Kind, Name, Object, ObjectRef,
+    Cluster, Coverage, Kind, Name, ObjectRef,
     api::{Node, label},
 };
 use serde_json::{Value, json};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
-use super::{Drain, Event, Progress};
-use crate::{Error, path_of, update::persist};
+use super::{
+    context::Drain,
+    progress::{Event, Progress},
+};
+use crate::{error::Error, objects::path_of};
 
-/// How often, and how long apart, a Deployment is asked whether it has shed its further replica.
-const SETTLING: (u32, Duration) = (100, Duration::from_millis(100));
+/// How long a Deployment is given to shed its further replica, and how often it is asked.
+const SETTLING: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(100);
+
+/// A Deployment or an autoscaler whose count a drain has raised.
+#[derive(Clone)]
+pub(super) struct Raised {
+    pub object: ObjectRef,
+    /// The node for whose sake.
+    pub node_uid: Name,
+}
 
 /// An autoscaler's minimum is raised too, or it would take the further replica away.
-fn key_of(object: &ObjectRef) -> &'static str {
+fn count_field(object: &ObjectRef) -> &'static str {
     if object.kind == Kind::Deployment { "replicas" } else { "minReplicas" }
 }
 
 fn count_in(object: &ObjectRef, stored: &Value) -> u64 {
-    stored["spec"][key_of(object)].as_u64().unwrap_or(1)
+    stored["spec"][count_field(object)].as_u64().unwrap_or(1)
 }
 
-fn with_autoscaler(cluster: &Cluster, deployment: &ObjectRef) -> Vec<ObjectRef> {
-    let autoscaler =
-        cluster.autoscaler_of(deployment).map(|own| ObjectRef::new(Kind::HorizontalPodAutoscaler, &own.metadata));
-    [deployment.clone()].into_iter().chain(autoscaler).collect()
+fn is_raised_for(stored: &Value, node_uid: &Name) -> bool {
+    stored["metadata"]["labels"][label::SURGED_FOR] == node_uid.as_str()
 }
 
-/// Raises a Deployment for the sake of a node, and returns its new count. `None` if another drain has raised it.
-pub(super) async fn raise(
-    drain: &Drain<'_>,
-    cluster: &Cluster,
-    deployment: &ObjectRef,
-    (node, uid): (&Name, &Name),
-) -> Result<Option<u64>, Error> {
-    let mut raised = None;
-    for object in with_autoscaler(cluster, deployment) {
-        let patch = |stored: &Value| {
-            let from = count_in(&object, stored);
-            let to = raised.unwrap_or(from + 1).min(stored["spec"]["maxReplicas"].as_u64().unwrap_or(u64::MAX));
-            let labels = json!({label::SURGED: format!("{from}-to-{to}"), label::SURGED_FOR: uid});
-            let is_free = stored["metadata"]["labels"][label::SURGED].is_null() && 0 < from && from < to;
-            is_free.then(|| json!({"metadata": {"labels": labels}, "spec": {key_of(&object): to}}))
+/// The Deployment, and then its autoscaler if it has one.
+pub(super) fn with_autoscaler(cluster: &Cluster, deployment: &ObjectRef) -> Vec<ObjectRef> {
+    let mut objects = vec![deployment.clone()];
+    if let Some(autoscaler) = cluster.autoscaler_of(deployment) {
+        objects.push(ObjectRef::new(Kind::HorizontalPodAutoscaler, &autoscaler.metadata));
+    }
+    objects
+}
+
+/// Everything that any drain has raised. Autoscalers come first, which is the order in which to restore them.
+pub(super) fn all_raised(cluster: &Cluster) -> Vec<Raised> {
+    let objects = cluster.objects_of(Kind::HorizontalPodAutoscaler).chain(cluster.objects_of(Kind::Deployment));
+    let raised = objects.filter_map(|object| {
+        let node_uid = object.metadata().labels.get(label::SURGED_FOR)?.clone();
+        Some(Raised { object: object.reference(), node_uid })
+    });
+    raised.collect()
+}
+
+/// What has been raised for these nodes, or for a node that no longer exists.
+pub(super) fn left_for_nodes(cluster: &Cluster, nodes: &[Name]) -> Vec<Raised> {
+    let mut raised = all_raised(cluster);
+    raised.retain(|raised| match cluster.all::<Node>().find(|node| node.metadata.uid == raised.node_uid) {
+        Some(node) => nodes.contains(node.name()),
+        None => cluster.coverage(Kind::Node) == Coverage::Present,
+    });
+    raised
+}
+
+/// The patch that raises a count to `target`, or else by one, unless a drain has raised it already.
+fn raising(object: &ObjectRef, stored: &Value, target: Option<u64>, node_uid: &Name) -> Option<Value> {
+    let from = count_in(object, stored);
+    let maximum = stored["spec"]["maxReplicas"].as_u64().unwrap_or(u64::MAX);
+    let to = target.unwrap_or(from.saturating_add(1)).min(maximum);
+    if !stored["metadata"]["labels"][label::SURGED].is_null() || from == 0 || from >= to {
+        return None;
+    }
+    let labels = json!({label::SURGED: format!("{from}-to-{to}"), label::SURGED_FOR: node_uid});
+    Some(json!({"metadata": {"labels": labels}, "spec": {count_field(object): to}}))
+}
+
+/// The count from before the surge, if the count is still the one that the surge set.
+fn count_to_restore(object: &ObjectRef, stored: &Value) -> Option<u64> {
+    let (from, to) = stored["metadata"]["labels"][label::SURGED].as_str()?.split_once("-to-")?;
+    if to.parse() == Ok(count_in(object, stored)) { from.parse().ok() } else { None }
+}
+
+impl Drain<'_> {
+    /// Raises a Deployment for the sake of a node, and returns its new count. `None` if another drain has raised it.
+    pub(super) async fn raise(
+        &self,
+        cluster: &Cluster,
+        deployment: &ObjectRef,
+        node: &Node,
+    ) -> Result<Option<u64>, Error> {
+        let uid = &node.metadata.uid;
+        let stored = self.update(&path_of(deployment), |stored| raising(deployment, stored, None, uid)).await?;
+        let replicas = match stored {
+            Some(stored) if is_raised_for(&stored, uid) => count_in(deployment, &stored),
+            _ => return Ok(None),
         };
-        let stored = drain.connection.update(&path_of(&object), patch).await?.unwrap_or_default();
-        if raised.is_none() {
-            if stored["metadata"]["labels"][label::SURGED_FOR] != uid.as_str() {
-                return Ok(None);
+        for autoscaler in &with_autoscaler(cluster, deployment)[1..] {
+            self.update(&path_of(autoscaler), |stored| raising(autoscaler, stored, Some(replicas), uid)).await?;
+        }
+        let message = format!("raised {deployment} to {replicas} replicas");
+        self.announce(Progress::new(Event::Surged, node.name(), message)).await;
+        Ok(Some(replicas))
+    }
+
+    /// Lowers a Deployment again. Its autoscaler comes first, or that would raise it once more.
+    pub(super) async fn lower(&self, cluster: &Cluster, deployment: &ObjectRef, node: &Node) -> Result<(), Error> {
+        for object in with_autoscaler(cluster, deployment).into_iter().rev() {
+            self.restore(&Raised { object, node_uid: node.metadata.uid.clone() }, node.name()).await?;
+        }
+        Ok(())
+    }
+
+    /// Restores one count, whichever process has raised it, and tells of that under a node's name.
+    pub(super) async fn restore(&self, raised: &Raised, node: &Name) -> Result<(), Error> {
+        let (object, field) = (&raised.object, count_field(&raised.object));
+        let message = Cell::new(None);
+        let lowering = |stored: &Value| {
+            if !is_raised_for(stored, &raised.node_uid) {
+                return None;
             }
-            raised = Some(count_in(&object, &stored));
+            let mut patch = json!({"metadata": {"labels": {label::SURGED: null, label::SURGED_FOR: null}}});
+            if let Some(count) = count_to_restore(object, stored) {
+                patch["spec"] = json!({field: count});
+                message.set(Some(format!("restored {field} of {object} to {count}")));
+            } else {
+                let count = count_in(object, stored);
+                message
+                    .set(Some(format!("left {field} of {object} at {count}, which something else has set meanwhile")));
+            }
+            if object.kind == Kind::Deployment {
+                self.shrinking.replace(Some(object.clone()));
+            }
+            Some(patch)
+        };
+        self.update(&path_of(object), lowering).await?;
+        if let Some(message) = message.take() {
+            self.announce(Progress::new(Event::Restored, node, message)).await;
         }
+        self.finish_shrinking().await
     }
-    let message = format!("raised {deployment} to {} replicas", raised.unwrap_or_default());
-    drain.announce(Progress::new(Event::Surged, node, message)).await;
-    Ok(raised)
-}
 
-/// Lowers a Deployment again. Its autoscaler comes first, or that would raise it once more.
-pub(super) async fn lower(
-    drain: &Drain<'_>,
-    cluster: &Cluster,
-    deployment: &ObjectRef,
-    node: (&Name, &Name),
-) -> Result<(), Error> {
-    for object in with_autoscaler(cluster, deployment).iter().rev() {
-        restore(drain, object, node).await?;
-    }
-    Ok(())
-}
-
-/// What has been raised for the nodes with these uids, or for a node that no longer exists. Autoscalers come first.
-pub(super) fn left_for<'a>(cluster: &'a Cluster, uids: &'a [&Name]) -> impl Iterator<Item = (&'a Object, &'a Name)> {
-    let objects =
-        [Kind::HorizontalPodAutoscaler, Kind::Deployment].into_iter().flat_map(|kind| cluster.objects_of(kind));
-    let raised = objects.filter_map(|object| Some((object, object.metadata().labels.get(label::SURGED_FOR)?)));
-    let is_gone = |uid: &Name| {
-        cluster.coverage(Kind::Node) == Coverage::Present && cluster.all::<Node>().all(|node| node.metadata.uid != *uid)
-    };
-    raised.filter(move |(_, uid)| uids.contains(uid) || is_gone(uid))
-}
-
-/// Restores all of that, whichever process has raised it. The nodes are given by name and uid.
-pub(super) async fn restore_all(drain: &Drain<'_>, nodes: &[(Name, Name)]) -> Result<(), Error> {
-    let Some((first, _)) = nodes.first() else { return Ok(()) };
-    let cluster =
-        persist(|| drain.connection.read_kinds(&[Kind::Node, Kind::HorizontalPodAutoscaler, Kind::Deployment])).await?;
-    let uids: Vec<_> = nodes.iter().map(|(_, uid)| uid).collect();
-    for (object, uid) in left_for(&cluster, &uids) {
-        let node = nodes.iter().find(|(_, own)| own == uid).map_or(first, |(node, _)| node);
-        restore(drain, &object.reference(), (node, uid)).await?;
-    }
-    Ok(())
-}
-
-async fn restore(drain: &Drain<'_>, object: &ObjectRef, (node, uid): (&Name, &Name)) -> Result<(), Error> {
-    let (path, outcome) = (path_of(object), std::cell::Cell::new(None));
-    let patch = |stored: &Value| {
-        let labels = Some(&stored["metadata"]["labels"]).filter(|labels| labels[label::SURGED_FOR] == uid.as_str())?;
-        let recorded = labels[label::SURGED].as_str().and_then(|text| text.split_once("-to-"));
-        let (now, mut patch) =
-            (count_in(object, stored), json!({"metadata": {"labels": {label::SURGED: null, label::SURGED_FOR: null}}}));
-        outcome.set(Some(
-            match recorded.filter(|(_, to)| to.parse() == Ok(now)).and_then(|(from, _)| from.parse::<u64>().ok()) {
-                Some(from) => {
-                    patch["spec"] = json!({key_of(object): from});
-                    format!("restored {} of {object} to {from}", key_of(object))
-                }
-                None => format!("left {} of {object} at {now}, which something else has set meanwhile", key_of(object)),
-            },
-        ));
-        Some(patch)
-    };
-    drain.connection.update(&path, patch).await?;
-    let Some(message) = outcome.take() else { return Ok(()) };
-    drain.announce(Progress::new(Event::Restored, node, message)).await;
-    // Until the controller has chosen the pod to shed, any of them that looks ready may be about to go.
-    for _ in (0..SETTLING.0).filter(|_| object.kind == Kind::Deployment) {
-        let Some(stored) = persist(|| drain.connection.read(&path)).await? else { break };
-        if stored["status"]["replicas"].as_u64() <= stored["spec"]["replicas"].as_u64()
-            && stored["status"]["observedGeneration"] == stored["metadata"]["generation"]
-        {
-            break;
+    /// Until the controller has chosen the pod to shed, any of them that looks ready may be about to go.
+    pub(super) async fn finish_shrinking(&self) -> Result<(), Error> {
+        let Some(path) = self.shrinking.borrow().as_ref().map(path_of) else { return Ok(()) };
+        let begun = Instant::now();
+        while let Some(stored) = self.read(&path).await? {
+            let has_shed = stored["status"]["replicas"].as_u64() <= stored["spec"]["replicas"].as_u64()
+                && stored["status"]["observedGeneration"] == stored["metadata"]["generation"];
+            if has_shed || begun.elapsed() > SETTLING {
+                break;
+            }
+            sleep(POLL).await;
         }
-        sleep(SETTLING.1).await;
+        self.shrinking.take();
+        Ok(())
     }
-    Ok(())
 }

@@ -1,21 +1,20 @@
 //! `berth drain`.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use berth_engine::{
     plan::drain as plan,
     schedule::State,
-    words::{count, list, list_all},
+    words::{count, duration, list, list_all},
 };
 use berth_kube::{
-    Connection,
-    drain::{self, Ending, Order, Refusal, Stop},
+    Connection, Error,
+    drain::{self, DrainOptions, Ending, Stop},
 };
 use berth_model::{Name, api::LabelSelector};
 use clap::{ArgAction, Args, ValueEnum};
-use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
+use tokio::time::timeout;
 
 use super::plan::DrainFlags;
 use crate::{
@@ -24,7 +23,10 @@ use crate::{
     input::Input,
     output,
     render::progress::{Format, Reporter},
+    signals,
 };
+
+const UNTIDY_END: &str = "ended without tidying up; run the drain again, or with --undo";
 
 /// Empty nodes: rehearse first, wait for replacements, and leave nothing behind if it cannot finish
 ///
@@ -98,22 +100,20 @@ impl Drain {
     pub fn run(&self, globals: &Globals) -> Result<Outcome> {
         crate::runtime()?.block_on(async {
             let connection = Connection::open(&globals.cluster.target()).await?;
-            let input = Input::live(&connection).await?;
+            let input = self.in_time(Input::live(&connection)).await??;
             input.require_nodes()?;
             let state = State::new(&input.cluster);
-            let (order, reporter) = (self.order(&state)?, Reporter::new(self.output));
+            let (options, reporter) = (self.options(&state)?, Reporter::new(self.output));
             let tell = |progress| reporter.progress(&progress);
-            let drain = drain::Drain {
-                connection: Arc::new(connection),
-                order: &order,
-                tell: &tell,
-                interrupt: CancellationToken::new(),
-            };
-            let missing = drain.missing_rights(&state, self.undo).await?;
-            if self.kubectl.dry_run == DryRun::None || missing.is_empty() {
-                ensure!(missing.is_empty(), "nothing was changed, since you lack the right to {}", list_all(&missing));
-            } else {
-                output::warning(&format!("the drain itself needs the right to {}", list_all(&missing)));
+            let drain = drain::Drain::new(connection, &options, &tell);
+            let missing = self.in_time(drain.missing_rights(&state, self.undo)).await??;
+            if !missing.is_empty() {
+                let missing = list_all(&missing);
+                ensure!(
+                    self.kubectl.dry_run != DryRun::None,
+                    "nothing was changed, since you lack the right to {missing}"
+                );
+                output::warning(&format!("the drain itself needs the right to {missing}"));
             }
             if self.undo {
                 self.undo(&drain, &state).await?;
@@ -124,12 +124,19 @@ impl Drain {
         })
     }
 
-    fn order(&self, state: &State) -> Result<Order> {
+    /// `--timeout` also limits each reading that comes before the first change.
+    async fn in_time<T>(&self, reading: impl Future<Output = T>) -> Result<T> {
+        let Some(limit) = unless_zero(self.kubectl.timeout) else { return Ok(reading.await) };
+        let late =
+            |_| anyhow!("nothing was changed: timed out after {} while reading the cluster", duration(limit.as_secs()));
+        timeout(limit, reading).await.map_err(late)
+    }
+
+    fn options(&self, state: &State) -> Result<DrainOptions> {
         let (nodes, method) = self.what.resolve(state)?;
-        let (kubectl, unless_zero) =
-            (&self.kubectl, |duration: Duration| Some(duration).filter(|duration| !duration.is_zero()));
+        let kubectl = &self.kubectl;
         let skip_wait = unless_zero(Duration::from_secs(kubectl.skip_wait_for_delete_timeout));
-        Ok(Order {
+        Ok(DrainOptions {
             nodes,
             method: plan::Method {
                 is_careful: true,
@@ -155,37 +162,41 @@ impl Drain {
         reporter: &Reporter,
         globals: &Globals,
     ) -> Result<Outcome> {
-        let (order, mut cleared) = (drain.order, state.clone());
-        drain::finished_pods(state, order).iter().for_each(|pod| cleared.remove_pod(pod));
-        let plan = plan::answer(&cleared, &order.nodes, &order.method);
+        let (options, mut cleared) = (drain.options, state.clone());
+        for pod in options.finished_pods(state) {
+            cleared.remove_pod(&pod);
+        }
+        let plan = plan::answer(&cleared, &options.nodes, &options.method);
         reporter.plan(&plan)?;
-        let mut objections = drain::objections(state, order);
+        let mut objections = options.objections(state);
         if self.kubectl.dry_run == DryRun::Server {
-            for Refusal { message, is_final } in drain.ask_server(state).await? {
-                if is_final { objections.push(message) } else { output::warning(&message) }
-            }
+            let answers = self.in_time(drain.dry_run(state)).await??;
+            answers.postponed.iter().for_each(|message| output::warning(message));
+            objections.extend(answers.refused);
         }
         objections.iter().for_each(|objection| output::error(objection));
         let verdict = Outcome::of(plan.findings.is_bad_news() || !objections.is_empty(), plan.incomplete);
         if self.kubectl.dry_run != DryRun::None {
             return Ok(verdict);
         }
-        // What a killed drain has left can make the plan look bad for a while, and must be finished or tidied anyway.
-        let resumes = drain::has_records(state.cluster(), &order.nodes) && !plan.incomplete;
-        if !objections.is_empty() || (verdict != Outcome::AllIsWell && !order.ignore_plan && !resumes) {
+        // Another drain, killed or at work, can make the plan look bad for a while. The drain rehearses again before it
+        // evicts, and what a killed one has left must be finished or tidied anyway.
+        let may_clear = drain::has_records(state.cluster(), &options.nodes) || drain::must_take_turns(state, options);
+        let may_start = verdict == Outcome::AllIsWell || options.ignore_plan || (may_clear && !plan.incomplete);
+        if !objections.is_empty() || !may_start {
             let hint = if objections.is_empty() { "; --ignore-plan goes ahead anyway" } else { "" };
             reporter.unchanged(&format!("nothing was changed{hint}"))?;
             return Ok(verdict);
         }
-        let question = format!("Drain {} in {}?", count(order.nodes.len(), "node"), drain.connection.description());
+        let question = format!("Drain {} in {}?", count(options.nodes.len(), "node"), drain.connection.description());
         ensure!(output::confirm(&question, self.yes)?, "nothing was changed");
-        heed_signals(&drain.interrupt)?;
-        let ending = drain.run(&plan).await;
+        signals::cancel_on_signal(drain.interrupt.clone(), UNTIDY_END)?;
+        let ending = drain.run(state.clone(), &plan).await;
         reporter.ending(&ending)?;
         let Ending { stop, untidy, .. } = ending;
         if let Some(error) = untidy {
             let arguments: Vec<_> =
-                ["drain", "--undo"].into_iter().chain(order.nodes.iter().map(Name::as_str)).collect();
+                ["drain", "--undo"].into_iter().chain(options.nodes.iter().map(Name::as_str)).collect();
             bail!(
                 "not everything could be taken back: {error}\nRun the drain again, or: {}",
                 globals.cluster.command(&arguments)
@@ -193,14 +204,14 @@ impl Drain {
         }
         Ok(match stop {
             None => Outcome::AllIsWell,
-            Some(Stop::Plan(_) | Stop::Unfinished(_)) => Outcome::BadNews,
+            Some(Stop::Plan(_) | Stop::Unfinished(_) | Stop::Cluster(Error::Denied { .. })) => Outcome::BadNews,
             Some(Stop::Taken(_) | Stop::Cluster(_)) => Outcome::NoAnswer,
         })
     }
 
     async fn undo(&self, drain: &drain::Drain<'_>, state: &State) -> Result<()> {
-        let nodes = list(&drain.order.nodes);
-        if !drain::has_records(state.cluster(), &drain.order.nodes) {
+        let nodes = list(&drain.options.nodes);
+        if !drain::has_records(state.cluster(), &drain.options.nodes) {
             output::note(&format!(
                 "no unfinished drain is recorded on {nodes}; after a finished one, `kubectl uncordon` lifts the cordon"
             ));
@@ -208,24 +219,11 @@ impl Drain {
         }
         let question = format!("Take back the drain of {nodes} in {}?", drain.connection.description());
         ensure!(output::confirm(&question, self.yes)?, "nothing was changed");
-        heed_signals(&drain.interrupt)?;
+        signals::cancel_on_signal(drain.interrupt.clone(), UNTIDY_END)?;
         Ok(drain.undo().await?)
     }
 }
 
-/// The first signal has the drain tidy up. A second ends it at once, as a kill would.
-fn heed_signals(interrupt: &CancellationToken) -> Result<()> {
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signals, interrupt) = (signal(kind)?, interrupt.clone());
-        tokio::spawn(async move {
-            while signals.recv().await.is_some() {
-                if interrupt.is_cancelled() && kind != SignalKind::hangup() {
-                    output::error("ended without tidying up; run the drain again, or with --undo");
-                    std::process::exit(Outcome::NoAnswer as i32);
-                }
-                interrupt.cancel();
-            }
-        });
-    }
-    Ok(())
+fn unless_zero(duration: Duration) -> Option<Duration> {
+    if duration.is_zero() { None } else { Some(duration) }
 }

@@ -119,15 +119,8 @@ impl Reporter {
                 page.line(0, BAD, "Stopped:", &format!("{}.", why.replace('\n', "; ")));
                 let kept =
                     if emptied.is_empty() { String::new() } else { format!("Empty and still cordoned: {emptied}. ") };
-                page.line(
-                    1,
-                    PLAIN,
-                    "",
-                    &format!(
-                        "{kept}{}",
-                        if is_tidy { "No other cordon or count of this drain's remains." } else { "" }
-                    ),
-                );
+                let rest = if is_tidy { "No other cordon or count of this drain's remains." } else { "" };
+                page.line(1, PLAIN, "", &format!("{kept}{rest}"));
             }
         }
         output::plain(&page.text())

@@ -7,7 +7,7 @@ use berth_model::{Change, ObjectRef};
 use berth_rules::Finding;
 use itertools::Itertools;
 
-use super::Repair;
+use super::repair::Repair;
 
 /// For each object, the fixes that change it: each with all of its changes, and their files.
 type Plan<'a> = HashMap<&'a ObjectRef, Vec<Vec<(Option<&'a Path>, &'a Change)>>>;
@@ -32,16 +32,16 @@ fn plan<'a>(findings: &'a [Finding], sources: &'a Sources) -> Plan<'a> {
 pub(super) fn settle<'a>(environments: &[(Vec<Finding>, &'a Sources)]) -> (Vec<Repair<'a>>, Vec<Repair<'a>>) {
     let plans = environments.iter().map(|(findings, sources)| plan(findings, sources)).collect_vec();
     let (mut agreed, mut disputed) = (Vec::new(), Vec::new());
-    for (own, (findings, sources)) in environments.iter().enumerate() {
+    for (index, (findings, sources)) in environments.iter().enumerate() {
         for finding in findings {
             let objects = changes(finding).map(Change::object).collect_vec();
             let sharers = objects.into_iter().cartesian_product(0..environments.len());
             let sharers = sharers
                 .filter(|(object, other)| file_of(environments[*other].1, object) == file_of(sources, object))
                 .collect_vec();
-            if sharers.iter().any(|(object, other)| plans[*other].get(object) != plans[own].get(object)) {
+            if sharers.iter().any(|(object, other)| plans[*other].get(object) != plans[index].get(object)) {
                 disputed.push((finding.clone(), *sources));
-            } else if sharers.iter().all(|(_, other)| *other >= own) {
+            } else if sharers.iter().all(|(_, other)| *other >= index) {
                 agreed.push((finding.clone(), *sources));
             }
         }

@@ -10,7 +10,7 @@ use berth_manifest::{Sources, TextFile};
 use berth_model::Change;
 use berth_rules::Fix;
 
-use super::{Leftovers, Repair, fixes};
+use super::repair::{Leftovers, Repair, fixes};
 use crate::{
     output,
     render::{diff, printable},
@@ -89,6 +89,8 @@ fn draft<'a>(fix: &Fix, sources: &'a Sources, drafts: &mut Drafts<'a>) -> Result
         edited.insert(path, new.map_err(|declined| format!("in {}, {declined}", path.display()))?);
     }
     let paths = edited.keys().map(PathBuf::from).collect();
-    edited.into_iter().for_each(|(path, new)| _ = drafts.entry(path).and_modify(|(_, text)| *text = new));
+    for (path, new) in edited {
+        drafts.entry(path).and_modify(|(_, text)| *text = new);
+    }
     Ok(paths)
 }

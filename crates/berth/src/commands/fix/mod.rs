@@ -3,6 +3,8 @@
 mod agreement;
 mod cluster;
 mod files;
+mod repair;
+mod review;
 mod undo;
 
 use std::path::PathBuf;
@@ -12,6 +14,7 @@ use berth_engine::words::{agree, count};
 use berth_rules::{Finding, Severity};
 use clap::Args;
 
+use self::review::Review;
 use super::check::{RuleFlags, question};
 use crate::{
     Globals, Outcome,
@@ -50,34 +53,11 @@ pub struct Fix {
     scope: ScopeFlags,
 }
 
-/// The findings whose fixes were not made after all.
-#[derive(Default)]
-struct Leftovers<'a> {
-    findings: Vec<&'a Finding>,
-    /// Whether that is because something went wrong.
-    has_failed: bool,
-}
-
-impl<'a> Leftovers<'a> {
-    fn decline(&mut self, finding: &'a Finding, reason: &str) {
-        output::warning(&format!("{}: {} is not fixed: {reason}", finding.object, finding.rule));
-        self.findings.push(finding);
-    }
-}
-
-/// A finding that is to be fixed, and where its objects came from.
-type Repair<'a> = (Finding, &'a berth_manifest::Sources);
-
-fn fixes<'a>(
-    repairs: &'a [Repair<'a>],
-) -> impl Iterator<Item = (&'a Finding, &'a berth_rules::Fix, &'a berth_manifest::Sources)> {
-    repairs.iter().filter_map(|(finding, sources)| Some((finding, finding.fix.as_ref()?, *sources)))
-}
-
 impl Fix {
     pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+        let review = Review { only_show: self.diff, has_consent: self.yes };
         if let Some(path) = &self.undo {
-            return crate::runtime()?.block_on(undo::run(self, path, &globals.cluster));
+            return crate::runtime()?.block_on(undo::run(path, review, &globals.cluster));
         }
         let (config, rules) = (globals.config.load()?, self.rules.chosen());
         let input = self.input.read_for_review(&globals.cluster)?;
@@ -90,17 +70,18 @@ impl Fix {
         let (mut proposed, mut remaining, mut told) = (Vec::new(), Vec::new(), Repeats::default());
         for view in input.views() {
             // With --live, the cluster's own faults are not the files' to answer for.
-            let is_own =
+            let is_in_input =
                 |finding: &Finding| !self.input.has_files() || view.sources.path_of(&finding.at.object).is_some();
             let (fixable, left) = berth_rules::repairs(&view.cluster, question(&rules, &scope, config), with_unsafe);
-            proposed.push((fixable.into_iter().filter(is_own).collect(), view.sources));
-            remaining.extend(told.sift(left, view.sources).into_iter().filter(is_own));
+            proposed.push((fixable.into_iter().filter(is_in_input).collect(), view.sources));
+            remaining.extend(told.sift(left, view.sources).into_iter().filter(is_in_input));
         }
         let (repairs, disputed) = agreement::settle(&proposed);
         let mut leftovers = if self.input.has_files() {
             files::run(&repairs, self.diff)?
         } else {
-            crate::runtime()?.block_on(cluster::run(self, &repairs, &input.cluster, &globals.cluster))?
+            let undo_file = self.undo_file.as_deref();
+            crate::runtime()?.block_on(cluster::run(&repairs, &input.cluster, review, undo_file, &globals.cluster))?
         };
         let made = repairs.len() - leftovers.findings.len();
         let disputed: Vec<_> =

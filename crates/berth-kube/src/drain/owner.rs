@@ -1,0 +1,54 @@
+//! How drains name the owner of a pod to one another.
+
+use std::fmt;
+
+use berth_engine::{evict::surge::service_of, schedule::State};
+use berth_model::{Name, ObjectRef, api::Pod};
+use serde::{Deserialize, Serialize};
+
+/// A namespace, a kind and a name.
+type Stored = (Name, Name, Name);
+
+/// What keeps a pod's replicas serving: a workload, or a custom controller's object.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
+pub(super) struct OwnerKey {
+    pub namespace: Name,
+    pub kind: Name,
+    pub name: Name,
+}
+
+impl OwnerKey {
+    /// `None` for a pod that is no replica: a finished one, a Job's, a node's own, and a bare one.
+    pub fn of(state: &State, pod: &Pod) -> Option<Self> {
+        if pod.is_finished() {
+            return None;
+        }
+        let (kind, name) = service_of(state, pod)?;
+        Some(Self { namespace: pod.namespace().clone(), kind, name })
+    }
+}
+
+impl From<&ObjectRef> for OwnerKey {
+    fn from(workload: &ObjectRef) -> Self {
+        Self { namespace: workload.namespace.clone(), kind: workload.kind.name().into(), name: workload.name.clone() }
+    }
+}
+
+impl From<Stored> for OwnerKey {
+    fn from((namespace, kind, name): Stored) -> Self {
+        Self { namespace, kind, name }
+    }
+}
+
+impl From<OwnerKey> for Stored {
+    fn from(key: OwnerKey) -> Self {
+        (key.namespace, key.kind, key.name)
+    }
+}
+
+impl fmt::Display for OwnerKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.kind, self.namespace, self.name)
+    }
+}

@@ -1,0 +1,277 @@
+//! The course of a drain: take the nodes, rehearse and empty each batch in its turn, and tidy up.
+
+use std::{sync::Arc, time::Duration};
+
+use berth_engine::{
+    plan::drain::{self as plan, Report},
+    schedule::State,
+    words::{agree, list},
+};
+use berth_model::{
+    Cluster, Kind, Name, Object,
+    api::{Node, Pod, annotation},
+};
+use itertools::Itertools;
+use tokio::time::{Instant, sleep};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{
+    batch::{Batch, BatchEnd, History},
+    context::Drain,
+    locks::{Awaits, NodeLocks, Purpose},
+    owner::OwnerKey,
+    pods::PodWatch,
+    progress::{Event, Progress},
+    record::{Record, is_cordoned, node_path},
+    stop::Stop,
+    surge,
+    turns::Turns,
+};
+use crate::{error::Error, retry::persist};
+
+/// How long a plan that has turned bad is given to turn good again, since a pod may be unready for a moment.
+const PLAN_PATIENCE: Duration = Duration::from_secs(30);
+const PLAN_INTERVAL: Duration = Duration::from_secs(3);
+
+/// What became of a drain.
+pub struct Ending {
+    /// The nodes that are empty, and stay cordoned.
+    pub emptied: Vec<Name>,
+    /// Why the others are not.
+    pub stop: Option<Stop>,
+    /// Why some of its changes could not be taken back.
+    pub untidy: Option<Stop>,
+}
+
+/// Whether an earlier drain has left anything for these nodes, or is still at work on them.
+pub fn has_records(cluster: &Cluster, nodes: &[Name]) -> bool {
+    let mut stored = nodes.iter().filter_map(|name| cluster.get::<Node>(name));
+    stored.any(|node| node.metadata.annotations.contains(annotation::DRAIN))
+        || !surge::left_for_nodes(cluster, nodes).is_empty()
+}
+
+impl Drain<'_> {
+    /// Drains, and then leaves nothing behind but the cordons of the emptied nodes.
+    /// `approved` is the plan that the user has seen, and `state` what it was made from.
+    pub async fn run(&self, state: State, approved: &Report) -> Ending {
+        let locks = Arc::new(NodeLocks::new(self.connection.clone(), Purpose::Drain));
+        let _pulse = AbortOnDropHandle::new(tokio::spawn(locks.clone().keep_alive()));
+        let mut run = Run::new(self, &locks);
+        let stop = self.within_limits(run.empty_all(state, approved)).await.err();
+        let untidy = self.while_answered(run.tidy_up()).await.err();
+        Ending { emptied: run.emptied, stop, untidy }
+    }
+
+    /// Takes back everything that an interrupted drain has recorded for the nodes.
+    pub async fn undo(&self) -> Result<(), Stop> {
+        let locks = Arc::new(NodeLocks::new(self.connection.clone(), Purpose::Undo));
+        let _pulse = AbortOnDropHandle::new(tokio::spawn(locks.clone().keep_alive()));
+        let taken = self.within_limits(locks.take_all(self)).await;
+        let tidied = self.while_answered(Run::new(self, &locks).tidy_up()).await;
+        taken.and(tidied)
+    }
+}
+
+struct Run<'a> {
+    drain: &'a Drain<'a>,
+    locks: &'a NodeLocks,
+    turns: Turns<'a>,
+    emptied: Vec<Name>,
+}
+
+impl<'a> Run<'a> {
+    fn new(drain: &'a Drain<'a>, locks: &'a NodeLocks) -> Self {
+        Self { drain, locks, turns: Turns::new(drain, locks), emptied: Vec::new() }
+    }
+
+    async fn empty_all(&mut self, mut state: State, approved: &Report) -> Result<(), Stop> {
+        let options = self.drain.options;
+        self.turns.observe(&Record::all_in(state.cluster()));
+        self.locks.take_all(self.drain).await?;
+        self.restore_counts().await?;
+        let outcome = if options.method.pods.is_empty() {
+            "empty, and cordoned"
+        } else {
+            "cordoned, and the selected pods are gone"
+        };
+        for nodes in options.nodes.chunks(options.method.batch) {
+            self.empty_batch(nodes, &mut state, approved).await?;
+            self.emptied.extend_from_slice(nodes);
+            for node in nodes {
+                self.drain.announce(Progress::new(Event::Drained, node, outcome)).await;
+            }
+        }
+        self.check_still_empty().await?;
+        self.check_cordons(&self.emptied).await
+    }
+
+    /// `state` is only used to guess whose turn to ask for. It is left as the pods were last seen.
+    async fn empty_batch(&mut self, nodes: &[Name], state: &mut State, approved: &Report) -> Result<(), Stop> {
+        let (mut history, mut is_announced) = (History::default(), false);
+        self.locks.work_on(nodes);
+        loop {
+            for pod in self.drain.options.pods_on(state, nodes) {
+                if let Some(owner) = OwnerKey::of(state, &pod) {
+                    self.locks.add_awaited(&pod.node_name, owner);
+                }
+            }
+            self.turns.take().await?;
+            let (watch, plan) = self.rehearse(state, approved).await?;
+            if !is_announced {
+                is_announced = true;
+                for node in nodes {
+                    self.drain.announce(Progress::new(Event::Draining, node, "draining")).await;
+                }
+            }
+            self.check_cordons(nodes).await?;
+            let mut batch = Batch::new(self.drain, self.locks, nodes, state, &mut history);
+            batch.count_replicas(&plan, self.turns.awaited_by_others());
+            if batch.run(watch).await? == BatchEnd::TurnLost {
+                continue;
+            }
+            self.locks.keep_awaited(&Awaits::new());
+            self.locks.publish().await?;
+            // A pod that has arrived meanwhile needs a turn of its own.
+            if self.list_pods(nodes).await?.is_empty() {
+                return self.check_cordons(nodes).await;
+            }
+        }
+    }
+
+    /// Reads the cluster into `state`. Returns a watch from that moment on, and the rehearsal of the nodes that are left.
+    async fn rehearse(&self, state: &mut State, approved: &Report) -> Result<(PodWatch, Report), Stop> {
+        let options = self.drain.options;
+        let rest = &options.nodes[self.emptied.len()..];
+        let patience = Instant::now() + options.stall_timeout.map_or(PLAN_PATIENCE, |limit| limit.min(PLAN_PATIENCE));
+        loop {
+            self.drain.check_time()?;
+            let (cluster, watch) = persist(|| PodWatch::start(&self.drain.connection)).await?;
+            if self.restore_abandoned_surges(&cluster, &rest[0]).await? {
+                continue;
+            }
+            *state = State::new(&cluster);
+            for pod in options.finished_pods(state) {
+                self.drain.clear(&pod).await?;
+                state.remove_pod(&pod);
+            }
+            let present = rest.iter().filter(|name| state.node_named(name).is_some()).cloned().collect_vec();
+            let plan = plan::rehearse(state, &present, &options.method);
+            let troubled = troubles(&plan, approved);
+            if options.ignore_plan || troubled.is_empty() {
+                self.drain.set_waiting(None);
+                return Ok((watch, plan));
+            }
+            if Instant::now() >= patience {
+                return Err(Stop::Plan(Box::new(plan::answer(state, &present, &options.method))));
+            }
+            let what = format!("for the plan to clear: {} would block, be stranded or be down", list(troubled));
+            self.drain.tell_waiting(&rest[0], what);
+            self.drain.interrupt.run_until_cancelled(sleep(PLAN_INTERVAL)).await;
+        }
+    }
+
+    /// A Deployment that is raised although this drain has its turn was left so by a drain that has ended, and could
+    /// not be raised again. True if there was one.
+    async fn restore_abandoned_surges(&self, cluster: &Cluster, node: &Name) -> Result<bool, Error> {
+        if !self.drain.options.method.surge {
+            return Ok(false);
+        }
+        let mut abandoned = surge::all_raised(cluster);
+        if abandoned.is_empty() {
+            return Ok(false);
+        }
+        let deployments = cluster.objects_of(Kind::Deployment).map(Object::reference);
+        let in_turn = deployments.filter(|deployment| self.turns.has(&deployment.into()));
+        let objects = in_turn.flat_map(|deployment| surge::with_autoscaler(cluster, &deployment)).collect_vec();
+        abandoned.retain(|raised| objects.contains(&raised.object));
+        for raised in &abandoned {
+            self.drain.restore(raised, node).await?;
+        }
+        Ok(!abandoned.is_empty())
+    }
+
+    /// A pod that tolerates a cordon can land on a node that was emptied earlier.
+    async fn check_still_empty(&mut self) -> Result<(), Stop> {
+        let returned = self.list_pods(&self.emptied).await?;
+        if returned.is_empty() {
+            return Ok(());
+        }
+        self.emptied.retain(|node| returned.iter().all(|pod| pod.node_name != *node));
+        let names = list(returned.iter().map(|pod| format!("{} on {}", pod.metadata.qualified_name(), pod.node_name)));
+        Err(Stop::Unfinished(format!("{names} {} come since", agree(returned.len(), "has", "have"))))
+    }
+
+    /// A node that has been deleted takes no pods either.
+    async fn check_cordons(&self, nodes: &[Name]) -> Result<(), Stop> {
+        let mut open = Vec::new();
+        for node in nodes {
+            if self.drain.read(&node_path(node)).await?.is_some_and(|stored| !is_cordoned(&stored)) {
+                open.push(node);
+            }
+        }
+        if open.is_empty() { Ok(()) } else { Err(Stop::Taken(format!("someone has uncordoned {}", list(open)))) }
+    }
+
+    /// The pods that a new listing shows on the nodes, and that the drain is to remove.
+    async fn list_pods(&self, nodes: &[Name]) -> Result<Vec<Pod>, Error> {
+        let mut pods = Vec::new();
+        for node in nodes {
+            pods.extend(persist(|| self.drain.connection.pods_on(node)).await?);
+        }
+        pods.retain(|pod| self.drain.options.removes(pod));
+        Ok(pods)
+    }
+
+    async fn tidy_up(&mut self) -> Result<(), Stop> {
+        self.drain.settle_unanswered().await?;
+        self.drain.finish_shrinking().await?;
+        // If a count cannot be restored, the nodes keep their records, by which a later run finds it.
+        self.restore_counts().await?;
+        Ok(self.locks.release_all(self.drain, &mut self.emptied).await?)
+    }
+
+    /// Restores every count that has been raised for its nodes, whichever process has raised it.
+    async fn restore_counts(&mut self) -> Result<(), Stop> {
+        let held = self.locks.held();
+        if held.is_empty() {
+            return Ok(());
+        }
+        let kinds = [Kind::Node, Kind::HorizontalPodAutoscaler, Kind::Deployment];
+        let cluster = persist(|| self.drain.connection.read_kinds(&kinds)).await?;
+        let records = Record::all_in(&cluster);
+        let is_still_held = |node: &Name| records.get(node).is_none_or(|record| record.holder == self.locks.holder);
+        let held = held.into_iter().filter(is_still_held).collect_vec();
+        let left = surge::left_for_nodes(&cluster, &held);
+        let Some(first) = held.iter().find(|node| records.contains_key(*node)).or(held.first()) else { return Ok(()) };
+
+        let deployments = left.iter().filter(|raised| raised.object.kind == Kind::Deployment);
+        let owners = deployments.map(|raised| OwnerKey::from(&raised.object)).collect_vec();
+        let needs_turn = !owners.iter().all(|owner| self.turns.has(owner));
+        if needs_turn {
+            self.locks.yield_turn().await?;
+            self.locks.work_on(std::slice::from_ref(first));
+            owners.into_iter().for_each(|owner| self.locks.add_awaited(first, owner));
+            self.turns.take().await?;
+        }
+        for raised in &left {
+            let node = cluster.all::<Node>().find(|node| node.metadata.uid == raised.node_uid);
+            self.drain.restore(raised, node.map_or(first, |node| node.name())).await?;
+        }
+        if needs_turn {
+            self.locks.yield_turn().await?;
+        }
+        Ok(())
+    }
+}
+
+/// The pods that would block or be stranded, and the workloads that would be down although the user was not told so.
+fn troubles(plan: &Report, approved: &Report) -> Vec<String> {
+    let findings = &plan.findings;
+    let mut troubled = findings.blocking_pods.iter().chain(&findings.stranded).cloned().collect_vec();
+    for outage in &findings.outages {
+        if approved.findings.outages.iter().all(|known| known.object != outage.object) {
+            troubled.push(outage.object.to_string());
+        }
+    }
+    troubled
+}
