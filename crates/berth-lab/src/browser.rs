@@ -39,10 +39,12 @@ impl Browser {
         let mut process = workspace.spawn("chromedriver", &mut command)?;
         let driver = Api::new(&format!("http://127.0.0.1:{port}"), b"", "");
         wait_until("chromedriver", || process.check().map(|()| driver.get("/status").is_ok()))?;
+        let mut flags = FLAGS.to_vec();
         // Chromium refuses to start as root with its sandbox on.
-        let as_root = (workspace.path().metadata()?.uid() == 0).then_some("--no-sandbox");
-        let options =
-            json!({"binary": find("chromium")?, "args": FLAGS.into_iter().chain(as_root).collect::<Vec<_>>()});
+        if workspace.path().metadata()?.uid() == 0 {
+            flags.push("--no-sandbox");
+        }
+        let options = json!({"binary": find("chromium")?, "args": flags});
         let wanted = json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}});
         let answer = driver.succeed("POST", "/session", &json!({"capabilities": {"alwaysMatch": wanted}}))?;
         Ok(Self {

@@ -12,7 +12,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::{
-    Api, Process, Workspace, free_port, programs::KUBERNETES, real_node, run, wait_for, wait_until,
+    Api, Process, Workspace, free_port, private_network, programs::KUBERNETES, run, wait_for, wait_until,
     webhook::write_certificate,
 };
 
@@ -49,6 +49,13 @@ pub struct ControlPlane {
 }
 
 impl Options {
+    /// Serves watches of pods from etcd, which keeps their history when the API server restarts. A tally needs that.
+    #[must_use]
+    pub fn with_lasting_pod_history(mut self) -> Self {
+        self.api_server_flags.push("--watch-cache-sizes=pods#0".into());
+        self
+    }
+
     /// Switches on what Kubernetes 1.34 needs for mutating admission policies.
     #[must_use]
     pub fn with_native_policies(mut self) -> Self {
@@ -75,7 +82,8 @@ impl ControlPlane {
         let api = wait_for("the API server", || {
             processes.iter_mut().chain([&mut api_server]).try_for_each(Process::check)?;
             let api = Api::new(&server, &fs::read(&authority).unwrap_or_default(), &token);
-            Ok((api.get("/readyz").is_ok() && api.get("/api/v1/namespaces/default").is_ok()).then_some(api))
+            let is_ready = api.get("/readyz").is_ok() && api.get("/api/v1/namespaces/default").is_ok();
+            Ok(if is_ready { Some(api) } else { None })
         })?;
         let kubeconfig = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "lab",
@@ -195,7 +203,7 @@ fn api_server_command(workspace: &Workspace, etcd: &str, token: &str, options: &
     if options.private_address.is_some() {
         command.args([
             "--service-cluster-ip-range",
-            real_node::SERVICES,
+            private_network::SERVICES,
             "--kubelet-preferred-address-types=InternalIP",
         ]);
     } else {

@@ -72,7 +72,7 @@ impl Judge {
             scheduler.check()?;
             let pods = self.plane.api.pods()?;
             let all_judged = unscheduled(&pods).all(|pod| !message_of(pod).is_empty());
-            Ok(all_judged.then_some(pods))
+            Ok(if all_judged { Some(pods) } else { None })
         })
     }
 }
@@ -101,20 +101,20 @@ fn message_of(pod: &Value) -> &str {
 fn rulings(pods: &[Value], calls: &[Value], preemption: bool) -> BTreeMap<String, Ruling> {
     let names: HashMap<_, _> = pods.iter().map(|pod| (text(pod, "/metadata/uid"), qualified_name(pod))).collect();
     let rule = |pod: &Value| {
-        let own = || calls.iter().filter(|call| call["Pod"]["metadata"]["uid"] == pod["metadata"]["uid"]);
-        let feasible = own().filter_map(|call| call["NodeNames"].as_array()).flatten().filter_map(Value::as_str);
+        let its_calls = || calls.iter().filter(|call| call["Pod"]["metadata"]["uid"] == pod["metadata"]["uid"]);
+        let feasible = its_calls().filter_map(|call| call["NodeNames"].as_array()).flatten().filter_map(Value::as_str);
         let feasible: BTreeSet<_> = feasible.map(String::from).collect();
         if !feasible.is_empty() {
             return Ruling { feasible, ..Ruling::default() };
         }
         let victims =
-            own().filter_map(|call| call["NodeNameToMetaVictims"].as_object()).flatten().map(|(node, chosen)| {
+            its_calls().filter_map(|call| call["NodeNameToMetaVictims"].as_object()).flatten().map(|(node, chosen)| {
                 let uids = chosen["Pods"].as_array().into_iter().flatten().map(|victim| text(victim, "/UID"));
                 (node.clone(), uids.filter_map(|uid| names.get(uid).cloned()).collect())
             });
         let whole = message_of(pod);
         let message = whole.split_once(". ").map_or(whole.into(), |(sentence, _)| format!("{sentence}."));
-        Ruling { feasible, message: Some(message), victims: preemption.then(|| victims.collect()) }
+        Ruling { feasible, message: Some(message), victims: if preemption { Some(victims.collect()) } else { None } }
     };
     unscheduled(pods).map(|pod| (qualified_name(pod), rule(pod))).collect()
 }

@@ -93,7 +93,7 @@ impl Toolset {
         let (_, arguments, version) = self.programs.iter().find(|(name, ..)| *name == program)?;
         let path = search_path(program)?;
         let output = Command::new(&path).args(*arguments).env("KUBECONFIG", "/dev/null").output().ok()?;
-        String::from_utf8_lossy(&output.stdout).contains(version).then_some(path)
+        if String::from_utf8_lossy(&output.stdout).contains(version) { Some(path) } else { None }
     }
 
     /// The folder of the pinned installation, which is made if it is not there.

@@ -1,4 +1,4 @@
-//! Counts each app's ready replicas at every change of any pod.
+//! Counts each app's ready replicas at every change of any pod. It misses no change, or else it fails.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -7,18 +7,17 @@ use std::{
         atomic::{AtomicBool, Ordering},
     },
     thread::{self, JoinHandle},
-    time::Duration,
 };
 
 use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::{Api, text};
+use crate::{Api, text, wait_for};
 
 /// Watches one namespace.
 pub struct Tally {
     is_over: Arc<AtomicBool>,
-    thread: JoinHandle<BTreeMap<String, usize>>,
+    thread: JoinHandle<Result<BTreeMap<String, usize>>>,
 }
 
 #[derive(Default)]
@@ -26,7 +25,8 @@ struct Counts {
     /// The app of each ready pod, by uid.
     ready: HashMap<String, String>,
     least: BTreeMap<String, usize>,
-    version: Option<String>,
+    /// Of the last change that it has seen.
+    version: String,
 }
 
 impl Tally {
@@ -34,18 +34,16 @@ impl Tally {
     pub fn start(api: &Api, namespace: &str) -> Result<Self> {
         let (api, path, is_over) =
             (api.clone(), format!("/api/v1/namespaces/{namespace}/pods"), Arc::new(AtomicBool::new(false)));
-        let (mut counts, ending) = (Counts::default(), is_over.clone());
-        counts.advance(&api, &path)?;
+        let (mut counts, ending) = (Counts::listed(&api.get(&path)?), is_over.clone());
         let thread = thread::spawn(move || {
             loop {
                 let is_last = ending.load(Ordering::Relaxed);
-                match counts.advance(&api, &path) {
-                    Ok(()) if is_last => return counts.least,
-                    Ok(()) => {}
-                    Err(_) => {
-                        counts.version = None;
-                        thread::sleep(Duration::from_millis(50));
-                    }
+                // After a break it goes on from the same version. A new listing would hide what happened in between.
+                let watch = format!("{path}?watch=1&timeoutSeconds=1&resourceVersion={}", counts.version);
+                let events = wait_for("a watch of the pods", || Ok(api.get(&watch).ok()))?;
+                counts.follow(events)?;
+                if is_last {
+                    return Ok(counts.least);
                 }
             }
         });
@@ -55,29 +53,33 @@ impl Tally {
     /// The fewest ready replicas that each app has had.
     pub fn finish(self) -> Result<BTreeMap<String, usize>> {
         self.is_over.store(true, Ordering::Relaxed);
-        self.thread.join().map_err(|_| anyhow!("the tally failed"))
+        self.thread.join().map_err(|_| anyhow!("the tally failed"))?
     }
 }
 
 impl Counts {
-    /// Takes the next second's events, or after a break in the watch, a new listing.
-    fn advance(&mut self, api: &Api, path: &str) -> Result<()> {
-        let Some(version) = &self.version else {
-            let list = api.get(path)?;
-            self.ready.clear();
-            list["items"].as_array().into_iter().flatten().for_each(|pod| self.note(pod, true));
-            self.version = Some(text(&list, "/metadata/resourceVersion").into());
-            self.count();
-            return Ok(());
-        };
-        let events = match api.get(&format!("{path}?watch=1&timeoutSeconds=1&resourceVersion={version}"))? {
+    fn listed(list: &Value) -> Self {
+        let mut counts = Self { version: text(list, "/metadata/resourceVersion").into(), ..Self::default() };
+        for pod in list["items"].as_array().into_iter().flatten() {
+            counts.note(pod, true);
+        }
+        counts.count();
+        counts
+    }
+
+    /// Takes what one watch has told.
+    fn follow(&mut self, events: Value) -> Result<()> {
+        let events = match events {
             Value::String(lines) => lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?,
             only => vec![only],
         };
         for event in events {
-            ensure!(event["type"] != "ERROR", "the watch has expired");
+            if event["type"] == "ERROR" {
+                ensure!(event["object"]["code"] != 410, "the tally has missed changes: {}", event["object"]["message"]);
+                continue;
+            }
             self.note(&event["object"], event["type"] != "DELETED");
-            self.version = Some(text(&event, "/object/metadata/resourceVersion").into());
+            self.version = text(&event, "/object/metadata/resourceVersion").into();
             self.count();
         }
         Ok(())
@@ -97,7 +99,50 @@ impl Counts {
 
     fn count(&mut self) {
         for (app, least) in &mut self.least {
-            *least = self.ready.values().filter(|own| *own == app).count().min(*least);
+            *least = self.ready.values().filter(|other| *other == app).count().min(*least);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicUsize;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::{Server, wait_until};
+
+    fn pod(ready: &str, version: &str) -> Value {
+        let metadata = json!({"uid": "1", "resourceVersion": version, "labels": {"app": "web"}});
+        json!({"metadata": metadata, "status": {"conditions": [{"type": "Ready", "status": ready}]}})
+    }
+
+    /// The first watch fails, and the second tells `events`. Every listing shows the pod ready.
+    fn tally_across_a_break(events: &[Value]) -> Result<BTreeMap<String, usize>> {
+        let lines = events.iter().map(|event| event.to_string() + "\n").collect::<Vec<_>>().concat();
+        let watches = Arc::new(AtomicUsize::new(0));
+        let begun = watches.clone();
+        let server = Server::start(None, move |target, _| {
+            if !target.contains("watch") {
+                return (200, json!({"metadata": {"resourceVersion": "1"}, "items": [pod("True", "1")]}).to_string());
+            }
+            match begun.fetch_add(1, Ordering::Relaxed) {
+                0 => (503, String::new()),
+                1 => (200, lines.clone()),
+                _ => (200, String::new()),
+            }
+        })?;
+        let tally = Tally::start(&Api::new(&format!("http://{}", server.address), &[], ""), "shop")?;
+        wait_until("the second watch", || Ok(watches.load(Ordering::Relaxed) > 1))?;
+        tally.finish()
+    }
+
+    #[test]
+    fn a_dip_during_a_break_is_seen_or_else_the_tally_fails() {
+        let dip = [pod("False", "2"), pod("True", "3")].map(|pod| json!({"type": "MODIFIED", "object": pod}));
+        assert_eq!(tally_across_a_break(&dip).unwrap()["web"], 0);
+        let expired = tally_across_a_break(&[json!({"type": "ERROR", "object": {"code": 410}})]);
+        assert!(expired.unwrap_err().to_string().contains("missed changes"));
     }
 }

@@ -43,13 +43,15 @@ impl Trial {
             let Some(found) = found else { return Some(format!("seed {}, {pod}: berth gave no answer", self.seed)) };
             let candidates = found["preemption"]["candidates"].as_array().into_iter().flatten();
             let victims = candidates.map(|found| (crate::text(found, "/node").to_owned(), names(&found["victims"])));
-            let own = Ruling {
+            let predicted = Ruling {
                 feasible: names(&found["feasibleNodes"]),
                 message: found["schedulerMessage"].as_str().map(Into::into),
                 victims: real.victims.as_ref().map(|_| victims.collect()),
             };
-            let agrees = own == *real && found["schedulable"] == real.message.is_none();
-            (!agrees).then(|| format!("seed {}, {pod}:\n  scheduler {real:?}\n  berth     {own:?}", self.seed))
+            if predicted == *real && found["schedulable"] == real.message.is_none() {
+                return None;
+            }
+            Some(format!("seed {}, {pod}:\n  scheduler {real:?}\n  berth     {predicted:?}", self.seed))
         });
         differences.collect()
     }

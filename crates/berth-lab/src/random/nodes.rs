@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{BETA_ZONE, EBS_ZONE, HOSTNAME, REGION, World, ZONE, ZONES, storage};
+use super::world::{BETA_ZONE, DRIVERS, EBS_ZONE, HOSTNAME, REGION, World, ZONE, ZONES};
 
 const TAINT_KEYS: [&str; 3] = ["dedicated", "gpu", "node.kubernetes.io/unschedulable"];
 const EFFECTS: [&str; 3] = ["NoSchedule", "NoExecute", "PreferNoSchedule"];
@@ -22,7 +22,7 @@ fn node(world: &World, name: &str) -> Value {
         "apiVersion": "v1", "kind": "Node",
         "metadata": {"name": name, "labels": {
             HOSTNAME: dice.maybe(95, || if dice.chance(95) { name } else { "shared" }),
-            ZONE: has_zone.then_some(zone),
+            ZONE: if has_zone { Some(zone) } else { None },
             BETA_ZONE: dice.maybe(if has_zone { 30 } else { 10 }, || zone),
             REGION: dice.maybe(if has_zone { 90 } else { 10 }, || "north"),
             EBS_ZONE: dice.maybe(70, || zone),
@@ -45,17 +45,18 @@ fn node(world: &World, name: &str) -> Value {
 
 fn csi_node(world: &World, name: &str) -> Option<Value> {
     let dice = &world.dice;
-    let drivers = storage::DRIVERS.map(|driver| {
+    let drivers = DRIVERS.map(|driver| {
         dice.maybe(85, || json!({"name": driver, "nodeID": name, "allocatable": dice.maybe(80, || json!({"count": dice.number(0..=3)}))}))
     });
     let migrated = dice.maybe(70, || "kubernetes.io/gce-pd,kubernetes.io/aws-ebs");
-    dice.chance(85).then(|| {
-        json!({
-            "apiVersion": "storage.k8s.io/v1", "kind": "CSINode",
-            "metadata": {"name": name, "annotations": {"storage.alpha.kubernetes.io/migrated-plugins": migrated}},
-            "spec": {"drivers": drivers},
-        })
-    })
+    if !dice.chance(85) {
+        return None;
+    }
+    Some(json!({
+        "apiVersion": "storage.k8s.io/v1", "kind": "CSINode",
+        "metadata": {"name": name, "annotations": {"storage.alpha.kubernetes.io/migrated-plugins": migrated}},
+        "spec": {"drivers": drivers},
+    }))
 }
 
 pub(super) fn toleration(world: &World) -> Value {

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{APPS, HOSTNAME, NAMESPACES, World, ZONE, nodes, resources, storage};
+use super::{
+    nodes, resources, storage,
+    world::{APPS, HOSTNAME, NAMESPACES, World, ZONE},
+};
 
 const TOPOLOGY_KEYS: [&str; 5] = [HOSTNAME, HOSTNAME, ZONE, ZONE, "disk"];
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";

@@ -4,7 +4,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Dice, Estate, HOSTNAME, ZONE, ZONES, tidy};
+use super::{
+    cluster::RandomCluster,
+    dice::{Dice, tidy},
+    world::{HOSTNAME, ZONE, ZONES},
+};
 use crate::Kubelet;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -41,7 +45,7 @@ struct Draft {
     update: Option<Value>,
 }
 
-impl Estate {
+impl RandomCluster {
     /// The predicament of a seed.
     pub fn stuck(seed: u64) -> Self {
         let (name, dice) = (format!("stuck-{seed}"), Dice::new(seed));
@@ -87,8 +91,8 @@ impl Estate {
     }
 }
 
-fn pod_spec(estate: &str) -> Value {
-    json!({"containers": [{"name": "main", "image": "main"}], "tolerations": [{"key": estate, "operator": "Exists"}]})
+fn pod_spec(cluster: &str) -> Value {
+    json!({"containers": [{"name": "main", "image": "main"}], "tolerations": [{"key": cluster, "operator": "Exists"}]})
 }
 
 impl Draft {
@@ -240,9 +244,9 @@ impl Draft {
             "data",
             &json!({"storageClassName": class, "accessModes": modes, "resources": {"requests": size}}),
         );
-        // A claim without a class would take another estate's volume without one.
+        // A claim without a class would take another cluster's volume without one.
         (volume["metadata"]["labels"], claim["spec"]["selector"]) =
-            (json!({"estate": self.name}), json!({"matchLabels": {"estate": self.name}}));
+            (json!({"cluster": self.name}), json!({"matchLabels": {"cluster": self.name}}));
         spoil(self, &mut volume, &mut claim);
         let class = json!({
             "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": class},

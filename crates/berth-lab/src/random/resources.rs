@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Dice;
+use super::dice::Dice;
 
 /// Sets a pod spec's containers, pod-level resources and networking. `appetite` scales the requests.
 pub(super) fn fill(dice: &Dice, spec: &mut Value, appetite: usize) {
@@ -57,7 +57,7 @@ fn resources(dice: &Dice, appetite: usize) -> Value {
 fn port(dice: &Dice, number: usize, host_network: bool) -> Value {
     json!({
         "containerPort": number,
-        "hostPort": (!host_network).then_some(number),
+        "hostPort": if host_network { None } else { Some(number) },
         "protocol": dice.maybe(25, || dice.pick(&["TCP", "UDP", "SCTP"])),
         "hostIP": dice.maybe(30, || dice.pick(&["0.0.0.0", "192.0.2.1", "192.0.2.2", "::"])),
     })

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Dice, tidy};
+use super::dice::{Dice, tidy};
 
 /// The namespaces that the pods use.
 const NAMESPACES: [&str; 4] = ["default", "default", "legacy", "kube-system"];
@@ -43,14 +43,14 @@ pub fn routing_pod(dice: &Dice, number: usize, label: (&str, &str), taint: (&str
         "metadata": {
             "name": format!("pod-{number}"), "namespace": if dice.chance(80) { "default" } else { dice.pick(&NAMESPACES) },
             "labels": dice.maybe(70, || json!({"app": dice.pick(&["web", "db", "old"]), "tier": dice.maybe(40, || dice.pick(&["edge", "core"]))})),
-            "annotations": dice.maybe(40, || json!({"note": dice.maybe(70, || "x"), "kubernetes.io/config.mirror": (on_node && is_mirror).then_some("hash")})),
+            "annotations": dice.maybe(40, || json!({"note": dice.maybe(70, || "x"), "kubernetes.io/config.mirror": if on_node && is_mirror { Some("hash") } else { None }})),
             "ownerReferences": dice.maybe(15, owner),
         },
         "spec": {
             "containers": dice.several(1..=2, |position| container(format!("main-{position}"), false)),
             "initContainers": dice.maybe(35, || dice.several(1..=2, |position| container(format!("init-{position}"), true))),
-            "resources": pod_level.then(|| json!({"requests": dice.maybe(60, whole), "limits": dice.maybe(80, whole)})),
-            "nodeName": on_node.then_some("node-a"),
+            "resources": if pod_level { json!({"requests": dice.maybe(60, whole), "limits": dice.maybe(80, whole)}) } else { Value::Null },
+            "nodeName": if on_node { Some("node-a") } else { None },
             "nodeSelector": dice.maybe(15, || json!({dice.pick(&[label.0, "disk"]): dice.pick(&[label.1, "general"])})),
             "tolerations": dice.maybe(35, || dice.several(0..=2, toleration)),
             "affinity": dice.maybe(60, || affinity(dice, label)),

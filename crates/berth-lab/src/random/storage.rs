@@ -2,10 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{BETA_ZONE, HOSTNAME, NAMESPACES, REGION, World, ZONE, ZONES, nodes};
+use super::{
+    nodes,
+    world::{BETA_ZONE, DRIVERS, HOSTNAME, NAMESPACES, REGION, World, ZONE, ZONES},
+};
 use crate::text;
 
-pub(super) const DRIVERS: [&str; 3] = ["disk.example.com", "pool.example.com", "ebs.csi.aws.com"];
 const WAITING_CLASSES: [&str; 6] = ["local", "local", "local", "disk", "pool", "in-tree"];
 const MODES: [&str; 5] = ["ReadWriteOnce", "ReadWriteOnce", "ReadWriteOnce", "ReadWriteOnce", "ReadWriteMany"];
 const CLAIMS_PER_NAMESPACE: usize = 14;
@@ -168,7 +170,8 @@ fn bound_volume(world: &World, name: &str, claim: &Value) -> Vec<Value> {
     volume["status"] = json!({"phase": "Bound"});
     let attacher = volume["spec"]["csi"]["driver"].as_str().unwrap_or(DRIVERS[2]);
     let spec = json!({"attacher": attacher, "nodeName": world.node(), "source": {"persistentVolumeName": name}});
-    let attachment = world.dice.chance(30).then(|| stored("VolumeAttachment", name, json!({"spec": spec})));
+    let attachment =
+        if world.dice.chance(30) { Some(stored("VolumeAttachment", name, json!({"spec": spec}))) } else { None };
     [volume].into_iter().chain(attachment).collect()
 }
 

@@ -3,7 +3,7 @@
 mod image;
 mod sandbox;
 
-use std::{fs, net::Ipv4Addr, path::Path, process::Command};
+use std::{fs, path::Path, process::Command};
 
 use anyhow::{Result, ensure};
 pub use image::load_image;
@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::{
     ControlPlane, Options, Process, Workspace,
+    private_network::{ADDRESS, PODS},
     programs::{KUBERNETES, search_path},
     wait_until,
 };
@@ -20,9 +21,6 @@ pub const NODE: &str = "real-node";
 /// An image that sleeps.
 pub const SLEEPER: &str = "lab.invalid/sleeper:1";
 
-const ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 244, 0, 1);
-const PODS: &str = "10.244.0.0/24";
-pub(crate) const SERVICES: &str = "10.96.0.0/16";
 const CNI_PLUGINS: &str = "/usr/lib/cni";
 const BUSYBOX: &str = "/bin/busybox";
 const DEBIAN_PACKAGES: &str = "containerd runc containernetworking-plugins busybox-static iproute2 iptables nftables";

@@ -4,7 +4,11 @@ use std::{env, fs, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Workspace, run};
+use crate::{
+    Workspace,
+    private_network::{ADDRESS, SERVICES},
+    run,
+};
 
 /// Set for a test that already runs inside.
 const INSIDE: &str = "BERTH_LAB_SANDBOX";
@@ -73,9 +77,8 @@ pub(super) fn furnish(workspace: &Workspace) -> Result<()> {
     }
     mount(&["--make-rshared", "/"])?;
 
-    let (address, services) = (super::ADDRESS, super::SERVICES);
     let network = format!(
-        "link set lo up\nlink add cni0 up type bridge\naddress add {address}/24 dev cni0\nroute add {services} dev cni0\n"
+        "link set lo up\nlink add cni0 up type bridge\naddress add {ADDRESS}/24 dev cni0\nroute add {SERVICES} dev cni0\n"
     );
     run(Command::new("ip").arg("-batch").arg(workspace.write("network", network)?)).map(drop)
 }

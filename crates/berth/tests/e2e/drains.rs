@@ -1,21 +1,23 @@
 //! Rehearsals against real drains and upgrades of seeded random clusters.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use berth_lab::{
-    drill::{Drill, Verdict},
-    random::Estate,
+    random::RandomCluster,
+    real_drain::{RealDrain, Verdict},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
-    play_estates, setting,
+    play_clusters, setting,
     support::{berth_on, objects::list},
 };
 
-/// Before berth's all-clear is called false, a busy machine gets every chance to bear it out.
-const PATIENCE_FOR_ALL_CLEAR: Duration = Duration::from_secs(30);
+/// berth tells the worst of several runs, and the real drain is one run, so a few false alarms are chance. At most this
+/// many are let pass, or one in twenty.
+const FALSE_ALARMS_BY_CHANCE: usize = 2;
 
+#[derive(Clone)]
 struct Comparison {
     name: String,
     answer: Value,
@@ -32,12 +34,12 @@ fn is_clear(verdict: Verdict) -> bool {
 impl Comparison {
     /// Asks berth, whose answer is at `pointer` and says `finishes` there, and then does the real thing.
     fn make(
-        drill: &mut Drill<'_>,
+        real: &RealDrain<'_>,
         arguments: &[&str],
         (pointer, finishes): (&str, &str),
-        act: impl FnOnce(&Drill<'_>) -> Verdict,
+        act: impl FnOnce(&RealDrain<'_>) -> Verdict,
     ) -> Self {
-        let dump = drill.dump().unwrap();
+        let dump = real.dump().unwrap();
         let answer = berth_on(&list(&dump), &[&["plan"], arguments, &["-o", "json"]].concat())
             .json()
             .pointer_mut(pointer)
@@ -45,15 +47,11 @@ impl Comparison {
             .take();
         let finishes = answer[finishes] == true;
         let predicted = Verdict { finishes, strands: finishes && answer["stranded"] != Value::Array(vec![]) };
-        if is_clear(predicted) {
-            drill.patience = PATIENCE_FOR_ALL_CLEAR;
-        }
         Self {
-            name: format!("{} {}", drill.name(), arguments.join(" ")),
+            name: format!("{} {}", real.name(), arguments.join(" ")),
             answer,
             predicted,
-            real: act(drill),
-
+            real: act(real),
             dry_run: None,
         }
     }
@@ -66,13 +64,34 @@ impl Comparison {
     fn excuse(&self) -> Option<&'static str> {
         let may_return =
             self.answer["blockers"].as_array().unwrap().iter().any(|blocker| blocker["kind"] == "mayReturn");
-        match () {
-            () if self.is_false_all_clear() => None,
-            () if may_return => Some("a pod that may return did not"),
-            () if self.answer["dependsOnOrder"] == true => Some("berth said that it depends on the order"),
-            () => None,
+        if self.is_false_all_clear() {
+            None
+        } else if may_return {
+            Some("a pod that may return did not")
+        } else if self.answer["dependsOnOrder"] == true {
+            Some("berth said that it depends on the order")
+        } else {
+            None
         }
     }
+
+    /// As if berth had said that it blocks, with the excuse that it depends on the order.
+    fn with_alarm(&self) -> Self {
+        let (answer, predicted) =
+            (json!({"blockers": [], "dependsOnOrder": true}), Verdict { finishes: false, strands: false });
+        Self { answer, predicted, ..self.clone() }
+    }
+}
+
+/// The differences that fail the test: every one without an excuse, and all of them if there are too many.
+fn faults(comparisons: &[Comparison]) -> Vec<String> {
+    let mut differing: Vec<_> = comparisons.iter().filter(|one| one.predicted != one.real).collect();
+    if differing.len() <= FALSE_ALARMS_BY_CHANCE.max(comparisons.len() / 20) {
+        differing.retain(|one| one.excuse().is_none());
+    }
+    let describe =
+        |one: &&Comparison| format!("{}: berth {:?}, real {:?}\n{}", one.name, one.predicted, one.real, one.answer);
+    differing.iter().map(describe).collect()
 }
 
 fn assert_agreement(what: &str, comparisons: &[Comparison]) {
@@ -97,45 +116,42 @@ fn assert_agreement(what: &str, comparisons: &[Comparison]) {
             "kubectl drain --dry-run=server: the same verdict on {agreed}; it passed {passed} of the {troubled} troubled drains"
         );
     }
-    let unexplained = differing.iter().filter(|one| one.excuse().is_none());
-    let unexplained: Vec<_> = unexplained
-        .map(|one| format!("{}: berth {:?}, real {:?}\n{}", one.name, one.predicted, one.real, one.answer))
-        .collect();
-    assert!(unexplained.is_empty(), "{}", unexplained.join("\n\n"));
+    let faults = faults(comparisons);
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
     // A small sample cannot show a share.
-    if all >= 150 {
-        assert!(3 * troubled >= all && 100 * same >= 95 * all);
-    }
+    assert!(all < 150 || 3 * troubled >= all);
     assert!(troubled > 0 && troubled < all);
 }
 
 #[test]
 fn random_drains_go_as_rehearsed() {
     let seeds = (setting("BERTH_E2E_SEED", 1_u64)..).take(30 * setting("BERTH_E2E_SCALE", 1));
-    let comparisons = play_estates(seeds.map(Estate::new), |plane, mut drill, seed| {
-        let nodes = &drill.shuffled_nodes()[..if seed.is_multiple_of(3) { 2 } else { 1 }];
+    let comparisons = play_clusters(seeds.map(RandomCluster::new), |plane, real, seed| {
+        let nodes = &real.shuffled_nodes()[..if seed.is_multiple_of(3) { 2 } else { 1 }];
         let names: Vec<_> = nodes.iter().map(String::as_str).collect();
         let flags = ["--dry-run=server", "--ignore-daemonsets", "--force", "--timeout=4s"];
         let dry_run = plane.kubectl(&[&["drain"], &names[..], &flags].concat()).is_ok();
-        let comparison = Comparison::make(&mut drill, &[&["drain"], &names[..]].concat(), ("", "drains"), |drill| {
-            drill.drain(nodes).unwrap()
+        let comparison = Comparison::make(&real, &[&["drain"], &names[..]].concat(), ("", "drains"), |real| {
+            real.drain(nodes).unwrap()
         });
         Comparison { dry_run: Some(dry_run), ..comparison }
     });
     assert_agreement("drains", &comparisons);
+    let alarmed: Vec<_> = comparisons.iter().map(Comparison::with_alarm).collect();
+    assert!(!faults(&alarmed).is_empty(), "a berth that always cries alarm, with an excuse, would pass");
 }
 
 #[test]
 fn random_upgrades_go_as_rehearsed() {
     let seeds = (setting("BERTH_E2E_SEED", 1_u64) + 10_000..).take(10 * setting("BERTH_E2E_SCALE", 1));
-    let comparisons = play_estates(seeds.map(Estate::new), |_, mut drill, seed| {
+    let comparisons = play_clusters(seeds.map(RandomCluster::new), |_, real, seed| {
         let (batch, minimal) = (if seed.is_multiple_of(3) { 2 } else { 1 }, seed.is_multiple_of(4));
         let flags = [
             format!("--max-unavailable={batch}"),
             format!("--strategy={}", if minimal { "minimal" } else { "default" }),
         ];
-        Comparison::make(&mut drill, &["upgrade", &flags[0], &flags[1]], ("/groups/0", "succeeds"), |drill| {
-            drill.upgrade(batch, minimal).unwrap()
+        Comparison::make(&real, &["upgrade", &flags[0], &flags[1]], ("/groups/0", "succeeds"), |real| {
+            real.upgrade(batch, minimal).unwrap()
         })
     });
     assert_agreement("upgrades", &comparisons);

@@ -21,7 +21,7 @@ mod scoring;
 #[path = "../support/mod.rs"]
 mod support;
 
-use berth_lab::{ControlPlane, Kubelet, Options, drill::Drill, random::Estate};
+use berth_lab::{ControlPlane, Kubelet, Options, random::RandomCluster, real_drain::RealDrain};
 
 /// A number that `cargo xtask e2e` passes on from its command line.
 fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {
@@ -34,21 +34,21 @@ fn berth_live(plane: &ControlPlane, arguments: &[&str], stdin: &str) -> support:
 }
 
 /// Sets random clusters up, several on each control plane at once, and plays each with its seed.
-fn play_estates<T: Send>(
-    estates: impl Iterator<Item = Estate>,
-    play: impl Fn(&ControlPlane, Drill<'_>, u64) -> T + Sync,
+fn play_clusters<T: Send>(
+    clusters: impl Iterator<Item = RandomCluster>,
+    play: impl Fn(&ControlPlane, RealDrain<'_>, u64) -> T + Sync,
 ) -> Vec<T> {
     const AT_ONCE: usize = 15;
-    let (mut estates, mut outcomes) = (estates.peekable(), Vec::new());
-    while estates.peek().is_some() {
+    let (mut clusters, mut outcomes) = (clusters.peekable(), Vec::new());
+    while clusters.peek().is_some() {
         let plane = &ControlPlane::start(&Options::default()).unwrap();
         let (_kubelet, play) = (Kubelet::start(&plane.api), &play);
         std::thread::scope(|scope| {
-            let start = |estate: Estate| {
-                let seed = estate.name.rsplit('-').next().unwrap().parse().unwrap();
-                scope.spawn(move || play(plane, Drill::set_up(&plane.api, estate).unwrap(), seed))
+            let start = |cluster: RandomCluster| {
+                let seed = cluster.name.rsplit('-').next().unwrap().parse().unwrap();
+                scope.spawn(move || play(plane, RealDrain::set_up(&plane.api, cluster).unwrap(), seed))
             };
-            let threads: Vec<_> = estates.by_ref().take(AT_ONCE).map(start).collect();
+            let threads: Vec<_> = clusters.by_ref().take(AT_ONCE).map(start).collect();
             outcomes.extend(threads.into_iter().map(|thread| thread.join().unwrap()));
         });
     }

@@ -2,12 +2,12 @@
 
 use std::{fs, path::Path};
 
-use berth_lab::{ControlPlane, drill::Drill, random::Estate, text};
+use berth_lab::{ControlPlane, random::RandomCluster, real_drain::RealDrain, text};
 use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{
-    play_estates, setting,
+    play_clusters, setting,
     support::{berth, berth_on, objects::list},
 };
 
@@ -32,7 +32,7 @@ fn items(list: &Value) -> &[Value] {
 }
 
 /// Carries out the first remedy that has changes, or else one that adds nodes, and then asks whether it `worked`.
-fn try_remedy(plane: &ControlPlane, drill: &Drill<'_>, remedies: &Value, worked: impl FnOnce() -> bool) -> Fate {
+fn try_remedy(plane: &ControlPlane, real: &RealDrain<'_>, remedies: &Value, worked: impl FnOnce() -> bool) -> Fate {
     let is_doable = |remedy: &&Value| items(&remedy["byHand"]).iter().all(|deed| text(deed, "").starts_with("add "));
     let with_changes = items(remedies).iter().find(|remedy| !items(&remedy["changes"]).is_empty());
     let Some(remedy) = with_changes.filter(is_doable).or_else(|| items(remedies).iter().find(is_doable)) else {
@@ -40,13 +40,13 @@ fn try_remedy(plane: &ControlPlane, drill: &Drill<'_>, remedies: &Value, worked:
     };
     for deed in items(&remedy["byHand"]) {
         let words: Vec<_> = text(deed, "").split(' ').collect();
-        drill.add_nodes(words[1].parse().unwrap(), words.last().unwrap()).unwrap();
+        real.add_nodes(words[1].parse().unwrap(), words.last().unwrap()).unwrap();
     }
     let script = items(&remedy["commands"]).iter().map(|line| text(line, "")).collect::<Vec<_>>().join("\n");
-    match plane.shell(drill.name(), &script) {
-        Err(error) => Fate::Failed(format!("{}: {error}", drill.name())),
+    match plane.shell(real.name(), &script) {
+        Err(error) => Fate::Failed(format!("{}: {error}", real.name())),
         Ok(_) if !worked() => {
-            Fate::Failed(format!("{}: it did not help: {remedy:#}\n{}", drill.name(), drill.describe().unwrap()))
+            Fate::Failed(format!("{}: it did not help: {remedy:#}\n{}", real.name(), real.describe().unwrap()))
         }
         Ok(_) if script.is_empty() => Fate::Enlarged,
         Ok(_) => Fate::Cured,
@@ -77,14 +77,14 @@ fn assert_cured(what: &str, fates: &[Fate]) {
 #[test]
 fn random_stuck_pods_get_a_node_by_their_first_remedy() {
     let seeds = (setting("BERTH_E2E_SEED", 1_u64)..).take(60 * setting("BERTH_E2E_SCALE", 1));
-    let fates = play_estates(seeds.map(Estate::stuck), |plane, drill, _| {
-        let dump = drill.dump().unwrap();
+    let fates = play_clusters(seeds.map(RandomCluster::stuck), |plane, real, _| {
+        let dump = real.dump().unwrap();
         let answer = berth_on(&list(&dump), &["why", "-o", "json"]).json();
         let is_stuck = |pod: &&Value| pod["schedulable"] == false && text(pod, "/pod").contains("/app");
         let Some(stuck) = items(&answer["pods"]).iter().find(is_stuck) else { return Fate::Untroubled };
         let name = text(stuck, "/pod").rsplit('/').next().unwrap();
         let asked = dump.iter().find(|object| object["kind"] == "Pod" && object["metadata"]["name"] == name).unwrap();
-        try_remedy(plane, &drill, &stuck["remedies"], || drill.places_every_pod_like(asked).unwrap())
+        try_remedy(plane, &real, &stuck["remedies"], || real.places_every_pod_like(asked).unwrap())
     });
     assert_cured("stuck pods", &fates);
 }
@@ -92,17 +92,16 @@ fn random_stuck_pods_get_a_node_by_their_first_remedy() {
 #[test]
 fn random_troubled_drains_finish_after_their_first_remedy() {
     let seeds = (setting("BERTH_E2E_SEED", 1_u64) + 20_000..).take(28 * setting("BERTH_E2E_SCALE", 1));
-    let fates = play_estates(seeds.chain(ROLLOUTS_OF_CHANCE).unique().map(Estate::new), |plane, mut drill, _| {
-        let nodes = &drill.shuffled_nodes()[..1];
+    let fates = play_clusters(seeds.chain(ROLLOUTS_OF_CHANCE).unique().map(RandomCluster::new), |plane, real, _| {
+        let nodes = &real.shuffled_nodes()[..1];
         // Kept, so that a failure can be looked into.
         let dump = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("drain-{}.json", nodes[0]));
-        fs::write(&dump, list(&drill.dump().unwrap())).unwrap();
+        fs::write(&dump, list(&real.dump().unwrap())).unwrap();
         let run = berth(&["plan", "drain", &nodes[0], "-o", "json", "-f", &dump.to_string_lossy()]);
-        drill.patience *= 5;
-        let drains = || drill.drain(nodes).is_ok_and(|verdict| verdict.finishes && !verdict.strands);
+        let drains = || real.drain(nodes).is_ok_and(|verdict| verdict.finishes && !verdict.strands);
         (
             run.json()["drains"] == true,
-            if run.status == 1 { try_remedy(plane, &drill, &run.json()["remedies"], drains) } else { Fate::Untroubled },
+            if run.status == 1 { try_remedy(plane, &real, &run.json()["remedies"], drains) } else { Fate::Untroubled },
         )
     });
     let (stranding, blocked): (Vec<_>, Vec<_>) = fates.into_iter().partition(|(drains, _)| *drains);

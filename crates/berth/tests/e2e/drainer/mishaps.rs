@@ -5,14 +5,14 @@ use std::{thread, time::Duration};
 use berth_lab::{ControlPlane, Kubelet, Options, random::Dice, wait_until};
 use serde_json::{Value, json};
 
-use super::Site;
+use super::site::Site;
 use crate::setting;
 
 const AT_ONCE: usize = 6;
 
 /// What a run met, and how it ended.
 #[derive(Debug, Default)]
-struct Story {
+struct History {
     was_killed_midway: bool,
     was_never_ready: bool,
     was_undone: bool,
@@ -29,35 +29,35 @@ fn furnish<'a>(plane: &'a ControlPlane, seed: u64, dice: &Dice) -> Site<'a> {
     site
 }
 
-fn play(site: &Site<'_>, dice: &Dice, meets_outage: bool) -> Story {
+fn play(site: &Site<'_>, dice: &Dice, meets_outage: bool) -> History {
     let (counts, tally) = (site.counts(), site.settle());
-    let mut story = Story { was_never_ready: !meets_outage && dice.chance(30), ..Story::default() };
-    site.add_nodes(if story.was_never_ready { "broken" } else { "new" }, 2);
+    let mut history = History { was_never_ready: !meets_outage && dice.chance(30), ..History::default() };
+    site.add_nodes(if history.was_never_ready { "broken" } else { "new" }, 2);
     let batch = format!("--max-unavailable={}", dice.number(1..=2));
-    let flags = ["--surge", &batch, if story.was_never_ready { "--stall-timeout=6s" } else { "--stall-timeout=2m" }];
+    let flags = ["--surge", &batch, if history.was_never_ready { "--stall-timeout=6s" } else { "--stall-timeout=2m" }];
     let mut first = site.spawn_drain(&flags);
     wait_until("the first change", || first.check().map(|()| first.log().contains("cordoned"))).unwrap();
-    if dice.chance(if meets_outage || story.was_never_ready { 50 } else { 100 }) {
+    if dice.chance(if meets_outage || history.was_never_ready { 50 } else { 100 }) {
         thread::sleep(Duration::from_millis(dice.number(0..=5000) as u64));
-        story.was_killed_midway = first.check().is_ok() && first.signal("KILL").is_ok();
+        history.was_killed_midway = first.check().is_ok() && first.signal("KILL").is_ok();
     }
     let mut status = first.wait().unwrap().code();
     let mut log = first.log();
-    if story.was_killed_midway {
+    if history.was_killed_midway {
         wait_until("the API server", || Ok(site.plane.api.get("/readyz").is_ok())).unwrap();
-        story.was_undone = dice.chance(50);
+        history.was_undone = dice.chance(50);
         let second =
-            site.drain(&[&["--yes"][..], if story.was_undone { &["--undo"][..] } else { &flags[..] }].concat());
+            site.drain(&[&["--yes"][..], if history.was_undone { &["--undo"][..] } else { &flags[..] }].concat());
         (status, log) = (Some(second.status), format!("{log}--- then\n{}{}", second.stdout, second.stderr));
     }
 
-    let context = format!("{}, {story:?}:\n{log}", site.name);
+    let context = format!("{}, {history:?}:\n{log}", site.name);
     assert_eq!((site.counts(), site.marked()), (counts, vec![]), "{context}");
     let least = tally.finish().unwrap();
     assert!(least["many"] >= 2 && least.values().all(|least| *least >= 1), "{least:?} in {context}");
     let occupied = |node: &String| site.list("v1", "Pod").iter().any(|pod| pod["spec"]["nodeName"] == *node);
     assert!(!site.cordoned().iter().any(occupied), "{context}");
-    match (story.was_undone, story.was_never_ready) {
+    match (history.was_undone, history.was_never_ready) {
         // A kill after the last record is gone leaves a finished drain, whose cordons are no longer its own to lift.
         (true, _) => assert!(
             status == Some(0) && (site.cordoned().is_empty() || log.contains("empty, and cordoned")),
@@ -66,16 +66,16 @@ fn play(site: &Site<'_>, dice: &Dice, meets_outage: bool) -> Story {
         (false, true) => assert_eq!(status, Some(1), "{context}"),
         (false, false) => assert_eq!((status, site.pods_on("old")), (Some(0), 0), "{context}"),
     }
-    story
+    history
 }
 
 #[test]
 fn whatever_befalls_a_drain_nothing_is_left_behind() {
     let seeds: Vec<_> =
         (setting("BERTH_E2E_SEED", 1_u64)..).take(2 * AT_ONCE * setting("BERTH_E2E_SCALE", 1)).collect();
-    let mut stories = Vec::new();
+    let mut histories = Vec::new();
     for (round, seeds) in seeds.chunks(AT_ONCE).enumerate() {
-        let plane = &ControlPlane::start(&Options::default()).unwrap();
+        let plane = &ControlPlane::start(&Options::default().with_lasting_pod_history()).unwrap();
         let (_kubelet, meets_outage) = (Kubelet::start(&plane.api), round % 2 == 1);
         let sites: Vec<_> = seeds
             .iter()
@@ -95,16 +95,16 @@ fn whatever_befalls_a_drain_nothing_is_left_behind() {
                 thread::sleep(Duration::from_millis(Dice::new(seeds[0]).number(0..=1500) as u64));
                 plane.restart_api_server().unwrap();
             }
-            stories.extend(runs.into_iter().map(|run| run.join().unwrap()));
+            histories.extend(runs.into_iter().map(|run| run.join().unwrap()));
         });
     }
-    let count = |test: fn(&Story) -> bool| stories.iter().filter(|story| test(story)).count();
-    let (killed, undone) = (count(|story| story.was_killed_midway), count(|story| story.was_undone));
+    let count = |test: fn(&History) -> bool| histories.iter().filter(|history| test(history)).count();
+    let (killed, undone) = (count(|history| history.was_killed_midway), count(|history| history.was_undone));
     println!(
         "mishaps: {} drains; {killed} killed, of which {undone} undone and the rest resumed; {} met an API server restart; {} never-ready",
-        stories.len(),
-        stories.len() / 2,
-        count(|story| story.was_never_ready)
+        histories.len(),
+        histories.len() / 2,
+        count(|history| history.was_never_ready)
     );
     assert!(killed > 0);
 }

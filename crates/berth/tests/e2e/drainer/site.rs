@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use berth_lab::{Api, ControlPlane, Kubelet, Process, Tally, random::Estate, text, wait_until};
+use berth_lab::{Api, ControlPlane, Kubelet, Process, Tally, random::RandomCluster, text, wait_until};
 use serde_json::{Value, json};
 
 use crate::{
@@ -33,7 +33,10 @@ impl<'a> Site<'a> {
             let node = Kubelet::node(&format!("{}-{sort}-{number:02}", self.name), "4", "8Gi");
             self.plane
                 .api
-                .create(&merged(node, json!({"metadata": {"labels": {Estate::GROUP: group, "site": self.name}}})))
+                .create(&merged(
+                    node,
+                    json!({"metadata": {"labels": {RandomCluster::GROUP: group, "site": self.name}}}),
+                ))
                 .unwrap();
         }
     }
@@ -68,7 +71,7 @@ impl<'a> Site<'a> {
             Ok(["Deployment", "StatefulSet"]
                 .iter()
                 .flat_map(|kind| self.list("apps/v1", kind))
-                .all(|own| is_whole(&own)))
+                .all(|workload| is_whole(&workload)))
         })
         .unwrap();
         Tally::start(&self.plane.api, &self.name).unwrap()

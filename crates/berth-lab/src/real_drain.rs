@@ -9,11 +9,14 @@ use std::{
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::{Api, Kubelet, random::Estate, text};
+use crate::{Api, Kubelet, random::RandomCluster, text};
 
 const POLL: Duration = Duration::from_millis(400);
 /// Longer than any controller in the lab takes to answer a change.
 const LULL: Duration = Duration::from_secs(3);
+/// How long nothing must change before a node counts as blocked, or a pod as stranded. It is generous, and the same
+/// whatever berth has predicted, so that a slow machine does not bear out a false alarm.
+const PATIENCE: Duration = Duration::from_secs(30);
 const ZONE: &str = "topology.kubernetes.io/zone";
 const NAMESPACED: [(&str, &str); 9] = [
     ("v1", "Pod"),
@@ -36,12 +39,10 @@ pub struct Verdict {
     pub strands: bool,
 }
 
-/// An estate that is up and running.
-pub struct Drill<'a> {
+/// A cluster that is up and running.
+pub struct RealDrain<'a> {
     api: &'a Api,
-    estate: Estate,
-    /// How long nothing must change before a node counts as blocked, or a pod as stranded.
-    pub patience: Duration,
+    cluster: RandomCluster,
     /// The nodes before any upgrade.
     nodes: Vec<Value>,
 }
@@ -54,44 +55,44 @@ fn name_of(object: &Value) -> String {
     text(object, "/metadata/name").to_owned()
 }
 
-impl<'a> Drill<'a> {
-    /// Creates the estate, lets it settle, and turns a few pods unready.
-    pub fn set_up(api: &'a Api, estate: Estate) -> Result<Self> {
-        estate.objects.iter().try_for_each(|object| api.create(object).map(drop))?;
-        let nodes = estate.objects.iter().filter(|object| object["kind"] == "Node").cloned().collect();
-        let drill = Self { api, estate, patience: 2 * LULL, nodes };
-        for stage in &drill.estate.stages {
-            drill.settle(LULL)?;
+impl<'a> RealDrain<'a> {
+    /// Creates the cluster, lets it settle, and turns a few pods unready.
+    pub fn set_up(api: &'a Api, cluster: RandomCluster) -> Result<Self> {
+        cluster.objects.iter().try_for_each(|object| api.create(object).map(drop))?;
+        let nodes = cluster.objects.iter().filter(|object| object["kind"] == "Node").cloned().collect();
+        let real = Self { api, cluster, nodes };
+        for stage in &real.cluster.stages {
+            real.settle(LULL)?;
             for object in stage {
                 api.patch(&Api::path_of(object), object).or_else(|_| api.create(object))?;
             }
         }
-        for pod in drill
+        for pod in real
             .settle(2 * LULL)?
             .iter()
-            .filter(|pod| pod["status"]["phase"] == "Running" && drill.estate.dice.chance(5))
+            .filter(|pod| pod["status"]["phase"] == "Running" && real.cluster.dice.chance(5))
         {
             api.patch(
                 &format!("{}/status", Api::path_of(pod)),
                 &json!({"status": {"conditions": [{"type": "Ready", "status": "False"}]}}),
             )?;
         }
-        drill.settle(LULL / 2)?;
-        Ok(drill)
+        real.settle(LULL / 2)?;
+        Ok(real)
     }
 
-    /// The estate's name, which is also its node group's.
+    /// The cluster's name, which is also its node group's.
     pub fn name(&self) -> &str {
-        &self.estate.name
+        &self.cluster.name
     }
 
     fn pods(&self) -> Result<Vec<Value>> {
         self.api.list_in(self.name(), "v1", "Pod")
     }
 
-    /// Every object of the estate, as stored.
+    /// Every object of the cluster, as stored.
     pub fn dump(&self) -> Result<Vec<Value>> {
-        let global = self.estate.objects.iter().filter(|object| object["metadata"].get("namespace").is_none());
+        let global = self.cluster.objects.iter().filter(|object| object["metadata"].get("namespace").is_none());
         let mut objects = global.map(|object| self.api.get(&Api::path_of(object))).collect::<Result<Vec<_>>>()?;
         for (api_version, kind) in NAMESPACED {
             objects.extend(self.api.list_in(self.name(), api_version, kind)?);
@@ -131,8 +132,8 @@ impl<'a> Drill<'a> {
                 && (!is_daemon || pod.pointer(PIN) == asked.pointer(PIN))
         };
         let is_placed = |pods: &[Value]| {
-            let mut own = pods.iter().filter(is_alike).peekable();
-            own.peek().is_some() && own.all(|pod| pod["spec"].get("nodeName").is_some())
+            let mut alike = pods.iter().filter(is_alike).peekable();
+            alike.peek().is_some() && alike.all(|pod| pod["spec"].get("nodeName").is_some())
         };
         self.settle(LULL)?;
         self.watch(15 * LULL, |pods| Ok(is_placed(pods) && is_placed(&self.settle(LULL)?))).map(|pods| is_placed(&pods))
@@ -141,7 +142,7 @@ impl<'a> Drill<'a> {
     /// The nodes in a random order.
     pub fn shuffled_nodes(&self) -> Vec<String> {
         let mut names: Vec<_> = self.nodes.iter().map(name_of).collect();
-        names.sort_by_cached_key(|_| self.estate.dice.number(0..=1000));
+        names.sort_by_cached_key(|_| self.cluster.dice.number(0..=1000));
         names
     }
 
@@ -210,16 +211,19 @@ impl<'a> Drill<'a> {
             let after = placed(pods);
             before.iter().all(|(owner, count)| after.get(owner) >= Some(count))
         };
-        Ok(Verdict { finishes: true, strands: !is_whole(&self.watch(self.patience, |pods| Ok(is_whole(pods)))?) })
+        Ok(Verdict { finishes: true, strands: !is_whole(&self.watch(PATIENCE, |pods| Ok(is_whole(pods)))?) })
     }
 
     /// Cordons the nodes, and then empties them in turn.
     pub fn drain(&self, nodes: &[String]) -> Result<Verdict> {
         let before = self.pods()?;
         self.cordon(nodes)?;
-        let finished =
-            nodes.chunks(1).try_fold(true, |so_far, node| anyhow::Ok(so_far && self.empty(node, self.patience)?))?;
-        self.judge(&before, finished)
+        for node in nodes.chunks(1) {
+            if !self.empty(node, PATIENCE)? {
+                return self.judge(&before, false);
+            }
+        }
+        self.judge(&before, true)
     }
 
     /// Follows the procedure of an EKS managed node group.
@@ -231,7 +235,7 @@ impl<'a> Drill<'a> {
                 text(like, "/status/capacity/cpu"),
                 "16Gi",
             );
-            [ZONE, Estate::GROUP]
+            [ZONE, RandomCluster::GROUP]
                 .iter()
                 .for_each(|key| node["metadata"]["labels"][key] = like["metadata"]["labels"][key].clone());
             launched.push(self.api.create(&node)?);
@@ -246,7 +250,7 @@ impl<'a> Drill<'a> {
             self.settle(LULL / 2)?;
             self.cordon(&order)?;
             for batch in order.chunks(max_unavailable) {
-                if !self.empty(batch, self.patience)? {
+                if !self.empty(batch, PATIENCE)? {
                     return anyhow::Ok(false);
                 }
                 for old in self.nodes.iter().filter(|node| batch.contains(&name_of(node))) {

@@ -4,11 +4,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Dice, HOSTNAME, ZONE, ZONES, tidy};
+use super::{
+    dice::{Dice, tidy},
+    world::{HOSTNAME, ZONE, ZONES},
+};
 use crate::Kubelet;
 
 /// The objects of one such cluster.
-pub struct Estate {
+pub struct RandomCluster {
     /// Its namespace, its node group, and the start of its nodes' and volumes' names.
     pub name: String,
     /// In an order in which they can be created.
@@ -19,14 +22,14 @@ pub struct Estate {
     pub dice: Dice,
 }
 
-impl Estate {
+impl RandomCluster {
     /// The label that holds a node's group.
     pub const GROUP: &str = "eks.amazonaws.com/nodegroup";
 
     /// The cluster of a seed.
     pub fn new(seed: u64) -> Self {
-        let mut estate = Self { name: format!("seed-{seed}"), objects: vec![], stages: vec![], dice: Dice::new(seed) };
-        let (dice, name) = (&estate.dice, &estate.name);
+        let mut cluster = Self { name: format!("seed-{seed}"), objects: vec![], stages: vec![], dice: Dice::new(seed) };
+        let (dice, name) = (&cluster.dice, &cluster.name);
         let cpu = dice.pick(&["2", "3", "4", "8"]);
         let nodes = dice.several(3..=5, |number| {
             let mut node = Kubelet::node(&format!("{name}-node-{number}"), cpu, "16Gi");
@@ -37,15 +40,15 @@ impl Estate {
         let mut objects = vec![json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})];
         objects.extend(nodes.iter().cloned());
         if dice.chance(50) {
-            let agent = estate.pod_spec(
+            let agent = cluster.pod_spec(
                 json!({"tolerations": [{"operator": "Exists"}], "priorityClassName": "system-node-critical"}),
                 100,
             );
-            objects.push(estate.workload("DaemonSet", "agent", json!({}), &agent));
+            objects.push(cluster.workload("DaemonSet", "agent", json!({}), &agent));
         }
-        objects.extend(dice.several(2..=4, |number| estate.app(&format!("app{number}"), &nodes)).concat());
-        estate.objects = objects.into_iter().map(tidy).collect();
-        estate
+        objects.extend(dice.several(2..=4, |number| cluster.app(&format!("app{number}"), &nodes)).concat());
+        cluster.objects = objects.into_iter().map(tidy).collect();
+        cluster
     }
 
     fn object(&self, api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
@@ -109,7 +112,9 @@ impl Estate {
         }
         objects.push(self.workload(kind, app, spec, &pod));
         objects.extend(dice.several(0..=1, |_| self.budget(app, &selector)));
-        objects.extend(dice.chance(4).then(|| self.budget(&format!("{app}-too"), &selector)));
+        if dice.chance(4) {
+            objects.push(self.budget(&format!("{app}-too"), &selector));
+        }
         // A ReplicationController would adopt these.
         if kind != "ReplicationController" && dice.chance(5) {
             let mut finishing = self.pod_spec(json!({"restartPolicy": "Never"}), 0);
