@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod bad_input;
+mod changes;
 mod check;
 mod connection;
 mod fix;
