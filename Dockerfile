@@ -3,8 +3,8 @@ WORKDIR /source
 COPY . .
 # Linked statically, so that the image needs nothing else. Naming the target keeps the flag off the build's own macros.
 RUN target="$(rustc --print host-tuple)" \
-    && RUSTFLAGS="-C target-feature=+crt-static" cargo build --locked --release --target "$target" --bin berth \
-    && cp "target/$target/release/berth" /berth
+    && RUSTFLAGS="-C target-feature=+crt-static" cargo build --locked --profile dist --target "$target" --bin berth \
+    && cp "target/$target/dist/berth" /berth
 
 FROM scratch
 COPY --from=build /berth /berth

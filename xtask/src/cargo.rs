@@ -20,19 +20,19 @@ pub fn target_folder() -> Result<PathBuf> {
 pub fn command() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     // These describe xtask itself, and would make the build scripts of dependencies run again.
-    let own = env::vars_os()
-        .map(|(name, _)| name)
-        .filter(|name| ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.to_string_lossy().starts_with(start)));
-    own.for_each(|name| _ = cargo.env_remove(name));
+    for (name, _) in env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            cargo.env_remove(name);
+        }
+    }
     cargo.current_dir(repository());
     cargo
 }
 
-/// Builds the release, and gives the path of `berth`.
-pub fn build_release() -> Result<PathBuf> {
-    ensure!(
-        command().args(["build", "--quiet", "--release", "--locked", "--bin", "berth"]).status()?.success(),
-        "the build failed"
-    );
-    Ok(target_folder()?.join("release/berth"))
+/// Builds berth and its launchers with a profile, and gives the path of `berth`.
+pub fn build(profile: &str, target_folder: &Path) -> Result<PathBuf> {
+    let mut cargo = command();
+    cargo.args(["build", "--quiet", "--locked", "--profile", profile, "--target-dir"]).arg(target_folder);
+    ensure!(cargo.status()?.success(), "the build failed");
+    Ok(target_folder.join(profile).join("berth"))
 }

@@ -2,7 +2,6 @@
 
 use std::{
     env, fs,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -14,6 +13,7 @@ use clap::Args;
 use crate::{cargo, notices};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const PROGRAMS: [&str; 3] = ["berth", "kubectl-berth", "kubectl_complete-berth"];
 const COMPLETIONS: [(&str, &str); 3] = [("bash", "berth.bash"), ("zsh", "_berth"), ("fish", "berth.fish")];
 
 /// Make this platform's release archive, its krew manifest and the packaged chart in target/dist, and try them
@@ -22,7 +22,7 @@ pub struct Dist {
     /// Where the archive will be published, for the krew manifest; by default its folder here
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
-    /// Pack this build of berth instead of making one
+    /// Pack this build of berth, and the launchers beside it, instead of making one
     #[arg(long)]
     program: Option<PathBuf>,
 }
@@ -35,15 +35,23 @@ fn platform() -> (&'static str, String) {
 
 impl Dist {
     pub fn run(self) -> Result<()> {
-        let program = self.program.map_or_else(cargo::build_release, Ok)?.canonicalize()?;
-        let (dist, workspace, (os, arch)) = (cargo::target_folder()?.join("dist"), Workspace::new()?, platform());
+        let target = cargo::target_folder()?;
+        let program = match self.program {
+            Some(program) => program.canonicalize()?,
+            // In the usual target folder, this profile's files would mix with those to be published.
+            None => cargo::build("dist", &target.join("dist-build"))?,
+        };
+        let (os, arch) = platform();
+        let name = format!("berth-{VERSION}-{os}-{arch}");
+        let (archive, chart) = (format!("{name}.tar.gz"), format!("berth-{VERSION}.tgz"));
+        let workspace = Workspace::new()?;
+        gather(&program, &workspace.path().join(&name))?;
+
+        let dist = target.join("dist");
         if dist.exists() {
             fs::remove_dir_all(&dist)?;
         }
         fs::create_dir(&dist)?;
-        let name = format!("berth-{VERSION}-{os}-{arch}");
-        let (archive, chart) = (format!("{name}.tar.gz"), format!("berth-{VERSION}.tgz"));
-        gather(&program, &workspace.path().join(&name))?;
         let mut tar = Command::new("tar");
         run(tar
             .args(["--owner=0", "--group=0", "-czf"])
@@ -69,8 +77,10 @@ impl Dist {
 
 fn gather(program: &Path, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder.join("completions"))?;
-    fs::copy(program, folder.join("berth"))?;
-    symlink("berth", folder.join("kubectl-berth"))?;
+    for name in PROGRAMS {
+        let built = program.with_file_name(name);
+        fs::copy(&built, folder.join(name)).with_context(|| format!("cannot copy {}", built.display()))?;
+    }
     fs::copy(cargo::repository().join("LICENSE"), folder.join("LICENSE"))?;
     fs::write(folder.join("THIRD-PARTY"), notices::third_party()?)?;
     for (shell, file) in COMPLETIONS {
@@ -110,7 +120,10 @@ spec:
 fn try_out(dist: &Path, name: &str, chart: &str) -> Result<()> {
     let home = Workspace::new()?;
     run(Command::new("sha256sum").args(["--check", "SHA256SUMS"]).current_dir(dist))?;
-    run(Command::new("tar").arg("-xzf").arg(dist.join(format!("{name}.tar.gz"))).current_dir(home.path()))?;
+    let archive = dist.join(format!("{name}.tar.gz"));
+    let listing = run(Command::new("tar").arg("-tvzf").arg(&archive))?;
+    ensure!(listing.lines().all(|line| line.starts_with(['-', 'd'])), "krew refuses links:\n{listing}");
+    run(Command::new("tar").arg("-xzf").arg(&archive).current_dir(home.path()))?;
     fs::copy(cargo::repository().join("examples/upgrade.yaml"), home.path().join("cluster.yaml"))?;
     let kubectl = KUBERNETES.find("kubectl")?;
     let path = env::join_paths([
@@ -128,6 +141,9 @@ fn try_out(dist: &Path, name: &str, chart: &str) -> Result<()> {
             "kubectl berth plan upgrade -f cluster.yaml -o html || test $? = 1",
             "<title>The upgrade of general would fail",
         ),
+        ("kubectl __complete berth plan dr", "drain\t"),
+        ("kubectl __complete berth plan upgrade --max-un", "--max-unavailable\t"),
+        ("kubectl __complete berth check -f clu", "cluster.yaml\n:4"),
         ("berth webhook policy", "kind: MutatingAdmissionPolicyBinding"),
         (
             "source */completions/berth.bash; COMP_WORDS=(berth pl) COMP_CWORD=1; _berth berth pl berth; echo $COMPREPLY",

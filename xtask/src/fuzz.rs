@@ -38,7 +38,7 @@ impl Fuzz {
             ]);
             fuzz.arg("--target-dir").arg(&folder).arg(target).arg(corpus).arg(format!("fuzz/seeds/{target}"));
             fuzz.args(["--", &format!("-max_total_time={}", 60 * self.minutes), "-timeout=10", "-max_len=4096"]);
-            fuzz.envs([("CARGO_PROFILE_RELEASE_LTO", "off"), ("CARGO_PROFILE_RELEASE_STRIP", "false")]);
+            fuzz.env("CARGO_PROFILE_RELEASE_STRIP", "false");
             ensure!(fuzz.status()?.success(), "{target} failed, or cargo-fuzz is not installed");
         }
         Ok(())

@@ -53,7 +53,10 @@ enum Part {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let program = self.program.map_or_else(cargo::build_release, Ok)?;
+        let program = match self.program {
+            Some(program) => program,
+            None => cargo::build("release", &cargo::target_folder()?)?,
+        };
         let bed = Bed::new(&program, usize::from(self.nodes / 100 * 100))?;
         let parts = if self.parts.is_empty() { Part::value_variants() } else { &self.parts };
         parts.iter().try_for_each(|part| match part {
