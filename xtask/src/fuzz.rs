@@ -23,7 +23,7 @@ pub struct Fuzz {
 impl Fuzz {
     pub fn run(self) -> Result<()> {
         let folder = cargo::target_folder()?.join("fuzz");
-        let is_wanted = |target: &&str| self.targets.is_empty() || self.targets.iter().any(|own| own == target);
+        let is_wanted = |target: &&str| self.targets.is_empty() || self.targets.iter().any(|wanted| wanted == target);
         for target in TARGETS.into_iter().filter(is_wanted) {
             let corpus = folder.join("corpus").join(target);
             fs::create_dir_all(&corpus)?;

@@ -58,8 +58,8 @@ impl Lint {
         let providers = if self.clouds { &CLOUD_PROVIDERS } else { &OPENTOFU };
         run(tofu(&workspace, providers, &module)?.args(["fmt", "-check", "-recursive"]))?;
         run(Command::new(LINTERS.find("tflint")?).arg("--recursive").current_dir(&module))?;
-        let examples = ["examples/gke", "examples/eks"].into_iter().filter(|_| self.clouds);
-        for folder in ["."].into_iter().chain(examples) {
+        let folders: &[&str] = if self.clouds { &[".", "examples/gke", "examples/eks"] } else { &["."] };
+        for folder in folders {
             run(tofu(&workspace, providers, &module.join(folder))?.arg("init"))?;
             print!("{folder}: {}", run(tofu(&workspace, providers, &module.join(folder))?.arg("validate"))?);
         }

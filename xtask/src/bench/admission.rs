@@ -8,18 +8,18 @@ use berth_lab::{
     webhook::{Webhook, is_routed, registration},
 };
 
-use super::{bed::Bed, objects, total_of};
+use super::{metrics::total_of, objects, runner::BenchRunner};
 
 const WARM_UP: usize = 100;
 const PODS: usize = 1000;
 
-pub fn run(bed: &Bed) -> Result<()> {
+pub fn run(runner: &BenchRunner) -> Result<()> {
     let start = || ControlPlane::start(&Options { api_server_only: true, ..Options::default() }.with_native_policies());
     let planes = [start()?, start()?, start()?];
     let [_, with_webhook, with_policy] = &planes;
-    let webhook = Webhook::with_files(bed.command(), &with_webhook.workspace, "", &[])?;
+    let webhook = Webhook::with_files(runner.command(), &with_webhook.workspace, "", &[])?;
     with_webhook.api.create(&registration("berth", webhook.client.address, &webhook.client.bundle))?;
-    let policy = berth_lab::run(bed.command().args(["webhook", "policy", "--api-version=v1beta1"]))?;
+    let policy = berth_lab::run(runner.command().args(["webhook", "policy", "--api-version=v1beta1"]))?;
     with_policy.apply(&with_policy.workspace.write("policy.yaml", policy)?)?;
     let pod = |is_declared| objects::review(is_declared)["request"]["object"].take();
     for plane in [with_webhook, with_policy] {

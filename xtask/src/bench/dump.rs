@@ -56,9 +56,10 @@ impl Dump {
         };
         let parts: Vec<_> = text.split('~').collect();
         for copy in copies {
-            if !std::mem::take(&mut self.is_empty) && self.layout != Layout::Yaml {
+            if !self.is_empty && self.layout != Layout::Yaml {
                 self.out.write_all(b",")?;
             }
+            self.is_empty = false;
             for pair in parts.chunks(2) {
                 self.out.write_all(pair[0].as_bytes())?;
                 self.out.write_all(pair.get(1).map(|key| fill(&copy, key)).unwrap_or_default().as_bytes())?;

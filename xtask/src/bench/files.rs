@@ -5,37 +5,36 @@ use std::{fs, path::Path};
 use anyhow::Result;
 
 use super::{
-    bed::{Bed, Cost},
     clusters,
     dump::{self, Layout},
     objects,
+    runner::{BenchRunner, Cost},
 };
 
 /// The commands that are timed on every cluster.
 const WORK: [&str; 4] = ["check", "plan drain node-0", "why", "plan upgrade group-0"];
 
-pub fn usual(bed: &Bed) -> Result<()> {
-    let size = bed.write("usual.json", Layout::Indented, clusters::usual, bed.nodes)?;
-    let jq = bed.measure("", "jq '.items|length' usual.json")?;
-    Cost::print_heading(&format!("On {} nodes, {size} MB", bed.nodes), "jq");
-    let row = |name: &str, cost: Cost| {
-        cost.print_row(name, jq);
-        cost
-    };
+pub fn usual(runner: &BenchRunner) -> Result<()> {
+    let size = runner.write("usual.json", Layout::Indented, clusters::usual, runner.nodes)?;
+    let jq = runner.measure("", "jq '.items|length' usual.json")?;
+    Cost::print_heading(&format!("On {} nodes, {size} MB", runner.nodes), "jq");
+    let row = |name: &str, cost: Cost| cost.print_row(name, jq);
     row("`jq '.items\\|length'`", jq);
-    let costs = WORK
-        .iter()
-        .map(|work| Ok(row(&format!("`{work}`"), bed.berth(work, "usual.json")?)))
-        .collect::<Result<Vec<_>>>()?;
+    let mut costs = Vec::new();
+    for work in WORK {
+        let cost = runner.berth(work, "usual.json")?;
+        row(&format!("`{work}`"), cost);
+        costs.push(cost);
+    }
     for (name, file, layout) in
         [("YAML", "usual.yaml", Layout::Yaml), ("compact JSON", "compact.json", Layout::Compact)]
     {
-        let size = bed.write(file, layout, clusters::usual, bed.nodes)?;
-        row(&format!("`check`, {name} ({size} MB)"), bed.berth("check", file)?);
+        let size = runner.write(file, layout, clusters::usual, runner.nodes)?;
+        row(&format!("`check`, {name} ({size} MB)"), runner.berth("check", file)?);
     }
-    row("`check`, through a pipe", bed.typical("cat usual.json |", "\"$BERTH\" check -f -")?);
-    bed.write("tenth.json", Layout::Indented, clusters::usual, bed.nodes / 10)?;
-    let (tenth, whole) = (bed.berth("check", "tenth.json")?, costs[0]);
+    row("`check`, through a pipe", runner.typical("cat usual.json |", "\"$BERTH\" check -f -")?);
+    runner.write("tenth.json", Layout::Indented, clusters::usual, runner.nodes / 10)?;
+    let (tenth, whole) = (runner.berth("check", "tenth.json")?, costs[0]);
     let (time, memory) = (whole.seconds / tenth.seconds, whole.megabytes / tenth.megabytes);
     println!(
         "\n`check` takes {time:.1} times the time and {memory:.1} times the memory that it takes on a tenth of that cluster."
@@ -43,16 +42,20 @@ pub fn usual(bed: &Bed) -> Result<()> {
     Ok(())
 }
 
-pub fn unkind(bed: &Bed) -> Result<()> {
-    println!("\n| Seconds on {} nodes | `{}` |\n|---|---|---|---|---|", bed.nodes, WORK.join("` | `"));
+pub fn unkind(runner: &BenchRunner) -> Result<()> {
+    println!("\n| Seconds on {} nodes | `{}` |\n|---|---|---|---|---|", runner.nodes, WORK.join("` | `"));
     for (number, (name, shape)) in clusters::UNKIND.into_iter().enumerate() {
         let file = format!("unkind-{number}.json");
-        bed.write(&file, Layout::Compact, shape, bed.nodes)?;
-        let costs = WORK.iter().map(|work| Ok(format!("{:.1}", bed.berth(work, &file)?.seconds)));
+        runner.write(&file, Layout::Compact, shape, runner.nodes)?;
+        let costs = WORK.iter().map(|work| Ok(format!("{:.1}", runner.berth(work, &file)?.seconds)));
         println!("| {name} | {} |", costs.collect::<Result<Vec<_>>>()?.join(" | "));
     }
-    write_manifests(&bed.folder.join("manifests"), 4 * bed.nodes)?;
-    println!("| a folder of {} manifests | {:.1} | | | |", 4 * bed.nodes, bed.berth("check", "manifests")?.seconds);
+    write_manifests(&runner.folder.join("manifests"), 4 * runner.nodes)?;
+    println!(
+        "| a folder of {} manifests | {:.1} | | | |",
+        4 * runner.nodes,
+        runner.berth("check", "manifests")?.seconds
+    );
     Ok(())
 }
 
@@ -65,7 +68,8 @@ fn write_manifests(folder: &Path, count: usize) -> Result<()> {
     let mut deployment = objects::workload("Deployment", "apps", "NAME", "NAME", 2, &objects::pod_spec("NAME", "0"));
     deployment["metadata"] = serde_json::json!({"name": "NAME"});
     let text = dump::yaml(&deployment).join("\n");
-    (0..count).try_for_each(|number| {
-        Ok(fs::write(folder.join(format!("{number}.yaml")), text.replace("NAME", &format!("app-{number}")))?)
-    })
+    for number in 0..count {
+        fs::write(folder.join(format!("{number}.yaml")), text.replace("NAME", &format!("app-{number}")))?;
+    }
+    Ok(())
 }

@@ -5,19 +5,19 @@ use std::{fs::File, time::Instant};
 use anyhow::{Result, ensure};
 use berth_lab::Browser;
 
-use super::{bed::Bed, clusters, dump::Layout};
+use super::{clusters, dump::Layout, runner::BenchRunner};
 
 /// It ends once what has changed has been drawn.
 const NEXT_FRAME: &str = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))";
 
-pub fn run(bed: &Bed) -> Result<()> {
-    bed.write("compact.json", Layout::Compact, clusters::usual, bed.nodes)?;
+pub fn run(runner: &BenchRunner) -> Result<()> {
+    runner.write("compact.json", Layout::Compact, clusters::usual, runner.nodes)?;
     println!(
         "\n| Report | MB | Seconds to open | To show a node | To show a pod | To filter |\n|---|---|---|---|---|---|"
     );
     for work in ["why", "plan upgrade group-0"] {
-        let (file, mut berth) = (bed.folder.join("report.html"), bed.command());
-        berth.args(work.split(' ')).args(["-o", "html", "-f", "compact.json"]).current_dir(&bed.folder);
+        let (file, mut berth) = (runner.folder.join("report.html"), runner.command());
+        berth.args(work.split(' ')).args(["-o", "html", "-f", "compact.json"]).current_dir(&runner.folder);
         ensure!(matches!(berth.stdout(File::create(&file)?).status()?.code(), Some(0 | 1)), "`{work}` failed");
         let browser = Browser::start()?;
         let time = |action: &dyn Fn() -> Result<()>| {

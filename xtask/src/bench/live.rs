@@ -7,19 +7,20 @@ use berth_lab::{Api, ControlPlane, Options, programs::KUBERNETES, text, wait_for
 use serde_json::{Value, json};
 
 use super::{
-    bed::{Bed, Cost},
     clusters,
     dump::Layout,
+    metrics::total_of,
+    runner::{BenchRunner, Cost},
 };
 use crate::cargo;
 
 const WRITERS: usize = 4;
 const PROBES: usize = 200;
 
-pub fn run(bed: &Bed) -> Result<()> {
-    let nodes = bed.nodes / 10;
-    bed.write("live.json", Layout::Compact, clusters::usual, nodes)?;
-    let mut list: Value = serde_json::from_slice(&fs::read(bed.folder.join("live.json"))?)?;
+pub fn run(runner: &BenchRunner) -> Result<()> {
+    let nodes = runner.nodes / 10;
+    runner.write("live.json", Layout::Compact, clusters::usual, nodes)?;
+    let mut list: Value = serde_json::from_slice(&fs::read(runner.folder.join("live.json"))?)?;
     let mut objects: Vec<Value> = serde_json::from_value(list["items"].take())?;
     objects.retain(|object| object["status"]["phase"] != "Pending");
     objects.iter_mut().for_each(|object| object["metadata"]["resourceVersion"] = Value::Null);
@@ -30,10 +31,10 @@ pub fn run(bed: &Bed) -> Result<()> {
     let flags = format!("--kubeconfig '{}' -A -o json", plane.kubeconfig.display());
     let kubectl = format!("'{}' get pods --cache-dir kubectl {flags}", KUBERNETES.find("kubectl")?.display());
     // The first listing warms the server.
-    let kubectl = bed.measure("", &kubectl).and_then(|_| bed.measure("", &kubectl))?;
+    let kubectl = runner.measure("", &kubectl).and_then(|_| runner.measure("", &kubectl))?;
     Cost::print_heading(&format!("On {} live pods", pods.len()), "kubectl");
     kubectl.print_row("`kubectl get pods -A -o json`", kubectl);
-    bed.typical("", &format!("\"$BERTH\" check {flags}"))?.print_row("`check -A`", kubectl);
+    runner.typical("", &format!("\"$BERTH\" check {flags}"))?.print_row("`check -A`", kubectl);
 
     println!(
         "\n| Filtering one pod on {nodes} nodes | kube-scheduler, µs | berth, µs | Times as fast |\n|---|---|---|---|"
@@ -41,7 +42,7 @@ pub fn run(bed: &Bed) -> Result<()> {
     let replicas = pods.iter().filter(|pod| pod["metadata"]["ownerReferences"][0]["kind"] == "ReplicaSet");
     let models: Vec<_> = replicas.step_by(27).take(PROBES).copied().collect();
     for (name, is_confined) in [("that selects a group", true), ("that can go anywhere", false)] {
-        let [scheduler, berth] = filter(bed, &plane, &models, is_confined)?;
+        let [scheduler, berth] = filter(runner, &plane, &models, is_confined)?;
         println!("| {name} | {scheduler:.0} | {berth:.1} | {:.0} |", scheduler / berth);
     }
     Ok(())
@@ -62,7 +63,7 @@ fn install(api: &Api, objects: &[Value]) -> Result<()> {
 }
 
 /// The mean time of PreFilter and Filter for one more replica of each model: the scheduler's, and berth's.
-fn filter(bed: &Bed, plane: &ControlPlane, models: &[&Value], is_confined: bool) -> Result<[f64; 2]> {
+fn filter(runner: &BenchRunner, plane: &ControlPlane, models: &[&Value], is_confined: bool) -> Result<[f64; 2]> {
     let mut probes = Vec::new();
     for model in models {
         let mut probe = Value::clone(model);
@@ -73,7 +74,7 @@ fn filter(bed: &Bed, plane: &ControlPlane, models: &[&Value], is_confined: bool)
         }
         probes.push(plane.api.create(&probe)?);
     }
-    let snapshot = berth_lab::run(bed.command().arg("snapshot").arg("--kubeconfig").arg(&plane.kubeconfig))?;
+    let snapshot = berth_lab::run(runner.command().arg("snapshot").arg("--kubeconfig").arg(&plane.kubeconfig))?;
     let snapshot = plane.workspace.write("snapshot.json", snapshot)?;
 
     // By default it would stop once it had found enough nodes. berth finds them all.
@@ -83,11 +84,13 @@ fn filter(bed: &Bed, plane: &ControlPlane, models: &[&Value], is_confined: bool)
         let total = |part: &str, point: &str| -> f64 {
             let start =
                 format!("scheduler_framework_extension_point_duration_seconds_{part}{{extension_point=\"{point}\"");
-            super::total_of(text(&page, ""), &start)
+            total_of(text(&page, ""), &start)
         };
         let count = total("count", "Filter");
-        Ok((count >= f64::from(u32::try_from(probes.len())?))
-            .then(|| total("sum", "PreFilter") / total("count", "PreFilter") + total("sum", "Filter") / count))
+        if count < f64::from(u32::try_from(probes.len())?) {
+            return Ok(None);
+        }
+        Ok(Some(total("sum", "PreFilter") / total("count", "PreFilter") + total("sum", "Filter") / count))
     })?;
     drop(scheduler);
     probes.iter().try_for_each(|probe| plane.api.purge(probe))?;

@@ -1,21 +1,22 @@
 //! `cargo xtask bench`. It prints the tables of docs/performance.md.
 
 mod admission;
-mod bed;
 mod clusters;
 mod dump;
 mod files;
 mod html;
 mod live;
+mod metrics;
 mod objects;
+mod runner;
 mod soak;
 mod webhook;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bed::Bed;
 use clap::{Args, ValueEnum};
+use runner::BenchRunner;
 
 use crate::cargo;
 
@@ -57,22 +58,16 @@ impl Bench {
             Some(program) => program,
             None => cargo::build("release", &cargo::target_folder()?)?,
         };
-        let bed = Bed::new(&program, usize::from(self.nodes / 100 * 100))?;
+        let runner = BenchRunner::new(&program, usize::from(self.nodes / 100 * 100))?;
         let parts = if self.parts.is_empty() { Part::value_variants() } else { &self.parts };
         parts.iter().try_for_each(|part| match part {
-            Part::Usual => files::usual(&bed),
-            Part::Unkind => files::unkind(&bed),
-            Part::Html => html::run(&bed),
-            Part::Live => live::run(&bed),
-            Part::Webhook => webhook::run(&bed),
-            Part::Admission => admission::run(&bed),
-            Part::Soak => soak::run(&bed),
+            Part::Usual => files::usual(&runner),
+            Part::Unkind => files::unkind(&runner),
+            Part::Html => html::run(&runner),
+            Part::Live => live::run(&runner),
+            Part::Webhook => webhook::run(&runner),
+            Part::Admission => admission::run(&runner),
+            Part::Soak => soak::run(&runner),
         })
     }
-}
-
-/// The sum of the series on a page of metrics that start so.
-fn total_of(page: &str, start: &str) -> f64 {
-    let series = page.lines().filter(|line| line.starts_with(start));
-    series.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum()
 }

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Result, anyhow, ensure};
 use berth_lab::{Api, Workspace, tls::Client, webhook::Webhook};
 
-use super::{bed::Bed, objects};
+use super::{objects, runner::BenchRunner};
 
 const MINUTES: u32 = 10;
 const GOOD_CLIENTS: usize = 4;
@@ -17,9 +17,9 @@ const GOOD_CLIENTS: usize = 4;
 const GOOD_PAUSE: Duration = Duration::from_millis(10);
 const BAD_PAUSE: Duration = Duration::from_millis(100);
 
-pub fn run(bed: &Bed) -> Result<()> {
+pub fn run(runner: &BenchRunner) -> Result<()> {
     let workspace = Workspace::new()?;
-    let webhook = Webhook::with_files(bed.command(), &workspace, "", &[])?;
+    let webhook = Webhook::with_files(runner.command(), &workspace, "", &[])?;
     let (client, end) = (&webhook.client, Instant::now() + Duration::from_mins(MINUTES.into()));
     thread::scope(|scope| {
         let good: Vec<_> = (0..GOOD_CLIENTS).map(|_| scope.spawn(move || send_good(client, end))).collect();

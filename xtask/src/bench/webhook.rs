@@ -5,15 +5,15 @@ use std::{net::TcpStream, process::Command};
 use anyhow::{Context, Result, ensure};
 use berth_lab::{Workspace, free_port, wait_until, webhook::Webhook};
 
-use super::{bed::Bed, objects};
+use super::{objects, runner::BenchRunner};
 
 const SCRIPT: &str = r#"wrk.method = "POST"
 wrk.headers["Content-Type"] = "application/json"
 wrk.body = io.open("review.json"):read("*a")"#;
 
-pub fn run(bed: &Bed) -> Result<()> {
+pub fn run(runner: &BenchRunner) -> Result<()> {
     let workspace = Workspace::new()?;
-    let webhook = Webhook::with_files(bed.command(), &workspace, "", &[])?;
+    let webhook = Webhook::with_files(runner.command(), &workspace, "", &[])?;
     let port = free_port()?;
     let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|use_| format!("{use_}_temp_path temp;"));
     let config = format!(

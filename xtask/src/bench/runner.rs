@@ -1,4 +1,4 @@
-//! Where commands are measured.
+//! Runs commands, and measures their time and memory.
 
 use std::{
     fs,
@@ -18,7 +18,7 @@ use crate::cargo;
 const LIMIT_SECONDS: u32 = 120;
 const TIMED_OUT: i32 = 124;
 
-pub struct Bed {
+pub struct BenchRunner {
     /// For the generated files, which are kept for profiling.
     pub folder: PathBuf,
     pub nodes: usize,
@@ -33,20 +33,20 @@ pub struct Cost {
 }
 
 impl Cost {
-    /// Starts a table of costs beside that of `rival`.
-    pub fn print_heading(subject: &str, rival: &str) {
+    /// Starts a table of costs beside that of `baseline`.
+    pub fn print_heading(subject: &str, baseline: &str) {
         println!(
-            "\n| {subject} | Seconds | MB | Times as fast as {rival} | Times less memory |\n|---|---|---|---|---|"
+            "\n| {subject} | Seconds | MB | Times as fast as {baseline} | Times less memory |\n|---|---|---|---|---|"
         );
     }
 
-    pub fn print_row(self, name: &str, rival: Self) {
-        let (speed, thrift) = (rival.seconds / self.seconds, rival.megabytes / self.megabytes);
-        println!("| {name} | {:.1} | {:.0} | {speed:.1} | {thrift:.1} |", self.seconds, self.megabytes);
+    pub fn print_row(self, name: &str, baseline: Self) {
+        let (speed, memory) = (baseline.seconds / self.seconds, baseline.megabytes / self.megabytes);
+        println!("| {name} | {:.1} | {:.0} | {speed:.1} | {memory:.1} |", self.seconds, self.megabytes);
     }
 }
 
-impl Bed {
+impl BenchRunner {
     pub fn new(program: &Path, nodes: usize) -> Result<Self> {
         let folder = cargo::target_folder()?.join("bench");
         fs::create_dir_all(&folder)?;
