@@ -27,8 +27,7 @@ const IMAGE: &str = "lab.invalid/berth";
 const SECRET: &str = "/api/v1/namespaces/berth-system/secrets/berth-tls";
 const CONFIGURATION: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/berth";
 const ENFORCER_OFF: &str = "admissions.enforcer/disabled";
-/// The chart of 0.1.0, as `helm package` made it.
-const RELEASED_CHART: &str = "crates/berth/tests/charts/berth-0.1.0.tgz";
+const RELEASED_CHART: &str = "crates/berth/tests/released/0.1/chart.tgz";
 
 /// Applies the module with these variables, sees it route, runs `inspect`, and destroys it.
 fn apply_and_destroy(plane: &ControlPlane, mut variables: Value, inspect: impl FnOnce()) {
