@@ -201,7 +201,7 @@ users:
     both.compare_cluster(json!({"certificate-authority": "shop"}), &[], Fails("authority is not in PEM form"));
     both.compare_cluster(json!({"certificate-authority": null, "insecure-skip-tls-verify": true}), &[], WORKS);
     both.compare_cluster(json!({"server": address}), &[], Fails("write https:// before the server's address"));
-    for server in ["ftp://127.0.0.1", "/api", "127.0.0.1:6443 ", "https://"] {
+    for server in [&format!("ftp://{address}"), "/api", &format!("{address} "), "https://"] {
         let config = both.write("config", both.config(json!({"server": server}), json!({})).to_string());
         let run = both.berth(&[("KUBECONFIG", &config)], &[]);
         assert!(run.status == 2 && run.stderr.contains("is not a URL such as"), "{server}: {}", run.stderr);
