@@ -140,3 +140,33 @@ fn a_selector_sees_a_workload_and_its_pods_together_in_every_command() {
         assert_eq!(route["pool"]["nodesNeeded"], 1, "a soft taint keeps no node from being the pool's model");
     }
 }
+
+#[test]
+fn a_sarif_result_from_a_live_cluster_has_a_physical_location() {
+    let objects =
+        [app("Deployment", "web", json!({}), &declared(), &["a"]), vec![budget("web", json!({"minAvailable": 1}))]]
+            .concat();
+    let server = berth_lab::Server::start(None, move |target, _| {
+        let is_asked =
+            |object: &&Value| target.contains(&format!("/{}s?", berth_lab::text(object, "/kind").to_lowercase()));
+        (200, json!({"metadata": {}, "items": objects.iter().filter(is_asked).collect::<Vec<_>>()}).to_string())
+    })
+    .unwrap();
+    let kubeconfig = json!({
+        "apiVersion": "v1", "kind": "Config", "current-context": "mock",
+        "clusters": [{"name": "mock", "cluster": {"server": format!("http://{}", server.address)}}],
+        "users": [{"name": "mock", "user": {}}],
+        "contexts": [{"name": "mock", "context": {"cluster": "mock", "user": "mock"}}],
+    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, kubeconfig.to_string()).unwrap();
+    let sarif = berth(&["check", "-A", "-o", "sarif", "--kubeconfig", file.path().to_str().unwrap()]).json();
+    let result = &sarif["runs"][0]["results"][0];
+    for (list, uri) in [
+        ("locations", "cluster/PodDisruptionBudget/default/web"),
+        ("relatedLocations", "cluster/Deployment/default/web"),
+    ] {
+        let expected = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": 1}});
+        assert_eq!(result[list][0]["physicalLocation"], expected);
+    }
+}

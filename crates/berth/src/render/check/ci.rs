@@ -13,7 +13,7 @@ impl Located<'_> {
     }
 }
 
-const UNLISTED: &str = "the API server would not list them";
+const UNLISTED: &str = "they could not all be read";
 
 impl Report<'_> {
     /// Each file or kind that could not be read, and why.
@@ -55,20 +55,27 @@ pub fn sarif(report: &Report<'_>, rules: &[&Rule]) -> Value {
     })
 }
 
+/// GitHub rejects a whole upload if one location has no file, so an object from a cluster is given a path.
 fn location(object: &str, spot: &Spot<'_>) -> Value {
-    let mut location = json!({"logicalLocations": [{"fullyQualifiedName": object}]});
-    if let Some(file) = &spot.file {
-        let encode = |byte: u8| {
-            if byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) {
-                char::from(byte).into()
-            } else {
-                format!("%{byte:02X}")
-            }
-        };
-        let uri: String = file.trim_start_matches("./").bytes().map(encode).collect();
-        location["physicalLocation"] = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": spot.line}});
-    }
-    location
+    let path = match &spot.file {
+        Some(file) => file.trim_start_matches("./").to_owned(),
+        None => format!("cluster/{object}"),
+    };
+    json!({
+        "logicalLocations": [{"fullyQualifiedName": object}],
+        "physicalLocation": {"artifactLocation": {"uri": as_uri(&path)}, "region": {"startLine": spot.line.unwrap_or(1)}},
+    })
+}
+
+fn as_uri(path: &str) -> String {
+    let encode = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) {
+            char::from(byte).into()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
+    path.bytes().map(encode).collect()
 }
 
 /// One case for each finding and for each rule that has none. A finding below `fail_on` is a skipped case.
