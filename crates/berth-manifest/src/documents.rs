@@ -1,17 +1,17 @@
 //! Takes one stream's documents and list items, in either syntax, and adds their objects to the cluster.
 
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::{BTreeSet, HashSet, VecDeque},
     mem,
     sync::mpsc::{self, Receiver},
 };
 
-use berth_model::{ClusterBuilder, ObjectRef};
+use berth_model::{ClusterBuilder, Kind, Name, ObjectRef};
 use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::{
-    ReadError,
+    error::ReadError,
     piece::{Contents, Piece, TypeMeta},
     snapshot,
     sources::Sighting,
@@ -25,6 +25,9 @@ pub(crate) struct Documents<'a> {
     builder: &'a mut ClusterBuilder,
     /// The list being read, as far as it was known before its items.
     list: Option<TypeMeta>,
+    list_has_items: bool,
+    /// The first of its items that the API server would refuse.
+    list_refusal: Option<ReadError>,
     batch: Vec<Piece>,
     batch_bytes: usize,
     /// The batches that are being decoded while the next is cut, oldest first.
@@ -40,29 +43,45 @@ pub(crate) struct Documents<'a> {
 pub(crate) struct Tally {
     /// Objects of any kind.
     pub objects: usize,
-    /// Whether any of them is of a kind that berth reads.
-    pub has_known: bool,
+    /// Those of a kind that berth reads.
+    pub known_objects: usize,
+    /// Whether any of those is from a cluster.
+    pub has_stored: bool,
     /// Whether it shows signs of being a dump, so that it must not be passed over.
     pub has_list: bool,
     /// Whether an object has replaced another of the same `generateName`.
     pub has_lost_namesake: bool,
     /// The first document that is no Kubernetes object.
     pub stray: Option<ReadError>,
+    /// The first manifest that the API server would refuse.
+    pub refusal: Option<ReadError>,
+    pub typed_lists: Vec<TypedList>,
+    /// The kinds of which it holds one page, and the API server had more.
+    pub unfinished_lists: BTreeSet<Kind>,
     /// Each object, if someone asked.
     pub sightings: Option<Vec<Sighting>>,
 }
 
+/// A list as the API server sends it, such as a `PodList`.
+pub(crate) struct TypedList {
+    pub kind: Name,
+    pub is_empty: bool,
+}
+
 impl<'a> Documents<'a> {
-    pub fn new(builder: &'a mut ClusterBuilder) -> Self {
+    pub fn new(builder: &'a mut ClusterBuilder, keep_sightings: bool) -> Self {
+        let sightings = if keep_sightings { Some(vec![]) } else { None };
         Self {
             builder,
             list: None,
+            list_has_items: false,
+            list_refusal: None,
             batch: vec![],
             batch_bytes: 0,
             under_way: VecDeque::new(),
             untyped: vec![],
             generated: HashSet::new(),
-            tally: Tally::default(),
+            tally: Tally { sightings, ..Tally::default() },
         }
     }
 
@@ -71,9 +90,11 @@ impl<'a> Documents<'a> {
         let list = TypeMeta::of(header);
         self.tally.has_list |= !list.api_version.is_empty();
         self.list = Some(list);
+        self.list_has_items = false;
     }
 
     pub fn add_item(&mut self, item: Piece) -> Result<(), ReadError> {
+        self.list_has_items = true;
         let type_is_implied = item.is_raw_yaml || self.list.as_ref().is_some_and(|list| list.missing().is_none());
         if !type_is_implied && TypeMeta::of(&item.json).missing().is_some() {
             self.untyped.push(item);
@@ -92,7 +113,7 @@ impl<'a> Documents<'a> {
 
     /// Ends a top-level array of objects, as `jq .items` prints it.
     pub fn end_array(&mut self) -> Result<(), ReadError> {
-        self.end_list(TypeMeta::default())
+        self.end_list(TypeMeta::default(), &Value::Null)
     }
 
     /// Ends a document. `rest` is all of it but the items already given.
@@ -100,34 +121,51 @@ impl<'a> Documents<'a> {
         if let Some(error) = rest.syntax_error() {
             return Err(error);
         }
-        let own = TypeMeta::of(&rest.json);
+        let type_meta = TypeMeta::of(&rest.json);
         if self.list.is_none() {
-            if !has_null_items(rest, &own) {
+            if !has_null_items(rest, &type_meta) {
                 return self.add(rest.decode(&TypeMeta::default()));
             }
             self.begin_items(&rest.json);
         }
         // kubectl prints `kind: List` after the items, so YAML that is cut off anywhere lacks it.
-        if self.tally.has_list && "List".starts_with(own.kind.as_str()) && !own.is_list() {
+        if self.tally.has_list && "List".starts_with(type_meta.kind.as_str()) && !type_meta.is_list() {
             return Err(ReadError::CutOff { line: last_line, cause: "it has `items` but no `kind: List`" });
         }
         snapshot::read_annotations(&rest.json, self.builder).map_err(|cause| ReadError::invalid(rest.line, cause))?;
-        self.end_list(own)
+        let fields: Value = serde_json::from_slice(&rest.json).unwrap_or_default();
+        self.end_list(type_meta, &fields["metadata"])
     }
 
-    fn end_list(&mut self, list: TypeMeta) -> Result<(), ReadError> {
+    fn end_list(&mut self, list: TypeMeta, metadata: &Value) -> Result<(), ReadError> {
+        let items = list.of_items();
+        if !items.kind.is_empty() {
+            self.tally.typed_lists.push(TypedList { kind: list.kind.clone(), is_empty: !self.list_has_items });
+        }
+        if metadata["continue"].as_str().is_some_and(|token| !token.is_empty()) {
+            self.tally.unfinished_lists.extend(Kind::of(&items.api_version, &items.kind));
+        }
         self.list = Some(list);
         self.batch.append(&mut self.untyped);
         self.dispatch();
         self.collect(0)?;
         self.list = None;
+        // Only a snapshot's list has annotations. It leaves out fields that a manifest must have.
+        if let Some(refusal) = self.list_refusal.take()
+            && metadata.get("annotations").is_none()
+        {
+            self.tally.refusal.get_or_insert(refusal);
+        }
         Ok(())
     }
 
     /// Fails if an item that has not been decoded yet has bad syntax.
     pub fn check_syntax(&mut self) -> Result<(), ReadError> {
         self.collect(0)?;
-        self.batch.iter().chain(&self.untyped).find_map(Piece::syntax_error).map_or(Ok(()), Err)
+        match self.batch.iter().chain(&self.untyped).find_map(Piece::syntax_error) {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 
     fn dispatch(&mut self) {
@@ -144,36 +182,48 @@ impl<'a> Documents<'a> {
         while self.under_way.len() > newest
             && let Some(oldest) = self.under_way.pop_front()
         {
-            oldest.recv().map_err(std::io::Error::other)?.into_iter().try_for_each(|contents| self.add(contents))?;
+            for contents in oldest.recv().map_err(std::io::Error::other)? {
+                self.add(contents)?;
+            }
         }
         Ok(())
     }
 
     fn add(&mut self, contents: Result<Contents, ReadError>) -> Result<(), ReadError> {
-        match contents {
-            Ok(contents) => {
-                self.tally.objects += contents.count;
-                self.tally.has_known |= !contents.objects.is_empty();
-                for object in contents.objects {
-                    let sighting = Sighting { object: self.builder.add(object), line: contents.line };
-                    // No real name ends so: it is a generateName, of which each object would get a name of its own.
-                    if sighting.object.metadata().name.ends_with('-') {
-                        self.tally.has_lost_namesake |= !self.generated.insert(sighting.object.reference());
-                    }
-                    if let Some(sightings) = &mut self.tally.sightings {
-                        sightings.push(sighting);
-                    }
-                }
+        let contents = match contents {
+            Ok(contents) => contents,
+            Err(stray @ ReadError::NotAnObject { .. }) => {
+                self.tally.stray.get_or_insert(stray);
+                return Ok(());
             }
-            Err(stray @ ReadError::NotAnObject { .. }) => _ = self.tally.stray.get_or_insert(stray),
             Err(error) => return Err(error),
+        };
+        if let Some(refusal) = contents.refusal {
+            let first = if self.list.is_some() { &mut self.list_refusal } else { &mut self.tally.refusal };
+            first.get_or_insert(refusal);
+        }
+        self.tally.objects += contents.count;
+        self.tally.known_objects += contents.objects.len();
+        for object in contents.objects {
+            let object = self.builder.add(object);
+            self.tally.has_stored |= object.metadata().is_stored();
+            // No real name ends so: it is a generateName, of which each object would get a name of its own.
+            if object.metadata().name.ends_with('-') {
+                self.tally.has_lost_namesake |= !self.generated.insert(object.reference());
+            }
+            if let Some(sightings) = &mut self.tally.sightings {
+                sightings.push(Sighting { object, line: contents.line });
+            }
         }
         Ok(())
     }
 }
 
 /// Whether a document is a list without items: an empty one as Go prints it, or a dump cut off at its very start.
-fn has_null_items(document: &Piece, own: &TypeMeta) -> bool {
-    let items = || serde_json::from_slice::<Value>(&document.json).ok()?.get("items").cloned();
-    (own.kind.is_empty() || own.is_list()) && !own.api_version.is_empty() && items() == Some(Value::Null)
+fn has_null_items(document: &Piece, type_meta: &TypeMeta) -> bool {
+    if type_meta.api_version.is_empty() || !(type_meta.kind.is_empty() || type_meta.is_list()) {
+        return false;
+    }
+    let fields: Value = serde_json::from_slice(&document.json).unwrap_or_default();
+    fields.get("items") == Some(&Value::Null)
 }

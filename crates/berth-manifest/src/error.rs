@@ -1,6 +1,13 @@
-//! Why input could not be read.
+//! Why input could not be read, or was passed over.
 
-use std::{io, path::PathBuf};
+use std::{
+    fmt, io,
+    path::{Path, PathBuf},
+};
+
+use crate::validation::Defect;
+
+const MAX_QUOTED_BYTES: usize = 200;
 
 /// A fault in one stream.
 #[derive(Debug, thiserror::Error)]
@@ -27,6 +34,50 @@ pub enum ReadError {
         /// `kind` or `apiVersion`.
         missing: &'static str,
     },
+    /// Text that is neither YAML nor JSON, such as a shell's prompt.
+    #[error("this line is not part of any object; remove it: {text}")]
+    StrayText {
+        /// Where it is.
+        line: usize,
+        /// What it says.
+        text: String,
+    },
+    /// An error from the tool that wrote the stream, which does not tell which objects are missing.
+    #[error("the command that wrote this failed, so objects may be missing; capture it again: {text}")]
+    ToolFailed {
+        /// Where it is.
+        line: usize,
+        /// What it says.
+        text: String,
+    },
+    /// Helm's report of a release, in which the manifests are mixed with other text.
+    #[error(
+        "this is Helm's report of a release, as from `helm install --dry-run`; \
+         use the output of `helm template` or `helm get manifest` instead"
+    )]
+    HelmRelease {
+        /// The first line that shows it.
+        line: usize,
+    },
+    /// Two objects in one YAML document, of which kubectl would apply at most the last.
+    #[error("another object starts here, and the line `---` is missing before it")]
+    Joined {
+        /// Where the second starts.
+        line: usize,
+    },
+    /// A manifest that can be read, but not applied.
+    #[error("the API server would refuse {object}: {defect}")]
+    Refused {
+        /// Where the field is, or else the object.
+        line: usize,
+        /// Its kind and name.
+        object: String,
+        /// Why.
+        defect: Defect,
+    },
+    /// A kustomization or a patch that cannot be applied.
+    #[error("{0}; if kustomize can build it, pipe `kubectl kustomize` into `-f -`")]
+    Kustomization(String),
     /// Bad syntax, or a passed limit.
     #[error("{cause}")]
     Invalid {
@@ -53,9 +104,14 @@ impl ReadError {
     /// The line at fault, counted from 1.
     pub fn line(&self) -> Option<usize> {
         match self {
-            Self::Io(_) | Self::Empty => None,
+            Self::Io(_) | Self::Empty | Self::Kustomization(_) => None,
             Self::CutOff { line, .. }
             | Self::NotAnObject { line, .. }
+            | Self::StrayText { line, .. }
+            | Self::ToolFailed { line, .. }
+            | Self::HelmRelease { line }
+            | Self::Joined { line }
+            | Self::Refused { line, .. }
             | Self::Invalid { line, .. }
             | Self::BadField { line, .. } => Some(*line),
         }
@@ -70,4 +126,65 @@ pub struct LoadError {
     pub path: PathBuf,
     /// The fault.
     pub error: ReadError,
+}
+
+impl LoadError {
+    pub(crate) fn new(path: &Path, error: impl Into<ReadError>) -> Self {
+        Self { path: path.into(), error: error.into() }
+    }
+}
+
+/// A file that was passed over, in whole or in part.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skipped {
+    /// The file.
+    pub path: PathBuf,
+    /// What it seems to be.
+    pub reason: SkipReason,
+}
+
+/// Why a file was passed over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "each has its words below")]
+pub enum SkipReason {
+    Empty,
+    NotObjects,
+    NoKnownKind,
+    Template,
+    SameGenerateName,
+    FolderLink,
+    ArchivedLink,
+    Kustomization,
+    KustomizeSteps,
+    MissingResource,
+    PatchWithoutObject,
+    UnusedPatch,
+}
+
+impl fmt::Display for SkipReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Empty => "empty",
+            Self::NotObjects => "not Kubernetes objects",
+            Self::NoKnownKind => "no object of a kind and API group that berth reads",
+            Self::Template => "an unrendered template",
+            Self::SameGenerateName => "all but the last object of one generateName",
+            Self::FolderLink => "a link to a folder",
+            Self::ArchivedLink => "a link in an archive",
+            Self::Kustomization => "a kustomization",
+            Self::KustomizeSteps => "its transformers, replacements and charts, which need `kubectl kustomize`",
+            Self::MissingResource => "a remote or missing resource of a kustomization",
+            Self::PatchWithoutObject => "a patch for an object that is not in the input",
+            Self::UnusedPatch => "a patch that no overlay here uses",
+        })
+    }
+}
+
+/// A line of the input, short enough for a message.
+pub(crate) fn quote(line: &str) -> String {
+    let line = line.trim_end();
+    if line.len() <= MAX_QUOTED_BYTES {
+        return line.to_owned();
+    }
+    format!("{}...", &line[..line.floor_char_boundary(MAX_QUOTED_BYTES)])
 }

@@ -8,7 +8,7 @@ use std::{
 
 use flate2::read::MultiGzDecoder;
 
-use crate::ReadError;
+use crate::error::ReadError;
 
 /// etcd stores 1.5 MiB, and indentation and escapes make that several times as much.
 pub(crate) const MAX_OBJECT_BYTES: usize = 32 << 20;
@@ -28,12 +28,29 @@ pub(crate) fn check_size(bytes: usize, line: usize) -> Result<(), ReadError> {
 
 /// Unpacks gzip, and fails once that has grown beyond belief.
 pub(crate) fn gunzip<'a>(source: impl Read + 'a) -> impl Read + 'a {
-    let packed = Rc::new(Cell::new(0));
-    let unpacked = MultiGzDecoder::new(Counted { source, count: packed.clone(), packed: None });
-    Counted { source: unpacked, count: Rc::default(), packed: Some(packed) }
+    let ratio = Ratio::default();
+    ratio.limit_unpacked(MultiGzDecoder::new(ratio.count_packed(source)))
 }
 
-struct Counted<R> {
+/// Compares the bytes that come out of a packed input with those that went in.
+#[derive(Default)]
+pub(crate) struct Ratio {
+    packed: Rc<Cell<u64>>,
+    unpacked: Rc<Cell<u64>>,
+}
+
+impl Ratio {
+    pub fn count_packed<R: Read>(&self, source: R) -> Counted<R> {
+        Counted { source, count: self.packed.clone(), packed: None }
+    }
+
+    /// All readers of one `Ratio` share its limit.
+    pub fn limit_unpacked<R: Read>(&self, source: R) -> Counted<R> {
+        Counted { source, count: self.unpacked.clone(), packed: Some(self.packed.clone()) }
+    }
+}
+
+pub(crate) struct Counted<R> {
     source: R,
     count: Rc<Cell<u64>>,
     /// The count of the bytes that these are unpacked from.
@@ -44,7 +61,8 @@ impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.source.read(buffer)?;
         self.count.set(self.count.get() + length as u64);
-        if self.packed.as_ref().is_some_and(|packed| self.count.get() > GZIP_ALLOWANCE + MAX_GZIP_RATIO * packed.get())
+        if let Some(packed) = &self.packed
+            && self.count.get() > GZIP_ALLOWANCE + MAX_GZIP_RATIO * packed.get()
         {
             return Err(io::Error::other(format!("it unpacks to more than {MAX_GZIP_RATIO} times its size")));
         }

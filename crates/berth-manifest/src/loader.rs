@@ -1,9 +1,10 @@
-//! Reads files, folders and standard input.
+//! Reads files, folders, archives and standard input.
 
 use std::{
-    ffi::OsStr,
-    fs::{self, File},
+    collections::{BTreeSet, HashSet},
+    fs::File,
     io::{self, Read},
+    mem,
     path::{Path, PathBuf},
 };
 
@@ -11,157 +12,276 @@ use berth_model::ClusterBuilder;
 use walkdir::WalkDir;
 
 use crate::{
-    LoadError, ReadError,
-    documents::{Documents, Tally},
-    encoding::{self, Syntax},
-    json,
-    piece::TypeMeta,
-    sources::{MAX_OUTLINED_BYTES, Sources},
-    yaml::{self, Node},
+    archive::{self, Archive, Opened},
+    capture::{Captures, Gap},
+    documents::Documents,
+    error::{LoadError, ReadError, SkipReason, Skipped},
+    files::{Files, has_manifest_name, is_hidden},
+    kustomize::{Kustomized, Resource},
+    piece::Piece,
+    sources::{Input, MAX_OUTLINED_BYTES, Sources},
+    split::{self, Reading},
+    template,
+    tool_output::{Line, ToolOutput},
 };
 
-/// A parser stumbles at most this many lines after a template action.
-const TEMPLATE_REACH: usize = 3;
 const STDIN: &str = "<stdin>";
 
 /// Adds the objects of any number of inputs to a cluster.
 pub struct Loader<'a> {
     builder: &'a mut ClusterBuilder,
-    /// How many objects were read, of any kind.
-    pub objects: usize,
-    /// The inputs that added nothing.
-    pub skipped: Vec<Skipped>,
-    /// Where each object came from. Only [`Self::for_review`] records that.
-    pub sources: Option<Sources>,
-    /// The files that [`Self::for_review`] could not read, and left out whole.
-    pub failures: Vec<LoadError>,
+    loaded: Loaded,
+    is_for_review: bool,
+    /// The path that the user gave, for the input that is being read.
+    argument: PathBuf,
+    captures: Captures,
+    /// The files that an overlay has used. Their objects are counted once.
+    counted: HashSet<PathBuf>,
 }
 
-/// A file that was passed over, in whole or in part.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Skipped {
-    /// The file.
-    pub path: PathBuf,
-    /// What it seems to be.
-    pub reason: &'static str,
+/// What came of the inputs, apart from their objects.
+#[derive(Default)]
+pub struct Loaded {
+    /// How many objects were read, of any kind.
+    pub objects: usize,
+    /// The inputs that were passed over, in whole or in part.
+    pub skipped: Vec<Skipped>,
+    /// Of each file that has any, the first message of a tool that was passed over.
+    pub remarks: Vec<(PathBuf, Line)>,
+    /// What the inputs show that they lack.
+    pub gaps: Vec<Gap>,
+    /// The manifests that were read although the API server would refuse them. In a review, they are failures.
+    pub refusals: Vec<LoadError>,
+    /// Where each object came from. Only [`Loader::for_review`] records that.
+    pub sources: Sources,
+    /// The files that [`Loader::for_review`] could not read, and left out whole.
+    pub failures: Vec<LoadError>,
 }
 
 impl<'a> Loader<'a> {
     /// A loader that adds to `builder`.
     pub fn new(builder: &'a mut ClusterBuilder) -> Self {
-        Self { builder, objects: 0, skipped: vec![], sources: None, failures: vec![] }
+        Self {
+            builder,
+            loaded: Loaded::default(),
+            is_for_review: false,
+            argument: PathBuf::new(),
+            captures: Captures::default(),
+            counted: HashSet::new(),
+        }
     }
 
     /// One that records where each object came from, and goes on after a broken file.
     pub fn for_review(builder: &'a mut ClusterBuilder) -> Self {
-        Self { sources: Some(Sources::default()), ..Self::new(builder) }
+        Self { is_for_review: true, ..Self::new(builder) }
     }
 
-    /// Reads a file, a folder, or standard input for `-`.
+    /// Reads a file, a folder, an archive, or standard input for `-`.
     pub fn load(&mut self, path: &Path) -> Result<(), LoadError> {
         if path == Path::new("-") {
-            self.attempt(|loader| loader.load_stream(Path::new(STDIN), io::stdin().lock()))
-        } else if path.is_dir() {
-            self.sources.iter_mut().for_each(|sources| sources.enter_folder(true));
-            let loaded = self.load_folder(path);
-            self.sources.iter_mut().for_each(|sources| sources.enter_folder(false));
-            loaded
-        } else {
-            self.attempt(|loader| loader.load_stream(path, open(path)?))
+            return self.load_stream(Path::new(STDIN), io::stdin().lock());
+        }
+        if path.is_dir() {
+            return self.load_disk_folder(path);
+        }
+        match File::open(path) {
+            Ok(file) => self.load_stream(path, file),
+            Err(error) => self.fail(LoadError::new(path, error)),
         }
     }
 
-    fn attempt(&mut self, load: impl FnOnce(&mut Self) -> Result<(), LoadError>) -> Result<(), LoadError> {
-        if self.sources.is_none() {
-            return load(self);
+    /// Reads an archive, or a stream all of which must be Kubernetes objects. `name` is for messages.
+    pub fn load_stream(&mut self, name: &Path, source: impl Read) -> Result<(), LoadError> {
+        self.argument = name.into();
+        match archive::open(name, source) {
+            Ok(Opened::Archive(archive)) => self.load_archive(archive),
+            Ok(Opened::Stream(source)) => self.load_named_file(name, source),
+            Err(error) => self.fail(LoadError::new(name, error)),
         }
-        let (checkpoint, objects, skipped) = (self.builder.checkpoint(), self.objects, self.skipped.len());
-        if let Err(failure) = load(self) {
-            self.builder.restore(checkpoint);
-            self.objects = objects;
-            self.skipped.truncate(skipped);
-            self.failures.push(failure);
+    }
+
+    /// Marks in the cluster the kinds that the inputs hold only in part.
+    pub fn finish(mut self) -> Loaded {
+        self.loaded.gaps = self.captures.gaps(&self.builder.checkpoint());
+        for kind in self.loaded.gaps.iter().flat_map(|gap| &gap.kinds) {
+            self.builder.record_listing(*kind, false);
+        }
+        self.loaded
+    }
+
+    /// Ends the run, or in a review takes note and goes on.
+    fn fail(&mut self, failure: LoadError) -> Result<(), LoadError> {
+        if !self.is_for_review {
+            return Err(failure);
+        }
+        // Each overlay of a broken base fails on the same line.
+        let is_repeat =
+            |earlier: &LoadError| earlier.path == failure.path && earlier.error.line() == failure.error.line();
+        if !self.loaded.failures.iter().any(is_repeat) {
+            self.loaded.failures.push(failure);
         }
         Ok(())
     }
 
-    /// Reads one stream, all of which must be Kubernetes objects. `name` is for errors.
-    pub fn load_stream(&mut self, name: &Path, source: impl Read) -> Result<(), LoadError> {
-        let is_pipe = self.sources.is_some() && (name == Path::new(STDIN) || !name.is_file());
-        let mut source = Tee { source, copy: is_pipe.then(Vec::new) };
-        let (mut tally, result) = self.read(&mut source);
-        if result.is_ok() {
-            self.accept(name, source.copy, &mut tally);
-        }
-        if !tally.has_known && !tally.has_list {
-            self.skipped
-                .push(Skipped { path: name.into(), reason: "no object of a kind and API group that berth reads" });
-        }
-        result.map_err(|error| LoadError { path: name.into(), error })
+    fn skip(&mut self, path: &Path, reason: SkipReason) {
+        self.loaded.skipped.push(Skipped { path: path.into(), reason });
     }
 
-    fn load_folder(&mut self, folder: &Path) -> Result<(), LoadError> {
-        let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
-        let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
-        for entry in entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name())) {
-            let entry = entry.map_err(|error| LoadError {
-                path: error.path().unwrap_or(folder).into(),
-                error: ReadError::Io(error.into()),
-            });
-            if entry.as_ref().map_or(true, |entry| has_manifest_extension(entry.path()) && !entry.path().is_dir()) {
-                self.attempt(|loader| loader.load_found_file(entry?.path()))?;
-            } else if let Ok(link) = entry
-                && link.depth() > 0
-                && link.path_is_symlink()
-                && link.path().is_dir()
-            {
-                self.skipped.push(Skipped { path: link.into_path(), reason: "a link to a folder" });
+    fn load_named_file(&mut self, name: &Path, source: impl Read) -> Result<(), LoadError> {
+        let mut source = Tee { source, copy: None };
+        if self.is_for_review && (name == Path::new(STDIN) || !name.is_file()) {
+            source.copy = Some(Vec::new());
+        }
+        let checkpoint = self.builder.checkpoint();
+        let mut reading = split::read(&mut source, self.builder, self.is_for_review);
+        if let Some(error) = self.take_error(&mut reading) {
+            self.builder.restore(checkpoint);
+            return self.fail(LoadError::new(name, error));
+        }
+        if reading.tally.known_objects == 0 && !reading.tally.has_list && reading.tool_output.refusals.is_empty() {
+            self.skip(name, SkipReason::NoKnownKind);
+        }
+        self.accept(Input::new(name, source.copy.map(Into::into)), reading);
+        Ok(())
+    }
+
+    fn load_disk_folder(&mut self, folder: &Path) -> Result<(), LoadError> {
+        self.argument = folder.into();
+        let mut paths = BTreeSet::new();
+        let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| !is_hidden(entry.file_name())) {
+            match entry {
+                Ok(link) if link.path_is_symlink() && link.path().is_dir() => {
+                    self.skip(link.path(), SkipReason::FolderLink);
+                }
+                Ok(file) if !file.file_type().is_dir() && has_manifest_name(file.path()) => {
+                    paths.insert(file.into_path());
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    let path = error.path().unwrap_or(folder).to_owned();
+                    self.fail(LoadError::new(&path, io::Error::from(error)))?;
+                }
             }
         }
-        Ok(())
+        self.load_folder(&Files::Disk, &paths)
     }
 
-    fn accept(&mut self, path: &Path, copy: Option<Vec<u8>>, tally: &mut Tally) {
-        self.objects += tally.objects;
-        if tally.has_lost_namesake {
-            self.skipped.push(Skipped { path: path.into(), reason: "all but the last object of one generateName" });
+    fn load_archive(&mut self, archive: Archive) -> Result<(), LoadError> {
+        for link in &archive.links {
+            self.skip(link, SkipReason::ArchivedLink);
         }
-        if let Some((sources, sightings)) = self.sources.as_mut().zip(tally.sightings.take()) {
-            sources.record(path, copy, sightings);
+        let paths = archive.files.keys().cloned().collect();
+        self.load_folder(&Files::Archive(archive.files), &paths)
+    }
+
+    fn load_folder(&mut self, files: &Files, paths: &BTreeSet<PathBuf>) -> Result<(), LoadError> {
+        let mut kustomized = Kustomized::of(files, paths);
+        self.loaded.skipped.extend(mem::take(&mut kustomized.skipped));
+        self.loaded.sources.enter_folder();
+        for path in paths.union(&kustomized.broken) {
+            match kustomized.overlays.remove(path) {
+                Some(Ok(resources)) => self.load_overlay(files, paths, &resources)?,
+                Some(Err(failure)) => self.fail(failure)?,
+                None if kustomized.used.contains(path) => {}
+                None if kustomized.patches.contains(path) => self.skip(path, SkipReason::UnusedPatch),
+                None if kustomized.kustomizations.contains(path) => self.skip(path, SkipReason::Kustomization),
+                None => self.load_found_file(files, path)?,
+            }
         }
+        self.loaded.sources.leave_folder();
+        Ok(())
     }
 
     /// Reads a file that the user did not name, and so may be something else.
-    fn load_found_file(&mut self, path: &Path) -> Result<(), LoadError> {
+    fn load_found_file(&mut self, files: &Files, path: &Path) -> Result<(), LoadError> {
+        let source = match files.open(path) {
+            Ok(source) => source,
+            Err(error) => return self.fail(LoadError::new(path, error)),
+        };
         let checkpoint = self.builder.checkpoint();
-        let (mut tally, result) = self.read(open(path)?);
-        let reason = match result {
-            Ok(()) if tally.objects == 1 && is_kustomization(path) => "a kustomization",
-            Ok(()) => {
-                self.accept(path, None, &mut tally);
-                return Ok(());
-            }
-            Err(ReadError::Empty) => "empty",
-            Err(ReadError::NotAnObject { .. }) if tally.objects == 0 && !tally.has_list => "not Kubernetes objects",
-            Err(error) if !tally.has_list && is_template(path, &error) => "an unrendered template",
-            Err(error) => return Err(LoadError { path: path.into(), error }),
+        let mut reading = split::read(source, self.builder, self.is_for_review);
+        let Some(error) = self.take_error(&mut reading) else {
+            self.accept(Input::new(path, files.kept(path)), reading);
+            return Ok(());
         };
         self.builder.restore(checkpoint);
-        self.skipped.push(Skipped { path: path.into(), reason });
+        let tally = reading.tally;
+        let reason = match error {
+            ReadError::Empty => SkipReason::Empty,
+            ReadError::NotAnObject { .. } if tally.objects == 0 && !tally.has_list => SkipReason::NotObjects,
+            _ if !tally.has_list && template::is_cause_of(&error, files, path) => SkipReason::Template,
+            _ => return self.fail(LoadError::new(path, error)),
+        };
+        self.skip(path, reason);
         Ok(())
     }
 
-    fn read(&mut self, source: impl Read) -> (Tally, Result<(), ReadError>) {
-        let mut documents = Documents::new(self.builder);
-        documents.tally.sightings = self.sources.as_ref().map(|_| vec![]);
-        let result = encoding::open(source).map_err(ReadError::Io).and_then(|(reader, syntax)| match syntax {
-            Syntax::Blank => Err(ReadError::Empty),
-            Syntax::Json => json::read(reader, &mut documents),
-            Syntax::Yaml => yaml::read_whole(reader, &mut documents),
-        });
-        let mut tally = documents.tally;
-        let result = result.and_then(|()| tally.stray.take().map_or(Ok(()), Err));
-        (tally, result)
+    /// Adds what a kustomization has built, file by file. `paths` are the files of the folder that the user named.
+    fn load_overlay(
+        &mut self,
+        files: &Files,
+        paths: &BTreeSet<PathBuf>,
+        resources: &[Resource],
+    ) -> Result<(), LoadError> {
+        for of_file in resources.chunk_by(|a, b| a.position == b.position && a.file == b.file) {
+            let Resource { file, position, .. } = &of_file[0];
+            let checkpoint = self.builder.checkpoint();
+            let mut documents = Documents::new(self.builder, self.is_for_review);
+            let result = of_file.iter().try_for_each(|resource| {
+                documents.end_document(&Piece::value(&resource.json, resource.line), resource.line)
+            });
+            let mut reading =
+                Reading { tally: documents.tally, tool_output: ToolOutput::default(), error: result.err() };
+            if let Some(error) = self.take_error(&mut reading) {
+                self.builder.restore(checkpoint);
+                // The file was read without error, so a patch has brought this one.
+                let has_action = of_file.iter().any(|resource| template::has_action(&resource.json.to_string()));
+                if has_action && matches!(error, ReadError::BadField { .. }) {
+                    self.skip(position, SkipReason::Template);
+                } else {
+                    self.fail(LoadError::new(file, error))?;
+                }
+                continue;
+            }
+            if !self.counted.insert(file.clone()) {
+                reading.tally.objects = 0;
+            }
+            let mut input = Input::new(file, files.kept(file));
+            input.position.clone_from(position);
+            input.is_outside = !paths.contains(file);
+            for resource in of_file {
+                input.patches.extend(resource.patched_by.iter().map(|patch| (resource.line, patch.clone())));
+            }
+            self.accept(input, reading);
+        }
+        Ok(())
+    }
+
+    /// The error for which a file is left out. A review must not pass a manifest that cannot be applied.
+    fn take_error(&self, reading: &mut Reading) -> Option<ReadError> {
+        if reading.error.is_none() && self.is_for_review {
+            return reading.tally.refusal.take();
+        }
+        reading.error.take()
+    }
+
+    fn accept(&mut self, mut input: Input, Reading { tally, tool_output, .. }: Reading) {
+        self.captures.add(&self.argument, &input.path, &tally, &tool_output);
+        self.loaded.objects += tally.objects;
+        if tally.has_lost_namesake {
+            self.skip(&input.path, SkipReason::SameGenerateName);
+        }
+        if let Some(line) = tool_output.remark {
+            self.loaded.remarks.push((input.path.clone(), line));
+        }
+        if let Some(refusal) = tally.refusal {
+            self.loaded.refusals.push(LoadError::new(&input.path, refusal));
+        }
+        if let Some(sightings) = tally.sightings {
+            input.sightings = sightings;
+            self.loaded.sources.record(input);
+        }
     }
 }
 
@@ -174,37 +294,11 @@ struct Tee<R> {
 impl<R: Read> Read for Tee<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.source.read(buffer)?;
-        if let Some(copy) = self.copy.as_mut().filter(|copy| copy.len() < MAX_OUTLINED_BYTES) {
+        if let Some(copy) = &mut self.copy
+            && copy.len() < MAX_OUTLINED_BYTES
+        {
             copy.extend(&buffer[..length]);
         }
         Ok(length)
     }
-}
-
-fn open(path: &Path) -> Result<File, LoadError> {
-    File::open(path).map_err(|error| LoadError { path: path.into(), error: error.into() })
-}
-
-fn has_manifest_extension(path: &Path) -> bool {
-    let name = path.to_string_lossy().to_lowercase();
-    [".yaml", ".yml", ".json"].iter().any(|extension| name.trim_end_matches(".gz").ends_with(extension))
-}
-
-fn is_kustomization(path: &Path) -> bool {
-    let tree = || Node::parse(&fs::read_to_string(path).ok()?, 1);
-    path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("kustomization"))
-        && tree().is_some_and(|tree| TypeMeta::of(&tree.to_json()).api_version.starts_with("kustomize."))
-}
-
-/// Whether a template action is the likely cause of an error. Braces elsewhere prove nothing: alert rules and
-/// ConfigMaps are full of them, and a broken manifest must not be passed over.
-fn is_template(path: &Path, error: &ReadError) -> bool {
-    let (Some(line), Ok(text)) = (error.line(), fs::read_to_string(path)) else { return false };
-    let has_action = |line: &str| ["{{", "{%", "${"].iter().any(|opening| line.contains(opening));
-    let in_chart =
-        path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").exists());
-    let reach = if matches!(error, ReadError::BadField { .. }) { 1 } else { TEMPLATE_REACH };
-    let first = if in_chart { 0 } else { line.saturating_sub(reach) };
-    let last = if in_chart { usize::MAX } else { line };
-    text.lines().take(last).skip(first).any(has_action) || text.trim_start().starts_with("{{")
 }

@@ -90,19 +90,24 @@ impl Outline {
     pub fn position(&self, step: &PathStep) -> Option<usize> {
         match step {
             PathStep::Key(key) => self.entries().iter().rposition(|entry| entry.has_key(key)),
-            PathStep::Index(index) => self.entries().get(*index).filter(|entry| entry.key.is_none()).map(|_| *index),
+            PathStep::Index(index) => match self.entries().get(*index) {
+                Some(Entry { key: None, .. }) => Some(*index),
+                _ => None,
+            },
         }
     }
 
     /// The entries on the way to a field, as far as they are written out.
     pub fn trail(&self, field: &Field) -> Vec<&Entry> {
+        let mut trail = Vec::new();
         let mut here = self;
-        let follow = |step| {
-            let entry = &here.entries()[here.position(step)?];
+        for step in &field.0 {
+            let Some(position) = here.position(step) else { break };
+            let entry = &here.entries()[position];
+            trail.push(entry);
             here = &entry.value;
-            Some(entry)
-        };
-        field.0.iter().map_while(follow).collect()
+        }
+        trail
     }
 
     pub fn get(&self, field: &Field) -> Option<&Self> {
@@ -110,39 +115,46 @@ impl Outline {
     }
 
     fn text_at(&self, keys: &str) -> Option<&str> {
-        self.get(&Field::new(keys)).and_then(Self::scalar).filter(|text| !text.is_empty())
+        let text = self.get(&Field::new(keys))?.scalar()?;
+        if text.is_empty() { None } else { Some(text) }
     }
 
     /// The name and place of each object in a document, which may be a list.
     pub fn objects(&self) -> Vec<(&str, Field)> {
-        let own = self
-            .text_at("metadata.name")
-            .or(self.text_at("metadata.generateName"))
-            .map(|name| (name, Field::default()));
-        let items = if matches!(self.shape, Shape::Collection { is_map: true, .. }) {
-            Field::new("items")
-        } else {
-            Field::default()
+        let mut objects = Vec::new();
+        if let Some(name) = self.text_at("metadata.name").or(self.text_at("metadata.generateName")) {
+            objects.push((name, Field::default()));
+        }
+        let items = match self.shape {
+            Shape::Collection { is_map: true, .. } => Field::new("items"),
+            _ => Field::default(),
         };
-        let entries = self.get(&items).map_or(&[][..], Self::entries).iter().enumerate();
-        let inner = entries.flat_map(|(index, entry)| {
-            let item = items.item(index);
-            entry.value.objects().into_iter().map(move |(name, field)| (name, item.join(&field)))
-        });
-        own.into_iter().chain(inner).collect()
+        let Some(list) = self.get(&items) else { return objects };
+        for (index, entry) in list.entries().iter().enumerate() {
+            for (name, field) in entry.value.objects() {
+                objects.push((name, items.item(index).join(&field)));
+            }
+        }
+        objects
     }
 
     /// Whether an object of the right name is not of another kind or namespace.
     pub fn could_be(&self, object: &ObjectRef) -> bool {
-        let kind = self.text_at("apiVersion").zip(self.text_at("kind")).map(|(version, kind)| Kind::of(version, kind));
-        let namespace = self.text_at("metadata.namespace").filter(|_| object.kind.is_namespaced());
-        kind.is_none_or(|kind| kind == Some(object.kind)) && namespace.is_none_or(|own| own == object.namespace)
+        if let (Some(version), Some(kind)) = (self.text_at("apiVersion"), self.text_at("kind"))
+            && Kind::of(version, kind) != Some(object.kind)
+        {
+            return false;
+        }
+        match self.text_at("metadata.namespace") {
+            Some(namespace) if object.kind.is_namespaced() => namespace == object.namespace,
+            _ => true,
+        }
     }
 
     /// Where a document holds an object. Of two with one identity, the last counts.
     pub fn find(&self, object: &ObjectRef) -> Option<Field> {
         let namesakes = self.objects().into_iter().rev().filter(|(name, _)| *name == object.name);
-        namesakes.map(|(_, field)| field).find(|field| self.get(field).is_some_and(|own| own.could_be(object)))
+        namesakes.map(|(_, field)| field).find(|field| self.get(field).is_some_and(|found| found.could_be(object)))
     }
 }
 

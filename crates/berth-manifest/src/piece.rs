@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use berth_model::{DecodeError, Kind, Name, Object};
+use berth_model::{DecodeError, Kind, Name, Object, PathStep};
 use serde::{Deserialize, Deserializer as _, de};
 use serde_json::{Value, value::RawValue};
 
 use crate::{
-    ReadError,
+    error::{ReadError, quote},
+    spelling::{self, Slip},
+    validation,
     yaml::{self, Content, Node},
 };
 
@@ -36,12 +38,19 @@ pub(crate) struct Contents {
     pub objects: Vec<Object>,
     pub count: usize,
     pub line: usize,
+    /// The first of them that the API server would refuse.
+    pub refusal: Option<ReadError>,
 }
 
 impl Piece {
     /// An empty piece, for JSON that starts on this line.
     pub fn json(line: usize) -> Self {
         Self { json: Vec::new(), line, tree: None, is_raw_yaml: false }
+    }
+
+    /// An object that was made from the one on this line.
+    pub fn value(value: &Value, line: usize) -> Self {
+        Self { json: value.to_string().into_bytes(), ..Self::json(line) }
     }
 
     pub fn yaml(tree: Node) -> Self {
@@ -56,16 +65,18 @@ impl Piece {
     fn decode_yaml(&self, implied: &TypeMeta) -> Result<Contents, ReadError> {
         let text = str::from_utf8(&self.json)
             .map_err(|_| ReadError::invalid(self.line, "the text is neither UTF-8 nor UTF-16"))?;
-        if let Some(Ok(contents)) =
-            yaml::item_to_json(text).map(|json| Self { json, ..Self::json(self.line) }.decode(implied))
+        if let Some(json) = yaml::item_to_json(text)
+            && let Ok(contents) = (Self { json, ..Self::json(self.line) }).decode(implied)
+            && contents.refusal.is_none()
         {
             return Ok(contents);
         }
-        match Node::parse_all(text, self.line)?.pop().map(|list| list.content) {
-            Some(Content::Sequence(items)) => {
-                items.into_iter().next().map_or(Ok(Contents::default()), |item| Self::yaml(item).decode(implied))
-            }
-            _ => Err(ReadError::invalid(self.line, "invalid YAML: expected a list item")),
+        let Some(Node { content: Content::Sequence(items), .. }) = Node::parse_all(text, self.line)?.pop() else {
+            return Err(ReadError::invalid(self.line, "invalid YAML: expected a list item"));
+        };
+        match items.into_iter().next() {
+            Some(item) => Self::yaml(item).decode(implied),
+            None => Ok(Contents::default()),
         }
     }
 
@@ -87,47 +98,96 @@ impl Piece {
             items: Vec<&'a RawValue>,
         }
 
-        let own = TypeMeta::of(json).or(implied);
-        if let Some(missing) = own.missing() {
-            return Err(ReadError::NotAnObject { line: self.line, missing });
+        let type_meta = TypeMeta::of(json).or(implied);
+        if let Some(missing) = type_meta.missing() {
+            return Err(self.missing_type(json, missing));
         }
-        if let Some(kind) = Kind::of(&own.api_version, &own.kind) {
-            let object = Object::decode(kind, &own.api_version, json);
-            into.objects.push(object.map_err(|error| self.field_error(kind, &error))?);
-        } else if let Some(list) = own.is_list().then(|| serde_json::from_slice::<List<'_>>(json).ok()).flatten() {
+        if let Some(kind) = Kind::of(&type_meta.api_version, &type_meta.kind) {
+            let object = Object::decode(kind, &type_meta.api_version, json);
+            let object = object.map_err(|error| self.field_error(kind, &error))?;
+            if let Some((field, defect)) = validation::defect_of(&object, &type_meta.api_version, json) {
+                let object = format!("{kind} {}", object.metadata().name);
+                into.refusal.get_or_insert(ReadError::Refused { line: self.line_of(&field.0), object, defect });
+            }
+            into.objects.push(object);
+        } else if type_meta.is_list()
+            && let Ok(list) = serde_json::from_slice::<List<'_>>(json)
+        {
             if depth == MAX_LIST_DEPTH {
                 return Err(ReadError::invalid(self.line, format!("lists are nested more than {MAX_LIST_DEPTH} deep")));
             }
-            let mut items = list.items.iter().map(|item| item.get().as_bytes());
-            return items.try_for_each(|item| self.decode_part(item, &own.of_items(), depth + 1, into));
-        } else if let Some(error) = self.syntax_error() {
-            return Err(error);
-        } else if let Some(meant) = own.misspelt_kind() {
-            return Err(ReadError::invalid(
-                self.line,
-                format!("{} has no kind {}; did you mean {meant}?", own.api_version, own.kind),
-            ));
-        } else if let Some(kind) = Kind::misplaced(&own.api_version, &own.kind) {
-            let cause = format!("{} has no kind {kind}; did you mean {}?", own.api_version, kind.api_version());
-            return Err(ReadError::invalid(self.line, cause));
+            for item in list.items {
+                self.decode_part(item.get().as_bytes(), &type_meta.of_items(), depth + 1, into)?;
+            }
+            return Ok(());
+        } else {
+            self.check_unread(&type_meta, json)?;
         }
         into.count += 1;
         Ok(())
     }
 
+    /// Fails if an object of a kind that berth does not read must not be passed over.
+    fn check_unread(&self, type_meta: &TypeMeta, json: &[u8]) -> Result<(), ReadError> {
+        let TypeMeta { api_version, kind } = type_meta;
+        if let Some(error) = self.syntax_error() {
+            return Err(error);
+        }
+        if let Some(slip) = spelling::slip_in(api_version, kind) {
+            let meant = match slip {
+                Slip::Kind(meant) => meant.to_owned(),
+                Slip::Group(meant) => meant.api_version().to_owned(),
+                Slip::Both(meant) => format!("{meant} of {}", meant.api_version()),
+            };
+            return Err(ReadError::invalid(
+                self.line,
+                format!("{api_version} has no kind {kind}; did you mean {meant}?"),
+            ));
+        }
+        // This is how the API server answers curl with an error.
+        if api_version == "v1" && kind == "Status" {
+            let status: Value = serde_json::from_slice(json).unwrap_or_default();
+            if status["status"] == "Failure" {
+                let text = quote(status["message"].as_str().unwrap_or_default());
+                return Err(ReadError::ToolFailed { line: self.line, text });
+            }
+        }
+        Ok(())
+    }
+
+    /// A document without its type may be any YAML, unless all else shows it to be a manifest.
+    fn missing_type(&self, json: &[u8], missing: &'static str) -> ReadError {
+        if spelling::is_meant_as_manifest(&serde_json::from_slice(json).unwrap_or_default()) {
+            return ReadError::invalid(self.line, format!("this manifest has no key `{missing}`"));
+        }
+        ReadError::NotAnObject { line: self.line, missing }
+    }
+
     /// The first fault in the JSON's syntax, other than an early end.
     pub fn syntax_error(&self) -> Option<ReadError> {
-        let error = serde_json::from_slice::<de::IgnoredAny>(&self.json).err().filter(|error| !error.is_eof())?;
-        let message = error.to_string();
-        let cause = message.split(" at line ").next().unwrap_or_default();
+        let error = serde_json::from_slice::<de::IgnoredAny>(&self.json).err()?;
+        if error.is_eof() {
+            return None;
+        }
+        // serde_json gives the cause only together with its place, which is here counted within the piece.
+        let (message, place) = (error.to_string(), format!(" at line {} column {}", error.line(), error.column()));
+        let cause = message.strip_suffix(&place).unwrap_or(&message);
         Some(ReadError::invalid(self.line + error.line().saturating_sub(1), format!("invalid JSON: {cause}")))
     }
 
     fn field_error(&self, kind: Kind, error: &DecodeError) -> ReadError {
+        ReadError::BadField { line: self.line_of(&error.path), cause: format!("in a {kind}, {error}") }
+    }
+
+    fn line_of(&self, path: &[PathStep]) -> usize {
+        if let Some(tree) = &self.tree {
+            return tree.line_of(path);
+        }
         // JSON is YAML too, so one parser finds the line in both.
-        let from_json = || Some(Node::parse(str::from_utf8(&self.json).ok()?, self.line)?.line_of(&error.path));
-        let line = self.tree.as_ref().map(|tree| tree.line_of(&error.path)).or_else(from_json).unwrap_or(self.line);
-        ReadError::BadField { line, cause: format!("in a {kind}, {error}") }
+        match Node::parse(&String::from_utf8_lossy(&self.json), self.line) {
+            Some(tree) => tree.line_of(path),
+            None => self.line,
+        }
     }
 }
 
@@ -140,23 +200,27 @@ impl TypeMeta {
         found
     }
 
-    fn or(self, implied: &Self) -> Self {
-        let or = |own: Name, implied: &Name| if own.is_empty() { implied.clone() } else { own };
+    fn or(mut self, implied: &Self) -> Self {
         if implied.kind.is_empty() {
             return self;
         }
-        Self { api_version: or(self.api_version, &implied.api_version), kind: or(self.kind, &implied.kind) }
+        if self.api_version.is_empty() {
+            self.api_version = implied.api_version.clone();
+        }
+        if self.kind.is_empty() {
+            self.kind = implied.kind.clone();
+        }
+        self
     }
 
     pub fn missing(&self) -> Option<&'static str> {
-        if self.kind.is_empty() { Some("kind") } else { self.api_version.is_empty().then_some("apiVersion") }
-    }
-
-    /// A kind that berth reads and that this differs from only in case or punctuation. It must not be passed over.
-    fn misspelt_kind(&self) -> Option<Kind> {
-        let letters = self.kind.trim_matches(|c: char| !c.is_alphanumeric());
-        let meant = Kind::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(letters))?;
-        Kind::of(&self.api_version, meant.name())
+        if self.kind.is_empty() {
+            Some("kind")
+        } else if self.api_version.is_empty() {
+            Some("apiVersion")
+        } else {
+            None
+        }
     }
 
     pub fn is_list(&self) -> bool {

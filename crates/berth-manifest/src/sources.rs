@@ -3,7 +3,6 @@
 use std::{
     collections::HashMap,
     fs::File,
-    io::Read,
     ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
@@ -11,12 +10,13 @@ use std::{
 
 use berth_model::{Field, Object, ObjectRef};
 
-use crate::{encoding, outline::Outline};
+use crate::{
+    encoding,
+    locator::{Excerpt, Locator},
+};
 
 /// In a larger input, which can only be a dump, a field is placed on its object's first line.
 pub(crate) const MAX_OUTLINED_BYTES: usize = 16 << 20;
-/// How much of a long line is kept on either side of a field's start.
-const EXCERPT_REACH: usize = 400;
 
 /// The inputs that were read.
 #[derive(Default)]
@@ -33,11 +33,31 @@ pub(crate) struct Input {
     pub path: PathBuf,
     /// The same for every link to one file.
     first_path: PathBuf,
+    /// The path that decides its environment. For the file of a kustomize base, that is under the overlay.
+    pub position: PathBuf,
     /// The first input of the folder in which it was found, unless it was named.
     pub folder: Option<usize>,
-    /// The bytes of a pipe, which cannot be read again.
-    kept: Option<Vec<u8>>,
+    /// Whether a kustomization has brought it in from outside that folder.
+    pub is_outside: bool,
+    /// The line of each object that was patched, with the patch's file, in the order of their use.
+    pub patches: Vec<(usize, PathBuf)>,
+    /// The bytes of a pipe or of an archive's file, which cannot be read again.
+    kept: Option<Arc<[u8]>>,
     pub sightings: Vec<Sighting>,
+}
+
+/// Why an object cannot be edited where it was read.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Uneditable {
+    /// It came from a pipe or an archive.
+    #[error("{} is not a file", .0.display())]
+    NotAFile(PathBuf),
+    /// A kustomization refers to its file.
+    #[error("{} is outside the folder that was given", .0.display())]
+    Outside(PathBuf),
+    /// It is written in part in this file.
+    #[error("{} patches it, so berth cannot tell which file to change", .0.display())]
+    Patched(PathBuf),
 }
 
 #[derive(Clone, Copy)]
@@ -64,10 +84,11 @@ pub struct Place {
 }
 
 impl Sources {
-    pub(crate) fn record(&mut self, path: &Path, kept: Option<Vec<u8>>, sightings: Vec<Sighting>) {
-        let real = path.canonicalize().unwrap_or_else(|_| path.into());
-        let first_path = self.first_paths.entry(real).or_insert_with(|| path.into()).clone();
-        self.add(Arc::new(Input { path: path.into(), first_path, folder: self.folder, kept, sightings }));
+    pub(crate) fn record(&mut self, mut input: Input) {
+        let real = input.path.canonicalize().unwrap_or_else(|_| input.path.clone());
+        input.first_path.clone_from(self.first_paths.entry(real).or_insert_with(|| input.path.clone()));
+        input.folder = self.folder;
+        self.add(Arc::new(input));
     }
 
     pub(crate) fn add(&mut self, input: Arc<Input>) {
@@ -77,82 +98,94 @@ impl Sources {
         self.inputs.push(input);
     }
 
-    pub(crate) fn enter_folder(&mut self, is_inside: bool) {
-        self.folder = is_inside.then_some(self.inputs.len());
+    pub(crate) fn enter_folder(&mut self) {
+        self.folder = Some(self.inputs.len());
     }
 
-    /// The input that an object came from, and whether that is a file that can be read again.
-    pub fn path_of(&self, object: &ObjectRef) -> Option<(&Path, bool)> {
-        let input = &self.inputs[self.origins.get(object)?.input];
-        Some((&input.first_path, input.kept.is_none()))
+    pub(crate) fn leave_folder(&mut self) {
+        self.folder = None;
+    }
+
+    /// The input that an object came from.
+    pub fn path_of(&self, object: &ObjectRef) -> Option<&Path> {
+        Some(&self.inputs[self.origins.get(object)?.input].first_path)
+    }
+
+    /// Fails if the object is from an input in which it must not be edited.
+    pub fn check_editable(&self, object: &ObjectRef) -> Result<(), Uneditable> {
+        let Some(origin) = self.origins.get(object) else { return Ok(()) };
+        let input = &self.inputs[origin.input];
+        if input.kept.is_some() {
+            return Err(Uneditable::NotAFile(input.first_path.clone()));
+        }
+        if input.is_outside {
+            return Err(Uneditable::Outside(input.path.clone()));
+        }
+        match input.patches_of(origin.line).next() {
+            Some(patch) => Err(Uneditable::Patched(patch.into())),
+            None => Ok(()),
+        }
     }
 
     /// The place of each field, or of the nearest thing around it that is written. Each input is parsed once.
     pub fn locate(&self, fields: &[(&ObjectRef, &Field)]) -> Vec<Option<Place>> {
-        let mut wanted: Vec<_> = (fields.iter().enumerate())
-            .filter_map(|(position, (object, _))| Some((*self.origins.get(object)?, position)))
-            .collect();
+        let mut wanted = Vec::new();
+        for (index, (object, _)) in fields.iter().enumerate() {
+            if let Some(origin) = self.origins.get(object) {
+                wanted.push((*origin, index));
+            }
+        }
         wanted.sort_by_key(|(origin, _)| origin.input);
         let mut places = vec![None; fields.len()];
-        for group in wanted.chunk_by(|a, b| a.0.input == b.0.input) {
-            let input = &self.inputs[group[0].0.input];
-            let page = input.text().and_then(Page::new);
-            for (origin, position) in group {
-                let (object, field) = fields[*position];
-                let found = page.as_ref().and_then(|page| page.locate(object, field));
-                let (line, excerpt) = found.map_or((origin.line, None), |(line, excerpt)| (line, Some(excerpt)));
-                places[*position] = Some(Place { path: input.path.clone(), line, excerpt });
+        for of_input in wanted.chunk_by(|a, b| a.0.input == b.0.input) {
+            let input = &self.inputs[of_input[0].0.input];
+            let locator = input.text().and_then(Locator::new);
+            for (origin, index) in of_input {
+                let (object, field) = fields[*index];
+                let in_patch = input.patches_of(origin.line).find_map(|patch| locate_in_patch(patch, object, field));
+                let in_file = || Some(Place::new(&input.path, locator.as_ref()?.nearest(object, field)?));
+                let of_object = || Place { path: input.path.clone(), line: origin.line, excerpt: None };
+                places[*index] = Some(in_patch.or_else(in_file).unwrap_or_else(of_object));
             }
         }
         places
     }
 }
 
+fn locate_in_patch(patch: &Path, object: &ObjectRef, field: &Field) -> Option<Place> {
+    let text = encoding::read_text(File::open(patch).ok()?, MAX_OUTLINED_BYTES)?;
+    Some(Place::new(patch, Locator::new(text)?.exact(object, field)?))
+}
+
+impl Place {
+    fn new(path: &Path, Excerpt { line, text, range }: Excerpt) -> Self {
+        Self { path: path.into(), line, excerpt: Some((text, range)) }
+    }
+}
+
 impl Input {
-    fn text(&self) -> Option<String> {
-        let source: Box<dyn Read> = match &self.kept {
-            Some(bytes) => Box::new(bytes.as_slice()),
-            None => Box::new(File::open(&self.path).ok()?),
-        };
-        let mut text = String::new();
-        encoding::open(source).ok()?.0.take(MAX_OUTLINED_BYTES as u64).read_to_string(&mut text).ok()?;
-        (text.len() < MAX_OUTLINED_BYTES).then_some(text)
-    }
-}
-
-struct Page {
-    text: String,
-    line_starts: Vec<usize>,
-    documents: Vec<Outline>,
-    /// By name, the document and the place in it of each object.
-    named: HashMap<String, Vec<(usize, Field)>>,
-}
-
-impl Page {
-    fn new(text: String) -> Option<Self> {
-        let line_starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
-        let (documents, mut named) = (Outline::documents(&text)?, HashMap::<_, Vec<_>>::new());
-        for (index, document) in documents.iter().enumerate() {
-            document
-                .objects()
-                .into_iter()
-                .for_each(|(name, field)| named.entry(name.into()).or_default().push((index, field)));
+    pub fn new(path: &Path, kept: Option<Arc<[u8]>>) -> Self {
+        Self {
+            path: path.into(),
+            first_path: path.into(),
+            position: path.into(),
+            folder: None,
+            is_outside: false,
+            patches: vec![],
+            kept,
+            sightings: vec![],
         }
-        Some(Self { documents, named, line_starts: line_starts.collect(), text })
     }
 
-    fn locate(&self, object: &ObjectRef, field: &Field) -> Option<(usize, (String, Range<usize>))> {
-        let namesakes = self.named.get(object.name.as_str())?.iter().rev();
-        let root = namesakes
-            .filter_map(|(index, field)| self.documents[*index].get(field))
-            .find(|root| root.could_be(object))?;
-        let name = || root.trail(&Field::new("metadata.name")).pop();
-        let range = root.trail(field).pop().or_else(name)?.range();
-        let line = self.line_starts.partition_point(|start| *start <= range.start);
-        let start =
-            self.text.floor_char_boundary(range.start.saturating_sub(EXCERPT_REACH)).max(self.line_starts[line - 1]);
-        let end = self.text.floor_char_boundary(range.start + EXCERPT_REACH);
-        let text = self.text.get(start..end)?.lines().next()?.trim_end();
-        Some((line, (text.into(), (range.start - start).min(text.len())..(range.end - start).min(text.len()))))
+    /// The files that patch the object on a line, the last first.
+    fn patches_of(&self, line: usize) -> impl Iterator<Item = &Path> {
+        self.patches.iter().rev().filter(move |(patched, _)| *patched == line).map(|(_, patch)| patch.as_path())
+    }
+
+    fn text(&self) -> Option<String> {
+        match &self.kept {
+            Some(bytes) => encoding::read_text(&**bytes, MAX_OUTLINED_BYTES),
+            None => encoding::read_text(File::open(&self.path).ok()?, MAX_OUTLINED_BYTES),
+        }
     }
 }

@@ -3,7 +3,7 @@
 
 use std::{fs, io::Write, path::Path};
 
-use berth_manifest::{Loader, Snapshot, write_yaml};
+use berth_manifest::{Loader, SkipReason, Snapshot, write_yaml};
 use berth_model::{Cluster, ClusterBuilder, Coverage, Kind};
 use flate2::{Compression, write::GzEncoder};
 
@@ -119,7 +119,7 @@ fn errors_give_line_and_cause() {
         (json_list().replace("0.1", "\n0.1,"), "in:6: invalid JSON: "),
         (json_list().replace("0.1}", "0.1"), "in:5: invalid JSON: "),
         (format!("\n{}", pod().replace("\"spec\": ", "\n\"spec\":\n3, \"x\":")), "in:4: in a Pod, spec: invalid type"),
-        (format!("{NODE}\nError from server"), "in:2: invalid JSON: expected the start of another object"),
+        (format!("{NODE}\n]"), "in:2: invalid JSON: expected the start of another object"),
         (format!("{YAML_LIST}---\nreplicaCount: 2\n"), "in:20: this is not a Kubernetes object: it has no kind"),
         ("NAME READY\nweb 0/1\n".to_owned(), "in:1: this is not a Kubernetes object"),
         (" \n".to_owned(), "in: it is empty"),
@@ -163,11 +163,15 @@ fn a_folder_skips_other_yaml_but_not_broken_manifests() {
         let mut builder = ClusterBuilder::new("default");
         let mut loader = Loader::new(&mut builder);
         loader.load(folder.path()).map_err(|error| error.to_string())?;
-        let reasons: Vec<_> = loader.skipped.iter().map(|skipped| skipped.reason).collect();
-        Ok::<_, String>((loader.objects, reasons, builder.finish()))
+        let loaded = loader.finish();
+        let reasons: Vec<_> = loaded.skipped.iter().map(|skipped| skipped.reason).collect();
+        Ok::<_, String>((loaded.objects, reasons, builder.finish()))
     };
-    let (other, template) = ("not Kubernetes objects", "an unrendered template");
-    assert_eq!(load(), Ok((2, vec![other, template, other, "a kustomization", template], read(YAML_LIST).unwrap())));
+    let (other, template) = (SkipReason::NotObjects, SkipReason::Template);
+    assert_eq!(
+        load(),
+        Ok((2, vec![other, template, other, SkipReason::Kustomization, template], read(YAML_LIST).unwrap()))
+    );
 
     write("rules.yaml", "apiVersion: v1\nkind: ConfigMap\ndata:\n  a: '{{ $x }}'\n  b: b\n  c: c\n  d: d\n e: e\n");
     assert!(load().unwrap_err().contains("rules.yaml:8: invalid YAML"));

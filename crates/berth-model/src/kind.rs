@@ -86,12 +86,6 @@ impl Kind {
         (group == kind.group() || (group == "extensions" && Self::WORKLOADS.contains(&kind))).then_some(kind)
     }
 
-    /// The kind of this name, if the group is not its own and yet cannot be a custom one, which would have a dot.
-    pub fn misplaced(api_version: &str, name: &str) -> Option<Self> {
-        let kind = Self::ALL.iter().copied().find(|kind| kind.name() == name)?;
-        (Self::of(api_version, name).is_none() && !group_of(api_version).contains('.')).then_some(kind)
-    }
-
     /// The kind that kubectl would take a word for: `deploy`, `Deployment` or `deployments.apps`.
     pub fn from_argument(word: &str) -> Option<Self> {
         let word = word.to_lowercase();

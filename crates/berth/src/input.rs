@@ -1,14 +1,16 @@
 //! The flags that say where the cluster comes from, and which part of it to report.
 
+mod warnings;
+
 use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use berth_engine::{
     scope::Scope,
-    words::{count, list, list_all, near, suggestion},
+    words::{near, suggestion},
 };
-use berth_kube::{Connection, Unreadable};
-use berth_manifest::{Environment, LoadError, Loader, Skipped, Sources};
+use berth_kube::Connection;
+use berth_manifest::{Environment, LoadError, Loaded, Loader, Sources};
 use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};
 use clap::Args;
 use itertools::Itertools;
@@ -18,7 +20,7 @@ use crate::{cluster_flags::ClusterFlags, output};
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
 pub struct InputFlags {
-    /// Read a file, a folder or - instead of the cluster; may be repeated, and later objects replace earlier ones
+    /// Read a file, a folder, an archive or - instead of the cluster; may be repeated, and later objects replace earlier ones
     #[arg(short = 'f', long = "filename", value_name = "PATH")]
     files: Vec<PathBuf>,
     /// Lay the files over the live cluster
@@ -76,20 +78,26 @@ impl InputFlags {
         let mut namespace = flags.namespace().map(Name::from);
         let mut builder = if self.files.is_empty() || self.live {
             let (builder, home) = crate::runtime()?.block_on(read_live(flags, namespace.clone()))?;
-            namespace = namespace.or(self.files.is_empty().then_some(home));
+            if self.files.is_empty() {
+                namespace = Some(home);
+            }
             builder
         } else {
             ClusterBuilder::new(namespace.clone().unwrap_or_else(|| "default".into()))
         };
         let (base, live_objects) = (builder.checkpoint(), builder.count());
         let mut loader = loader(&mut builder);
-        self.files.iter().try_for_each(|path| loader.load(path))?;
-        let Loader { objects, skipped, sources, failures, .. } = loader;
-        warn_of_skipped(&skipped);
-        let sources = sources.unwrap_or_default();
+        for path in &self.files {
+            loader.load(path)?;
+        }
+        let loaded = loader.finish();
+        warnings::about_files(&loaded);
+        let Loaded { objects, sources, failures, .. } = loaded;
         let environments = sources.environments(&builder, &base);
         let cluster = builder.finish();
-        if let Some(asked) = flags.namespace().filter(|_| failures.is_empty()) {
+        if let Some(asked) = flags.namespace()
+            && failures.is_empty()
+        {
             require_namespace(&cluster, asked)?;
         }
         Ok(Input { cluster, objects: live_objects + objects, sources, failures, environments, namespace })
@@ -106,14 +114,19 @@ impl Input {
 
     /// Each environment, or if there is only one, the input itself.
     pub fn views(&self) -> impl Iterator<Item = View<'_>> {
-        let whole =
-            self.environments.is_empty().then(|| View { cluster: self.cluster.clone(), sources: &self.sources });
-        self.environments.iter().map(|own| View { cluster: own.cluster(), sources: &own.sources }).chain(whole)
+        let mut whole = None;
+        if self.environments.is_empty() {
+            whole = Some(View { cluster: self.cluster.clone(), sources: &self.sources });
+        }
+        let environments = self.environments.iter();
+        environments
+            .map(|environment| View { cluster: environment.cluster(), sources: &environment.sources })
+            .chain(whole)
     }
 
     pub fn scope(&self, flags: &ScopeFlags) -> Scope {
         Scope {
-            namespace: self.namespace.clone().filter(|_| !flags.all_namespaces),
+            namespace: if flags.all_namespaces { None } else { self.namespace.clone() },
             selector: flags.selector.clone().unwrap_or_default(),
         }
     }
@@ -130,11 +143,8 @@ impl Input {
             Coverage::Unreadable => bail!("nodes could not be listed, so there is nothing to place pods on"),
             Coverage::Absent => bail!(
                 "the input holds no Nodes, so there is nothing to place pods on\n\
-                 Add --live, or capture the cluster and give it first with -f:\n  \
-                 berth snapshot > cluster.json\n\
-                 or, with kubectl alone:\n  \
-                 kubectl get {} -A -o json > cluster.json",
-                Kind::ALL.iter().map(|kind| kind.short_name()).collect::<Vec<_>>().join(",")
+                 Add --live, or capture the cluster and give it first with -f:\n{}",
+                warnings::how_to_capture()
             ),
         }
     }
@@ -165,23 +175,6 @@ async fn list_cluster(connection: &Connection, namespace: &str) -> Result<Cluste
     let progress = output::progress("Reading the cluster");
     let unreadable = connection.read_cluster(namespace, &mut builder).await?;
     drop(progress);
-    warn_of_unreadable(&unreadable);
+    warnings::about_cluster(&unreadable);
     Ok(builder)
-}
-
-fn warn_of_unreadable(unreadable: &[Unreadable]) {
-    for (forbidden, why) in [(true, "RBAC forbids listing"), (false, "the API server serves only another version of")] {
-        let kinds =
-            list_all(unreadable.iter().filter(|kind| kind.forbidden == forbidden).map(|kind| kind.kind.plural()));
-        if !kinds.is_empty() {
-            output::warning(&format!("{why} {kinds}; answers that depend on them are marked incomplete"));
-        }
-    }
-}
-
-fn warn_of_skipped(skipped: &[Skipped]) {
-    if !skipped.is_empty() {
-        let files = list(skipped.iter().map(|file| format!("{} ({})", file.path.display(), file.reason)));
-        output::warning(&format!("skipped {}: {files}", count(skipped.len(), "file")));
-    }
 }

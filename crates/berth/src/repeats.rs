@@ -13,7 +13,7 @@ impl<'a> Repeats<'a> {
     /// Those of one environment's findings that no earlier one had. One with other numbers is news.
     pub fn sift(&mut self, mut findings: Vec<Finding>, sources: &'a Sources) -> Vec<Finding> {
         let key = |Finding { rule, severity, message, at, .. }: &Finding| {
-            (sources.path_of(&at.object).map(|(path, _)| path), format!("{rule} {} {severity} {message}", at.object))
+            (sources.path_of(&at.object), format!("{rule} {} {severity} {message}", at.object))
         };
         findings.retain(|finding| !self.0.contains(&key(finding)));
         self.0.extend(findings.iter().map(key));

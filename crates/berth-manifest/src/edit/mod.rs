@@ -52,13 +52,15 @@ fn edit_once(text: String, object: &ObjectRef, edit: &Edit) -> Result<String, De
     }
     let edited = splice::apply(&text, root, &edit);
     Edit::apply_all(std::slice::from_ref(&edit), value).map_err(|_| unsure())?;
-    match edited.filter(|edited| values_of(edited) == Some(values)) {
-        Some(edited) => Ok(edited),
-        None if root.has_anchor || trail.iter().any(|entry| entry.value.has_anchor) => {
-            Err(Declined::Anchor(field.clone()))
-        }
-        None => Err(unsure()),
+    if let Some(edited) = edited
+        && values_of(&edited) == Some(values)
+    {
+        return Ok(edited);
     }
+    if root.has_anchor || trail.iter().any(|entry| entry.value.has_anchor) {
+        return Err(Declined::Anchor(field.clone()));
+    }
+    Err(unsure())
 }
 
 /// What each of [`Outline::documents`] means to kubectl.

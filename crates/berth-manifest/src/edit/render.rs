@@ -52,7 +52,7 @@ pub(super) fn block(value: &Value) -> Option<Vec<String>> {
         Value::Object(entries) => entries.iter().flat_map(|(name, value)| entry(name, value)).collect(),
         _ => vec![],
     };
-    (!lines.is_empty()).then_some(lines)
+    if lines.is_empty() { None } else { Some(lines) }
 }
 
 pub(super) fn entry(name: &str, value: &Value) -> Vec<String> {

@@ -16,13 +16,13 @@ pub(super) fn apply(text: &str, root: &Outline, edit: &Edit) -> Option<String> {
         root.entries().first()?.key.as_ref().is_some_and(|key| matches!(key.shape, Shape::Scalar(_, Quoting::Double)));
     let newline =
         if text.get(root.range.start..)?.split_inclusive('\n').next()?.ends_with("\r\n") { "\r\n" } else { "\n" };
-    let page = Page { text, newline, is_json };
+    let splicer = Splicer { text, newline, is_json };
     let (parent_field, step) = edit.field().split_last()?;
     let parent = root.get(&parent_field)?;
     let (range, new) = match (edit, parent.position(step), step) {
-        (Edit::Set(_, value), Some(position), _) => page.replace(parent, &parent.entries()[position], value)?,
-        (Edit::Set(_, value), None, PathStep::Key(key)) => page.add(parent, Some(key), value)?,
-        (Edit::Append(field, value), ..) => page.add(root.get(field)?, None, value)?,
+        (Edit::Set(_, value), Some(position), _) => splicer.replace(parent, &parent.entries()[position], value)?,
+        (Edit::Set(_, value), None, PathStep::Key(key)) => splicer.add(parent, Some(key), value)?,
+        (Edit::Append(field, value), ..) => splicer.add(root.get(field)?, None, value)?,
         (Edit::Remove(_), Some(0), _) if parent.entries().len() == 1 => {
             let empty = if matches!(step, PathStep::Key(_)) {
                 Value::Object(serde_json::Map::new())
@@ -31,19 +31,19 @@ pub(super) fn apply(text: &str, root: &Outline, edit: &Edit) -> Option<String> {
             };
             return apply(text, root, &Edit::Set(parent_field, empty));
         }
-        (Edit::Remove(_), Some(position), _) => (page.extent_of_removal(parent, position)?, String::new()),
+        (Edit::Remove(_), Some(position), _) => (splicer.extent_of_removal(parent, position)?, String::new()),
         _ => return None,
     };
     Some([text.get(..range.start)?, &new, text.get(range.end..)?].concat())
 }
 
-struct Page<'a> {
+struct Splicer<'a> {
     text: &'a str,
     newline: &'a str,
     is_json: bool,
 }
 
-impl Page<'_> {
+impl Splicer<'_> {
     fn style(&self, collection: &Outline) -> Style {
         match collection.shape {
             Shape::Collection { is_flow: true, .. } if self.is_json => Style::Json,
@@ -88,7 +88,7 @@ impl Page<'_> {
             _ => render::inline(value, style),
         };
         let stays_inline = style != Style::Block || (self.style(old) != Style::Block && !old.entries().is_empty());
-        let lines = render::block(value).filter(|_| !stays_inline);
+        let lines = if stays_inline { None } else { render::block(value) };
         let is_on_its_line = !old.range.is_empty()
             && matches!(
                 old.shape,
@@ -117,9 +117,12 @@ impl Page<'_> {
         let header = self.text.get(old.range.start..header_end)?.split(' ').next()?;
         let body = if header.ends_with('-') { new } else { new.strip_suffix('\n')? };
         let suits = matches!(header, "|" | "|-") || (matches!(header, ">" | ">-") && !body.contains('\n'));
+        if !suits || body.is_empty() || body.trim() != body {
+            return None;
+        }
         let content = header_end + self.text.get(header_end..old.range.end)?.find(|c: char| !c.is_whitespace())?;
         let lines = body.split('\n').collect::<Vec<_>>().join(&self.break_to(content)?);
-        (suits && !body.is_empty() && body.trim() == body).then_some((content..old.range.end, lines))
+        Some((content..old.range.end, lines))
     }
 
     fn add(&self, parent: &Outline, key: Option<&String>, value: &Value) -> Option<Splice> {
@@ -144,28 +147,30 @@ impl Page<'_> {
     /// What goes with an entry that is not its collection's only one.
     fn extent_of_removal(&self, parent: &Outline, position: usize) -> Option<Range<usize>> {
         let entries = parent.entries();
-        let (own, next) = (entries[position].range(), entries.get(position + 1));
+        let (removed, next) = (entries[position].range(), entries.get(position + 1));
         if self.style(parent) != Style::Block {
             let with_gap = match next {
-                Some(next) => own.start..next.range().start,
-                None => entries[position.checked_sub(1)?].range().end..own.end,
+                Some(next) => removed.start..next.range().start,
+                None => entries[position.checked_sub(1)?].range().end..removed.end,
             };
-            let after = self.text.get(own.end..with_gap.end)?;
-            if !after.contains('#') && !self.text.get(with_gap.start..own.start)?.contains('#') {
+            let after = self.text.get(removed.end..with_gap.end)?;
+            if !after.contains('#') && !self.text.get(with_gap.start..removed.start)?.contains('#') {
                 return Some(with_gap);
             }
             // The comment may be a neighbour's, so only the entry and its comma go.
-            let comma = after.find(',').filter(|comma| after[..*comma].trim().is_empty());
-            let end = own.end + comma.map_or(0, |comma| comma + 1);
-            let is_alone = self.margin(own.start)?.trim().is_empty() && self.line_end(end)? == end;
-            return if is_alone { self.whole_lines(own.start..end) } else { Some(own.start..end) };
+            let end = match after.trim_start().strip_prefix(',') {
+                Some(after_comma) => with_gap.end - after_comma.len(),
+                None => removed.end,
+            };
+            let is_alone = self.margin(removed.start)?.trim().is_empty() && self.line_end(end)? == end;
+            return if is_alone { self.whole_lines(removed.start..end) } else { Some(removed.start..end) };
         }
         let start = self.start_of(&entries[position])?;
         if !self.margin(start)?.trim().is_empty() {
             // It shares its line with a dash, which the next entry takes over.
             return Some(start..self.start_of(next?)?);
         }
-        self.whole_lines(start..own.end)
+        self.whole_lines(start..removed.end)
     }
 
     /// The lines that a range touches, with the break before them.

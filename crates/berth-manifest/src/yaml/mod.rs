@@ -1,20 +1,16 @@
 //! YAML as kubectl reads it.
 
-mod dump;
 mod quick;
 mod scalar;
-mod stream;
 mod tree;
 
 use std::io::{self, Write};
 
-pub(crate) use dump::read as read_whole;
 pub(crate) use quick::item_to_json;
 pub use quick::read_item_both_ways;
 pub(crate) use scalar::resolve_plain;
 use serde::Serialize;
-pub(crate) use stream::read;
-pub(crate) use tree::{Content, MAX_DEPTH, Node};
+pub(crate) use tree::{Content, Key, MAX_DEPTH, Mapping, Node, TreeBuilder};
 
 /// Writes a value as YAML that kubectl and berth read back unchanged.
 pub fn write_yaml(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {

@@ -5,7 +5,10 @@
 
 use serde_json::{Value, json};
 
-use super::{MAX_DEPTH, Node, resolve_plain};
+use super::{
+    scalar::resolve_plain,
+    tree::{MAX_DEPTH, Node},
+};
 
 /// The general parser refuses a longer key.
 const MAX_KEY_BYTES: usize = 1000;
@@ -23,7 +26,7 @@ pub(crate) fn item_to_json(text: &str) -> Option<Vec<u8>> {
     let mut reader = Reader { rest: text, line: None, json: Vec::with_capacity(text.len()) };
     reader.advance();
     reader.item(0, 0)?;
-    reader.line.is_none().then_some(reader.json)
+    if reader.line.is_none() { Some(reader.json) } else { None }
 }
 
 /// For tests and fuzzing: an item as the quick path reads it, if it does, and as the general parser does.
@@ -53,7 +56,8 @@ impl<'a> Reader<'a> {
 
     /// The current line, if it has this indentation.
     fn line_at(&self, indent: usize) -> Option<&'a str> {
-        self.line.filter(|(own, _)| *own == indent).map(|(_, text)| text)
+        let (found, text) = self.line?;
+        if found == indent { Some(text) } else { None }
     }
 
     fn item(&mut self, indent: usize, depth: usize) -> Option<()> {
@@ -76,9 +80,12 @@ impl<'a> Reader<'a> {
     }
 
     fn map(&mut self, indent: usize, depth: usize) -> Option<()> {
+        if depth >= MAX_DEPTH / 2 {
+            return None;
+        }
         let mut opening = b'{';
         while let Some(text) = self.line_at(indent) {
-            let (key, value) = split_key(text).filter(|_| depth < MAX_DEPTH / 2)?;
+            let (key, value) = split_key(text)?;
             self.json.push(std::mem::replace(&mut opening, b','));
             self.string(key);
             self.json.push(b':');
@@ -111,8 +118,13 @@ impl<'a> Reader<'a> {
             _ if self.line.is_some_and(|(inner, _)| inner > indent) => {
                 // kubectl folds long sentences.
                 let mut whole = text.to_owned();
-                while let Some((_, more)) = self.line.filter(|(inner, _)| *inner > indent) {
-                    whole.extend([" ", Some(more).filter(|more| is_plain(more))?]);
+                while let Some((inner, more)) = self.line
+                    && inner > indent
+                {
+                    if !is_plain(more) {
+                        return None;
+                    }
+                    whole.extend([" ", more]);
                     self.advance();
                 }
                 self.string(&whole);
@@ -124,10 +136,19 @@ impl<'a> Reader<'a> {
     }
 
     fn literal(&mut self, indent: usize, keeps_line_break: bool) -> Option<()> {
-        let (margin, _) = self.line.filter(|(inner, _)| *inner > indent)?;
+        let (margin, _) = self.line?;
+        if margin <= indent {
+            return None;
+        }
         let mut whole = String::new();
-        while let Some((inner, text)) = self.line.filter(|(inner, text)| *inner >= margin || text.is_empty()) {
-            whole.extend([&" ".repeat(inner.checked_sub(margin)?), Some(text).filter(|text| !text.is_empty())?, "\n"]);
+        while let Some((inner, text)) = self.line {
+            if text.is_empty() {
+                return None;
+            }
+            if inner < margin {
+                break;
+            }
+            whole.extend([&" ".repeat(inner - margin), text, "\n"]);
             self.advance();
         }
         self.string(if keeps_line_break { &whole } else { whole.strip_suffix('\n')? });
@@ -151,8 +172,13 @@ fn split_key(text: &str) -> Option<(&str, Option<&str>)> {
     let bytes = text.as_bytes();
     let colon = memchr::memchr_iter(b':', bytes).find(|colon| bytes.get(colon + 1).is_none_or(|next| *next == b' '))?;
     let key = &text[..colon];
-    let is_text = || is_surely_text(key) || resolve_plain(key).is_string();
-    (is_plain(key) && key.len() < MAX_KEY_BYTES && key != "<<" && is_text()).then(|| (key, text.get(colon + 2..)))
+    if !is_plain(key) || key.len() >= MAX_KEY_BYTES || key == "<<" {
+        return None;
+    }
+    if !is_surely_text(key) && !resolve_plain(key).is_string() {
+        return None;
+    }
+    Some((key, text.get(colon + 2..)))
 }
 
 /// Whether all of a text is one unquoted scalar.

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::scalar;
-use crate::{ReadError, limits::MAX_VALUES};
+use crate::{error::ReadError, limits::MAX_VALUES};
 
 /// Below the depth at which `serde_json` gives up.
 pub(crate) const MAX_DEPTH: usize = 120;
@@ -30,7 +30,7 @@ pub(crate) enum Content {
     Mapping(Mapping),
 }
 
-pub(super) type Mapping = IndexMap<String, Node>;
+pub(crate) type Mapping = IndexMap<String, Node>;
 
 impl Node {
     /// The first document of a text that starts on `first_line`.
@@ -42,13 +42,29 @@ impl Node {
     pub fn parse_all(text: &str, first_line: usize) -> Result<Vec<Self>, ReadError> {
         let (mut builder, mut documents) = (TreeBuilder::new(Parser::new_from_str(text), first_line), Vec::new());
         while let Some(start) = builder.next_document()? {
-            documents.extend(Some(builder.node(start, 0)?).filter(|root| !root.is_null()));
+            let root = builder.node(start, 0)?;
+            if !root.is_null() {
+                documents.push(root);
+            }
         }
         Ok(documents)
     }
 
     pub fn is_null(&self) -> bool {
         matches!(self.content, Content::Scalar(Value::Null))
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Content::Scalar(value) = &self.content { value.as_str() } else { None }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        if let Content::Mapping(entries) = &self.content { entries.get(key) } else { None }
+    }
+
+    pub fn to_value(&self) -> Value {
+        // Every key is a string, so this cannot fail.
+        serde_json::to_value(self).unwrap_or_default()
     }
 
     pub fn to_json(&self) -> Vec<u8> {
@@ -72,11 +88,11 @@ impl Node {
             let (child_bytes, child_depth) = child.measure();
             (bytes + key.len() + child_bytes, depth.max(child_depth + 1))
         };
-        let own = (size_of::<Self>(), 0);
+        let itself = (size_of::<Self>(), 0);
         match &self.content {
-            Content::Scalar(value) => (own.0 + value.as_str().map_or(0, str::len), 0),
-            Content::Sequence(items) => items.iter().map(|item| ("", item)).fold(own, add),
-            Content::Mapping(entries) => entries.iter().map(|(key, value)| (key.as_str(), value)).fold(own, add),
+            Content::Scalar(value) => (itself.0 + value.as_str().map_or(0, str::len), 0),
+            Content::Sequence(items) => items.iter().map(|item| ("", item)).fold(itself, add),
+            Content::Mapping(entries) => entries.iter().map(|(key, value)| (key.as_str(), value)).fold(itself, add),
         }
     }
 }
@@ -92,14 +108,14 @@ impl Serialize for Node {
 }
 
 /// An event, and the line on which it starts.
-pub(super) type Located<'a> = (Event<'a>, usize);
+pub(crate) type Located<'a> = (Event<'a>, usize);
 
-pub(super) enum Key {
+pub(crate) enum Key {
     Named(String),
     Merge,
 }
 
-pub(super) struct TreeBuilder<P> {
+pub(crate) struct TreeBuilder<P> {
     events: P,
     first_line: usize,
     pub line: usize,
@@ -145,7 +161,8 @@ impl<'a, P: Iterator<Item = ParseResult<'a>>> TreeBuilder<P> {
 
     /// The start of a collection's next item or key, or `None` at its end.
     pub fn next_child(&mut self) -> Result<Option<Located<'a>>, ReadError> {
-        Ok(Some(self.next()?).filter(|(event, _)| event.is_node()))
+        let (event, line) = self.next()?;
+        if event.is_node() { Ok(Some((event, line))) } else { Ok(None) }
     }
 
     /// Builds the value that starts with this event.
@@ -230,8 +247,8 @@ fn check_depth(depth: usize, line: usize) -> Result<(), ReadError> {
 }
 
 fn copy(node: &Node, depth: usize, line: usize, budget: &mut usize) -> Result<Node, ReadError> {
-    let (bytes, own_depth) = node.measure();
-    check_depth(depth + own_depth, line)?;
+    let (bytes, node_depth) = node.measure();
+    check_depth(depth + node_depth, line)?;
     *budget = budget.checked_sub(bytes).ok_or_else(|| {
         ReadError::invalid(line, format!("aliases expand the file to more than {COPY_RATIO} times its size"))
     })?;

@@ -6,7 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use crate::support::{Run, berth, berth_on, command, repository, run};
+use crate::support::{Run, berth, berth_on, command, defects, repository, run};
 
 const EXAMPLE: &str = "examples/cluster.yaml";
 
@@ -26,6 +26,22 @@ fn unreadable_files_are_named_with_their_line() {
     assert_refused(&berth_on(&example.replacen("kind: Node", "kind: node", 1), &["why"]), "did you mean Node?");
     assert_refused(&berth_on("apiVersion:\u{a0}v1\nkind: Node\n", &["why"]), "a no-break space");
     assert_refused(&berth(&["why", "-f", "nowhere.yaml"]), "nowhere.yaml: No such file");
+}
+
+#[test]
+fn a_workload_that_the_api_server_would_refuse_never_passes_a_check() {
+    for (object, words) in defects::refused() {
+        let run = berth_on(&object.to_string(), &["check"]);
+        assert!(run.status == 2 && run.stderr.contains(words), "{words}: {}", run.stderr);
+        assert!(run.stdout.starts_with("1 file could not be checked."), "{words}: {}", run.stdout);
+        // Other commands go on, and a snapshot that holds such an object opens.
+        let snapshot = berth_on(&object.to_string(), &["snapshot"]);
+        assert!(snapshot.status == 0 && snapshot.stderr.contains(words), "{words}: {}", snapshot.stderr);
+        assert_eq!(berth_on(&snapshot.stdout, &["check"]).stderr, "");
+    }
+    for object in defects::accepted() {
+        assert_eq!(berth_on(&object.to_string(), &["check"]).stderr, "", "{object}");
+    }
 }
 
 #[test]

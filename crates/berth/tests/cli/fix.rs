@@ -61,7 +61,8 @@ fn a_link_stays_a_link_and_the_file_keeps_its_mode() {
 fn a_fix_through_an_anchor_or_a_merge_is_declined() {
     let tolerant = |shared: &str, spec: &str| {
         format!(
-            "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: web}}\n{shared}\nspec:\n  template:\n    spec:\n      containers: [{{name: a, image: a}}]\n      {spec}\n"
+            "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: web}}\n{shared}\nspec:\n  selector: {{matchLabels: {{app: web}}}}\n  \
+             template:\n    metadata: {{labels: {{app: web}}}}\n    spec:\n      containers: [{{name: a, image: a}}]\n      {spec}\n"
         )
     };
     for (text, reason) in [

@@ -7,24 +7,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::{
-    Run, command,
+    folders::{berth_in, folder},
     objects::{budget, claim, local_class, local_volume, merged, object, workload},
-    repository, run,
+    repository,
 };
-
-fn folder(files: &[(&str, String)]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, content) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
-    }
-    folder
-}
-
-fn berth_in(folder: &TempDir, arguments: &[&str]) -> Run {
-    run(command().current_dir(folder).args(arguments).args(["-f", "."]), "")
-}
 
 /// The files with a budget that blocks.
 fn blocking(folder: &TempDir) -> Vec<String> {
@@ -149,7 +135,8 @@ fn namesakes_are_each_fixed_and_a_linked_file_once() {
 
 #[test]
 fn nothing_is_passed_over_in_silence() {
-    let job = "apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: migrate-}\n";
+    let job = "apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: migrate-}\n\
+               spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}\n";
     let script =
         "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers:\n  - args: ['${PORT}']\n    ports:\n";
     for (content, status, words) in [

@@ -2,12 +2,14 @@
 #![cfg(test)]
 
 mod bad_input;
+mod captures;
 mod changes;
 mod check;
 mod connection;
 mod fix;
 mod folders;
 mod kinds;
+mod kustomize;
 mod local_pv;
 mod manual;
 mod markdown;

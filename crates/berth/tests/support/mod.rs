@@ -1,6 +1,8 @@
 //! Runs the built program as a user would.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+pub mod defects;
+pub mod folders;
 pub mod objects;
 pub mod rule_cases;
 

@@ -16,13 +16,9 @@ fn changes(finding: &Finding) -> impl Iterator<Item = &Change> {
     finding.fix.iter().flat_map(|fix| &fix.changes)
 }
 
-fn file_of<'a>(sources: &'a Sources, object: &ObjectRef) -> Option<&'a Path> {
-    sources.path_of(object).map(|(path, _)| path)
-}
-
 fn plan<'a>(findings: &'a [Finding], sources: &'a Sources) -> Plan<'a> {
     let steps = findings.iter().flat_map(|finding| {
-        let whole = changes(finding).map(|change| (file_of(sources, change.object()), change)).collect_vec();
+        let whole = changes(finding).map(|change| (sources.path_of(change.object()), change)).collect_vec();
         changes(finding).map(move |change| (change.object(), whole.clone()))
     });
     steps.into_group_map()
@@ -37,7 +33,7 @@ pub(super) fn settle<'a>(environments: &[(Vec<Finding>, &'a Sources)]) -> (Vec<R
             let objects = changes(finding).map(Change::object).collect_vec();
             let sharers = objects.into_iter().cartesian_product(0..environments.len());
             let sharers = sharers
-                .filter(|(object, other)| file_of(environments[*other].1, object) == file_of(sources, object))
+                .filter(|(object, other)| environments[*other].1.path_of(object) == sources.path_of(object))
                 .collect_vec();
             if sharers.iter().any(|(object, other)| plans[*other].get(object) != plans[index].get(object)) {
                 disputed.push((finding.clone(), *sources));

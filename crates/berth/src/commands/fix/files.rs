@@ -72,11 +72,9 @@ fn draft<'a>(fix: &Fix, sources: &'a Sources, drafts: &mut Drafts<'a>) -> Result
         let Change::Patch(object, edits) = change else {
             return Err(format!("{} must be deleted", change.object()));
         };
-        let (path, is_file) =
+        let path =
             sources.path_of(object).ok_or_else(|| format!("{object} must change too, and is in none of the files"))?;
-        if !is_file {
-            return Err(format!("{} is not a file", path.display()));
-        }
+        sources.check_editable(object).map_err(|error| error.to_string())?;
         let (_, text) = match drafts.entry(path) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {

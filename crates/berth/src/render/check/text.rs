@@ -67,6 +67,9 @@ pub(super) fn summary(page: &mut Page, report: &Report<'_>, scope: &Scope) {
         (number > 0).then(|| count(number, severity.name()))
     });
     let (style, found) = match report.findings.iter().map(|finding| finding.severity).max() {
+        None if !report.unreadable_files.is_empty() => {
+            (BAD, format!("{} could not be checked", count(report.unreadable_files.len(), "file")))
+        }
         None => (
             if report.incomplete { CAUTION } else { GOOD },
             if report.in_baseline > 0 { "No new findings" } else { "No findings" }.into(),

@@ -1,12 +1,27 @@
 //! Cuts JSON into documents and list items. It only counts brackets: the pieces are checked when they are decoded.
 
-use std::io::BufRead;
+use std::io::{BufRead, Cursor, Read};
 
-use crate::{ReadError, documents::Documents, limits, piece::Piece, yaml};
+use super::yaml;
+use crate::{
+    documents::Documents,
+    error::{ReadError, quote},
+    limits,
+    piece::Piece,
+    tool_output::{MAX_LINE_BYTES, ToolOutput},
+};
 
-/// Reads values until the input ends.
-pub(crate) fn read(reader: impl BufRead, documents: &mut Documents<'_>) -> Result<(), ReadError> {
-    let mut scanner = Scanner { reader, line: 1 };
+/// JSON documents between `---` lines are YAML, and so is what `kubectl get -o yaml` has appended.
+const YAML_STARTS: [&[u8]; 3] = [b"-", b"#", b"apiVersion: "];
+
+/// Reads values until the input ends. `first_line` is the line on which `reader` stands.
+pub(super) fn read(
+    reader: impl BufRead,
+    first_line: usize,
+    documents: &mut Documents<'_>,
+    tool_output: &mut ToolOutput,
+) -> Result<(), ReadError> {
+    let mut scanner = Scanner { reader, line: first_line };
     while let Some(byte) = scanner.peek()? {
         match byte {
             b'{' => scanner.document(documents)?,
@@ -15,9 +30,19 @@ pub(crate) fn read(reader: impl BufRead, documents: &mut Documents<'_>) -> Resul
                 scanner.items(documents)?;
                 documents.end_array()?;
             }
-            // JSON documents between `---` lines are YAML.
-            b'-' | b'#' => return yaml::read(scanner.reader, scanner.line, documents),
-            _ => return Err(scanner.unexpected(byte, "the start of another object")),
+            b'}' | b']' | b',' | b'"' => return Err(scanner.unexpected(byte, "the start of another object")),
+            _ => {
+                let mut text = Vec::new();
+                scanner.reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut text)?;
+                if YAML_STARTS.iter().any(|start| text.starts_with(start)) {
+                    return yaml::read(Cursor::new(text).chain(scanner.reader), scanner.line, documents, tool_output);
+                }
+                let Some(lines) = tool_output.take(&text, scanner.line, &mut scanner.reader)? else {
+                    let text = quote(&String::from_utf8_lossy(&text));
+                    return Err(ReadError::StrayText { line: scanner.line, text });
+                };
+                scanner.line += lines;
+            }
         }
     }
     Ok(())
@@ -37,11 +62,15 @@ impl<R: BufRead> Scanner<R> {
         let mut has_items = false;
         let mut more = self.peek()? != Some(b'}');
         while more {
-            // Keeping each field on its line keeps the lines of errors true.
-            if let Some(byte) = self.peek()?.filter(|byte| *byte != b'"') {
+            if let Some(byte) = self.peek()?
+                && byte != b'"'
+            {
                 return Err(self.unexpected(byte, "a quoted key"));
             }
-            rest.json.extend(std::iter::repeat_n(b'\n', if has_items { 0 } else { self.line - rest_line }));
+            // Keeping each field on its line keeps the lines of errors true.
+            if !has_items {
+                rest.json.extend(std::iter::repeat_n(b'\n', self.line - rest_line));
+            }
             let key_start = rest.json.len();
             self.value(&mut rest)?;
             let is_items = rest.json[key_start..] == *b"\"items\"";
@@ -77,9 +106,14 @@ impl<R: BufRead> Scanner<R> {
             let mut item = Piece::json(self.line);
             self.value(&mut item)?;
             documents.add_item(item)?;
-            // An item that lost a bracket ends in the wrong place, and its own error is the better one.
-            if self.expect(b",]").or_else(|error| documents.check_syntax().and(Err(error)))? == b']' {
-                return Ok(());
+            match self.expect(b",]") {
+                Ok(b']') => return Ok(()),
+                Ok(_) => {}
+                Err(error) => {
+                    // An item that lost a bracket ends in the wrong place, and its own error is the better one.
+                    documents.check_syntax()?;
+                    return Err(error);
+                }
             }
         }
     }

@@ -4,21 +4,28 @@ use std::io::{BufRead, Cursor, Read};
 
 use memchr::memmem;
 
-use super::stream;
-use crate::{ReadError, documents::Documents, limits, piece::Piece};
+use super::yaml;
+use crate::{documents::Documents, error::ReadError, limits, piece::Piece, tool_output::ToolOutput};
 
 const HEAD: &[u8] = b"apiVersion: v1\nitems:\n";
+const HEAD_LINES: usize = 2;
 const ITEM_START: &[u8] = b"- apiVersion: ";
 
 /// Reads a whole stream. From the first thing that kubectl would not have printed, the general parser takes over.
-pub(crate) fn read(mut reader: impl BufRead, documents: &mut Documents<'_>) -> Result<(), ReadError> {
+pub(super) fn read(
+    mut reader: impl BufRead,
+    first_line: usize,
+    documents: &mut Documents<'_>,
+    tool_output: &mut ToolOutput,
+) -> Result<(), ReadError> {
     let mut head = Vec::new();
     reader.by_ref().take(HEAD.len() as u64).read_to_end(&mut head)?;
     if head != HEAD {
-        return stream::read(Cursor::new(head).chain(reader), 1, documents);
+        return yaml::read(Cursor::new(head).chain(reader), first_line, documents, tool_output);
     }
     documents.begin_items(br#"{"apiVersion": "v1"}"#);
-    let (mut line, mut item) = (3, Vec::new());
+    let first_item_line = first_line + HEAD_LINES;
+    let (mut line, mut item) = (first_item_line, Vec::new());
     while reader.fill_buf()?.starts_with(b"-") {
         let lines = next_item(&mut reader, &mut item, line)?;
         if !item.starts_with(ITEM_START)
@@ -32,9 +39,10 @@ pub(crate) fn read(mut reader: impl BufRead, documents: &mut Documents<'_>) -> R
         documents.add_item(Piece::yaml_item(std::mem::replace(&mut item, Vec::with_capacity(capacity)), line))?;
         line += lines;
     }
-    let has_more_items = line == 3 || item.starts_with(b"- ") || item.starts_with(b"-\n") || item.starts_with(b"-\r");
+    let has_more_items =
+        line == first_item_line || item.starts_with(b"- ") || item.starts_with(b"-\n") || item.starts_with(b"-\r");
     let head = if has_more_items { HEAD } else { b"apiVersion: v1\nitems: []\n" };
-    stream::read(head.chain(Cursor::new(item)).chain(reader), line - 2, documents)
+    yaml::read(head.chain(Cursor::new(item)).chain(reader), line - HEAD_LINES, documents, tool_output)
 }
 
 /// Takes the lines up to the next that has content at the margin, and counts them.
@@ -47,8 +55,14 @@ fn next_item(reader: &mut impl BufRead, item: &mut Vec<u8>, line: usize) -> Resu
         if buffer.is_empty() || (item.ends_with(b"\n") && is_at_margin(0)) {
             return Ok(lines);
         }
-        let starts = memchr::memchr_iter(b'\n', buffer).map(|end| end + 1).inspect(|_| lines += 1);
-        let length = { starts }.find(|start| is_at_margin(*start)).unwrap_or(buffer.len());
+        let mut length = buffer.len();
+        for end in memchr::memchr_iter(b'\n', buffer) {
+            lines += 1;
+            if is_at_margin(end + 1) {
+                length = end + 1;
+                break;
+            }
+        }
         item.extend_from_slice(&buffer[..length]);
         reader.consume(length);
         limits::check_size(item.len(), line)?;

@@ -1,0 +1,62 @@
+//! Tells on stderr what an input lacks, and what was passed over in it.
+
+use berth_engine::words::{count, list, list_all};
+use berth_kube::Unreadable;
+use berth_manifest::{Gap, GapCause, Loaded};
+use berth_model::Kind;
+use itertools::Itertools;
+
+use crate::output;
+
+/// The commands that capture all that berth reads.
+pub fn how_to_capture() -> String {
+    let kinds = Kind::ALL.iter().map(|kind| kind.short_name()).join(",");
+    format!("  berth snapshot > cluster.json\nor, with kubectl alone:\n  kubectl get {kinds} -A -o json > cluster.json")
+}
+
+pub fn about_cluster(unreadable: &[Unreadable]) {
+    for (forbidden, why) in [(true, "RBAC forbids listing"), (false, "the API server serves only another version of")] {
+        let kinds =
+            list_all(unreadable.iter().filter(|kind| kind.forbidden == forbidden).map(|kind| kind.kind.plural()));
+        if !kinds.is_empty() {
+            output::warning(&format!("{why} {kinds}; answers that depend on them are marked incomplete"));
+        }
+    }
+}
+
+pub fn about_files(loaded: &Loaded) {
+    if !loaded.skipped.is_empty() {
+        let files = list(loaded.skipped.iter().map(|file| format!("{} ({})", file.path.display(), file.reason)));
+        output::warning(&format!("skipped {}: {files}", count(loaded.skipped.len(), "file")));
+    }
+    for (path, line) in &loaded.remarks {
+        output::warning(&format!("{}:{}: passed over this stray text: {}", path.display(), line.number, line.text));
+    }
+    for refusal in &loaded.refusals {
+        output::warning(&refusal.to_string());
+    }
+    if !loaded.gaps.is_empty() {
+        output::warning(&format!(
+            "{}\nAnswers that depend on what is missing are marked incomplete. To capture the whole cluster:\n{}",
+            loaded.gaps.iter().map(describe).join("\n"),
+            how_to_capture()
+        ));
+    }
+}
+
+fn describe(gap: &Gap) -> String {
+    let path = gap.path.display();
+    let kinds = list_all(gap.kinds.iter().map(|kind| kind.plural()));
+    match &gap.cause {
+        GapCause::Refused(line) => {
+            format!("{path}:{}: {kinds} are missing, since kubectl said: {}", line.number, line.text)
+        }
+        GapCause::OnePage => format!("{path} holds only the first page of {kinds}."),
+        GapCause::ClusterInfoOfSomeNamespaces => format!(
+            "{path} is a `kubectl cluster-info dump` of only some namespaces. \
+             Even with --all-namespaces, that command leaves out PodDisruptionBudgets."
+        ),
+        GapCause::ClusterInfo => format!("{path} is a `kubectl cluster-info dump`, which never holds {kinds}."),
+        GapCause::MustGather => format!("{path} is a must-gather, which holds only the namespaces that it chose."),
+    }
+}

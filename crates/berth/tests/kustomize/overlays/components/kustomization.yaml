@@ -1,0 +1,3 @@
+resources: [../../base, budget.yaml]
+components: [../../components/spread]
+replicas: [{name: api, count: 2}]

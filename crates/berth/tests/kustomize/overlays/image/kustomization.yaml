@@ -1,0 +1,2 @@
+resources: [../../base, budget.yaml]
+patches: [{path: patch.yaml}]

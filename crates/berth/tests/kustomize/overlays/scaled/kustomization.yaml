@@ -1,0 +1,2 @@
+resources: [../../base, budget.yaml]
+patchesStrategicMerge: [patch.yaml]
