@@ -1,19 +1,18 @@
-//! Pure decisions about where pods go. Nothing here does I/O or reads a clock.
+//! Facts about where pods go. Nothing here does I/O, reads a clock or words an answer.
 //!
-//! [`schedule`] is the model of kube-scheduler, [`rollout`] places a workload's replicas with it, [`explain`] puts
-//! its reasons into words, and [`route`] decides which pods belong in their own pool. [`why`] and [`plan`] assemble
-//! the answers that the commands of those names print.
+//! [`schedule`] is the model of kube-scheduler, [`rollout`] places a workload's replicas with it, and [`evict`] is the
+//! Eviction API. [`simulation`] sets them all in motion, and [`plan`] asks it about drains and upgrades. [`caveat`]
+//! tells what any of that rests on.
 
+pub mod caveat;
 pub mod evict;
-pub mod explain;
-pub mod local_pv;
-mod luck;
+pub mod owner;
 pub mod plan;
 pub mod platform;
-pub mod remedy;
 pub mod rollout;
 pub mod route;
 pub mod schedule;
 pub mod scope;
-pub mod why;
-pub mod words;
+pub mod simulation;
+pub mod supply;
+mod tie_break;

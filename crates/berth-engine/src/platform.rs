@@ -1,15 +1,43 @@
-//! How each platform replaces the nodes of a group.
+//! Everything that differs between platforms: the labels and taints of their nodes, and how they replace a group.
 
 use berth_model::{
-    Name,
+    Labels, Name,
     api::{Effect, Taint},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::schedule::NodeInfo;
-
 const EKS_GROUP: &str = "eks.amazonaws.com/nodegroup";
+
+/// The label of the nodes that Karpenter has launched.
+pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
+
+/// The labels that name a node's group, each with the platform that it shows. The first that a node has counts.
+const GROUP_LABELS: &[(&str, Platform)] = &[
+    (EKS_GROUP, Platform::Eks),
+    ("alpha.eksctl.io/nodegroup-name", Platform::Generic),
+    (KARPENTER_POOL, Platform::Generic),
+    ("cloud.google.com/gke-nodepool", Platform::Gke),
+    ("kubernetes.azure.com/agentpool", Platform::Aks),
+    ("agentpool", Platform::Aks),
+    ("kops.k8s.io/instancegroup", Platform::Generic),
+    ("rke.cattle.io/rke-machine-pool-name", Platform::Generic),
+    ("cluster.x-k8s.io/deployment-name", Platform::Generic),
+];
+
+/// The labels whose values are the very thing that an upgrade changes.
+pub(crate) const VERSION_LABELS: &[&str] =
+    &["eks.amazonaws.com/nodegroup-image", "kubernetes.azure.com/node-image-version"];
+
+/// The starts of the keys of taints that tell of a node's present condition, or that it is on its way out.
+const PASSING_TAINTS: &[&str] = &[
+    "node.kubernetes.io/",
+    "node.cloudprovider.kubernetes.io/",
+    "ToBeDeletedByClusterAutoscaler",
+    "DeletionCandidateOfClusterAutoscaler",
+    "karpenter.sh/disrupt",
+    EKS_GROUP,
+];
 
 /// Whose procedure is followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -36,50 +64,109 @@ pub enum Strategy {
     Minimal,
 }
 
+/// How a platform replaces the nodes of a group.
+pub struct Procedure {
+    /// What people call the platform, unless it is no particular one.
+    pub brand: Option<&'static str>,
+    /// When new nodes come, under [`Strategy::Default`].
+    pub surge: Surge,
+    /// Whether every old node is cordoned at the start, and not just when its turn comes.
+    pub cordons_all_at_once: bool,
+    /// A taint that may mark the old nodes instead of a cordon.
+    pub other_cordon: Option<Taint>,
+    /// How long a node's drain may take.
+    pub drain_limit: Option<DrainLimit>,
+    /// The seconds between a node's drain and its end.
+    pub pause: u64,
+}
+
+/// When the new nodes come that make room for the old ones' pods.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Surge {
+    /// One for each node of a batch, just before that batch.
+    BeforeEachBatch,
+    /// This many for each zone at the start, or one for each node of a batch if that is more. As many go at the end.
+    PerZone(usize),
+}
+
+/// How long a node's drain may take, and what happens then.
+#[derive(Clone, Copy)]
+pub struct DrainLimit {
+    /// The time.
+    pub seconds: u64,
+    /// What happens.
+    pub then: Overrun,
+}
+
+/// What a platform does when a drain takes too long.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Overrun {
+    /// The upgrade fails, with this error code if it has one.
+    Fails(Option<&'static str>),
+    /// The pods are killed.
+    Forces,
+}
+
 impl Platform {
-    /// The platform whose label a node carries.
-    pub fn of(node: &NodeInfo) -> Self {
-        let labels = [
-            (EKS_GROUP, Self::Eks),
-            ("cloud.google.com/gke-nodepool", Self::Gke),
-            ("kubernetes.azure.com/agentpool", Self::Aks),
-            ("agentpool", Self::Aks),
-        ];
-        labels.into_iter().find(|(key, _)| node.labels().contains(key)).map_or(Self::Generic, |(_, platform)| platform)
+    /// Every platform, with its name in the JSON.
+    pub const ALL: [(&str, Self); 4] =
+        [("eks", Self::Eks), ("gke", Self::Gke), ("aks", Self::Aks), ("generic", Self::Generic)];
+
+    /// The platform that a node's labels show.
+    pub fn of(labels: &Labels) -> Self {
+        let shown = GROUP_LABELS.iter().find(|(key, platform)| *platform != Self::Generic && labels.contains(key));
+        shown.map_or(Self::Generic, |(_, platform)| *platform)
     }
 
-    /// What people call it.
-    pub fn name(self) -> &'static str {
+    /// How it replaces the nodes of a group.
+    pub fn procedure(self) -> Procedure {
+        let generic = Procedure {
+            brand: None,
+            surge: Surge::BeforeEachBatch,
+            cordons_all_at_once: false,
+            other_cordon: None,
+            drain_limit: None,
+            pause: 0,
+        };
+        let limit = |minutes: u64, then| Some(DrainLimit { seconds: minutes * 60, then });
         match self {
-            Self::Eks => "EKS",
-            Self::Gke => "GKE",
-            Self::Aks => "AKS",
-            Self::Generic => "a generic rolling upgrade",
+            Self::Eks => Procedure {
+                brand: Some("EKS"),
+                surge: Surge::PerZone(2),
+                cordons_all_at_once: true,
+                // Earlier editions of the EKS guide have old nodes marked with this.
+                other_cordon: Some(Taint {
+                    key: Name::new_static(EKS_GROUP),
+                    value: Name::new_static("unschedulable"),
+                    effect: Effect::NoSchedule,
+                }),
+                drain_limit: limit(15, Overrun::Fails(Some("PodEvictionFailure"))),
+                pause: 60,
+            },
+            Self::Gke => Procedure { brand: Some("GKE"), drain_limit: limit(60, Overrun::Forces), ..generic },
+            Self::Aks => Procedure { brand: Some("AKS"), drain_limit: limit(30, Overrun::Fails(None)), ..generic },
+            Self::Generic => generic,
         }
     }
 
     /// How many seconds a node's drain may take.
-    pub fn drain_limit(self) -> Option<u64> {
-        match self {
-            Self::Eks => Some(15 * 60),
-            Self::Gke => Some(60 * 60),
-            Self::Aks => Some(30 * 60),
-            Self::Generic => None,
-        }
+    pub fn drain_seconds(self) -> Option<u64> {
+        self.procedure().drain_limit.map(|limit| limit.seconds)
     }
+}
 
-    /// The seconds between a node's drain and its end.
-    pub(crate) fn pause(self) -> u64 {
-        if self == Self::Eks { 60 } else { 0 }
-    }
+/// A node's group, by the platforms' own labels.
+pub(crate) fn group_of(labels: &Labels) -> Option<&Name> {
+    GROUP_LABELS.iter().find_map(|(key, _)| labels.get(key))
+}
 
-    /// The taint with which earlier editions of the EKS guide have old nodes marked, instead of a cordon.
-    pub(crate) fn other_cordon(self) -> Option<Taint> {
-        let taint = Taint {
-            key: Name::new_static(EKS_GROUP),
-            value: Name::new_static("unschedulable"),
-            effect: Effect::NoSchedule,
-        };
-        (self == Self::Eks).then_some(taint)
-    }
+/// Whether a fresh node of the same group would have a taint too.
+pub fn is_lasting(taint: &Taint) -> bool {
+    !PASSING_TAINTS.iter().any(|start| taint.key.starts_with(start))
+}
+
+/// The taints with which any platform marks a node that it is emptying, the cordon's own first.
+pub fn drain_taints() -> impl Iterator<Item = Taint> {
+    let others = Platform::ALL.into_iter().filter_map(|(_, platform)| platform.procedure().other_cordon);
+    [Taint::CORDON].into_iter().chain(others)
 }

@@ -27,6 +27,9 @@ impl Scope {
 
     /// The same for a pod, which has the labels of its workload beside its own.
     pub fn includes_pod(&self, cluster: &Cluster, pod: &Pod) -> bool {
+        if self.selector.is_empty() {
+            return self.includes_namespace(pod.namespace());
+        }
         match cluster.workload_of(pod) {
             Some(workload) => self.includes_beside(&pod.metadata, &workload.metadata.labels),
             None => self.includes(&pod.metadata),
@@ -41,6 +44,6 @@ impl Scope {
 
     /// Whether objects in a namespace can be reported. Those outside any always can.
     pub fn includes_namespace(&self, namespace: &Name) -> bool {
-        namespace.is_empty() || self.namespace.as_ref().is_none_or(|own| own == namespace)
+        namespace.is_empty() || self.namespace.as_ref().is_none_or(|wanted| wanted == namespace)
     }
 }

@@ -79,6 +79,11 @@ pub(crate) fn group_of(api_version: &str) -> &str {
 }
 
 impl Kind {
+    /// The kinds that answers cannot do without.
+    pub fn required() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().filter(|kind| kind.need() == Need::Required)
+    }
+
     /// The kind of an object of any API version. The group counts, since Longhorn has a `Node` and Volcano a `Job`.
     pub fn of(api_version: &str, name: &str) -> Option<Self> {
         let kind = Self::ALL.iter().copied().find(|kind| kind.name() == name)?;
@@ -156,7 +161,7 @@ mod tests {
     /// The role of release 0.1 can list 23 kinds, and must go on giving whole answers.
     #[test]
     fn no_later_kind_is_required() {
-        assert_eq!(Kind::ALL.iter().filter(|kind| kind.need() == Need::Required).count(), 23);
+        assert_eq!(Kind::required().count(), 23);
     }
 
     #[test]

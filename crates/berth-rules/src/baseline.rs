@@ -28,14 +28,14 @@ impl Baseline {
     pub fn hide_from(&self, findings: &mut Vec<Finding>) -> usize {
         let before = findings.len();
         let mut known: HashMap<_, Vec<_>> = HashMap::new();
-        self.findings
-            .iter()
-            .for_each(|old| known.entry((old.rule.as_str(), old.object.as_str())).or_default().push(old));
+        for old in &self.findings {
+            known.entry((old.rule.as_str(), old.object.clone())).or_default().push(old);
+        }
         findings.retain(|new| {
             let covers = |old: &&Known| {
                 old.severity >= new.severity && new.subjects.iter().all(|subject| old.subjects.contains(subject))
             };
-            !known.get(&(new.rule, new.object.as_str())).is_some_and(|olds| olds.iter().any(covers))
+            !known.get(&(new.rule, new.object.to_string())).is_some_and(|olds| olds.iter().any(covers))
         });
         before - findings.len()
     }

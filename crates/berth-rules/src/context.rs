@@ -8,20 +8,20 @@ use berth_model::{
     api::{PersistentVolume, Workload},
 };
 
-use crate::{Label, author::Author, workforce::Workforce};
+use crate::{Label, healthy_cluster::HealthyCluster, owner::CheckedOwner};
 
 pub struct Context<'a> {
     pub state: &'a State,
     pub cluster: &'a Cluster,
     pub routing: &'a Routing,
-    pub authors: Vec<Author>,
-    workforce: OnceLock<Workforce>,
+    pub owners: Vec<CheckedOwner>,
+    healthy: OnceLock<HealthyCluster>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(state: &'a State, routing: &'a Routing) -> Self {
         let cluster = state.cluster();
-        Self { state, cluster, routing, authors: Author::all(cluster), workforce: OnceLock::new() }
+        Self { state, cluster, routing, owners: CheckedOwner::all(cluster), healthy: OnceLock::new() }
     }
 
     /// Whether the input shows a cluster, and not just manifests for one. Only then does a missing object mean much.
@@ -29,8 +29,8 @@ impl<'a> Context<'a> {
         self.cluster.coverage(Kind::Node) == Coverage::Present
     }
 
-    pub fn workloads(&self) -> impl Iterator<Item = (&Author, &Workload)> {
-        self.authors.iter().filter_map(|author| Some((author, author.workload.as_deref()?)))
+    pub fn workloads(&self) -> impl Iterator<Item = (&CheckedOwner, &Workload)> {
+        self.owners.iter().filter_map(|owner| Some((owner, owner.workload.as_deref()?)))
     }
 
     pub fn local_volumes(&self) -> impl Iterator<Item = &Arc<PersistentVolume>> {
@@ -38,8 +38,8 @@ impl<'a> Context<'a> {
     }
 
     /// The cluster as budgets would see it on a good day.
-    pub fn workforce(&self) -> &Workforce {
-        self.workforce.get_or_init(|| Workforce::new(self.cluster, &self.authors))
+    pub fn healthy(&self) -> &HealthyCluster {
+        self.healthy.get_or_init(|| HealthyCluster::new(self.cluster, &self.owners))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use berth_model::{Change, Edit, Field, Name, ObjectRef};
+use berth_model::{Change, Edit, Field, Name, ObjectRef, OwnerRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -25,8 +25,8 @@ pub struct Finding {
     pub rule: &'static str,
     /// How much it matters.
     pub severity: Severity,
-    /// `Kind/namespace/name`. For what an operator makes, this is the custom resource, which `at` cannot be.
-    pub object: String,
+    /// The object. For what an operator makes, this is the custom resource, which `at` cannot be.
+    pub object: OwnerRef,
     /// What is wrong, in one sentence without a full stop.
     pub message: String,
     /// The field at fault.
@@ -105,7 +105,7 @@ impl Finding {
         Self {
             rule: "",
             severity,
-            object: at.object.to_string(),
+            object: at.object.clone().into(),
             message: message.into(),
             at,
             related: vec![],
@@ -135,7 +135,7 @@ impl Finding {
 
     /// An edit to what an operator makes would be undone, and so is not offered.
     pub(crate) fn fix(self, fix: impl Into<Option<Fix>>) -> Self {
-        Self { fix: fix.into().filter(|_| self.object == self.at.object.to_string()), ..self }
+        if self.object == self.at.object.clone().into() { Self { fix: fix.into(), ..self } } else { self }
     }
 }
 

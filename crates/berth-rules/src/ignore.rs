@@ -34,8 +34,9 @@ fn known_rule<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Strin
 
 impl Ignore {
     fn matches(&self, finding: &Finding) -> bool {
-        let names = |pattern: &String| {
-            pattern.strip_suffix('*').map_or(finding.object == *pattern, |start| finding.object.starts_with(start))
+        let names = |pattern: &String| match pattern.strip_suffix('*') {
+            Some(start) => finding.object.to_string().starts_with(start),
+            None => finding.object.to_string() == *pattern,
         };
         *self != Self::default()
             && self.rule.as_ref().is_none_or(|rule| rule == finding.rule)

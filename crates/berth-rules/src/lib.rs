@@ -2,15 +2,15 @@
 //!
 //! A rule names fields of objects, and knows nothing of files or of output formats. Nothing here does I/O.
 
-mod author;
 mod baseline;
 mod context;
 mod finding;
+mod healthy_cluster;
 mod ignore;
+mod owner;
 mod rancher;
 mod repair;
 mod rules;
-mod workforce;
 
 use std::collections::HashMap;
 
@@ -76,11 +76,13 @@ fn fold_into_causes(findings: &mut Vec<Finding>) {
         .collect();
     let mut is_folded = Vec::new();
     for position in 0..findings.len() {
-        let own = &findings[position];
-        let causes = own.causes.iter().filter_map(|cause| positions.get(cause).copied());
-        let cause = { causes }.find(|cause| findings[*cause].severity >= own.severity);
-        let victim = format!("holds up {}", own.object);
-        cause.inspect(|cause| findings[*cause].subjects.push(victim));
+        let effect = &findings[position];
+        let mut causes = effect.causes.iter().filter_map(|cause| positions.get(cause).copied());
+        let cause = causes.find(|cause| findings[*cause].severity >= effect.severity);
+        if let Some(cause) = cause {
+            let victim = format!("holds up {}", effect.object);
+            findings[cause].subjects.push(victim);
+        }
         is_folded.push(cause.is_some());
     }
     let mut is_folded = is_folded.into_iter();

@@ -72,7 +72,7 @@ impl ClusterFlags {
             flags.push("--insecure-skip-tls-verify".into());
         }
         let words = crate::program::words().iter().chain(arguments).copied().chain(flags.iter().map(String::as_str));
-        let line = berth_engine::remedy::shell(words);
+        let line = berth_answer::remedy::shell(words);
         if target.token.is_some() { format!("{line}  # and your token") } else { line }
     }
 

@@ -7,10 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use berth_engine::{
-    route::Routing,
-    words::{list_all, near},
-};
+use berth_answer::words::{list_all, near};
+use berth_engine::route::Routing;
 use berth_manifest::LoadError;
 use clap::Args;
 use schemars::JsonSchema;

@@ -5,10 +5,8 @@ mod warnings;
 use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use berth_engine::{
-    scope::Scope,
-    words::{near, suggestion},
-};
+use berth_answer::words::{near, suggestion};
+use berth_engine::scope::Scope;
 use berth_kube::Connection;
 use berth_manifest::{Environment, LoadError, Loaded, Loader, Sources};
 use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};

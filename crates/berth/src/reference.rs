@@ -3,7 +3,7 @@
 
 use std::{fmt::Write, fs, path::Path};
 
-use berth_engine::{plan, why};
+use berth_answer::{plan, why};
 use clap::{Command, CommandFactory};
 use itertools::Itertools;
 use schemars::{JsonSchema, generate::SchemaSettings};

@@ -3,19 +3,19 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use berth_model::{
-    Cluster, Coverage, Kind, Name,
-    api::{IntOrPercent, Pod, PodDisruptionBudget, UnhealthyPodEvictionPolicy, Workload},
+    Cluster, Coverage, Kind, Name, OwnerKind, OwnerRef,
+    api::{IntOrPercent, Pod, PodDisruptionBudget, UnhealthyPodEvictionPolicy},
 };
 use itertools::Itertools;
 
 use crate::{
+    owner::Behaviour,
     schedule::{Cohort, State},
-    words::{agree, count},
 };
 
 /// A budget's status, worked out from the pods as they are now.
 #[derive(Clone, Debug)]
-pub struct Standing {
+pub struct BudgetStatus {
     /// The budget.
     pub budget: Arc<PodDisruptionBudget>,
     cohorts: Vec<Arc<Cohort>>,
@@ -28,9 +28,21 @@ pub struct Standing {
     /// How many of those are there to stay, unlike a Job's.
     pub steady: usize,
     /// Why the controller cannot compute it. The numbers are then the last that it stored.
-    pub failure: Option<String>,
+    pub failure: Option<ScaleFailure>,
     /// Whether the scale of some controller that berth cannot read was taken from the status, or from its pods.
     pub scale_is_assumed: bool,
+}
+
+/// Why the disruption controller cannot tell how many pods there should be.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum ScaleFailure {
+    /// The budget counts a `pod` whose controller is of a `kind` that has no scale.
+    NoScale { pod: Name, kind: OwnerKind },
+    /// The controller of a `pod`, which is of this `kind`, does not exist.
+    NoController { pod: Name, kind: Kind },
+    /// It has reported this `message` for a `controller` that berth cannot read.
+    Reported { controller: Name, message: Name },
 }
 
 /// Replicas with one controller.
@@ -48,11 +60,11 @@ enum Scale {
     Known(Kind, Name, usize),
     /// The controller of this name is not in the input.
     Unread(Name),
-    Failed(String),
+    Failed(ScaleFailure),
 }
 
-impl Standing {
-    /// The standing of a budget.
+impl BudgetStatus {
+    /// The status of a budget.
     pub fn of(state: &State, budget: &Arc<PodDisruptionBudget>) -> Self {
         let cohorts = selected(state, budget);
         let heads = cohorts.iter().filter_map(|cohort| {
@@ -77,6 +89,12 @@ impl Standing {
         members(&self.cohorts)
     }
 
+    /// Those of them that are not ready, or are terminating.
+    pub fn unhealthy_pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        let troubled = self.cohorts.iter().filter(|cohort| cohort.healthy < cohort.members.len());
+        troubled.flat_map(|cohort| &cohort.members).map(|placed| &placed.pod).filter(|pod| !pod.is_healthy())
+    }
+
     fn count(
         state: &State,
         budget: &Arc<PodDisruptionBudget>,
@@ -89,7 +107,7 @@ impl Standing {
                 .controller()
                 .is_some_and(|owner| [Kind::Job, Kind::CronJob].iter().any(|kind| owner.kind == kind.name()))
         };
-        let mut standing = Self {
+        let mut status = Self {
             budget: budget.clone(),
             cohorts: cohorts.into(),
             expected: 0,
@@ -102,22 +120,21 @@ impl Standing {
         match (budget.spec.max_unavailable, budget.spec.min_available) {
             (None, None) => {}
             (None, Some(IntOrPercent::Int(minimum))) => {
-                (standing.expected, standing.desired) = (heads.iter().map(|head| head.all).sum(), minimum as usize);
+                (status.expected, status.desired) = (heads.iter().map(|head| head.all).sum(), minimum as usize);
             }
-            (maximum, minimum) => match standing.scale(state.cluster(), heads, &weight) {
+            (maximum, minimum) => match status.scale(state.cluster(), heads, &weight) {
                 Ok(scale) => {
                     let kept = maximum.map(|maximum| scale.saturating_sub(maximum.ceil_of(scale)));
-                    (standing.expected, standing.desired) =
+                    (status.expected, status.desired) =
                         (scale, kept.or(minimum.map(|minimum| minimum.ceil_of(scale))).unwrap_or_default());
                 }
                 Err(failure) => {
-                    (standing.healthy, standing.desired) =
-                        (budget.status.current_healthy, budget.status.desired_healthy);
-                    standing.failure = Some(failure);
+                    (status.healthy, status.desired) = (budget.status.current_healthy, budget.status.desired_healthy);
+                    status.failure = Some(failure);
                 }
             },
         }
-        standing
+        status
     }
 
     /// The sum of the replicas of the pods' distinct controllers.
@@ -126,7 +143,7 @@ impl Standing {
         cluster: &Cluster,
         heads: &[Headcount<'_>],
         weight: &impl Fn(&Pod) -> usize,
-    ) -> Result<usize, String> {
+    ) -> Result<usize, ScaleFailure> {
         let (mut known, mut unread) = (BTreeMap::new(), None);
         for pod in heads
             .iter()
@@ -144,7 +161,7 @@ impl Standing {
         let Some(unread) = unread else { return Ok(known) };
         let status = &self.budget.status;
         if let Some(failed) = status.conditions.iter().find(|condition| condition.reason == "SyncFailed") {
-            return Err(format!("its controller cannot get the scale of {unread} ({})", failed.message));
+            return Err(ScaleFailure::Reported { controller: unread, message: failed.message.clone() });
         }
         self.scale_is_assumed = true;
         // A custom controller replaces a pod only when it is gone, so its terminating pods still stand for replicas.
@@ -169,39 +186,10 @@ impl Standing {
         self.allowed() > 0 || (!pod.is_ready() && frees_unready)
     }
 
-    /// Why it allows nothing, with its numbers.
-    pub fn arithmetic(&self) -> String {
-        let (name, spec, expected) = (&self.budget.metadata.name, &self.budget.spec, self.expected);
-        if let Some(failure) = &self.failure {
-            return format!("budget {name} allows nothing, because {failure}");
-        }
-        let rule = match (spec.max_unavailable, spec.min_available) {
-            (None, None) => {
-                return format!("budget {name} sets neither minAvailable nor maxUnavailable, and so allows nothing");
-            }
-            _ if expected == 0 => {
-                return format!(
-                    "budget {name} allows nothing, because its pods have no controller with replicas to count"
-                );
-            }
-            (Some(maximum), _) => format!("maxUnavailable {maximum} of {expected}"),
-            (_, Some(IntOrPercent::Percent(share))) if !(expected * share as usize).is_multiple_of(100) => {
-                format!("minAvailable {share}% of {expected}, rounded up")
-            }
-            (_, Some(minimum)) => format!("minAvailable {minimum} of {expected}"),
-        };
-        match (self.desired, self.healthy) {
-            (0, 0) => format!(
-                "budget {name} ({rule}) has no ready pod, and then protects even unready ones unless its unhealthyPodEvictionPolicy is AlwaysAllow"
-            ),
-            (desired, healthy) => {
-                format!(
-                    "budget {name} needs {} ({rule}), and {healthy} {} ready",
-                    count(desired, "ready pod"),
-                    agree(healthy, "is", "are")
-                )
-            }
-        }
+    /// Whether that many more ready replicas would let one go. They never help under `maxUnavailable`.
+    pub fn would_allow_with(&self, more: usize) -> bool {
+        let Some(minimum) = self.budget.spec.min_available else { return false };
+        self.failure.is_none() && self.healthy + more > minimum.ceil_of(self.expected + more)
     }
 }
 
@@ -215,22 +203,18 @@ fn members(cohorts: &[Arc<Cohort>]) -> impl Iterator<Item = &Arc<Pod>> {
 }
 
 fn scale_behind(cluster: &Cluster, pod: &Pod) -> Scale {
-    let Some(owner) = pod.metadata.controller() else { return Scale::None };
-    let known = |workload: &Workload| Scale::Known(workload.kind, workload.name().clone(), workload.replicas());
-    let deployment =
-        cluster.top_owner(pod).filter(|top| top.kind == Kind::Deployment).and_then(|top| cluster.workload(&top));
-    match (owner.known_kind(), deployment.or_else(|| cluster.controller_of(pod))) {
-        (Some(kind @ (Kind::Job | Kind::CronJob | Kind::DaemonSet | Kind::Node)), _) => {
-            Scale::Failed(format!("it also counts pod {}, whose {kind} has no scale", pod.name()))
-        }
+    let Some(controller) = pod.metadata.controller() else { return Scale::None };
+    let OwnerRef { kind, name, .. } = OwnerRef::new(pod.namespace(), controller);
+    if !Behaviour::of_kind(&kind).has_scale {
+        return Scale::Failed(ScaleFailure::NoScale { pod: pod.name().clone(), kind });
+    }
+    match (kind, cluster.workload_of(pod).or_else(|| cluster.controller_of(pod))) {
         // A ReplicaSet under a custom controller, such as a rollout's, counts as that controller.
-        (_, Some(workload)) if workload.kind == Kind::ReplicaSet && workload.metadata.controller().is_some() => {
-            Scale::Unread(owner.name.clone())
+        (_, Some(set)) if set.kind == Kind::ReplicaSet && set.metadata.controller().is_some() => Scale::Unread(name),
+        (_, Some(workload)) => Scale::Known(workload.kind, workload.name().clone(), workload.replicas()),
+        (OwnerKind::Known(kind), None) if cluster.coverage(kind) == Coverage::Present => {
+            Scale::Failed(ScaleFailure::NoController { pod: pod.name().clone(), kind })
         }
-        (_, Some(workload)) => known(workload),
-        (Some(kind), None) if cluster.coverage(kind) == Coverage::Present => {
-            Scale::Failed(format!("the {kind} of its pod {} does not exist", pod.name()))
-        }
-        _ => Scale::Unread(owner.name.clone()),
+        (_, None) => Scale::Unread(name),
     }
 }

@@ -51,7 +51,9 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
     for node in &nodes {
         match by_node.get(node).copied() {
             Some(pod) if rollout.revision.includes(pod) || strategy.kind == StrategyType::OnDelete => {
-                rollout.held_back.extend((!rollout.revision.includes(pod)).then(|| pod.clone()));
+                if !rollout.revision.includes(pod) {
+                    rollout.held_back.push(pod.clone());
+                }
                 if pod.node_name.is_empty() {
                     rollout.place_or_record(pod.clone());
                 } else {
@@ -59,7 +61,9 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
                 }
             }
             previous => {
-                previous.iter().filter(|_| !surges).for_each(|pod| rollout.state.remove_pod(pod));
+                if !surges && let Some(old) = previous {
+                    rollout.state.remove_pod(old);
+                }
                 let pod = rollout.create(workload, Replica::OnNode(node));
                 if rollout.place_or_record(pod) {
                     previous.iter().for_each(|pod| rollout.state.remove_pod(pod));

@@ -3,7 +3,6 @@
 //! Every pod that gets a node is assumed to become ready.
 
 mod daemon_set;
-pub(crate) mod new_node;
 mod replicated;
 mod revision;
 mod settled;
@@ -20,13 +19,12 @@ use berth_model::{
 pub use daemon_set::{DaemonProbe, pinned_node};
 pub use replicated::update_limits;
 pub use revision::{Revision, active_pods};
-pub(crate) use settled::{rolled_out, scatterings};
-pub use successor::inherit_sidecars;
-pub(crate) use successor::{inherit_admission, recreated};
+pub use settled::{rolled_out, scatterings};
+pub use successor::{inherit_admission, inherit_sidecars, recreated};
 
 use crate::{
-    luck::Luck,
     schedule::{Cycle, NodeId, NodeSet, State},
+    tie_break::TieBreak,
 };
 
 /// Stuck replicas past this many are counted, not listed.
@@ -56,7 +54,7 @@ pub struct Rollout {
     pub held_back: Vec<Arc<Pod>>,
     revision: Revision,
     /// If set, it draws each replica's node from all that fit, whatever their scores.
-    scatter: Option<Luck>,
+    scatter: Option<TieBreak>,
 }
 
 /// A replica that finds a node.
@@ -75,9 +73,9 @@ impl Rollout {
         Self::scattered(state, workload, None)
     }
 
-    /// The same, with luck instead of scores. A real rollout also depends on how fast old pods end, and on which
+    /// The same, by chance instead of scores. A real rollout also depends on how fast old pods end, and on which
     /// nodes have the image.
-    pub(crate) fn scattered(state: &State, workload: &Workload, scatter: Option<Luck>) -> Self {
+    pub(crate) fn scattered(state: &State, workload: &Workload, scatter: Option<TieBreak>) -> Self {
         let pods = active_pods(state.cluster(), &workload.reference());
         let revision = Revision::of(state.cluster(), workload, &pods);
         Self::towards(revision, state, workload, pods, scatter)
@@ -93,7 +91,7 @@ impl Rollout {
         state: &State,
         workload: &Workload,
         pods: Vec<Arc<Pod>>,
-        scatter: Option<Luck>,
+        scatter: Option<TieBreak>,
     ) -> Self {
         let mut rollout = Self {
             state: state.clone(),
@@ -128,7 +126,9 @@ impl Rollout {
         let mut cycle = Cycle::new(&self.state, pod);
         let feasible = cycle.feasible_nodes();
         let chosen = match self.scatter {
-            Some(luck) => feasible.ones().min_by_key(|node| luck.draw((pod.key(), node))),
+            Some(tie_break) => {
+                feasible.ones().min_by_key(|node| tie_break.draw_node(&[pod.namespace(), pod.name()], *node))
+            }
             None => cycle.choose(&feasible),
         };
         let Some(node) = chosen else { return false };
@@ -171,7 +171,7 @@ impl Rollout {
             let mut failed: Option<Arc<Pod>> = None;
             stuck.retain(|pod| {
                 let stays = failed.as_ref().is_some_and(|last| last.is_placed_like(pod)) || !self.try_place(pod);
-                failed = stays.then(|| pod.clone());
+                failed = if stays { Some(pod.clone()) } else { None };
                 stays
             });
             self.stuck = stuck;

@@ -74,8 +74,9 @@ impl Revision {
 
 /// The hash of the Deployment's ReplicaSet with the same template, if the input holds any of its ReplicaSets.
 fn replica_set_hash(cluster: &Cluster, deployment: &Workload) -> Option<Name> {
-    let is_own = |set: &&Arc<Workload>| set.metadata.controller().is_some_and(|owner| owner.name == *deployment.name());
-    let mut sets = cluster.workloads_in(Kind::ReplicaSet, &deployment.metadata.namespace).filter(is_own).peekable();
+    let is_owned =
+        |set: &&Arc<Workload>| set.metadata.controller().is_some_and(|owner| owner.name == *deployment.name());
+    let mut sets = cluster.workloads_in(Kind::ReplicaSet, &deployment.metadata.namespace).filter(is_owned).peekable();
     sets.peek()?;
     let without_hash = |template: &PodTemplate| {
         let mut template = template.clone();
@@ -94,7 +95,7 @@ fn replica_set_hash(cluster: &Cluster, deployment: &Workload) -> Option<Name> {
 
 /// A workload's pods, directly or through its ReplicaSets or Jobs, that are neither finished nor terminating.
 pub fn active_pods(cluster: &Cluster, workload: &ObjectRef) -> Vec<Arc<Pod>> {
-    let is_own = |pod: &Pod| {
+    let is_owned = |pod: &Pod| {
         let Some(owner) = pod.metadata.controller() else { return false };
         (owner.name == workload.name && owner.known_kind() == Some(workload.kind))
             || (matches!(owner.known_kind(), Some(Kind::ReplicaSet | Kind::Job))
@@ -103,5 +104,5 @@ pub fn active_pods(cluster: &Cluster, workload: &ObjectRef) -> Vec<Arc<Pod>> {
     // Replicas are neighbours, so their owner is looked up once.
     let pods: Vec<_> = cluster.all_in::<Pod>(&workload.namespace).collect();
     let runs = pods.chunk_by(|a, b| a.metadata.owner_references == b.metadata.owner_references);
-    runs.filter(|run| is_own(run[0])).flatten().filter(|pod| pod.is_active()).map(|pod| Arc::clone(pod)).collect()
+    runs.filter(|run| is_owned(run[0])).flatten().filter(|pod| pod.is_active()).map(|pod| Arc::clone(pod)).collect()
 }

@@ -10,8 +10,8 @@ use itertools::Itertools;
 
 use super::Rollout;
 use crate::{
-    luck::Luck,
     schedule::{NodeId, State},
+    tie_break::TieBreak,
 };
 
 /// With each new pod on the node that scores best.
@@ -23,7 +23,8 @@ pub fn rolled_out(state: &State) -> State {
 /// it fits. None if no such pod is new.
 pub fn scatterings(base: &Cluster, state: &State, draws: usize) -> impl Iterator<Item = State> {
     let is_changed = |workload: &Workload| base.workload(&workload.reference()).is_none_or(|old| **old != *workload);
-    let draw = move |seed| roll_out(state, |workload| is_changed(workload).then_some(Luck::Seeded(seed)));
+    let draw =
+        move |seed| roll_out(state, |workload| if is_changed(workload) { Some(TieBreak::Seeded(seed)) } else { None });
     let outcomes = (1..).take(draws).map(draw);
     let distinct = outcomes.take_while(|(_, nodes)| !nodes.is_empty()).unique_by(|(_, nodes)| nodes.clone());
     distinct.map(|(mut scattered, _)| {
@@ -44,14 +45,16 @@ fn unsettled(cluster: &Cluster) -> impl Iterator<Item = &Arc<Workload>> {
 }
 
 /// Also gives the nodes of each scattered workload's new pods.
-fn roll_out(start: &State, scatter: impl Fn(&Workload) -> Option<Luck>) -> (State, Vec<NodeId>) {
+fn roll_out(start: &State, scatter: impl Fn(&Workload) -> Option<TieBreak>) -> (State, Vec<NodeId>) {
     let (mut state, mut nodes) = (start.clone(), Vec::new());
     for workload in unsettled(start.cluster()) {
         let Rollout { state: next, stuck, desired, placed, .. } =
             Rollout::scattered(&state, workload, scatter(workload));
         state = next;
         stuck.iter().take(desired).for_each(|pod| _ = state.put_pod(Pod::clone(pod)));
-        nodes.extend(placed.iter().filter(|_| scatter(workload).is_some()).map(|placement| placement.node).sorted());
+        if scatter(workload).is_some() {
+            nodes.extend(placed.iter().map(|placement| placement.node).sorted());
+        }
     }
     (state, nodes)
 }

@@ -35,7 +35,9 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
 
     // Below the partition, even a new replica is made from the earlier template, which only its pods still show.
     let mut earlier = workload.clone();
-    rollout.held_back.first().inspect(|pod| earlier.spec.template.spec = PodSpec::clone(&pod.spec));
+    if let Some(pod) = rollout.held_back.first() {
+        earlier.spec.template.spec = PodSpec::clone(&pod.spec);
+    }
     for ordinal in ordinals {
         let pod = match by_ordinal.get(&ordinal) {
             Some(pod) if !pod.node_name.is_empty() || outdated.contains(&ordinal) => continue,

@@ -25,10 +25,10 @@ pub fn inherit_sidecars(new: &mut Pod, old: &Pod) {
     // If the template has none of the pod's containers, it was rewritten, and nothing was injected.
     if old.spec.all_containers().any(|container| known.contains(&container.name)) {
         let spec = Arc::make_mut(&mut new.spec);
-        for (own, earlier) in
+        for (containers, earlier) in
             [(&mut spec.containers, &old.spec.containers), (&mut spec.init_containers, &old.spec.init_containers)]
         {
-            own.extend(earlier.iter().filter(|container| !known.contains(&container.name)).cloned());
+            containers.extend(earlier.iter().filter(|container| !known.contains(&container.name)).cloned());
         }
     }
 }

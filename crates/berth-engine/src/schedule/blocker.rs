@@ -2,11 +2,7 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Name,
-    admission::Refusal,
-    api::{PersistentVolumeClaim, Pod},
-};
+use berth_model::{Name, admission::AdmissionRefusal, api::PersistentVolumeClaim};
 
 use super::Plugin;
 
@@ -14,7 +10,7 @@ use super::Plugin;
 #[derive(Clone, Debug)]
 pub enum Blocker {
     /// The API server would not create it.
-    Refused(Refusal),
+    Refused(AdmissionRefusal),
     /// Its `schedulerName` is another scheduler's.
     ForeignScheduler,
     /// It has scheduling gates.
@@ -47,33 +43,11 @@ impl Blocker {
             Self::ConflictingNodeNames => Some(Plugin::NodeAffinity),
             Self::ClaimNotFound(_) => Some(Plugin::VolumeRestrictions),
             Self::VolumeNotFound(_) => Some(Plugin::VolumeZone),
-            _ => Some(Plugin::VolumeBinding),
+            Self::EphemeralClaimNotFound(_)
+            | Self::ClaimNotOwned(_)
+            | Self::ClaimLost(_)
+            | Self::ClaimTerminating(_)
+            | Self::ClaimUnbound(_) => Some(Plugin::VolumeBinding),
         }
-    }
-
-    /// The scheduler's words for it, if the scheduler ever sees the pod.
-    pub fn message(&self, pod: &Pod) -> Option<String> {
-        Some(match self {
-            Self::Refused(_) | Self::ForeignScheduler | Self::ClaimBypassed(_) => return None,
-            Self::Gated => "Scheduling is blocked due to non-empty scheduling gates".into(),
-            Self::ConflictingNodeNames => "pod affinity terms conflict".into(),
-            Self::ClaimNotFound(name) => format!("persistentvolumeclaim \"{name}\" not found"),
-            Self::EphemeralClaimNotFound(name) => {
-                format!("waiting for ephemeral volume controller to create the persistentvolumeclaim \"{name}\"")
-            }
-            Self::ClaimNotOwned(claim) => format!(
-                "PVC {} was not created for pod {} (pod is not owner)",
-                claim.metadata.qualified_name(),
-                pod.metadata.qualified_name()
-            ),
-            Self::ClaimLost(claim) => format!(
-                "persistentvolumeclaim \"{}\" bound to non-existent persistentvolume \"{}\"",
-                claim.name(),
-                claim.spec.volume_name
-            ),
-            Self::ClaimTerminating(claim) => format!("persistentvolumeclaim \"{}\" is being deleted", claim.name()),
-            Self::ClaimUnbound(_) => "pod has unbound immediate PersistentVolumeClaims".into(),
-            Self::VolumeNotFound(claim) => format!("persistentvolume \"{}\" not found", claim.spec.volume_name),
-        })
     }
 }

@@ -14,7 +14,7 @@ use super::{
     filters::{self, Filter, node_affinity},
     score,
 };
-use crate::luck::Luck;
+use crate::tie_break::TieBreak;
 
 /// A prime, so that steps of it reach every node. Neighbours by name tend to share a zone.
 const STRIDE: usize = 7919;
@@ -47,8 +47,12 @@ impl<'a> Cycle<'a> {
             let filters = filters::of_kubelet(state, pod, &mut blockers);
             return Self { state, pod, blockers, filters, named: None };
         }
-        blockers.extend((!pod.spec.scheduling_gates.is_empty()).then_some(Blocker::Gated));
-        blockers.extend((!pod.spec.scheduler_name.is_empty()).then_some(Blocker::ForeignScheduler));
+        if !pod.spec.scheduling_gates.is_empty() {
+            blockers.push(Blocker::Gated);
+        }
+        if !pod.spec.scheduler_name.is_empty() {
+            blockers.push(Blocker::ForeignScheduler);
+        }
         let named = node_affinity::named_nodes(state, pod, &mut blockers);
         let filters = filters::of_scheduler(state, pod, &mut blockers);
         Self { state, pod, blockers, filters, named }
@@ -92,7 +96,7 @@ impl<'a> Cycle<'a> {
         pod: &Arc<Pod>,
         feasible: &NodeSet,
         count: usize,
-        scatter: Option<Luck>,
+        scatter: Option<TieBreak>,
     ) -> Vec<NodeId> {
         let state = self.state;
         // Those that only the spread refuses can come to fit within the round.
@@ -101,15 +105,21 @@ impl<'a> Cycle<'a> {
         let scored = nodes.iter().map(|node| node.id).zip(scores).collect_vec();
         let best = scored.iter().filter(|(id, _)| feasible.contains(*id)).map(|(_, (wishes, _))| *wishes).max();
         // Ties are shuffled, so that zones take turns.
-        let luck = scatter.unwrap_or(Luck::Seeded(0));
+        let tie_break = scatter.unwrap_or(TieBreak::Seeded(0));
         let liked = scored.into_iter().filter(|(_, (wishes, _))| best.is_some_and(|best| *wishes >= best));
-        let order = liked.sorted_by_cached_key(|(id, parts)| (Reverse(*parts), luck.draw((pod.name(), *id))));
-        let takes = |id: &NodeId| {
-            let fits = self.fits(state.node(*id));
-            self.filters.iter_mut().filter(|_| fits).for_each(|filter| filter.update(pod, *id, 1));
-            fits
-        };
-        order.map(|(id, _)| id).filter(takes).take(count).collect()
+        let order =
+            liked.sorted_by_cached_key(|(id, parts)| (Reverse(*parts), tie_break.draw_node(&[pod.name()], *id)));
+        let mut taken = Vec::new();
+        for (id, _) in order {
+            if taken.len() == count {
+                break;
+            }
+            if self.fits(state.node(id)) {
+                self.filters.iter_mut().for_each(|filter| filter.update(pod, id, 1));
+                taken.push(id);
+            }
+        }
+        taken
     }
 
     /// Of the feasible nodes, those that the pod could get: its nominated node, else those that score best.
@@ -154,18 +164,19 @@ impl<'a> Cycle<'a> {
         if !is_nominated && self.named.as_ref().is_some_and(|named| !named.contains(node.id)) {
             return vec![Reason::NotNamed];
         }
-        if node.nominated.is_empty() {
+        // A kubelet knows nothing of nominations.
+        if node.nominated.is_empty() || !self.pod.node_name.is_empty() {
             return self.run_filters(node, depth);
         }
         let pod = self.pod;
-        let nominated = || node.nominated_ahead_of(pod).filter(|_| pod.node_name.is_empty());
+        let nominated = || node.nominated_ahead_of(pod);
         let mut crowded = Cow::Borrowed(node);
         nominated().for_each(|other| self.add_pod(crowded.to_mut(), other));
         let mut reasons = self.run_filters(&crowded, depth);
         if let Cow::Owned(crowded) = &mut crowded {
             nominated().for_each(|other| self.remove_pod(crowded, other));
             let mut without = self.run_filters(node, depth);
-            without.retain(|reason| reasons.iter().all(|known| known.message() != reason.message()));
+            without.retain(|reason| reasons.iter().all(|known| !known.is_like(reason)));
             reasons.extend(without);
         }
         reasons

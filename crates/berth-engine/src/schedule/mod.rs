@@ -1,11 +1,14 @@
 //! The model of kube-scheduler 1.34 in its default configuration.
 
+mod bind;
 mod blocker;
 mod budget_index;
 mod cycle;
 mod filters;
+mod message;
 mod node_index;
 mod node_info;
+mod plugin;
 mod pod_index;
 mod preemption;
 mod reason;
@@ -16,9 +19,10 @@ mod verdict;
 
 pub use blocker::Blocker;
 pub use cycle::Cycle;
-pub use filters::Plugin;
+pub(crate) use message::RecordedMessage;
 pub use node_index::{NodeId, NodeIndex, NodeSet, Topology};
 pub use node_info::NodeInfo;
+pub use plugin::Plugin;
 pub use pod_index::{Cohort, Placed, PodMatcher};
 pub use preemption::{Candidate, Preemption};
 pub use reason::{Reason, Skew};

@@ -8,6 +8,7 @@ use berth_model::{
 };
 
 use super::{Amounts, NodeId};
+use crate::platform;
 
 /// A node, and the sums over its pods that the filters need.
 #[derive(Clone, Debug)]
@@ -47,7 +48,7 @@ impl NodeInfo {
         let allocatable = Amounts::from(&node.status.allocatable);
         Self {
             id,
-            group: node.group().cloned(),
+            group: platform::group_of(&node.metadata.labels).cloned(),
             slots: usize::try_from(allocatable.get(resource::PODS)).unwrap_or_default(),
             allocatable,
             node,
@@ -63,6 +64,12 @@ impl NodeInfo {
         }
     }
 
+    /// Takes over another version of its node.
+    pub(super) fn set_node(&mut self, node: Arc<Node>) {
+        Self { node: self.node, group: self.group, allocatable: self.allocatable, slots: self.slots, .. } =
+            Self::new(self.id, node, None);
+    }
+
     /// The node's name.
     pub fn name(&self) -> &Name {
         self.node.name()
@@ -76,6 +83,11 @@ impl NodeInfo {
     /// Its group by the value of `label`, or without one by its platform's own.
     pub fn group_by(&self, label: Option<&str>) -> Option<&Name> {
         label.map_or(self.group.as_ref(), |key| self.labels().get(key))
+    }
+
+    /// Whether a taint keeps it for particular pods, and not just for a while.
+    pub fn is_set_aside(&self) -> bool {
+        self.node.spec.taints.iter().any(|taint| taint.is_hard() && platform::is_lasting(taint))
     }
 
     /// How much of a resource no pod holds. Negative on an overcommitted node.
@@ -105,7 +117,7 @@ impl NodeInfo {
     }
 
     pub(super) fn remove_pod(&mut self, pod: &Arc<Pod>) {
-        let Some(position) = self.pods.iter().position(|own| Arc::ptr_eq(own, pod)) else { return };
+        let Some(position) = self.pods.iter().position(|other| Arc::ptr_eq(other, pod)) else { return };
         self.pods.remove(position);
         self.requested.add(&Amounts::held_by(pod), -1);
         self.scored.add(&Amounts::scored_for(pod), -1);

@@ -1,19 +1,13 @@
 //! Why one node refuses a pod.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{mem::discriminant, sync::Arc};
 
 use berth_model::{
     Name, Quantity,
     api::{ContainerPort, NodeSelector, PersistentVolume, PersistentVolumeClaim, Pod, Requirement, Taint},
 };
 
-use super::{
-    Plugin,
-    filters::{
-        inter_pod_affinity, node_affinity, node_name, node_ports, node_resources_fit, node_unschedulable,
-        node_volume_limits, pod_topology_spread, taint_toleration, volume_binding, volume_restrictions, volume_zone,
-    },
-};
+use super::Plugin;
 
 /// One filter's objection to one node, with the facts behind it.
 #[derive(Clone, Debug)]
@@ -107,31 +101,12 @@ impl Reason {
         }
     }
 
-    /// The scheduler's words for it.
-    pub fn message(&self) -> Cow<'static, str> {
-        Cow::Borrowed(match self {
-            Self::NotNamed => node_affinity::NOT_NAMED,
-            Self::Cordoned => node_unschedulable::UNSCHEDULABLE,
-            Self::OtherNodeName => node_name::MISMATCH,
-            Self::Taint(_) => taint_toleration::UNTOLERATED,
-            Self::NodeSelector(_) | Self::NodeAffinity(_) => node_affinity::MISMATCH,
-            Self::HostPort { .. } => node_ports::TAKEN,
-            Self::TooManyPods => node_resources_fit::TOO_MANY_PODS,
-            Self::Insufficient { resource, .. } => return node_resources_fit::insufficient(resource),
-            Self::DiskInUse { .. } => volume_restrictions::DISK_CONFLICT,
-            Self::ClaimInUse { .. } => volume_restrictions::READ_WRITE_ONCE_POD_CONFLICT,
-            Self::AttachLimit { .. } => node_volume_limits::EXCEEDED,
-            Self::VolumeAffinity { .. } => volume_binding::NODE_CONFLICT,
-            Self::VolumeNotFound(_) => volume_binding::VOLUME_NOT_FOUND,
-            Self::ClaimReserved(_) | Self::NoVolume(_) => volume_binding::BIND_CONFLICT,
-            Self::NoCapacity { .. } => volume_binding::NOT_ENOUGH_SPACE,
-            Self::VolumeZone { .. } => volume_zone::CONFLICT,
-            Self::SpreadLabelMissing(_) => pod_topology_spread::LABEL_MISSING,
-            Self::Skew(_) => pod_topology_spread::SKEWED,
-            Self::PodAffinity(_) => inter_pod_affinity::AFFINITY,
-            Self::AntiAffinity { .. } => inter_pod_affinity::ANTI_AFFINITY,
-            Self::Repelled { .. } => inter_pod_affinity::EXISTING_ANTI_AFFINITY,
-        })
+    /// Whether the scheduler would count two reasons as one.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Insufficient { resource: a, .. }, Self::Insufficient { resource: b, .. }) => a == b,
+            _ => discriminant(self) == discriminant(other),
+        }
     }
 
     /// Whether the scheduler thinks that removing pods from the node could lift it.
@@ -146,7 +121,20 @@ impl Reason {
             | Self::Skew(_)
             | Self::AntiAffinity { .. }
             | Self::Repelled { .. } => true,
-            _ => false,
+            Self::NotNamed
+            | Self::Cordoned
+            | Self::OtherNodeName
+            | Self::Taint(_)
+            | Self::NodeSelector(_)
+            | Self::NodeAffinity(_)
+            | Self::VolumeAffinity { .. }
+            | Self::VolumeNotFound(_)
+            | Self::ClaimReserved(_)
+            | Self::NoVolume(_)
+            | Self::NoCapacity { .. }
+            | Self::VolumeZone { .. }
+            | Self::SpreadLabelMissing(_)
+            | Self::PodAffinity(_) => false,
         }
     }
 
@@ -158,14 +146,12 @@ impl Reason {
         let plugin = reasons.first().map(Self::plugin);
         let is_bound = |reason: &Self| matches!(reason, Self::VolumeAffinity { .. } | Self::VolumeNotFound(_));
         let of_first_filter = reasons.iter().take_while(move |reason| Some(reason.plugin()) == plugin);
-        of_first_filter.enumerate().filter_map(move |(position, reason)| {
-            let reported = match reason.plugin() {
-                _ if position == 0 => true,
-                Plugin::NodeResourcesFit => true,
-                Plugin::VolumeBinding => is_bound(&reasons[position - 1]) && !is_bound(reason),
-                _ => false,
-            };
-            reported.then_some(reason)
-        })
+        let reported = of_first_filter.enumerate().filter(move |&(position, reason)| match reason.plugin() {
+            _ if position == 0 => true,
+            Plugin::NodeResourcesFit => true,
+            Plugin::VolumeBinding => is_bound(&reasons[position - 1]) && !is_bound(reason),
+            _ => false,
+        });
+        reported.map(|(_, reason)| reason)
     }
 }

@@ -10,10 +10,7 @@ use berth_model::{
 
 use itertools::Itertools;
 
-use super::{
-    Cohort, Cycle, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, filters::VolumeBinding,
-    pod_index::PodIndex,
-};
+use super::{Cohort, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, pod_index::PodIndex};
 
 /// A [`Cluster`] with the indexes that the filters need, kept right as pods come and go.
 ///
@@ -136,7 +133,8 @@ impl State {
 
     /// Supposes that a node is ready again.
     pub fn revive_node(&mut self, name: &str) {
-        self.node_mut(name).into_iter().for_each(|info| Arc::make_mut(&mut info.node).status.conditions.clear());
+        let Some(info) = self.node_mut(name) else { return };
+        Arc::make_mut(&mut info.node).status.conditions.clear();
         self.edit_node(name, |spec| {
             spec.taints.retain(|taint| ![Taint::NOT_READY, Taint::UNREACHABLE].contains(&taint.key.as_str()));
         });
@@ -147,7 +145,12 @@ impl State {
         edit(&mut self.cluster);
     }
 
-    /// Makes a change, with what the volume and node controllers would do about it. Of a node, only the spec counts.
+    /// The same, with a node to look at.
+    pub(super) fn edit_beside(&mut self, node: NodeId, edit: impl FnOnce(&mut Cluster, &NodeInfo)) {
+        edit(&mut self.cluster, &self.nodes[node]);
+    }
+
+    /// Makes a change, with what the volume and node controllers would do about it.
     pub fn apply(&mut self, change: &Change) -> Result<(), Misfit> {
         let (reference, mut changed) = (change.object(), self.cluster.clone());
         let look_up =
@@ -159,10 +162,14 @@ impl State {
         match (look_up(&self.cluster), look_up(&changed)) {
             (_, Some(Object::Pod(pod))) => _ = self.put_pod(Arc::unwrap_or_clone(pod)),
             (Some(Object::Pod(pod)), None) => self.remove_pod(&pod),
-            (_, Some(Object::Node(node))) => self.edit_node(node.name(), |spec| {
-                spec.clone_from(&node.spec);
-                spec.taints.retain(|taint| node.spec.unschedulable || *taint != Taint::CORDON);
-            }),
+            (_, Some(Object::Node(node))) => self.replace_node(Arc::unwrap_or_clone(node)),
+            (Some(Object::Node(node)), None) => {
+                if let Some(id) = self.index.id(node.name()) {
+                    self.remove_node(id);
+                }
+            }
+            // Each node holds copies of these. They seldom change, so everything is simply indexed again.
+            (Some(Object::CSINode(_) | Object::VolumeAttachment(_)), _) => *self = Self::new(&changed),
             (Some(Object::Workload(old)), Some(Object::Workload(mut new))) => {
                 Arc::make_mut(&mut new).mark_as_replacing(&old);
                 self.cluster.insert(Object::Workload(new));
@@ -179,6 +186,22 @@ impl State {
             }
         }
         Ok(())
+    }
+
+    /// Puts a node in the place of the one of its name, whose pods it keeps.
+    fn replace_node(&mut self, mut node: Node) {
+        if !node.spec.unschedulable {
+            node.spec.taints.retain(|taint| *taint != Taint::CORDON);
+        }
+        let node = Arc::new(node);
+        let Some(info) = self.node_mut(node.name()) else { return };
+        let (id, has_new_labels) = (info.id, *info.labels() != node.metadata.labels);
+        info.set_node(node.clone());
+        if has_new_labels {
+            self.index = Arc::new(NodeIndex::new(self.nodes().map(|info| info.node.clone()).collect()));
+        }
+        self.cluster.insert(Object::Node(node));
+        self.index_cordon(id);
     }
 
     /// Deletes a node with the pods that hold a place on it. The last node takes over its [`NodeId`].
@@ -211,7 +234,9 @@ impl State {
     pub fn add_node(&mut self, node: Node, csi: Option<CsiNode>) -> NodeId {
         let (id, node, csi) = (self.nodes.len(), Arc::new(node), csi.map(Arc::new));
         self.cluster.insert(Object::Node(node.clone()));
-        csi.iter().for_each(|csi| _ = self.cluster.insert(Object::CSINode(csi.clone())));
+        if let Some(csi) = &csi {
+            self.cluster.insert(Object::CSINode(csi.clone()));
+        }
         Arc::make_mut(&mut self.index).push(&node);
         Arc::make_mut(&mut self.nodes).push(Arc::new(NodeInfo::new(id, node, csi)));
         self.index_cordon(id);
@@ -246,30 +271,12 @@ impl State {
         admission::create_claims_of(&mut self.cluster, pod, None);
     }
 
-    /// Runs the scheduler for a pod, and places it if it fits. Returns it as placed.
-    pub fn schedule(&mut self, pod: &Pod) -> Option<Arc<Pod>> {
-        let node = {
-            let mut cycle = Cycle::new(self, pod);
-            let feasible = cycle.feasible_nodes();
-            cycle.choose(&feasible)?
-        };
-        Some(self.place(pod, node))
-    }
-
-    /// Puts a pod on a node that it fits, and binds its waiting claims.
-    pub fn place(&mut self, pod: &Pod, node: NodeId) -> Arc<Pod> {
-        self.remove_pod(pod);
-        let plan = VolumeBinding::pre_filter(self, pod, &mut vec![]).map(|filter| filter.plan(self.node(node)));
-        for binding in plan.into_iter().flatten() {
-            binding.apply(&mut self.cluster, &self.nodes[node]);
-        }
-        self.put_pod(Pod { node_name: self.node(node).name().clone(), ..pod.clone() })
-    }
-
     /// Deletes the pod of this name, if there is one.
     pub fn remove_pod(&mut self, pod: &Pod) {
         let Some(Object::Pod(pod)) = self.cluster.remove(&ObjectRef::new(Kind::Pod, &pod.metadata)) else { return };
-        if let Some(node) = self.node_mut(&pod.node_name).filter(|_| !pod.is_finished()) {
+        if !pod.is_finished()
+            && let Some(node) = self.node_mut(&pod.node_name)
+        {
             node.remove_pod(&pod);
             return self.pods.remove(&pod);
         }
@@ -280,7 +287,9 @@ impl State {
     }
 
     fn index_pod(&mut self, pod: &Arc<Pod>) {
-        if let Some(node) = self.node_mut(&pod.node_name).filter(|_| !pod.is_finished()) {
+        if !pod.is_finished()
+            && let Some(node) = self.node_mut(&pod.node_name)
+        {
             node.add_pod(pod);
             let placed = Placed { pod: pod.clone(), node: node.id };
             return self.pods.add(&placed);
@@ -296,5 +305,43 @@ impl State {
 
     fn node_mut(&mut self, name: &str) -> Option<&mut NodeInfo> {
         self.index.id(name).map(|id| Arc::make_mut(&mut Arc::make_mut(&mut self.nodes)[id]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use berth_model::{Edit, Field};
+
+    use super::*;
+
+    fn two_nodes() -> (State, ObjectRef) {
+        let mut cluster = Cluster::default();
+        for name in ["a", "b"] {
+            let mut node = Node::default();
+            node.metadata.name = name.into();
+            node.metadata.labels.insert("agentpool", "old");
+            cluster.insert(node);
+        }
+        (State::new(&cluster), ObjectRef { kind: Kind::Node, namespace: Name::default(), name: "a".into() })
+    }
+
+    #[test]
+    fn a_patch_of_a_node_reaches_every_index() {
+        let (mut state, node) = two_nodes();
+        assert_eq!(state.index().topology("agentpool").members(&"old".into()), [0, 1]);
+        let edits = vec![
+            Edit::set(Field::new("metadata.labels.agentpool"), "new"),
+            Edit::set(Field::new("status.allocatable.pods"), "7"),
+        ];
+        state.apply(&Change::Patch(node, edits)).unwrap();
+        assert_eq!(state.index().topology("agentpool").members(&"new".into()), [0]);
+        assert_eq!((state.node(0).group.as_deref(), state.node(0).slots), (Some("new"), 7));
+    }
+
+    #[test]
+    fn a_deleted_node_leaves_every_index() {
+        let (mut state, node) = two_nodes();
+        state.apply(&Change::Delete(node)).unwrap();
+        assert_eq!((state.nodes().len(), state.index().id("a"), state.index().id("b")), (1, None, Some(0)));
     }
 }

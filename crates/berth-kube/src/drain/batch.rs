@@ -6,8 +6,13 @@ use std::{
     time::Duration,
 };
 
-use berth_engine::{evict, plan::drain::Report, schedule::State, words::list};
-use berth_model::{Change, Coverage, Edit, Field, Kind, Name, ObjectRef, api::Pod};
+use berth_answer::words::list;
+use berth_engine::{
+    evict::{self, NextMove, surge::rescale},
+    schedule::State,
+    simulation::Outcome,
+};
+use berth_model::{Coverage, Kind, Name, ObjectRef, api::Pod};
 use itertools::Itertools;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep, timeout};
@@ -16,7 +21,6 @@ use super::{
     context::Drain,
     eviction::Eviction,
     locks::{Awaits, NodeLocks},
-    next_move::{Move, next_move},
     owner::OwnerKey,
     pods::PodWatch,
     postponed::Postponed,
@@ -114,7 +118,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Counts the ready replicas of the owners for which it has the turn.
-    pub fn count_replicas(&mut self, plan: &Report, awaited_by_others: &Awaits) {
+    pub fn count_replicas(&mut self, plan: &Outcome, awaited_by_others: &Awaits) {
         let state = &*self.state;
         let by_owner = self.listed.iter().into_group_map_by(|pod| OwnerKey::of(state, pod));
         for (owner, recorded) in self.locks.awaits() {
@@ -129,7 +133,7 @@ impl<'a> Batch<'a> {
                 },
             };
             for pod in here {
-                if plan.findings.stranded.contains(&pod.metadata.qualified_name()) {
+                if plan.stranded.iter().any(|stranded| stranded.pod == pod.reference()) {
                     replicas.expect_one_fewer();
                 }
             }
@@ -260,11 +264,11 @@ impl<'a> Batch<'a> {
         let Some(owner) = OwnerKey::of(self.state, pod) else { return self.evict(pod).await.map(Some) };
         // It has arrived since the drain asked for its turn.
         let Some(replicas) = self.owners.get_mut(&owner) else { return Ok(None) };
-        let siblings = replicas.siblings_of(self.state, pod);
-        let wait = match next_move(self.state, pod, &siblings, self.drain.options.method.surge) {
-            Move::WaitForReplica => replicas.describe_wait(self.state),
-            Move::Surge(deployment) => self.surge(&owner, deployment, pod).await?,
-            Move::Evict => {
+        let policy = self.drain.options.settings.policy;
+        let wait = match policy.next_move(self.state, pod, replicas.around(self.state, pod)) {
+            NextMove::Wait => replicas.describe_wait(self.state),
+            NextMove::Surge(deployment) => self.surge(&owner, deployment, pod).await?,
+            NextMove::Evict => {
                 // If this drain is killed, the next must know how many to wait for.
                 if replicas.want_all_ready(self.state) {
                     self.update_awaited();
@@ -347,7 +351,7 @@ impl<'a> Batch<'a> {
             sleep(LONGEST_ROUND).await;
             return Ok(format!("for another drain to finish with {deployment}"));
         };
-        rescale(self.state, &deployment, count);
+        rescale(self.state, &deployment, usize::try_from(count).unwrap_or(usize::MAX));
         replicas.begin_surge(Surge { deployment, node, replicas: count });
         Ok(replicas.describe_wait(self.state))
     }
@@ -362,9 +366,4 @@ impl<'a> Batch<'a> {
         }
         Ok(())
     }
-}
-
-fn rescale(state: &mut State, deployment: &ObjectRef, replicas: u64) {
-    // The Deployment was found in this state a moment ago, and a count fits any.
-    let _ = state.apply(&Change::Patch(deployment.clone(), vec![Edit::set(Field::new("spec.replicas"), replicas)]));
 }

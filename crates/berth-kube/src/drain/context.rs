@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use berth_engine::words::duration;
+use berth_answer::words::duration;
 use berth_model::{Name, ObjectRef};
 use http::Method;
 use serde_json::Value;

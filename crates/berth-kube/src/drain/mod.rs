@@ -7,7 +7,6 @@ mod batch;
 mod context;
 mod eviction;
 mod locks;
-mod next_move;
 mod options;
 mod owner;
 mod pods;

@@ -2,7 +2,10 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use berth_engine::{evict::Standing, plan::drain::Method, schedule::State};
+use berth_engine::{
+    evict::{BudgetStatus, DrainPolicy, DrainSettings},
+    schedule::State,
+};
 use berth_model::{Name, api::Pod};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -13,7 +16,7 @@ pub struct DrainOptions {
     /// In the order in which they are emptied.
     pub nodes: Vec<Name>,
     /// What the rehearsal needs to know of it too.
-    pub method: Method,
+    pub settings: DrainSettings,
     /// Whether pods without a controller may be ended.
     pub force: bool,
     /// Whether data in emptyDir may be lost.
@@ -33,9 +36,13 @@ pub struct DrainOptions {
 }
 
 impl DrainOptions {
+    pub(super) fn may_surge(&self) -> bool {
+        self.settings.policy == DrainPolicy::Surge
+    }
+
     /// Whether the drain evicts a pod on one of its nodes, and waits for it to go.
     pub(super) fn removes(&self, pod: &Pod) -> bool {
-        !pod.is_node_agent() && self.method.pods.matches(&pod.metadata.labels) && !self.leaves_behind(pod)
+        !pod.is_node_agent() && self.settings.pods.matches(&pod.metadata.labels) && !self.leaves_behind(pod)
     }
 
     fn leaves_behind(&self, pod: &Pod) -> bool {
@@ -90,7 +97,7 @@ impl DrainOptions {
             .filter(|pod| !pod.is_finished())
             .flat_map(|pod| state.budgets_of(pod))
             .unique_by(|budget| budget.metadata.qualified_name());
-        let selected = budgets.flat_map(|budget| Standing::of(state, budget).pods().cloned().collect_vec());
+        let selected = budgets.flat_map(|budget| BudgetStatus::of(state, budget).pods().cloned().collect_vec());
         let all = selected.chain(on_nodes.iter().cloned());
         all.filter(|pod| pod.is_finished()).unique_by(|pod| pod.metadata.uid.clone()).collect()
     }

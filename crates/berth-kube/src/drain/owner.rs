@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use berth_engine::{evict::surge::service_of, schedule::State};
-use berth_model::{Name, ObjectRef, api::Pod};
+use berth_engine::{owner::Owner, schedule::State};
+use berth_model::{Name, ObjectRef, OwnerRef, api::Pod};
 use serde::{Deserialize, Serialize};
 
 /// A namespace, a kind and a name.
@@ -24,8 +24,8 @@ impl OwnerKey {
         if pod.is_finished() {
             return None;
         }
-        let (kind, name) = service_of(state, pod)?;
-        Some(Self { namespace: pod.namespace().clone(), kind, name })
+        let OwnerRef { kind, namespace, name } = Owner::served_by(state.cluster(), pod)?;
+        Some(Self { namespace, kind: kind.name().into(), name })
     }
 }
 

@@ -2,15 +2,19 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use berth_engine::{evict::surge::replicas_of, schedule::State};
+use berth_engine::{
+    evict::{Replicas, SurgeState},
+    owner::Owner,
+    schedule::State,
+};
 use berth_model::{
     Name, ObjectRef,
-    api::{Condition, Node, Pod, Workload},
+    api::{Condition, Node, Pod},
 };
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
-use super::{next_move::Siblings, stop::Stop};
+use super::stop::Stop;
 
 /// Longer than a controller takes to answer an eviction.
 const CONTROLLER_DELAY: Duration = Duration::from_secs(20);
@@ -52,7 +56,7 @@ impl OwnerReplicas {
         Self {
             sample: sample.clone(),
             node: node.clone(),
-            is_workload: workload_of(state, sample).is_some(),
+            is_workload: state.cluster().workload_of(sample).is_some(),
             wanted: replicas_of(state, sample).iter().filter(|pod| pod.is_healthy()).count(),
             wanted_by_others: 0,
             stranded: 0,
@@ -106,7 +110,7 @@ impl OwnerReplicas {
 
     /// No more than this are waited for, since it may have been scaled down or deleted.
     fn desired(&self, state: &State) -> usize {
-        match workload_of(state, &self.sample) {
+        match state.cluster().workload_of(&self.sample) {
             Some(workload) => workload.replicas(),
             None if self.is_workload => 0,
             None => usize::MAX,
@@ -124,15 +128,21 @@ impl OwnerReplicas {
         is_short && self.pods(state).iter().all(|pod| !pod.is_active() || pod.is_ready())
     }
 
-    pub fn siblings_of(&self, state: &State, pod: &Pod) -> Siblings {
+    /// How they stand for one of them that is to go.
+    pub fn around(&self, state: &State, pod: &Pod) -> Replicas {
         // The pod itself counts even if its eviction is in doubt, so that the eviction can be repeated.
         let others_ready = self.ready(state).iter().filter(|other| other.metadata.uid != pod.metadata.uid).count();
         let wanted = self.wanted.max(self.wanted_by_others).min(self.desired(state));
-        Siblings {
-            is_any_ready: others_ready > 0,
-            is_any_owed: self.surge.is_some() || others_ready + usize::from(pod.is_healthy()) < wanted,
-            is_any_starting: self.pods(state).iter().any(|other| is_starting(state, other)),
-        }
+        let is_last_ready = pod.is_healthy() && others_ready == 0;
+        let surge = match self.surge {
+            None => SurgeState::None,
+            Some(_) if is_last_ready => SurgeState::Starting,
+            // Whether its budget agrees is for the Eviction API to say.
+            Some(_) => SurgeState::Ready,
+        };
+        let is_short = others_ready + usize::from(pod.is_healthy()) < wanted;
+        let is_recovering = is_short || self.pods(state).iter().any(|other| is_starting(state, other));
+        Replicas { surge, is_recovering, is_last_ready }
     }
 
     /// Fails if something else has taken its further replica away.
@@ -176,7 +186,8 @@ impl OwnerReplicas {
     pub fn describe_wait(&self, state: &State) -> String {
         let unready = self.pods(state).into_iter().filter(|pod| pod.is_active() && !pod.is_ready());
         let Some(pod) = unready.max_by_key(|pod| pod.metadata.creation_timestamp) else {
-            let failure = workload_of(state, &self.sample).and_then(|workload| workload.condition("ReplicaFailure"));
+            let failure =
+                state.cluster().workload_of(&self.sample).and_then(|workload| workload.condition("ReplicaFailure"));
             let why = failure.map(|failure| format!(" (its controller reports {})", failure.reason));
             return format!(
                 "for a replacement of {}{}",
@@ -194,6 +205,10 @@ impl OwnerReplicas {
     }
 }
 
+fn replicas_of<'a>(state: &'a State, pod: &Pod) -> Vec<&'a Arc<Pod>> {
+    Owner::of(state.cluster(), pod).replicas(state)
+}
+
 fn why_unready(pod: &Pod) -> Option<&str> {
     let why = match pod.status.condition(Condition::SCHEDULED) {
         Some(unscheduled) => &unscheduled.message,
@@ -206,8 +221,4 @@ fn is_starting(state: &State, pod: &Pod) -> bool {
     let is_young = pod.metadata.creation_timestamp.is_some_and(|made| Timestamp::now().duration_since(made) < START_UP);
     let can_stay = state.node_named(&pod.node_name).is_some_and(|node| !node.node.spec.unschedulable);
     is_young && can_stay && pod.is_active() && !pod.is_ready()
-}
-
-fn workload_of<'a>(state: &'a State, pod: &Pod) -> Option<&'a Arc<Workload>> {
-    state.cluster().workload(&state.cluster().top_owner(pod)?)
 }

@@ -33,7 +33,7 @@ impl Drain<'_> {
     /// The rights that it needs and lacks, in words.
     pub async fn missing_rights(&self, state: &State, is_undo: bool) -> Result<Vec<String>, Error> {
         let mut listed = vec![Kind::Node, Kind::Pod, Kind::PodDisruptionBudget, Kind::Deployment];
-        if self.options.method.surge {
+        if self.options.may_surge() {
             listed.push(Kind::HorizontalPodAutoscaler);
         }
         let unreadable = listed.into_iter().filter(|kind| state.cluster().coverage(*kind) == Coverage::Unreadable);
@@ -68,7 +68,7 @@ impl Drain<'_> {
             let namespace = pod.namespace().clone();
             rights.push(Right { verb: "create", group: "", resource: "pods/eviction", namespace });
             // Whether it will be surged is known only when its turn has come.
-            if options.method.surge
+            if options.may_surge()
                 && let Some(owner) = state.cluster().top_owner(&pod)
                 && owner.kind == Kind::Deployment
             {

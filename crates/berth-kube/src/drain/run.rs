@@ -2,11 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use berth_engine::{
-    plan::drain::{self as plan, Report},
-    schedule::State,
+use berth_answer::{
+    plan::drain::{Report, answer},
     words::{agree, list},
 };
+use berth_engine::{plan::drain::rehearse, schedule::State, simulation::Outcome};
 use berth_model::{
     Cluster, Kind, Name, Object,
     api::{Node, Pod, annotation},
@@ -89,12 +89,12 @@ impl<'a> Run<'a> {
         self.turns.observe(&Record::all_in(state.cluster()));
         self.locks.take_all(self.drain).await?;
         self.restore_counts().await?;
-        let outcome = if options.method.pods.is_empty() {
+        let outcome = if options.settings.pods.is_empty() {
             "empty, and cordoned"
         } else {
             "cordoned, and the selected pods are gone"
         };
-        for nodes in options.nodes.chunks(options.method.batch) {
+        for nodes in options.nodes.chunks(options.settings.batch) {
             self.empty_batch(nodes, &mut state, approved).await?;
             self.emptied.extend_from_slice(nodes);
             for node in nodes {
@@ -139,7 +139,7 @@ impl<'a> Run<'a> {
     }
 
     /// Reads the cluster into `state`. Returns a watch from that moment on, and the rehearsal of the nodes that are left.
-    async fn rehearse(&self, state: &mut State, approved: &Report) -> Result<(PodWatch, Report), Stop> {
+    async fn rehearse(&self, state: &mut State, approved: &Report) -> Result<(PodWatch, Outcome), Stop> {
         let options = self.drain.options;
         let rest = &options.nodes[self.emptied.len()..];
         let patience = Instant::now() + options.stall_timeout.map_or(PLAN_PATIENCE, |limit| limit.min(PLAN_PATIENCE));
@@ -155,14 +155,14 @@ impl<'a> Run<'a> {
                 state.remove_pod(&pod);
             }
             let present = rest.iter().filter(|name| state.node_named(name).is_some()).cloned().collect_vec();
-            let plan = plan::rehearse(state, &present, &options.method);
+            let plan = rehearse(state, &present, &options.settings).outcome;
             let troubled = troubles(&plan, approved);
             if options.ignore_plan || troubled.is_empty() {
                 self.drain.set_waiting(None);
                 return Ok((watch, plan));
             }
             if Instant::now() >= patience {
-                return Err(Stop::Plan(Box::new(plan::answer(state, &present, &options.method))));
+                return Err(Stop::Plan(Box::new(answer(state, &present, &options.settings))));
             }
             let what = format!("for the plan to clear: {} would block, be stranded or be down", list(troubled));
             self.drain.tell_waiting(&rest[0], what);
@@ -173,7 +173,7 @@ impl<'a> Run<'a> {
     /// A Deployment that is raised although this drain has its turn was left so by a drain that has ended, and could
     /// not be raised again. True if there was one.
     async fn restore_abandoned_surges(&self, cluster: &Cluster, node: &Name) -> Result<bool, Error> {
-        if !self.drain.options.method.surge {
+        if !self.drain.options.may_surge() {
             return Ok(false);
         }
         let mut abandoned = surge::all_raised(cluster);
@@ -265,12 +265,12 @@ impl<'a> Run<'a> {
 }
 
 /// The pods that would block or be stranded, and the workloads that would be down although the user was not told so.
-fn troubles(plan: &Report, approved: &Report) -> Vec<String> {
-    let findings = &plan.findings;
-    let mut troubled = findings.blocking_pods.iter().chain(&findings.stranded).cloned().collect_vec();
-    for outage in &findings.outages {
-        if approved.findings.outages.iter().all(|known| known.object != outage.object) {
-            troubled.push(outage.object.to_string());
+fn troubles(plan: &Outcome, approved: &Report) -> Vec<String> {
+    let mut troubled = plan.blocking.iter().map(|blocking| blocking.pod.to_string()).collect_vec();
+    troubled.extend(plan.stranded.iter().map(|stranded| stranded.pod.to_string()));
+    for outage in &plan.outages {
+        if approved.findings.outages.iter().all(|known| known.object != outage.owner) {
+            troubled.push(outage.owner.to_string());
         }
     }
     troubled

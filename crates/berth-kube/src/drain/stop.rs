@@ -1,6 +1,6 @@
 //! Why a drain ends early.
 
-use berth_engine::plan::drain::Report;
+use berth_answer::plan::drain::Report;
 
 use crate::error::Error;
 

@@ -9,7 +9,8 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use berth_engine::{schedule::State, words::list};
+use berth_answer::words::list;
+use berth_engine::schedule::State;
 use berth_model::Name;
 use itertools::Itertools;
 use serde_json::Value;

@@ -1,12 +1,12 @@
 //! The defaults and bounds that a LimitRange sets for containers.
 
-use super::Refusal;
+use super::AdmissionRefusal;
 use crate::{
     Cluster, Name,
     api::{Container, LimitRange, LimitRangeItem, PodSpec},
 };
 
-pub(super) fn apply(cluster: &Cluster, namespace: &Name, spec: &mut PodSpec) -> Result<(), Refusal> {
+pub(super) fn apply(cluster: &Cluster, namespace: &Name, spec: &mut PodSpec) -> Result<(), AdmissionRefusal> {
     let items = || {
         cluster.all_in::<LimitRange>(namespace).flat_map(|range| {
             range.spec.limits.iter().filter(|item| item.kind == "Container").map(|item| (&range.metadata.name, item))
@@ -27,13 +27,13 @@ pub(super) fn apply(cluster: &Cluster, namespace: &Name, spec: &mut PodSpec) -> 
     items().try_for_each(|(range, item)| spec.all_containers().try_for_each(|container| check(range, item, container)))
 }
 
-fn check(range: &Name, item: &LimitRangeItem, container: &Container) -> Result<(), Refusal> {
+fn check(range: &Name, item: &LimitRangeItem, container: &Container) -> Result<(), AdmissionRefusal> {
     for (resource, &amount) in container.resources.requests.iter().chain(container.resources.limits.iter()) {
-        let below = item.min.get(resource).filter(|min| amount < **min).map(|min| ("minimum", *min));
-        let above = item.max.get(resource).filter(|max| amount > **max).map(|max| ("maximum", *max));
-        if let Some((side, bound)) = below.or(above) {
+        let below = item.min.get(resource).filter(|min| amount < **min);
+        let above = item.max.get(resource).filter(|max| amount > **max);
+        if let Some(&bound) = below.or(above) {
             let (range, container, resource) = (range.clone(), container.name.clone(), resource.clone());
-            return Err(Refusal::OutsideLimitRange { range, container, resource, amount, side, bound });
+            return Err(AdmissionRefusal::OutsideLimitRange { range, container, resource, amount, bound });
         }
     }
     Ok(())

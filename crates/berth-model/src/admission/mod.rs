@@ -9,7 +9,7 @@ mod volume_match;
 use std::sync::Arc;
 
 pub use claim::{ASSUMED_VOLUME_PREFIX, bind, create_claim, create_claims_of, follow_up, provision};
-pub use pod::{Refusal, admit_pod};
+pub use pod::{AdmissionRefusal, admit_pod};
 pub use template::{Replica, instantiate};
 pub use volume_match::Mismatch;
 

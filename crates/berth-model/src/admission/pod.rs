@@ -14,34 +14,27 @@ const SYSTEM_PRIORITIES: [(&str, i32); 2] =
 const DEFAULT_TOLERATION_SECONDS: i64 = 300;
 
 /// Why the API server would not create a pod.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages say it")]
-pub enum Refusal {
-    #[error("it has no containers")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum AdmissionRefusal {
+    /// It has no containers.
     NoContainers,
-    #[error("there is no {kind} named {name}")]
+    /// The class that it names does not exist.
     UnknownClass { kind: Kind, name: Name },
-    #[error("its nodeSelector has {key}={own}, but RuntimeClass {class} requires {key}={required}")]
-    RuntimeSelectorConflict { class: Name, key: Name, own: Name, required: Name },
-    #[error("container {container} requests {request} {resource}, more than its limit of {limit}")]
+    /// Its `nodeSelector` has `selected` under a `key` for which its RuntimeClass has another value.
+    RuntimeSelectorConflict { class: Name, key: Name, selected: Name, required: Name },
+    /// A container requests more than its limit.
     RequestAboveLimit { container: Name, resource: Name, request: Quantity, limit: Quantity },
-    #[error("its containers request {total} {resource}, more than the {request} of the whole pod")]
+    /// Its containers request more in `total` than the whole pod.
     ContainersAbovePod { resource: Name, total: Quantity, request: Quantity },
-    #[error("container {container} asks for {amount} {resource}, and LimitRange {range} sets a {side} of {bound}")]
-    OutsideLimitRange {
-        range: Name,
-        container: Name,
-        resource: Name,
-        amount: Quantity,
-        side: &'static str,
-        bound: Quantity,
-    },
+    /// A container's `amount` is beyond a `bound` of a LimitRange, which is its minimum or its maximum.
+    OutsideLimitRange { range: Name, container: Name, resource: Name, amount: Quantity, bound: Quantity },
 }
 
 /// Makes a pod what the API server would store. Doing it twice changes nothing.
 ///
 /// A refused pod is still completed as far as it can be, so that its other troubles can be found.
-pub fn admit_pod(cluster: &Cluster, pod: &mut Pod) -> Result<(), Refusal> {
+pub fn admit_pod(cluster: &Cluster, pod: &mut Pod) -> Result<(), AdmissionRefusal> {
     let spec = Arc::make_mut(&mut pod.spec);
     spec.apply_pod_defaults();
     let limits = limit_range::apply(cluster, &pod.metadata.namespace, spec);
@@ -53,15 +46,15 @@ pub fn admit_pod(cluster: &Cluster, pod: &mut Pod) -> Result<(), Refusal> {
 }
 
 /// A class that is missing from an input without any of its kind may well exist in the cluster.
-fn unknown_class(cluster: &Cluster, kind: Kind, name: &Name) -> Result<(), Refusal> {
+fn unknown_class(cluster: &Cluster, kind: Kind, name: &Name) -> Result<(), AdmissionRefusal> {
     if cluster.coverage(kind) == Coverage::Present {
-        Err(Refusal::UnknownClass { kind, name: name.clone() })
+        Err(AdmissionRefusal::UnknownClass { kind, name: name.clone() })
     } else {
         Ok(())
     }
 }
 
-fn resolve_priority(cluster: &Cluster, spec: &mut PodSpec) -> Result<(), Refusal> {
+fn resolve_priority(cluster: &Cluster, spec: &mut PodSpec) -> Result<(), AdmissionRefusal> {
     let name = spec.priority_class_name.clone();
     let class = if name.is_empty() {
         cluster.all::<PriorityClass>().filter(|class| class.global_default).min_by_key(|class| class.value)
@@ -95,7 +88,7 @@ fn add_default_tolerations(spec: &mut PodSpec) {
     }
 }
 
-fn apply_runtime_class(cluster: &Cluster, spec: &mut PodSpec) -> Result<(), Refusal> {
+fn apply_runtime_class(cluster: &Cluster, spec: &mut PodSpec) -> Result<(), AdmissionRefusal> {
     if spec.runtime_class_name.is_empty() {
         return Ok(());
     }
@@ -110,11 +103,13 @@ fn apply_runtime_class(cluster: &Cluster, spec: &mut PodSpec) -> Result<(), Refu
         }
     }
     for (key, required) in class.scheduling.node_selector.iter() {
-        if let Some(own) = spec.node_selector.get(key).filter(|own| *own != required) {
-            return Err(Refusal::RuntimeSelectorConflict {
+        if let Some(selected) = spec.node_selector.get(key)
+            && selected != required
+        {
+            return Err(AdmissionRefusal::RuntimeSelectorConflict {
                 class: class.metadata.name.clone(),
                 key: key.clone(),
-                own: own.clone(),
+                selected: selected.clone(),
                 required: required.clone(),
             });
         }
@@ -136,14 +131,14 @@ fn merge_label_keys(spec: &mut PodSpec, labels: &Labels) {
     }
 }
 
-fn validate(spec: &PodSpec) -> Result<(), Refusal> {
+fn validate(spec: &PodSpec) -> Result<(), AdmissionRefusal> {
     if spec.containers.is_empty() {
-        return Err(Refusal::NoContainers);
+        return Err(AdmissionRefusal::NoContainers);
     }
     for (resource, &request) in spec.resources.requests.iter() {
         let (total, _) = spec.peak_request(resource, |container| container.request(resource));
         if total > request {
-            return Err(Refusal::ContainersAbovePod { resource: resource.clone(), total, request });
+            return Err(AdmissionRefusal::ContainersAbovePod { resource: resource.clone(), total, request });
         }
     }
     for container in spec.all_containers() {
@@ -151,7 +146,7 @@ fn validate(spec: &PodSpec) -> Result<(), Refusal> {
             let request = container.request(resource);
             if request > limit {
                 let (container, resource) = (container.name.clone(), resource.clone());
-                return Err(Refusal::RequestAboveLimit { container, resource, request, limit });
+                return Err(AdmissionRefusal::RequestAboveLimit { container, resource, request, limit });
             }
         }
     }

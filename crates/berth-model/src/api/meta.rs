@@ -74,6 +74,11 @@ pub mod label {
     pub const SURGED_FOR: &str = "berth/surged-for";
     pub const ZONE: &str = "topology.kubernetes.io/zone";
     pub const ZONE_BETA: &str = "failure-domain.beta.kubernetes.io/zone";
+
+    /// The zone that a node's labels name.
+    pub fn zone_in(labels: &crate::Labels) -> Option<&crate::Name> {
+        labels.get(ZONE).or_else(|| labels.get(ZONE_BETA))
+    }
 }
 
 api_structs! {

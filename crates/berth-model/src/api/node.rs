@@ -3,20 +3,6 @@
 use super::{Condition, ObjectMeta, Taint, label};
 use crate::{Name, ResourceList};
 
-/// The labels that name a node's group, by platform: EKS, eksctl, Karpenter, GKE, AKS (twice), kOps, Rancher and
-/// Cluster API.
-pub const NODE_GROUP_LABELS: &[&str] = &[
-    "eks.amazonaws.com/nodegroup",
-    "alpha.eksctl.io/nodegroup-name",
-    "karpenter.sh/nodepool",
-    "cloud.google.com/gke-nodepool",
-    "kubernetes.azure.com/agentpool",
-    "agentpool",
-    "kops.k8s.io/instancegroup",
-    "rke.cattle.io/rke-machine-pool-name",
-    "cluster.x-k8s.io/deployment-name",
-];
-
 api_structs! {
     pub struct Node {
         pub metadata: ObjectMeta,
@@ -37,21 +23,12 @@ api_structs! {
 }
 
 impl Node {
-    /// Whether a taint keeps it for particular pods, and not just for a while.
-    pub fn is_set_aside(&self) -> bool {
-        self.spec.taints.iter().any(|taint| taint.is_hard() && taint.is_lasting())
-    }
-
     pub fn name(&self) -> &Name {
         &self.metadata.name
     }
 
-    pub fn group(&self) -> Option<&Name> {
-        NODE_GROUP_LABELS.iter().find_map(|key| self.metadata.labels.get(key))
-    }
-
     pub fn zone(&self) -> Option<&Name> {
-        self.metadata.labels.get(label::ZONE).or_else(|| self.metadata.labels.get(label::ZONE_BETA))
+        label::zone_in(&self.metadata.labels)
     }
 
     /// Whether the node says that it is not ready. The scheduler does not look: it goes by taints.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Condition, LabelSelector, ObjectMeta, Pod, PreemptionPolicy, Toleration};
-use crate::{Labels, Name, ResourceList};
+use crate::{Kind, Labels, Name, ObjectRef, ResourceList};
 
 api_enums! {
     pub enum UnhealthyPodEvictionPolicy {
@@ -111,6 +111,10 @@ impl HorizontalPodAutoscaler {
 }
 
 impl PodDisruptionBudget {
+    pub fn reference(&self) -> ObjectRef {
+        ObjectRef::new(Kind::PodDisruptionBudget, &self.metadata)
+    }
+
     pub fn selects(&self, pod: &Pod) -> bool {
         self.metadata.namespace == *pod.namespace()
             && self.spec.selector.as_ref().is_some_and(|selector| selector.matches(&pod.metadata.labels))

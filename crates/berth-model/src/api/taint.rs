@@ -4,16 +4,6 @@ use std::fmt;
 
 use crate::Name;
 
-/// The starts of the keys of taints that tell of a node's present condition, or that it is on its way out.
-const PASSING_KEYS: &[&str] = &[
-    "node.kubernetes.io/",
-    "node.cloudprovider.kubernetes.io/",
-    "ToBeDeletedByClusterAutoscaler",
-    "DeletionCandidateOfClusterAutoscaler",
-    "karpenter.sh/disrupt",
-    "eks.amazonaws.com/nodegroup",
-];
-
 api_enums! {
     pub enum Effect {
         /// In a toleration, every effect.
@@ -59,11 +49,6 @@ impl Taint {
     /// The taint that a pod must tolerate to pass a cordon, whether or not the node carries it.
     pub const CORDON: Self =
         Self { key: Name::new_static(Self::UNSCHEDULABLE), value: Name::new_static(""), effect: Effect::NoSchedule };
-
-    /// Whether a fresh node of the same group would have the taint too.
-    pub fn is_lasting(&self) -> bool {
-        !PASSING_KEYS.iter().any(|start| self.key.starts_with(start))
-    }
 
     /// Whether the taint keeps pods off, as opposed to lowering the node's score.
     pub fn is_hard(&self) -> bool {

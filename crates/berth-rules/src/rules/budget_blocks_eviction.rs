@@ -1,10 +1,7 @@
 use std::sync::Arc;
 
-use berth_engine::{
-    evict::{self, Refusal, Standing},
-    remedy::loosenings,
-    words::list,
-};
+use berth_answer::{explain::budget_arithmetic, remedy::loosenings, words::list};
+use berth_engine::evict::{self, BudgetStatus, EvictionRefusal};
 use berth_model::{
     Coverage, Field, Kind, ObjectRef,
     api::{IntOrPercent, PodDisruptionBudget},
@@ -39,7 +36,7 @@ rule! {
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
     // Built before the threads start, so that none of them waits for it.
-    context.workforce();
+    context.healthy();
     let budgets =
         context.cluster.all::<PodDisruptionBudget>().filter(|budget| budget.spec.selector.is_some()).collect_vec();
     budgets.par_iter().filter_map(|budget| at_full_health(context, budget).or_else(|| now(context, budget))).collect()
@@ -54,55 +51,55 @@ fn report(severity: Severity, budget: &PodDisruptionBudget, message: String) -> 
 }
 
 /// The first loosening after which `works`.
-fn fix(standing: &Standing, works: impl Fn(&Arc<PodDisruptionBudget>) -> bool) -> Option<Fix> {
-    let object = ObjectRef::new(Kind::PodDisruptionBudget, &standing.budget.metadata);
-    let loosening = loosenings(standing).into_iter().find(|loosening| works(&loosening.budget))?;
+fn fix(status: &BudgetStatus, works: impl Fn(&Arc<PodDisruptionBudget>) -> bool) -> Option<Fix> {
+    let object = ObjectRef::new(Kind::PodDisruptionBudget, &status.budget.metadata);
+    let loosening = loosenings(status).into_iter().find(|loosening| works(&loosening.budget))?;
     Some(Fix::new(loosening.summary, &object, loosening.edits))
 }
 
 fn at_full_health(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> Option<Finding> {
-    let workforce = context.workforce();
-    let standing = workforce.standing(budget);
-    let members = standing.pods().filter_map(|pod| workforce.member(pod)).collect_vec();
-    let authors = members.iter().map(|member| &context.authors[member.author]).collect_vec();
-    if standing.pods().next().is_none() {
-        return whatever_it_selects(context, &standing);
+    let healthy = context.healthy();
+    let status = healthy.status(budget);
+    let members = status.pods().filter_map(|pod| healthy.member(pod)).collect_vec();
+    let owners = members.iter().map(|member| &context.owners[member.owner]).collect_vec();
+    if status.pods().next().is_none() {
+        return whatever_it_selects(context, &status);
     }
-    if standing.allowed() > 0 || standing.pods().all(|pod| pod.is_node_agent()) {
+    if status.allowed() > 0 || status.pods().all(|pod| pod.is_node_agent()) {
         return None;
     }
     // Where pods carry labels that their template lacks, the real ones have the last word.
-    let is_settled = authors.iter().all(|author| !author.is_new() && !author.is_batch()) && standing.failure.is_none();
-    let allows_now = is_settled && Standing::of(context.state, budget).allowed() > 0;
+    let is_settled = owners.iter().all(|owner| !owner.is_new() && !owner.is_batch()) && status.failure.is_none();
+    let allows_now = is_settled && BudgetStatus::of(context.state, budget).allowed() > 0;
     let autoscalers = list(members.iter().filter_map(|member| member.autoscaler.as_ref()));
-    let message = match standing.failure {
+    let message = match status.failure {
         _ if allows_now && autoscalers.is_empty() => return None,
         Some(_) => {
-            let unscaled = authors.iter().filter(|author| author.is_batch() || author.pod.is_node_agent());
-            let names = list(unscaled.map(|author| format!("{} {}", author.object.kind, author.object.name)));
+            let unscaled = owners.iter().filter(|owner| owner.is_batch() || owner.pod.is_node_agent());
+            let names = list(unscaled.map(|owner| format!("{} {}", owner.object.kind, owner.object.name)));
             format!(
                 "it also selects the pods of {names}, which has no scale, so it allows nothing while one of them exists"
             )
         }
-        None if autoscalers.is_empty() => format!("even with every pod ready, {}", standing.arithmetic()),
-        None => format!("at the minimum of autoscaler {autoscalers}, {}", standing.arithmetic()),
+        None if autoscalers.is_empty() => format!("even with every pod ready, {}", budget_arithmetic(&status)),
+        None => format!("at the minimum of autoscaler {autoscalers}, {}", budget_arithmetic(&status)),
     };
-    let help = match (&standing.failure, standing.expected) {
+    let help = match (&status.failure, status.expected) {
         (Some(_), _) => "narrow its selector, or use a whole-number minAvailable",
         (_, 0) => "set a whole-number minAvailable, or give its pods a controller",
         _ => "run one more replica than it needs, or use maxUnavailable: 1",
     };
     let selected =
-        authors.iter().take(3).map(|author| Label::new(&author.object, Field::new("spec.replicas"), "selected"));
+        owners.iter().take(3).map(|owner| Label::new(&owner.object, Field::new("spec.replicas"), "selected"));
     let finding = report(if allows_now { Severity::Warning } else { Severity::Error }, budget, message)
         .related(selected)
-        .subjects(authors.iter().map(|author| &author.name));
-    Some(finding.help(help).fix(fix(&standing, |loosened| workforce.standing(loosened).allowed() > 0)))
+        .subjects(owners.iter().map(|owner| &owner.name));
+    Some(finding.help(help).fix(fix(&status, |loosened| healthy.status(loosened).allowed() > 0)))
 }
 
 /// For manifests whose pods are defined elsewhere.
-fn whatever_it_selects(context: &Context<'_>, standing: &Standing) -> Option<Finding> {
-    let spec = &standing.budget.spec;
+fn whatever_it_selects(context: &Context<'_>, status: &BudgetStatus) -> Option<Finding> {
+    let spec = &status.budget.spec;
     let rule = match (spec.max_unavailable, spec.min_available) {
         _ if context.has_nodes() && context.cluster.coverage(Kind::Pod) == Coverage::Present => return None,
         (Some(maximum), _) if maximum.ceil_of(1) == 0 => format!("maxUnavailable {maximum}"),
@@ -110,24 +107,24 @@ fn whatever_it_selects(context: &Context<'_>, standing: &Standing) -> Option<Fin
         (None, None) => "neither minAvailable nor maxUnavailable".into(),
         _ => return None,
     };
-    let finding = report(Severity::Error, &standing.budget, format!("with {rule}, it never allows an eviction"));
+    let finding = report(Severity::Error, &status.budget, format!("with {rule}, it never allows an eviction"));
     Some(
         finding
             .help("use maxUnavailable: 1")
-            .fix(fix(standing, |loosened| loosened.spec.max_unavailable == Some(IntOrPercent::Int(1)))),
+            .fix(fix(status, |loosened| loosened.spec.max_unavailable == Some(IntOrPercent::Int(1)))),
     )
 }
 
 fn now(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> Option<Finding> {
-    let standing = Standing::of(context.state, budget);
-    let mut placed = standing.pods().filter(|pod| !pod.node_name.is_empty() && !pod.is_node_agent());
+    let status = BudgetStatus::of(context.state, budget);
+    let mut placed = status.pods().filter(|pod| !pod.node_name.is_empty() && !pod.is_node_agent());
     let refused = placed.find(|pod| {
-        standing.allowed() == 0
-            && !standing.lets_go(pod)
-            && matches!(evict::decide(context.state, pod), Err(Refusal::Budget(_)))
+        status.allowed() == 0
+            && !status.lets_go(pod)
+            && matches!(evict::decide(context.state, pod), Err(EvictionRefusal::Budget(_)))
     })?;
-    let absent = list(standing.pods().filter(|pod| !pod.is_finished() && !pod.is_healthy()).map(|pod| pod.name()));
-    let is_passing = standing.failure.is_none() && !absent.is_empty();
+    let absent = list(status.pods().filter(|pod| !pod.is_finished() && !pod.is_healthy()).map(|pod| pod.name()));
+    let is_passing = status.failure.is_none() && !absent.is_empty();
     let (severity, help) = if is_passing {
         (
             Severity::Warning,
@@ -140,9 +137,9 @@ fn now(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> Option<Findi
     let works = |loosened: &Arc<PodDisruptionBudget>| {
         let keeps_numbers = (loosened.spec.min_available, loosened.spec.max_unavailable)
             == (budget.spec.min_available, budget.spec.max_unavailable);
-        let after = Standing::of(context.state, loosened);
-        (keeps_numbers || !is_passing) && standing.pods().all(|pod| !pod.is_active() || after.lets_go(pod))
+        let after = BudgetStatus::of(context.state, loosened);
+        (keeps_numbers || !is_passing) && status.pods().all(|pod| !pod.is_active() || after.lets_go(pod))
     };
-    let message = format!("{} cannot be evicted now: {}", refused.name(), standing.arithmetic());
-    Some(report(severity, budget, message).help(help).fix(fix(&standing, works)))
+    let message = format!("{} cannot be evicted now: {}", refused.name(), budget_arithmetic(&status));
+    Some(report(severity, budget, message).help(help).fix(fix(&status, works)))
 }

@@ -3,10 +3,8 @@ use std::{
     collections::{BTreeMap, HashSet},
 };
 
-use berth_engine::{
-    schedule::State,
-    words::{list, list_all},
-};
+use berth_answer::words::{list, list_all};
+use berth_engine::schedule::State;
 use berth_model::{
     Field, Kind, ObjectRef,
     api::{Pod, PodDisruptionBudget},
@@ -28,8 +26,8 @@ rule! {
 type Budgets = Vec<ObjectRef>;
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    let workforce = context.workforce();
-    let of_template = |pod: &Pod| workforce.member(pod).map(|member| context.authors[member.author].name.clone());
+    let healthy = context.healthy();
+    let of_template = |pod: &Pod| healthy.member(pod).map(|member| context.owners[member.owner].name.to_string());
     let of_pod = |pod: &Pod| {
         Some(context.cluster.top_owner(pod).map_or_else(|| format!("pod {}", pod.name()), |owner| owner.to_string()))
     };
@@ -37,7 +35,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut overlaps = shared(context.state, of_pod);
     let known: HashSet<_> = overlaps.keys().map(|budgets| budgets.iter().cloned().sorted().collect_vec()).collect();
     overlaps.extend(
-        shared(&workforce.state, of_template)
+        shared(&healthy.state, of_template)
             .into_iter()
             .filter(|(budgets, _)| !known.contains(&budgets.iter().cloned().sorted().collect_vec())),
     );
@@ -47,7 +45,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
         .filter(|budget| budget.spec.selector.is_some() && !context.has_nodes());
     for (_, budgets) in alike.into_group_map_by(|budget| (&budget.metadata.namespace, &budget.spec.selector)) {
         // Their pods are defined elsewhere, but whichever they are, they are the same.
-        if budgets.len() > 1 && workforce.standing(budgets[0]).pods().next().is_none() {
+        if budgets.len() > 1 && healthy.status(budgets[0]).pods().next().is_none() {
             let budgets = budgets.iter().map(|budget| ObjectRef::new(Kind::PodDisruptionBudget, &budget.metadata));
             overlaps.insert(budgets.collect(), vec!["whatever it is for".into()]);
         }

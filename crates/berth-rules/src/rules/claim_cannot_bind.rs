@@ -1,10 +1,10 @@
 use std::collections::{HashMap, HashSet};
 
-use berth_engine::explain::Explainer;
+use berth_answer::explain::unserved_claim;
 use berth_model::{
     Coverage, Field, Kind, Name, ObjectRef,
     admission::Mismatch,
-    api::{ClaimPhase, PersistentVolume, PersistentVolumeClaim, Pod, StorageClass},
+    api::{ClaimPhase, PersistentVolume, PersistentVolumeClaim, StorageClass},
 };
 use itertools::Itertools;
 
@@ -62,7 +62,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
 fn still_to_be_made<'a>(context: &'a Context<'_>) -> impl Iterator<Item = (PersistentVolumeClaim, Label)> + 'a {
     // With one more claim than there are volumes, one is left without.
     let enough = context.cluster.all::<PersistentVolume>().count() + 1;
-    context.workloads().flat_map(move |(author, workload)| {
+    context.workloads().flat_map(move |(owner, workload)| {
         let templates = workload.spec.volume_claim_templates.iter().enumerate();
         let ordinals = (workload.spec.ordinals.start as usize..).take(workload.replicas().min(enough));
         templates.cartesian_product(ordinals).filter_map(move |((index, template), ordinal)| {
@@ -70,12 +70,12 @@ fn still_to_be_made<'a>(context: &'a Context<'_>) -> impl Iterator<Item = (Persi
             claim.metadata.name = format!("{}-{}-{ordinal}", template.name(), workload.name()).into();
             claim.metadata.namespace = workload.metadata.namespace.clone();
             context.cluster.apply_default_class(&mut claim);
-            let at = Label::new(&author.object, Field::new("spec.volumeClaimTemplates").item(index), "finds no volume");
+            let at = Label::new(&owner.object, Field::new("spec.volumeClaimTemplates").item(index), "finds no volume");
             let is_known = !workload.metadata.is_stored()
                 || context.cluster.coverage(Kind::PersistentVolumeClaim) == Coverage::Present;
             let exists =
                 context.cluster.get_in::<PersistentVolumeClaim>(&claim.metadata.namespace, claim.name()).is_some();
-            (is_known && !exists).then_some((claim, at))
+            if is_known && !exists { Some((claim, at)) } else { None }
         })
     })
 }
@@ -108,7 +108,7 @@ impl Stock<'_> {
 }
 
 fn finding(context: &Context<'_>, claim: &PersistentVolumeClaim, at: Label) -> Finding {
-    let explanation = Explainer { state: context.state, pod: &Pod::default() }.claim_unserved(claim);
+    let explanation = unserved_claim(context.state, claim);
     let misses = explanation.volumes.iter().filter_map(|miss| {
         Some(on_volume(context.cluster.get::<PersistentVolume>(&miss.volume)?, "spec", &miss.message))
     });
@@ -117,7 +117,7 @@ fn finding(context: &Context<'_>, claim: &PersistentVolumeClaim, at: Label) -> F
         Some(_) => "make a volume that matches, as `berth local-pv` does for local disks; the class will not",
         None => "name a class that exists, or make a volume that matches",
     };
-    Finding::new(Severity::Error, at, explanation.message.trim_start_matches("its "))
+    Finding::new(Severity::Error, at, explanation.message)
         .related(misses)
         .consequence("every pod that uses it stays Pending")
         .help(help)

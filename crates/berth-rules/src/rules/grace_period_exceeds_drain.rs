@@ -1,7 +1,8 @@
-use berth_engine::{platform::Platform, words::duration};
+use berth_answer::words::duration;
+use berth_engine::platform::{Overrun, Platform};
 use berth_model::Field;
 
-use crate::{Finding, Severity, author::Author, context::Context};
+use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
     /// A grace period that is longer than an upgrade waits for a node to empty.
@@ -15,32 +16,32 @@ rule! {
 }
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    let shortest = Platform::Eks.drain_limit();
+    let shortest = Platform::Eks.drain_seconds();
     let slow = context
-        .authors
+        .owners
         .iter()
-        .filter(|author| !author.pod.is_node_agent() && Some(author.spec().grace_seconds()) > shortest);
-    slow.filter_map(|author| finding(context, author)).collect()
+        .filter(|owner| !owner.pod.is_node_agent() && Some(owner.spec().grace_seconds()) > shortest);
+    slow.filter_map(|owner| finding(context, owner)).collect()
 }
 
-fn finding(context: &Context<'_>, author: &Author) -> Option<Finding> {
-    let nodes =
-        context.state.index().selected_by(&author.pod.spec).into_ones().map(|id| Platform::of(context.state.node(id)));
-    let platform =
-        nodes.filter(|platform| *platform != Platform::Generic).min_by_key(|platform| platform.drain_limit());
-    let (platform, grace) = (platform.unwrap_or(Platform::Eks), author.spec().grace_seconds());
-    let limit = platform.drain_limit().filter(|limit| grace > *limit)?;
-    let name = platform.name();
+fn finding(context: &Context<'_>, owner: &CheckedOwner) -> Option<Finding> {
+    let nodes = context.state.index().selected_by(&owner.pod.spec).into_ones().map(|id| context.state.node(id));
+    let limited = nodes.map(|node| Platform::of(node.labels())).filter(|platform| platform.drain_seconds().is_some());
+    let procedure = limited.min_by_key(|platform| platform.drain_seconds()).unwrap_or(Platform::Eks).procedure();
+    let (name, limit, grace) = (procedure.brand?, procedure.drain_limit?, owner.spec().grace_seconds());
+    if grace <= limit.seconds {
+        return None;
+    }
     let message = format!(
         "its grace period of {} is longer than the {} that {name} allows for a drain",
         duration(grace),
-        duration(limit)
+        duration(limit.seconds)
     );
-    let outcome = if platform == Platform::Gke { "the pod is killed" } else { "the upgrade fails" };
+    let outcome = if limit.then == Overrun::Forces { "the pod is killed" } else { "the upgrade fails" };
     Some(
-        (author.finding(
+        (owner.finding(
             Severity::Warning,
-            author.label(&Field::new("terminationGracePeriodSeconds"), "too long"),
+            owner.label(&Field::new("terminationGracePeriodSeconds"), "too long"),
             message,
         ))
         .consequence(format!("if a pod uses that much, {outcome}"))

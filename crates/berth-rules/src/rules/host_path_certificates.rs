@@ -1,11 +1,11 @@
 use std::path::Path;
 
-use berth_engine::{remedy::shell, words::list};
+use berth_answer::{remedy::shell, words::list};
 use berth_model::{Edit, Field, Name, digest::HostFiles};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::{Finding, Fix, Severity, author::Author, context::Context};
+use crate::{Finding, Fix, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
     /// A workload's own certificate or key that is read from a hostPath.
@@ -63,21 +63,21 @@ struct Held<'a> {
 }
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    context.authors.iter().filter(|author| !author.pod.is_node_agent()).filter_map(finding).collect()
+    context.owners.iter().filter(|owner| !owner.pod.is_node_agent()).filter_map(finding).collect()
 }
 
-fn finding(author: &Author) -> Option<Finding> {
-    let usages = HostFiles::of(author.metadata());
+fn finding(owner: &CheckedOwner) -> Option<Finding> {
+    let usages = HostFiles::of(owner.metadata());
     let held = usages.iter().filter_map(|usage| {
-        let (index, volume) = author.spec().volumes.iter().find_position(|volume| volume.name == usage.volume)?;
+        let (index, volume) = owner.spec().volumes.iter().find_position(|volume| volume.name == usage.volume)?;
         let path = volume.host_path.as_ref()?.path.trim_end_matches('/');
         Some(Held { field: Field::new("volumes").item(index), path, usage }).filter(Held::has_own_certificates)
     });
     let held = held.collect_vec();
     let mut labels =
-        held.iter().map(|held| author.label(&held.field.at("hostPath.path"), "only on nodes where someone put it"));
+        held.iter().map(|held| owner.label(&held.field.at("hostPath.path"), "only on nodes where someone put it"));
     let message = format!("it reads certificates from {} on its node", list(held.iter().map(|held| held.path)));
-    let (finding, fix) = (author.finding(Severity::Warning, labels.next()?, message), move_to_secrets(author, &held));
+    let (finding, fix) = (owner.finding(Severity::Warning, labels.next()?, message), move_to_secrets(owner, &held));
     let help = match &fix {
         Some(fix) => format!(
             "mount a Secret instead: {}",
@@ -137,7 +137,7 @@ fn is_key(path: &str) -> bool {
 }
 
 /// `None` if a folder seems to hold more than certificates, since the pod would lose the rest.
-fn move_to_secrets(author: &Author, held: &[Held<'_>]) -> Option<Fix> {
+fn move_to_secrets(owner: &CheckedOwner, held: &[Held<'_>]) -> Option<Fix> {
     let is_whole =
         |held: &Held<'_>| held.is_file() || (held.is_named_for_certificates() && !TRUST_STORES.contains(&held.path));
     // certbot keeps folders and links, which a Secret cannot hold.
@@ -145,7 +145,7 @@ fn move_to_secrets(author: &Author, held: &[Held<'_>]) -> Option<Fix> {
     if !held.iter().all(|held| is_whole(held) && is_flat(held) && !held.usage.needs_a_disk) {
         return None;
     }
-    let namespace = author.object.namespace.as_str();
+    let namespace = owner.object.namespace.as_str();
     let create = |sort: &str, name: &str, flags: &[String]| {
         shell(
             ["kubectl", "-n", namespace, "create", "secret", sort, name]
@@ -160,13 +160,13 @@ fn move_to_secrets(author: &Author, held: &[Held<'_>]) -> Option<Fix> {
     let (mut edits, mut secrets) = (Vec::new(), Vec::new());
     match files.as_slice() {
         [certificate, key] if is_all_named && is_key(key) && !is_key(certificate) && !certificate.contains("/ca.") => {
-            let name = Name::from(format!("{}-tls", author.object.name));
+            let name = Name::from(format!("{}-tls", owner.object.name));
             secrets
                 .push((name.clone(), create("tls", &name, &[format!("--cert={certificate}"), format!("--key={key}")])));
             for held in held {
                 let item = |(path, name): (String, &str)| json!({"key": if is_key(&path) { "tls.key" } else { "tls.crt" }, "path": name});
                 edits.extend(as_secret(
-                    author,
+                    owner,
                     held,
                     json!({"secretName": name, "items": held.files().into_iter().map(item).collect_vec()}),
                 ));
@@ -176,23 +176,23 @@ fn move_to_secrets(author: &Author, held: &[Held<'_>]) -> Option<Fix> {
         _ if held.iter().flat_map(|held| &held.usage.files).any(|name| name.contains('/')) => return None,
         _ => {
             for held in held {
-                let name = Name::from(format!("{}-{}", author.object.name, held.usage.volume));
+                let name = Name::from(format!("{}-{}", owner.object.name, held.usage.volume));
                 secrets.push((name.clone(), create("generic", &name, &[format!("--from-file={}", held.path)])));
-                edits.extend(as_secret(author, held, json!({"secretName": name})));
+                edits.extend(as_secret(owner, held, json!({"secretName": name})));
             }
         }
     }
-    Some(Fix { secrets, ..Fix::new("read the certificates from a Secret", &author.object, edits) })
+    Some(Fix { secrets, ..Fix::new("read the certificates from a Secret", &owner.object, edits) })
 }
 
-fn as_secret(author: &Author, held: &Held<'_>, source: Value) -> Vec<Edit> {
-    let (spec, volume) = (author.spec_field(), author.spec_field().join(&held.field));
+fn as_secret(owner: &CheckedOwner, held: &Held<'_>, source: Value) -> Vec<Edit> {
+    let (spec, volume) = (owner.spec_field(), owner.spec_field().join(&held.field));
     let mut edits = vec![Edit::Set(volume.at("secret"), source), Edit::Remove(volume.at("hostPath"))];
     // A Secret is a folder, so a mount that was one file must name that file.
     for ((container, mount), (_, file)) in
         held.usage.mounts.iter().cartesian_product(held.files()).filter(|_| held.is_file())
     {
-        let field = author.spec().containers_with_fields().find(|(_, own)| own.name == container);
+        let field = owner.spec().containers_with_fields().find(|(_, own)| own.name == container);
         edits.extend(
             field.map(|(field, _)| Edit::set(spec.join(&field).at("volumeMounts").item(*mount).at("subPath"), file)),
         );

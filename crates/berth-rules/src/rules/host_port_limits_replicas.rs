@@ -1,15 +1,14 @@
-use berth_engine::{
+use berth_answer::{
     remedy::rolling_without_surge,
-    rollout::update_limits,
-    schedule::NodeInfo,
     words::{count, list},
 };
+use berth_engine::{platform, rollout::update_limits, schedule::NodeInfo};
 use berth_model::{
     Field, Kind,
     api::{Pod, StrategyType, Workload},
 };
 
-use crate::{Finding, Fix, Label, Severity, author::Author, context::Context};
+use crate::{Finding, Fix, Label, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
     /// More replicas, or more rollout surge, than a host port leaves room for.
@@ -33,18 +32,17 @@ rule! {
 const MAX_SUBJECTS: usize = 100;
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    let candidates = context.workloads().filter(|(author, _)| author.pod.spec.host_ports().next().is_some());
-    candidates.filter_map(|(author, workload)| finding(context, author, workload)).collect()
+    let candidates = context.workloads().filter(|(owner, _)| owner.pod.spec.host_ports().next().is_some());
+    candidates.filter_map(|(owner, workload)| finding(context, owner, workload)).collect()
 }
 
-fn finding(context: &Context<'_>, author: &Author, workload: &Workload) -> Option<Finding> {
-    let ports = list(author.pod.spec.host_ports().map(|port| format!("{}/{}", port.host_port, port.protocol)));
-    let in_object = |keys: &str, text: String| Label::new(&author.object, Field::new(keys), text);
-    let finding = |severity, other: Label, message: String| {
-        author.finding(severity, port_label(author), message).related([other])
-    };
+fn finding(context: &Context<'_>, owner: &CheckedOwner, workload: &Workload) -> Option<Finding> {
+    let ports = list(owner.pod.spec.host_ports().map(|port| format!("{}/{}", port.host_port, port.protocol)));
+    let in_object = |keys: &str, text: String| Label::new(&owner.object, Field::new(keys), text);
+    let finding =
+        |severity, other: Label, message: String| owner.finding(severity, port_label(owner), message).related([other]);
     let deadlock = |strategy: &str, message| {
-        let fix = Fix::new("let an old pod go before a new one comes", &author.object, rolling_without_surge(workload));
+        let fix = Fix::new("let an old pod go before a new one comes", &owner.object, rolling_without_surge(workload));
         finding(Severity::Error, in_object(strategy, "starts a new pod first".into()), message)
             .subjects(["rollout"])
             .consequence(
@@ -61,7 +59,7 @@ fn finding(context: &Context<'_>, author: &Author, workload: &Workload) -> Optio
             deadlock("spec.updateStrategy", format!("its maxSurge needs host port {ports} twice on each node"))
         });
     }
-    let (room, replicas) = (room(context, author).filter(|room| *room > 0)?, workload.replicas());
+    let (room, replicas) = (room(context, owner).filter(|room| *room > 0)?, workload.replicas());
     let limit = format!("host port {ports} leaves room for {}", count(room, "pod"));
     let surplus = |severity, most: usize, wanted: String| {
         finding(severity, in_object("spec.replicas", wanted.clone()), format!("{wanted}, and {limit}"))
@@ -69,9 +67,9 @@ fn finding(context: &Context<'_>, author: &Author, workload: &Workload) -> Optio
             .consequence("the other replicas stay Pending")
             .help("use a Service instead of the host port, add nodes, or run fewer replicas")
     };
-    let autoscaler = context.cluster.autoscaler_of(&author.object);
+    let autoscaler = context.cluster.autoscaler_of(&owner.object);
     match autoscaler.map(|autoscaler| (&autoscaler.metadata.name, autoscaler.spec.max_replicas as usize)) {
-        _ if replicas > room && author.is_batch() => Some(
+        _ if replicas > room && owner.is_batch() => Some(
             surplus(Severity::Warning, replicas, format!("it wants {replicas} pods at once"))
                 .consequence("the other pods stay Pending until one has ended"),
         ),
@@ -88,25 +86,25 @@ fn finding(context: &Context<'_>, author: &Author, workload: &Workload) -> Optio
 }
 
 /// On how many nodes it can have its ports. A cordon or an outage passes, and so does not count.
-fn room(context: &Context<'_>, author: &Author) -> Option<usize> {
-    let pod = &author.pod;
+fn room(context: &Context<'_>, owner: &CheckedOwner) -> Option<usize> {
+    let pod = &owner.pod;
     if !context.has_nodes() || !pod.node_name.is_empty() {
-        return author.spec().named_nodes().map(|(_, names)| names.len());
+        return owner.spec().named_nodes().map(|(_, names)| names.len());
     }
     let is_rival = |other: &Pod| {
         let clashes = other.spec.host_ports().any(|held| pod.spec.host_ports().any(|own| own.clashes_with(held)));
-        clashes && other.is_active() && context.cluster.top_owner(other).as_ref() != Some(&author.object)
+        clashes && other.is_active() && context.cluster.top_owner(other).as_ref() != Some(&owner.object)
     };
     let is_open = |node: &&NodeInfo| {
-        node.untolerated_taints(pod).all(|taint| !taint.is_lasting())
+        node.untolerated_taints(pod).all(|taint| !platform::is_lasting(taint))
             && !node.port_holders.iter().any(|other| is_rival(other))
     };
     Some(context.state.index().selected_by(&pod.spec).ones().map(|id| context.state.node(id)).filter(is_open).count())
 }
 
-fn port_label(author: &Author) -> Label {
-    let field = author.spec().containers_with_fields().find_map(|(field, container)| {
+fn port_label(owner: &CheckedOwner) -> Label {
+    let field = owner.spec().containers_with_fields().find_map(|(field, container)| {
         Some(field.at("ports").item(container.ports.iter().position(|port| port.host_port > 0)?).at("hostPort"))
     });
-    author.label(&field.unwrap_or_else(|| Field::new("hostNetwork")), "one pod on each node")
+    owner.label(&field.unwrap_or_else(|| Field::new("hostNetwork")), "one pod on each node")
 }

@@ -1,7 +1,7 @@
-use berth_engine::{explain::Explainer, remedy::affinity_by_hostname};
+use berth_answer::{explain::reach, remedy::affinity_by_hostname};
 use berth_model::{
     Edit, Field,
-    api::{PersistentVolume, Pod, VolumePhase},
+    api::{PersistentVolume, VolumePhase},
 };
 
 use crate::{
@@ -56,6 +56,6 @@ fn finding(context: &Context<'_>, volume: &PersistentVolume) -> Option<Finding> 
     } else {
         "bring the node back; or, if its data is lost, delete the claim and the volume, and make a volume on another node"
     };
-    let message = format!("it {}", Explainer { state, pod: &Pod::default() }.reach(affinity));
+    let message = format!("it {}", reach(state, affinity));
     Some(Finding::new(severity, at, message).consequence(consequence).help(help).fix(fix))
 }

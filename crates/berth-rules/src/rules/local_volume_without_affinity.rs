@@ -21,7 +21,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
 
 fn finding(volume: &PersistentVolume) -> Finding {
     let path = volume.spec.local.as_ref().map(|local| local.path.as_str()).unwrap_or_default();
-    let command = berth_engine::remedy::local_pv_command(volume.class_name(), path, volume.size());
+    let command = berth_answer::remedy::local_pv_command(volume.class_name(), path, volume.size());
     Finding::new(
         Severity::Error,
         on_volume(volume, "spec.local", "on which node?"),

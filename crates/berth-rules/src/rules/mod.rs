@@ -1,6 +1,6 @@
 //! One file a rule, and their registry.
 
-use berth_engine::words::{near, suggestion};
+use berth_answer::words::{near, suggestion};
 
 use crate::{Finding, context::Context};
 

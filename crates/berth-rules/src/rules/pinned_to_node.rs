@@ -1,6 +1,6 @@
-use berth_engine::words::{agree, list};
+use berth_answer::words::{agree, list};
 
-use crate::{Finding, Severity, author::Author, context::Context};
+use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
     /// A workload that can run only on nodes that it names.
@@ -16,19 +16,19 @@ rule! {
 }
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    context.authors.iter().filter(|author| author.is_moved_by_drain()).filter_map(finding).collect()
+    context.owners.iter().filter(|owner| owner.is_moved_by_drain()).filter_map(finding).collect()
 }
 
-fn finding(author: &Author) -> Option<Finding> {
-    let (field, nodes) = author.spec().named_nodes()?;
-    let returns = !author.spec().node_name.is_empty();
+fn finding(owner: &CheckedOwner) -> Option<Finding> {
+    let (field, nodes) = owner.spec().named_nodes()?;
+    let returns = !owner.spec().node_name.is_empty();
     let consequence = if returns {
         "each replacement goes straight back to the node, so its drain never ends; once the node is gone, the pod is too"
     } else {
         "it is stranded when an upgrade replaces the node with one of another name"
     };
-    let severity = if returns && !author.is_batch() { Severity::Error } else { Severity::Warning };
+    let severity = if returns && !owner.is_batch() { Severity::Error } else { Severity::Warning };
     let message = format!("it can run only on {} {}", agree(nodes.len(), "node", "nodes"), list(&nodes));
-    let finding = author.finding(severity, author.label(&field, "names the node"), message);
+    let finding = owner.finding(severity, owner.label(&field, "names the node"), message);
     Some(finding.consequence(consequence).help("select nodes by a label that their successors will have too"))
 }

@@ -1,12 +1,12 @@
-use berth_engine::words::list_all;
+use berth_answer::words::list_all;
 use berth_model::api::Workload;
 use itertools::Itertools;
 
 use super::shadowed_field;
 use crate::{
     Finding, Fix, Label, Severity,
-    author::Author,
     context::Context,
+    owner::CheckedOwner,
     rancher::{self, Copy, Drift, Generation},
 };
 
@@ -42,13 +42,13 @@ rule! {
 fn check(context: &Context<'_>) -> Vec<Finding> {
     let copies = context
         .workloads()
-        .flat_map(|(author, workload)| Copy::all_of(workload).map(move |copy| (author, workload, copy)));
-    copies.filter_map(|(author, workload, copy)| finding(author, workload, &copy)).collect()
+        .flat_map(|(owner, workload)| Copy::all_of(workload).map(move |copy| (owner, workload, copy)));
+    copies.filter_map(|(owner, workload, copy)| finding(owner, workload, &copy)).collect()
 }
 
-fn finding(author: &Author, workload: &Workload, copy: &Copy<'_>) -> Option<Finding> {
+fn finding(owner: &CheckedOwner, workload: &Workload, copy: &Copy<'_>) -> Option<Finding> {
     let entries = copy.entries().ok()?;
-    let drifts = rancher::drift(author.spec(), &entries);
+    let drifts = rancher::drift(owner.spec(), &entries);
     let repaired = rancher::repaired(workload, &entries);
     let harm = |drifts: &[Drift]| {
         (
@@ -57,7 +57,7 @@ fn finding(author: &Author, workload: &Workload, copy: &Copy<'_>) -> Option<Find
             drifts.len(),
         )
     };
-    let is_repairable = harm(&rancher::drift(author.spec(), &repaired)) < harm(&drifts);
+    let is_repairable = harm(&rancher::drift(owner.spec(), &repaired)) < harm(&drifts);
     let is_grave =
         drifts.iter().any(|drift| drift.is_about_host_port || drift.generations.contains(&Generation::ByName));
     let severity = match (is_repairable, copy.is_read && is_grave) {
@@ -90,17 +90,17 @@ fn finding(author: &Author, workload: &Workload, copy: &Copy<'_>) -> Option<Find
         "the entry keeps a Service alive; if that is no longer wanted, remove the entry by hand"
     };
     let edit = copy.rewrite(&repaired);
-    let fix = Fix::new("make Rancher's annotation match the template", &author.object, vec![edit]).safe();
-    let at = Label::new(&author.object, copy.field.clone(), "Rancher's copy of the ports");
+    let fix = Fix::new("make Rancher's annotation match the template", &owner.object, vec![edit]).safe();
+    let at = Label::new(&owner.object, copy.field.clone(), "Rancher's copy of the ports");
     let disagreeing =
-        drifts.iter().unique_by(|drift| &drift.field).map(|drift| author.label(&drift.field, "the template disagrees"));
+        drifts.iter().unique_by(|drift| &drift.field).map(|drift| owner.label(&drift.field, "the template disagrees"));
     let finding =
-        author.finding(severity, at, message).related(disagreeing).subjects(drifts.iter().map(|drift| &drift.subject));
+        owner.finding(severity, at, message).related(disagreeing).subjects(drifts.iter().map(|drift| &drift.subject));
     Some(
         finding
             .consequence(consequence)
             .help(help)
-            .fix((is_repairable && !shadowed_field::keeps_host_port(author, workload)).then_some(fix)),
+            .fix((is_repairable && !shadowed_field::keeps_host_port(owner, workload)).then_some(fix)),
     )
 }
 

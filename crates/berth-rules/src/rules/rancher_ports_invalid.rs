@@ -1,7 +1,7 @@
 use crate::{
     Finding, Fix, Label, Severity,
-    author::Author,
     context::Context,
+    owner::CheckedOwner,
     rancher::{Copy, Entry},
 };
 
@@ -22,11 +22,11 @@ rule! {
 fn check(context: &Context<'_>) -> Vec<Finding> {
     context
         .workloads()
-        .flat_map(|(author, workload)| Copy::all_of(workload).filter_map(|copy| finding(author, &copy)))
+        .flat_map(|(owner, workload)| Copy::all_of(workload).filter_map(|copy| finding(owner, &copy)))
         .collect()
 }
 
-fn finding(author: &Author, copy: &Copy<'_>) -> Option<Finding> {
+fn finding(owner: &CheckedOwner, copy: &Copy<'_>) -> Option<Finding> {
     let (fault, fix) = match copy.entries() {
         Err(fault) => (fault, None),
         Ok(mut entries) => {
@@ -34,7 +34,7 @@ fn finding(author: &Author, copy: &Copy<'_>) -> Option<Finding> {
             let fault = format!("its {key} is {value} instead of a number");
             entries.iter_mut().flatten().for_each(Entry::unquote);
             let edit = copy.rewrite(&entries);
-            let fix = Fix::new("unquote the numbers in Rancher's annotation", &author.object, vec![edit]).safe();
+            let fix = Fix::new("unquote the numbers in Rancher's annotation", &owner.object, vec![edit]).safe();
             (fault, entries.iter().flatten().all(|entry| entry.bad_number().is_none()).then_some(fix))
         }
     };
@@ -43,8 +43,8 @@ fn finding(author: &Author, copy: &Copy<'_>) -> Option<Finding> {
     } else {
         (Severity::Warning, "Rancher does not read this copy, but would stop at it on the pod template")
     };
-    let at = Label::new(&author.object, copy.field.clone(), "unreadable");
-    let finding = author.finding(severity, at, format!("Rancher cannot read the ports annotation: {fault}"));
+    let at = Label::new(&owner.object, copy.field.clone(), "unreadable");
+    let finding = owner.finding(severity, at, format!("Rancher cannot read the ports annotation: {fault}"));
     let help = r#"write it as [[{"containerPort":80,"kind":"ClusterIP","name":"http","protocol":"TCP"}]], and keep every entry"#;
     Some(finding.subjects([&copy.field]).consequence(consequence).help(help).fix(fix))
 }

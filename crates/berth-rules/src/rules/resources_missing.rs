@@ -2,7 +2,7 @@ use berth_engine::route::Decision;
 use berth_model::{Field, api::Pod};
 use itertools::Itertools;
 
-use crate::{Finding, Severity, author::Author, context::Context};
+use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
     /// A pod that lacks a required request or limit, and that routing would send to its own node pool.
@@ -18,19 +18,19 @@ rule! {
 }
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    context.authors.iter().filter_map(|author| finding(context, author)).collect()
+    context.owners.iter().filter_map(|owner| finding(context, owner)).collect()
 }
 
-fn finding(context: &Context<'_>, author: &Author) -> Option<Finding> {
-    let pod = with_injected_sidecars(author);
+fn finding(context: &Context<'_>, owner: &CheckedOwner) -> Option<Finding> {
+    let pod = with_injected_sidecars(owner);
     let Decision::Route(missing) = context.routing.decide(&pod) else { return None };
     let containers = &missing.0;
     let gaps = containers.iter().flat_map(|gaps| gaps.fields().map(|field| format!("{}: {field}", gaps.container)));
     let mut labels = containers.iter().map(|gaps| {
         let (name, gaps) = (&gaps.container, gaps.fields().join(", "));
-        match author.spec().containers_with_fields().find(|(_, container)| container.name == *name) {
-            Some((field, _)) => author.label(&field.at("name"), format!("lacks {gaps}")),
-            None => author.label(&Field::new("containers"), format!("the injected container {name} lacks {gaps}")),
+        match owner.spec().containers_with_fields().find(|(_, container)| container.name == *name) {
+            Some((field, _)) => owner.label(&field.at("name"), format!("lacks {gaps}")),
+            None => owner.label(&Field::new("containers"), format!("the injected container {name} lacks {gaps}")),
         }
     });
     let (severity, what, consequence) = if containers.iter().any(|gaps| !gaps.requests.is_empty()) {
@@ -40,7 +40,7 @@ fn finding(context: &Context<'_>, author: &Author) -> Option<Finding> {
     } else {
         (Severity::Note, "limits", "nothing keeps it from using what other pods on its node need")
     };
-    let finding = author.finding(severity, labels.next()?, format!("it lacks resource {what} ({missing})"));
+    let finding = owner.finding(severity, labels.next()?, format!("it lacks resource {what} ({missing})"));
     Some(
         (finding.related(labels).subjects(gaps))
             .consequence(format!("{consequence}; routing sends it to the pool {}", context.routing.pool.requirement()))
@@ -49,10 +49,10 @@ fn finding(context: &Context<'_>, author: &Author) -> Option<Finding> {
 }
 
 /// Routing sees what other webhooks have added, which only a running pod shows.
-fn with_injected_sidecars(author: &Author) -> Pod {
-    let mut pod = author.pod.clone();
+fn with_injected_sidecars(owner: &CheckedOwner) -> Pod {
+    let mut pod = owner.pod.clone();
     if let Some(running) =
-        author.pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).filter(|_| !author.is_new())
+        owner.pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).filter(|_| !owner.is_new())
     {
         berth_engine::rollout::inherit_sidecars(&mut pod, running);
     }

@@ -1,11 +1,11 @@
-use berth_engine::words::list_all;
+use berth_answer::words::list_all;
 use berth_model::{
     Edit, Field,
     api::{Workload, annotation},
     digest::{FieldHistory, FieldRecord, PlacementField},
 };
 
-use crate::{Finding, Fix, Label, Severity, author::Author, context::Context};
+use crate::{Finding, Fix, Label, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
     /// A host port or placement field that an apply will restore, or will fail to remove.
@@ -30,32 +30,32 @@ rule! {
 }
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    context.workloads().flat_map(|(author, workload)| findings(author, workload)).collect()
+    context.workloads().flat_map(|(owner, workload)| findings(owner, workload)).collect()
 }
 
-fn findings(author: &Author, workload: &Workload) -> Vec<Finding> {
+fn findings(owner: &CheckedOwner, workload: &Workload) -> Vec<Finding> {
     let Some(history) = FieldHistory::of(&workload.metadata) else { return vec![] };
-    let present = PlacementField::all_of(author.spec());
+    let present = PlacementField::all_of(owner.spec());
     let judge = |record: &FieldRecord| {
         let finding = match present.iter().find(|field| field.name == record.name) {
-            None if record.is_stored => workload.is_edited().and_then(|_| survives(author, &history, record)),
+            None if record.is_stored => workload.is_edited().and_then(|_| survives(owner, &history, record)),
             // A manifest is itself the next file to be applied.
             _ if workload.is_edited().is_some() => None,
-            None => Some(returns(author, record)),
-            Some(field) => is_kept(author, &history, record, &field.field),
+            None => Some(returns(owner, record)),
+            Some(field) => is_kept(owner, &history, record, &field.field),
         };
         Some(finding?.subjects([&record.name]))
     };
     history.fields.iter().filter_map(judge).collect()
 }
 
-fn last_applied(author: &Author, text: &str) -> Label {
-    Label::new(&author.object, Field::annotation(annotation::LAST_APPLIED), text)
+fn last_applied(owner: &CheckedOwner, text: &str) -> Label {
+    Label::new(&owner.object, Field::annotation(annotation::LAST_APPLIED), text)
 }
 
-fn returns(author: &Author, record: &FieldRecord) -> Finding {
+fn returns(owner: &CheckedOwner, record: &FieldRecord) -> Finding {
     let message = format!("{} was removed, but the file that was last applied still has it", record.name);
-    (author.finding(Severity::Warning, last_applied(author, "that file"), message))
+    (owner.finding(Severity::Warning, last_applied(owner, "that file"), message))
         .consequence("the next `kubectl apply` of that file brings it back")
         .help("remove it from the file too, and apply that")
 }
@@ -68,21 +68,21 @@ fn other_managers<'a>(history: &FieldHistory, record: &'a FieldRecord) -> Vec<&'
     owners.filter(|name| !is_own && !history.appliers.is_empty() && *name != "kubectl-client-side-apply").collect()
 }
 
-fn is_kept(author: &Author, history: &FieldHistory, record: &FieldRecord, field: &Field) -> Option<Finding> {
+fn is_kept(owner: &CheckedOwner, history: &FieldHistory, record: &FieldRecord, field: &Field) -> Option<Finding> {
     let (name, others) = (&record.name, other_managers(history, record));
     if !others.is_empty() {
         let message = format!("{name} is owned by {}, so it stays when an applied file drops it", list_all(&others));
         return Some(
-            (author.finding(Severity::Warning, author.label(field, "kept"), message))
+            (owner.finding(Severity::Warning, owner.label(field, "kept"), message))
                 .consequence("server-side apply removes only what no other manager owns, even with --force-conflicts")
                 .help("to remove it, drop it from every manager's file, and then remove it with a JSON Patch"),
         );
     }
     (history.has_last_applied && !record.was_applied && history.appliers.is_empty()).then(|| {
-        let fix = Fix::new(format!("remove {name}"), &author.object, vec![Edit::Remove(author.spec_field().join(field))]);
+        let fix = Fix::new(format!("remove {name}"), &owner.object, vec![Edit::Remove(owner.spec_field().join(field))]);
         let message = format!("{name} is set, but not by the file that was last applied");
-        (author.finding(Severity::Warning, author.label(field, "kept"), message))
-            .related([last_applied(author, "lacks it")])
+        (owner.finding(Severity::Warning, owner.label(field, "kept"), message))
+            .related([last_applied(owner, "lacks it")])
             .consequence("`kubectl apply` removes only what an earlier apply has set, so it stays however often the file is applied")
             .help("add it to the file if it is meant, or else remove it with a JSON Patch")
             .fix(fix)
@@ -90,7 +90,7 @@ fn is_kept(author: &Author, history: &FieldHistory, record: &FieldRecord, field:
 }
 
 /// A manifest lacks a field that the stored workload has.
-fn survives(author: &Author, history: &FieldHistory, record: &FieldRecord) -> Option<Finding> {
+fn survives(owner: &CheckedOwner, history: &FieldHistory, record: &FieldRecord) -> Option<Finding> {
     let others = other_managers(history, record);
     let is_created = |name: &str| matches!(name, "kubectl-create" | "kubectl-patch" | "kubectl-edit" | "rancher");
     let why = match () {
@@ -104,14 +104,14 @@ fn survives(author: &Author, history: &FieldHistory, record: &FieldRecord) -> Op
     };
     let message = format!("the manifest drops {}, but applying it will not remove that: {why}", record.name);
     Some(
-        (author.finding(Severity::Error, author.label(&Field::default(), "lacks it"), message))
+        (owner.finding(Severity::Error, owner.label(&Field::default(), "lacks it"), message))
             .consequence("the pods go on being placed as before")
             .help("remove it from the cluster with a JSON Patch, or use `kubectl replace` once"),
     )
 }
 
 /// Whether the cluster will keep a host port that a manifest lacks, so that its template is not yet the truth.
-pub(super) fn keeps_host_port(author: &Author, workload: &Workload) -> bool {
+pub(super) fn keeps_host_port(owner: &CheckedOwner, workload: &Workload) -> bool {
     let is_host_port = |finding: &Finding| finding.subjects.iter().any(|name| name.starts_with("hostPort"));
-    findings(author, workload).iter().any(|finding| finding.severity == Severity::Error && is_host_port(finding))
+    findings(owner, workload).iter().any(|finding| finding.severity == Severity::Error && is_host_port(finding))
 }

@@ -1,7 +1,7 @@
-use berth_engine::remedy::{drain_taint_tolerated_by, narrowed_tolerations};
+use berth_answer::remedy::{drain_taint_tolerated_by, narrowed_tolerations};
 use berth_model::Field;
 
-use crate::{Finding, Fix, Severity, author::Author, context::Context};
+use crate::{Finding, Fix, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
     /// A workload whose pods can return to a node that is being drained.
@@ -22,24 +22,23 @@ rule! {
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
     // A template with a nodeName returns whatever it tolerates, and has its own rule.
-    let candidates =
-        context.authors.iter().filter(|author| author.is_moved_by_drain() && author.pod.node_name.is_empty());
-    candidates.filter_map(|author| finding(context, author)).collect()
+    let candidates = context.owners.iter().filter(|owner| owner.is_moved_by_drain() && owner.pod.node_name.is_empty());
+    candidates.filter_map(|owner| finding(context, owner)).collect()
 }
 
-fn finding(context: &Context<'_>, author: &Author) -> Option<Finding> {
-    let tolerations = &author.spec().tolerations;
+fn finding(context: &Context<'_>, owner: &CheckedOwner) -> Option<Finding> {
+    let tolerations = &owner.spec().tolerations;
     let (index, taint) =
         tolerations.iter().enumerate().find_map(|(index, own)| Some((index, drain_taint_tolerated_by(own)?)))?;
     let what =
         if tolerations[index].key.is_empty() { "every taint, the cordon's too".into() } else { taint.to_string() };
-    let at = author.label(&Field::new("tolerations").item(index), "passes a cordon");
-    let (summary, edits) = narrowed_tolerations(context.state, author.spec(), &author.spec_field());
-    let severity = if author.is_batch() { Severity::Warning } else { Severity::Error };
+    let at = owner.label(&Field::new("tolerations").item(index), "passes a cordon");
+    let (summary, edits) = narrowed_tolerations(context.state, owner.spec(), &owner.spec_field());
+    let severity = if owner.is_batch() { Severity::Warning } else { Severity::Error };
     Some(
-        (author.finding(severity, at, format!("it tolerates {what}, so its pods can return to a draining node")))
+        (owner.finding(severity, at, format!("it tolerates {what}, so its pods can return to a draining node")))
             .consequence("the node never empties, and a node-group upgrade fails with PodEvictionFailure")
             .help("tolerate only the taints that it needs, each by its key")
-            .fix(Fix::new(summary, &author.object, edits)),
+            .fix(Fix::new(summary, &owner.object, edits)),
     )
 }

@@ -1,6 +1,6 @@
 use berth_model::{Field, api::annotation};
 
-use crate::{Finding, Label, Severity, author::Author, context::Context};
+use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
     /// A pod without a controller, which nothing replaces once it is evicted.
@@ -13,15 +13,15 @@ rule! {
 }
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    let finding = |author: &Author| {
-        (author.finding(
+    let finding = |owner: &CheckedOwner| {
+        (owner.finding(
             Severity::Warning,
-            Label::new(&author.object, Field::new("kind"), "not replaced"),
+            Label::new(&owner.object, Field::new("kind"), "not replaced"),
             "it has no controller",
         ))
         .consequence("a drain or an upgrade ends it for good")
         .help("run it from a Deployment, a StatefulSet or a Job")
     };
-    let bare = context.authors.iter().filter(|author| author.is_bare());
-    bare.filter(|author| !author.metadata().annotations.contains(annotation::HELM_HOOK)).map(finding).collect()
+    let bare = context.owners.iter().filter(|owner| owner.is_bare());
+    bare.filter(|owner| !owner.metadata().annotations.contains(annotation::HELM_HOOK)).map(finding).collect()
 }

@@ -1,11 +1,10 @@
 use std::sync::Arc;
 
-use berth_engine::{
-    rollout::Rollout,
-    schedule::State,
-    why::{self, Standing},
+use berth_answer::{
+    why::{self, PodVerdict},
     words::count,
 };
+use berth_engine::{rollout::Rollout, schedule::State};
 use berth_model::{
     Field, Kind, ObjectRef,
     admission::Mismatch,
@@ -15,7 +14,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{claim_cannot_bind, host_port_limits_replicas, local_volume_node_missing, local_volume_without_affinity};
-use crate::{Finding, Label, Severity, author::Author, context::Context};
+use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
     /// A pod or a workload that fits on no node.
@@ -35,18 +34,18 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
     if !context.has_nodes() {
         return vec![];
     }
-    let is_played = |author: &&Author| author.is_new() || author.object.kind == Kind::CronJob;
-    let (played, stored): (Vec<_>, Vec<_>) = context.authors.iter().partition(is_played);
-    let judge_stored = |author: &&Author| {
-        let waiting = author.pods.iter().filter(|pod| pod.is_unscheduled() || pod.is_manifest());
-        finding(context.state, author, &waiting.cloned().collect_vec())
+    let is_played = |owner: &&CheckedOwner| owner.is_new() || owner.object.kind == Kind::CronJob;
+    let (played, stored): (Vec<_>, Vec<_>) = context.owners.iter().partition(is_played);
+    let judge_stored = |owner: &&CheckedOwner| {
+        let waiting = owner.pods.iter().filter(|pod| pod.is_unscheduled() || pod.is_manifest());
+        finding(context.state, owner, &waiting.cloned().collect_vec())
     };
     let mut findings: Vec<_> = stored.par_iter().filter_map(judge_stored).collect();
     let mut state = context.state.clone();
-    for author in played {
-        let Some(workload) = author.workload.as_ref().filter(|workload| !workload.spec.suspend) else { continue };
+    for owner in played {
+        let Some(workload) = owner.workload.as_ref().filter(|workload| !workload.spec.suspend) else { continue };
         let rollout = Rollout::play(&state, workload);
-        findings.extend((rollout.desired > 0).then(|| finding(&rollout.state, author, &rollout.stuck)).flatten());
+        findings.extend((rollout.desired > 0).then(|| finding(&rollout.state, owner, &rollout.stuck)).flatten());
         if workload.kind != Kind::CronJob {
             state = rollout.state;
         }
@@ -54,31 +53,31 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
     findings
 }
 
-fn finding(state: &State, author: &Author, waiting: &[Arc<Pod>]) -> Option<Finding> {
+fn finding(state: &State, owner: &CheckedOwner, waiting: &[Arc<Pod>]) -> Option<Finding> {
     let (pod, diagnosis) = waiting.iter().unique_by(|pod| &pod.spec).find_map(|pod| {
         let diagnosis = why::diagnose(state, pod);
         let is_confirmed = pod.status.condition(Condition::SCHEDULED).is_some();
-        let is_stuck = matches!(diagnosis.verdict, Standing::Unschedulable | Standing::Refused)
+        let is_stuck = matches!(diagnosis.verdict, PodVerdict::Unschedulable | PodVerdict::Refused)
             && !diagnosis.preemption.as_ref().is_some_and(|preemption| preemption.helps);
         (is_stuck && (is_confirmed || !diagnosis.incomplete)).then_some((pod, diagnosis))
     })?;
-    let subject = if author.is_bare() { "it" } else { "a pod of it" };
+    let subject = if owner.is_bare() { "it" } else { "a pod of it" };
     let at = Label::new(
-        &author.object,
+        &owner.object,
         Field::new("metadata.name"),
         format!("{} without a node", count(waiting.len(), "pod")),
     );
-    let target = if author.workload.is_some() { author.object.kind } else { Kind::Pod };
-    let command = format!("berth why -n {} {}/{}", author.object.namespace, target.short_name(), author.object.name);
-    let finding = (author.finding(Severity::Error, at, format!("{subject} {}", diagnosis.summary)))
+    let target = if owner.workload.is_some() { owner.object.kind } else { Kind::Pod };
+    let command = format!("berth why -n {} {}/{}", owner.object.namespace, target.short_name(), owner.object.name);
+    let finding = (owner.finding(Severity::Error, at, format!("{subject} {}", diagnosis.summary)))
         .consequence("it does not run until that changes")
         .help(format!("`{command}` gives every node's reasons, and remedies"));
-    Some(Finding { causes: causes(state, author, pod), ..finding })
+    Some(Finding { causes: causes(state, owner, pod), ..finding })
 }
 
-fn causes(state: &State, author: &Author, pod: &Pod) -> Vec<(&'static str, ObjectRef)> {
+fn causes(state: &State, owner: &CheckedOwner, pod: &Pod) -> Vec<(&'static str, ObjectRef)> {
     let mut causes = [host_port_limits_replicas::RULE.id, claim_cannot_bind::RULE.id]
-        .map(|rule| (rule, author.object.clone()))
+        .map(|rule| (rule, owner.object.clone()))
         .to_vec();
     for claim in
         pod.claim_names().filter_map(|name| state.cluster().get_in::<PersistentVolumeClaim>(pod.namespace(), &name))

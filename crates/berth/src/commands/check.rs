@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use berth_engine::{schedule::State, scope::Scope};
+use berth_engine::{caveat, schedule::State, scope::Scope};
 use berth_model::{Coverage, Kind};
 use berth_rules::{Baseline, Question, RULES, Rule, Severity};
 use clap::{
@@ -111,14 +111,14 @@ impl Check {
             views.push((findings, view.sources));
         }
 
-        let unreadable_kinds = input.cluster.unreadable_kinds();
+        let caveats = caveat::of_kinds(&input.cluster, Kind::required());
         let report = Report {
             objects: input.objects,
             findings: check::locate(&views),
             ignored,
             in_baseline,
-            incomplete: !unreadable_kinds.is_empty() || !input.failures.is_empty(),
-            unreadable_kinds,
+            incomplete: caveats.is_incomplete() || !input.failures.is_empty(),
+            unreadable_kinds: input.cluster.unreadable_kinds(),
             unreadable_files: input.failures.iter().map(Into::into).collect(),
             has_nodes: input.cluster.coverage(Kind::Node) == Coverage::Present,
         };

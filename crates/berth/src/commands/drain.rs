@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use berth_engine::{
+use berth_answer::{
     plan::drain as plan,
-    schedule::State,
     words::{count, duration, list, list_all},
+};
+use berth_engine::{
+    evict::{DrainPolicy, DrainSettings},
+    schedule::State,
 };
 use berth_kube::{
     Connection, Error,
@@ -133,16 +136,16 @@ impl Drain {
     }
 
     fn options(&self, state: &State) -> Result<DrainOptions> {
-        let (nodes, method) = self.what.resolve(state)?;
+        let (nodes, settings) = self.what.resolve(state)?;
         let kubectl = &self.kubectl;
         let skip_wait = unless_zero(Duration::from_secs(kubectl.skip_wait_for_delete_timeout));
         Ok(DrainOptions {
             nodes,
-            method: plan::Method {
-                is_careful: true,
+            settings: DrainSettings {
+                policy: settings.policy.max(DrainPolicy::Careful),
                 pods: kubectl.pod_selector.clone().unwrap_or_default(),
                 leaves_stuck_pods: skip_wait.is_some(),
-                ..method
+                ..settings
             },
             force: kubectl.force,
             delete_emptydir_data: kubectl.delete_emptydir_data,
@@ -166,7 +169,7 @@ impl Drain {
         for pod in options.finished_pods(state) {
             cleared.remove_pod(&pod);
         }
-        let plan = plan::answer(&cleared, &options.nodes, &options.method);
+        let plan = plan::answer(&cleared, &options.nodes, &options.settings);
         reporter.plan(&plan)?;
         let mut objections = options.objections(state);
         if self.kubectl.dry_run == DryRun::Server {

@@ -1,11 +1,11 @@
 //! `berth local-pv`.
 
 use anyhow::Result;
-use berth_engine::{
+use berth_answer::{
     local_pv::{self, Question},
-    schedule::State,
     words::list,
 };
+use berth_engine::{caveat, schedule::State};
 use berth_model::{Kind, Name, Quantity, api::LabelSelector};
 use clap::Args;
 
@@ -88,7 +88,7 @@ impl LocalPv {
             ));
             output::note("the scheduler chooses a node once; when its claim is bound, a pod stays on that node");
         }
-        let is_needed = |kind: &Kind| matches!(kind, Kind::PersistentVolume | Kind::StorageClass);
-        Ok(Outcome::of(false, input.cluster.unreadable_kinds().iter().any(is_needed)))
+        let caveats = caveat::of_kinds(&input.cluster, [Kind::PersistentVolume, Kind::StorageClass]);
+        Ok(Outcome::of(false, caveats.is_incomplete()))
     }
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use berth_engine::{schedule::State, why};
+use berth_answer::why;
+use berth_engine::schedule::State;
 use clap::Args;
 
 use crate::{

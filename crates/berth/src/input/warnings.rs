@@ -1,6 +1,6 @@
 //! Tells on stderr what an input lacks, and what was passed over in it.
 
-use berth_engine::words::{count, list, list_all};
+use berth_answer::words::{count, list, list_all};
 use berth_kube::Unreadable;
 use berth_manifest::{Gap, GapCause, Loaded};
 use berth_model::Kind;

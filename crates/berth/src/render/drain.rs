@@ -1,6 +1,6 @@
 //! The text of `berth plan drain`.
 
-use berth_engine::{
+use berth_answer::{
     plan::drain::Report,
     words::{agree, duration, list},
 };

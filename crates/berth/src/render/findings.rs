@@ -1,10 +1,10 @@
 //! The text that a drain and an upgrade share.
 
-use berth_engine::{
-    plan::{Findings, drain::Step},
+use berth_answer::{
+    plan::{Batch, Findings},
     words::{agree, count, duration, list},
 };
-use berth_model::Kind;
+use berth_model::{Kind, PodRef};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -36,7 +36,7 @@ pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bo
 }
 
 /// Pods with the same sentence, told once.
-fn grouped<'a>(page: &Page, items: impl Iterator<Item = (&'a String, String)>) -> Vec<String> {
+fn grouped<'a>(page: &Page, items: impl Iterator<Item = (&'a PodRef, String)>) -> Vec<String> {
     let mut alike: IndexMap<String, Vec<_>> = IndexMap::new();
     items.for_each(|(pod, sentence)| alike.entry(sentence).or_default().push(pod));
     let tell = |(sentence, pods): (String, Vec<_>)| {
@@ -78,7 +78,7 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
 }
 
 /// One line a batch. `given_up` says what becomes of a batch that blocks.
-pub fn timeline(page: &mut Page, steps: &[Step], given_up: &str) {
+pub fn timeline(page: &mut Page, steps: &[Batch], given_up: &str) {
     let lines = steps.iter().map(|step| {
         let outcome = match (step.drains, step.pods) {
             (false, _) => given_up.into(),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anstyle::Style;
-use berth_engine::words;
+use berth_answer::{caveat::Remark, words};
 use itertools::Itertools;
 
 use super::{CAUTION, FAINT, PLAIN, printable};
@@ -76,9 +76,9 @@ impl Page {
         }
     }
 
-    pub fn caveats<'a>(&mut self, incomplete: bool, caveats: impl IntoIterator<Item = &'a String>) {
+    pub fn caveats<'a>(&mut self, incomplete: bool, caveats: impl IntoIterator<Item = &'a Remark>) {
         for caveat in caveats {
-            self.line(1, CAUTION, if incomplete { "Incomplete:" } else { "Note:" }, caveat);
+            self.line(1, CAUTION, if incomplete { "Incomplete:" } else { "Note:" }, &caveat.text);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::HashMap, time::Duration};
 
 use anyhow::Result;
-use berth_engine::{plan::drain::Report, words::list};
+use berth_answer::{plan::drain::Report, words::list};
 use berth_kube::drain::{Ending, Event, Progress, Stop};
 use berth_model::Name;
 use clap::ValueEnum;

@@ -1,6 +1,6 @@
 //! Remedies, as `why` and the plans tell them.
 
-use berth_engine::remedy::{AND_THEN, Remedy};
+use berth_answer::remedy::{AND_THEN, Remedy};
 
 use super::{FAINT, PLAIN, Page, STRONG};
 

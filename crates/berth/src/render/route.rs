@@ -1,11 +1,10 @@
 //! The text of `berth plan route`.
 
-use berth_engine::{
+use berth_answer::{
     plan::route::{Entry, Outcome, PoolReport, Report},
-    route::Mode,
-    scope::Scope,
     words::{agree, count},
 };
+use berth_engine::{route::Mode, scope::Scope};
 
 use super::{BAD, CAUTION, GOOD, PLAIN, Page, STRONG, place_of};
 

@@ -1,10 +1,10 @@
 //! The recommended settings of an EKS managed node group, under each tool's own names.
 
-use berth_engine::{
+use berth_answer::{
     plan::upgrade::{GroupReport, Report},
-    platform::{Platform, Strategy},
     words::list,
 };
+use berth_engine::platform::{Platform, Strategy};
 use clap::ValueEnum;
 use itertools::Itertools;
 

@@ -1,10 +1,10 @@
 //! The text of `berth plan upgrade`.
 
-use berth_engine::{
+use berth_answer::{
     plan::upgrade::{GroupReport, Report},
-    platform::{Platform, Strategy},
     words::{agree, count, duration, list, list_all},
 };
+use berth_engine::platform::{DrainLimit, Overrun, Platform, Strategy};
 use itertools::Itertools;
 
 use super::{CAUTION, PLAIN, Page, STRONG, findings};
@@ -43,7 +43,7 @@ fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
     let (found, name) = (&group.findings, &group.group);
     let blockers = format!("{} {}", list(&found.blocking_pods), agree(found.blocking_pods.len(), "blocks", "block"));
     let would = if group.orders_troubled < group.orders_tried { "could" } else { "would" };
-    match group.platform {
+    match group.platform.procedure().drain_limit {
         _ if group.succeeds => {
             let reservations = findings::reservations(found, &report.assumed_absent, group.incomplete);
             format!("The upgrade of {name} would succeed in about {}{reservations}.", duration(found.seconds))
@@ -54,15 +54,21 @@ fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
             list(&found.blocking_pods),
             findings::reservations(found, &report.assumed_absent, group.incomplete)
         ),
-        Platform::Eks => format!("The upgrade of {name} {would} fail with PodEvictionFailure: {blockers}."),
-        Platform::Gke => format!("The upgrade of {name} {would} stall for an hour and then use force: {blockers}."),
-        Platform::Aks => format!("The upgrade of {name} {would} fail: {blockers}."),
-        Platform::Generic => format!("The upgrade of {name} {would} hang: {blockers}."),
+        Some(DrainLimit { then: Overrun::Fails(code), .. }) => {
+            let code = code.map(|code| format!(" with {code}")).unwrap_or_default();
+            format!("The upgrade of {name} {would} fail{code}: {blockers}.")
+        }
+        Some(DrainLimit { then: Overrun::Forces, seconds }) => {
+            let time = if seconds == 3600 { "an hour".into() } else { duration(seconds) };
+            format!("The upgrade of {name} {would} stall for {time} and then use force: {blockers}.")
+        }
+        None => format!("The upgrade of {name} {would} hang: {blockers}."),
     }
 }
 
 fn details(page: &mut Page, group: &GroupReport, force: bool) {
-    let platform = group.platform.name();
+    let procedure = group.platform.procedure();
+    let platform = procedure.brand.unwrap_or("a generic rolling upgrade");
     let capacity = match (group.strategy, group.surge_nodes) {
         (Strategy::Minimal, _) => "each new node after its old one".into(),
         (_, 0) => "each new node before its old one".into(),
@@ -87,8 +93,8 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
         );
     }
     findings::troubles(page, &group.findings);
-    let limit = group.platform.drain_limit().map(|limit| format!(" after {}", duration(limit))).unwrap_or_default();
-    let is_forced = force || group.platform == Platform::Gke;
+    let limit = group.platform.drain_seconds().map(|limit| format!(" after {}", duration(limit))).unwrap_or_default();
+    let is_forced = force || procedure.drain_limit.is_some_and(|limit| limit.then == Overrun::Forces);
     findings::timeline(
         page,
         &group.timeline,

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use berth_engine::{
-    scope::Scope,
-    why::{Detail, Diagnosis, PodAnswer, Rejection, Report, Standing, WorkloadAnswer},
+use berth_answer::{
+    caveat::Remark,
+    why::{Detail, Diagnosis, PodAnswer, PodVerdict, Rejection, Report, Trouble, WorkloadAnswer},
     words::{agree, count},
 };
+use berth_engine::scope::Scope;
 use berth_model::Kind;
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -47,7 +48,7 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     }
     for note in &report.caveats {
         page.gap();
-        page.line(0, PLAIN, "", note);
+        page.line(0, PLAIN, "", &note.text);
     }
 }
 
@@ -61,7 +62,7 @@ fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer]) {
     if !placed.is_empty() {
         page.line(1, STRONG, "Would land:", &page.list(per_node));
     }
-    let said_below = |caveat: &&String| stuck.iter().any(|pod| pod.diagnosis.caveats.contains(caveat));
+    let said_below = |caveat: &&Remark| stuck.iter().any(|pod| pod.diagnosis.caveats.contains(caveat));
     let of_placed = placed.iter().flat_map(|pod| &pod.diagnosis.caveats).unique().filter(|caveat| !said_below(caveat));
     page.caveats(answer.incomplete, answer.caveats.iter().chain(of_placed));
     troubles(page, stuck);
@@ -89,37 +90,38 @@ fn troubles(page: &mut Page, pods: &[PodAnswer]) {
 pub(super) fn alike(pods: &[PodAnswer], exact: bool) -> Vec<Vec<&PodAnswer>> {
     let mut alike: IndexMap<_, Vec<&PodAnswer>> = IndexMap::new();
     for pod in pods {
-        alike.entry((pod.pod.split('/').next(), &pod.owner, trouble(pod, exact))).or_default().push(pod);
+        alike
+            .entry((&pod.pod.namespace, &pod.owner, likeness(pod, exact), &pod.diagnosis.caveats))
+            .or_default()
+            .push(pod);
     }
     alike.into_values().sorted_by_key(|pods| pods[0].diagnosis.schedulable).collect()
 }
 
-/// What must be equal for two pods of one owner to be told together.
-///
-/// A StatefulSet's replicas differ in their claims' numbers, and a DaemonSet's in their nodes; unless `exact`, that
-/// alone does not make another trouble.
-fn trouble(pod: &PodAnswer, exact: bool) -> (String, &[String]) {
-    let diagnosis = &*pod.diagnosis;
+/// What must be equal for two pods of one owner to be told together, beside their caveats.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness<'a> {
+    /// The very words.
+    Summary(&'a str),
+    /// A StatefulSet's replicas differ in their claims' numbers, and a DaemonSet's in their nodes. That alone does not
+    /// make another trouble.
+    Trouble(&'a Trouble),
+}
+
+fn likeness(pod: &PodAnswer, exact: bool) -> Likeness<'_> {
     let has_own_names =
         pod.owner.as_ref().is_some_and(|owner| matches!(owner.kind, Kind::StatefulSet | Kind::DaemonSet));
-    let words = match diagnosis.rejections.first() {
-        Some(nearest) if !exact && has_own_names && !diagnosis.schedulable => {
-            let details =
-                diagnosis.obstacles.iter().chain(&nearest.details).flat_map(|detail| detail.message.split(' '));
-            details
-                .filter(|word| !word.contains(nearest.nearest.as_str()) && !word.contains(|c: char| c.is_ascii_digit()))
-                .join(" ")
-        }
-        _ => diagnosis.summary.clone(),
-    };
-    (words, &diagnosis.caveats)
+    match &pod.diagnosis.trouble {
+        Some(trouble) if has_own_names && !exact => Likeness::Trouble(trouble),
+        _ => Likeness::Summary(&pod.diagnosis.summary),
+    }
 }
 
 fn headline(page: &mut Page, pods: &[&PodAnswer]) {
     let Some(first) = pods.first() else { return };
     let diagnosis = &first.diagnosis;
     let style = if diagnosis.schedulable { if diagnosis.incomplete { CAUTION } else { GOOD } } else { BAD };
-    page.line(0, style, &first.pod, &format!("{}.", diagnosis.summary));
+    page.line(0, style, &first.pod.to_string(), &format!("{}.", diagnosis.summary));
     likewise(page, pods);
 }
 
@@ -127,8 +129,8 @@ fn headline(page: &mut Page, pods: &[&PodAnswer]) {
 pub(super) fn likewise(page: &mut Page, pods: &[&PodAnswer]) {
     if let Some((first, others)) = pods.split_first().filter(|(_, others)| !others.is_empty()) {
         let owner = first.owner.as_ref().map(|owner| format!(" of {} {}", owner.kind, owner.name)).unwrap_or_default();
-        let names = page.list(others.iter().map(|other| other.pod.rsplit('/').next().unwrap_or_default()));
-        let each = if first.diagnosis.verdict == Standing::Fits { ", each taken alone" } else { "" };
+        let names = page.list(others.iter().map(|other| &other.pod.name));
+        let each = if first.diagnosis.verdict == PodVerdict::Fits { ", each taken alone" } else { "" };
         page.line(
             1,
             PLAIN,
@@ -139,7 +141,7 @@ pub(super) fn likewise(page: &mut Page, pods: &[&PodAnswer]) {
 }
 
 pub(super) fn body(page: &mut Page, diagnosis: &Diagnosis) {
-    if diagnosis.verdict == Standing::Assigned {
+    if diagnosis.verdict == PodVerdict::Assigned {
         return;
     }
     if let Some((first, others)) = diagnosis.obstacles.split_first() {

@@ -1,173 +1,180 @@
-//! The answer to `berth plan route`: what would happen if every pod were created again with routing on.
+//! What would happen if every pod were created again with routing on.
 
 mod pool;
-mod report;
+mod recreation;
 
-use berth_model::{Coverage, Kind, api::Pod};
+use std::sync::Arc;
+
+use berth_model::{Kind, Name, OwnerRef, api::Pod};
 use itertools::Itertools;
-use pool::Grower;
-pub use report::*;
+use pool::GrowingPool;
+pub use pool::PoolNodes;
+use recreation::Recreation;
 
-use super::units::{self, Unit};
 use crate::{
+    caveat::{self, Caveats, Subject},
     rollout::DaemonProbe,
-    route::{Decision, Exemption, Mode, Routing},
+    route::{Decision, Exemption, Missing, Mode, Routing},
     schedule::{Cycle, NodeId, State},
     scope::Scope,
-    why::{self, Caveats},
+    simulation::Unplaced,
 };
 
-/// A unit whose pods have been routed and placed.
-struct Moved {
-    entry: Entry,
-    /// Routed pods that found no node, although they would have without routing.
-    stranded: Vec<Pod>,
+/// What routing would do.
+pub struct RoutePlan {
+    /// The owners in scope whose pods lack resources.
+    pub owners: Vec<Undeclared>,
+    /// The pool as it is.
+    pub pool: PoolNodes,
+    /// How many more nodes it needs: one wherever a routed pod lacks only room.
+    pub added_nodes: usize,
+    /// The node on which those were modelled.
+    pub new_nodes_like: Option<Name>,
+    /// DaemonSets that select the pool's nodes but do not tolerate its taint.
+    pub missing_daemon_sets: Vec<OwnerRef>,
+    /// Owners that declare everything and could still land in the pool.
+    pub intruders: Vec<OwnerRef>,
+    /// What all that rests on.
+    pub caveats: Caveats,
+}
+
+/// An owner whose pods lack resources.
+pub struct Undeclared {
+    /// The owner.
+    pub owner: OwnerRef,
+    /// What its pods lack.
+    pub missing: Missing,
+    /// How many pods it has.
+    pub pods: usize,
+    /// How many of them would find no node, although they would without routing.
+    pub stranded_pods: usize,
+    /// What becomes of it.
+    pub fate: Fate,
+}
+
+/// What routing does to an owner.
+pub enum Fate {
+    /// Its pods go to the pool.
+    Routed,
+    /// It is left alone.
+    Exempt(Exemption),
+    /// Some of its pods are stranded, only because the pool has no nodes.
+    PoolIsEmpty,
+    /// Some are stranded, like this one.
+    Stranded(Unplaced),
+    /// The pool has no nodes, and this pod would not fit on a new one either.
+    StrandedInNewPool(Unplaced),
 }
 
 /// Previews routing. Every namespace competes for the pool; `scope` narrows only what is reported.
-pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
-    let mut report = Report {
-        mode: routing.mode,
-        pool: pool::survey(state, &routing.pool),
-        unreadable_kinds: state.cluster().unreadable_kinds(),
-        ..Report::default()
-    };
-    let routing =
-        &Routing { mode: if routing.mode == Mode::Audit { Mode::Enforce } else { routing.mode }, ..routing.clone() };
-    let mut grower = Grower::new(state, &routing.pool);
+pub fn rehearse(state: &State, routing: &Routing, scope: &Scope) -> RoutePlan {
+    // Audit moves nothing, and is only the way to enforce.
+    let mode = if routing.mode == Mode::Audit { Mode::Enforce } else { routing.mode };
+    let routing = &Routing { mode, ..routing.clone() };
+    let pool = PoolNodes::of(state, &routing.pool);
+    let mut growing = GrowingPool::new(state, &routing.pool);
     let mut state = state.clone();
-    let units = units::all(&mut state);
+    let all = recreation::of_every_owner(&mut state);
     let cluster = state.cluster().clone();
-    let in_scope = |unit: &Unit| unit.pods.iter().any(|(_, pod)| scope.includes_pod(&cluster, pod));
-    neighbours(&state, routing, &grower, units.iter().filter(|unit| in_scope(unit)), &mut report);
+    let in_scope = |owned: &Recreation| owned.pods.iter().any(|(_, pod)| scope.includes_pod(&cluster, pod));
+    let (missing_daemon_sets, intruders) =
+        neighbours(&state, routing, &pool, &growing, all.iter().filter(|owned| in_scope(owned)));
 
-    let moved =
-        units.iter().filter_map(|unit| Some((in_scope(unit), move_unit(&mut state, routing, unit)?))).collect_vec();
-    let mut grown = state.clone();
-    for (is_reported, Moved { mut entry, stranded }) in moved {
+    let moved = all.iter().filter_map(|owned| Some((owned, route(&mut state, routing, owned)?))).collect_vec();
+    let (routed, mut grown) = (Arc::new(state.clone()), state);
+    let (mut owners, mut samples) = (Vec::new(), Vec::new());
+    for (owned, (mut undeclared, stranded)) in moved {
         // Replicas are alike, so if a new node does not help one, it helps none of the rest.
-        let hopeless = stranded.iter().find(|pod| !grower.make_room(&mut grown, pod));
-        if !is_reported {
+        let hopeless = stranded.iter().find(|pod| !growing.make_room(&mut grown, pod));
+        if !in_scope(owned) {
             continue;
         }
-        entry.message = entry.message.or_else(|| match (stranded.first()?, hopeless) {
-            (_, Some(pod)) if report.pool.nodes.is_empty() => Some(cause_in_new_pool(&grown, routing, &grower, pod)),
-            _ if report.pool.nodes.is_empty() => Some("the pool has no nodes".into()),
-            (first, _) => Some(cause_in_pool(&state, routing, hopeless.unwrap_or(first))),
-        });
-        let lists = match entry.outcome {
-            Outcome::Routed => vec![&mut report.routed],
-            Outcome::Stranded => vec![&mut report.routed, &mut report.stranded],
-            Outcome::Exempt => vec![&mut report.exempt],
-        };
-        lists.into_iter().for_each(|list| list.push(entry.object.clone()));
-        report.workloads.push(entry);
+        if matches!(undeclared.fate, Fate::Routed) {
+            samples.extend(owned.pods.first().map(|(_, new)| new));
+        }
+        if let Some(pod) = hopeless.or(stranded.first()) {
+            let unplaced = |state| Unplaced { state, pod: Arc::new(pod.clone()) };
+            undeclared.fate = match (pool.labelled.is_empty(), hopeless.and_then(|_| growing.with_one_more(&grown))) {
+                (false, _) => Fate::Stranded(unplaced(routed.clone())),
+                (true, Some((larger, _))) => Fate::StrandedInNewPool(unplaced(Arc::new(larger))),
+                (true, None) => Fate::PoolIsEmpty,
+            };
+        }
+        owners.push(undeclared);
     }
-    report.pool.nodes_needed += grower.added;
-    report.pool.new_nodes_like = grower.models.first().filter(|_| grower.added > 0).map(|model| model.name().clone());
-    (report.incomplete, report.caveats) = caveats(&state);
-    report
+    RoutePlan {
+        owners,
+        pool,
+        added_nodes: growing.added,
+        new_nodes_like: if growing.added > 0 { growing.model() } else { None },
+        missing_daemon_sets,
+        intruders,
+        caveats: caveat::gather(&routed, Subject::Routing(&samples)),
+    }
 }
 
-/// Replaces each of a unit's pods by its routed successor. `None` if it declares everything.
-fn move_unit(state: &mut State, routing: &Routing, unit: &Unit) -> Option<Moved> {
-    let decisions = unit.pods.iter().map(|(_, pod)| routing.decide(pod)).collect_vec();
-    let telling = decisions.iter().find(|decision| matches!(decision, Decision::Route(_)));
-    let (outcome, missing, message) =
-        match telling.or_else(|| decisions.iter().find(|decision| **decision != Decision::Declared))? {
-            Decision::Route(missing) => (Outcome::Routed, missing, None),
-            Decision::Exempt(missing, exemption) => (Outcome::Exempt, missing, Some(why_exempt(exemption).to_owned())),
-            Decision::Declared => return None,
-        };
+/// Replaces each of an owner's pods by its routed successor, and gives those that are stranded. `None` if it declares
+/// everything.
+fn route(state: &mut State, routing: &Routing, owned: &Recreation) -> Option<(Undeclared, Vec<Pod>)> {
+    let decisions = owned.pods.iter().map(|(_, pod)| routing.decide(pod)).collect_vec();
+    let is_routed = |decision: &&Decision| matches!(decision, Decision::Route(_));
+    let undeclared = || decisions.iter().find(|decision| **decision != Decision::Declared);
+    let (missing, fate) = match decisions.iter().find(is_routed).or_else(undeclared)? {
+        Decision::Route(missing) => (missing.clone(), Fate::Routed),
+        Decision::Exempt(missing, exemption) => (missing.clone(), Fate::Exempt(exemption.clone())),
+        Decision::Declared => return None,
+    };
     let mut stranded = Vec::new();
-    for ((old, new), decision) in
-        unit.pods.iter().zip(&decisions).filter(|(_, decision)| matches!(decision, Decision::Route(_)))
-    {
-        old.iter().for_each(|old| state.remove_pod(old));
+    for ((old, new), decision) in owned.pods.iter().zip(&decisions).filter(|(_, decision)| is_routed(decision)) {
+        if let Some(old) = old {
+            state.remove_pod(old);
+        }
         let routed = routing.apply(new, decision);
-        let has_node_today = |state: &State| {
-            old.as_ref().is_some_and(|old| !old.node_name.is_empty())
-                || !Cycle::new(state, new).feasible_nodes().is_clear()
-        };
-        if state.nodes().len() > 0 && state.schedule(&routed).is_none() && has_node_today(state) {
+        if state.nodes().len() == 0 || state.schedule(&routed).is_some() {
+            continue;
+        }
+        let has_node = old.as_ref().is_some_and(|old| !old.node_name.is_empty());
+        if has_node || !Cycle::new(state, new).feasible_nodes().is_clear() {
             stranded.push(routed);
         }
     }
-    let entry = Entry {
-        object: unit.name.clone(),
-        outcome: if stranded.is_empty() { outcome } else { Outcome::Stranded },
-        missing: missing.to_string(),
-        pods: unit.pods.len(),
-        stranded_pods: stranded.len(),
-        message,
-    };
-    Some(Moved { entry, stranded })
+    let owner = owned.owner.reference.clone();
+    Some((Undeclared { owner, missing, pods: owned.pods.len(), stranded_pods: stranded.len(), fate }, stranded))
 }
 
-fn why_exempt(exemption: &Exemption) -> &'static str {
-    match exemption {
-        Exemption::Namespace => "its namespace is exempt",
-        Exemption::Selector => "its labels are exempt",
-        Exemption::DaemonSet => "it is a DaemonSet",
-        Exemption::Mirror => "it is a static pod",
-        Exemption::NodeName => "it names its node",
-        Exemption::OtherPool => "its own selector rules the pool out",
-    }
-}
-
-fn cause_in_pool(state: &State, routing: &Routing, pod: &Pod) -> String {
-    why::cause_among(state, pod, &state.index().matching(&routing.pool.requirement()))
-}
-
-fn cause_in_new_pool(state: &State, routing: &Routing, grower: &Grower<'_>, pod: &Pod) -> String {
-    let Some(model) = grower.models.first() else { return "the pool has no nodes".into() };
-    let mut state = state.clone();
-    grower.add(&mut state, model);
-    format!("even once the pool has nodes, {}", cause_in_pool(&state, routing, pod))
-}
-
-/// Finds the DaemonSets that the pool would lack, and the declared workloads that could enter it.
+/// The DaemonSets that the pool would lack, and the declared owners that could enter it.
 fn neighbours<'a>(
     state: &State,
     routing: &Routing,
-    grower: &Grower<'_>,
-    units: impl Iterator<Item = &'a Unit>,
-    report: &mut Report,
-) {
+    pool: &PoolNodes,
+    growing: &GrowingPool,
+    owners: impl Iterator<Item = &'a Recreation>,
+) -> (Vec<OwnerRef>, Vec<OwnerRef>) {
     let mut state = state.clone();
-    let mut pool: Vec<NodeId> = report.pool.nodes.iter().filter_map(|name| state.index().id(name)).collect();
-    if pool.is_empty() {
-        pool.extend(grower.models.first().map(|model| grower.add(&mut state, model)));
+    let mut nodes: Vec<NodeId> = pool.labelled.iter().filter_map(|name| state.index().id(name)).collect();
+    if nodes.is_empty()
+        && let Some((larger, node)) = growing.with_one_more(&state)
+    {
+        state = larger;
+        nodes.push(node);
     }
     let taint = routing.pool.to_taint();
-    for unit in units {
-        let Some((_, pod)) = unit.pods.first() else { continue };
-        let daemon_set = state.cluster().top_owner(pod).filter(|owner| owner.kind == Kind::DaemonSet);
-        if let Some(owner) = daemon_set {
-            let is_missing = state.cluster().workload(&owner).map(|set| DaemonProbe::new(set)).is_some_and(|probe| {
-                taint.is_hard()
-                    && !probe.0.spec.tolerates(&taint)
-                    && probe.selected(&state).any(|node| pool.contains(&node.id))
-            });
-            report.missing_daemon_sets.extend(is_missing.then(|| unit.name.clone()));
+    let (mut daemon_sets, mut intruders) = (Vec::new(), Vec::new());
+    for Recreation { owner, pods } in owners {
+        let Some((_, pod)) = pods.first() else { continue };
+        if owner.reference.kind == Kind::DaemonSet {
+            let Some(probe) = owner.workload.as_deref().map(DaemonProbe::new) else { continue };
+            let is_kept_out = taint.is_hard() && !probe.0.spec.tolerates(&taint);
+            if is_kept_out && probe.selected(&state).any(|node| nodes.contains(&node.id)) {
+                daemon_sets.push(owner.reference.clone());
+            }
         } else if routing.decide(pod) == Decision::Declared && pod.node_name.is_empty() && !pod.is_mirror() {
             let selected = state.index().selected_by(&pod.spec);
-            let is_open =
-                |id: &NodeId| selected.contains(*id) && state.node(*id).untolerated_taints(pod).next().is_none();
-            report.strays.extend(pool.iter().any(is_open).then(|| unit.name.clone()));
+            if nodes.iter().any(|id| selected.contains(*id) && state.node(*id).untolerated_taints(pod).next().is_none())
+            {
+                intruders.push(owner.reference.clone());
+            }
         }
     }
-}
-
-fn caveats(state: &State) -> (bool, Vec<String>) {
-    let (cluster, mut caveats) = (state.cluster(), Caveats::default());
-    caveats.check_readable(cluster, Kind::ALL.iter().copied().filter(|kind| *kind != Kind::PodDisruptionBudget));
-    if cluster.coverage(Kind::Node) == Coverage::Absent {
-        caveats.doubt("The input holds no Nodes, so nothing is known of the pool or of who would be stranded; `berth snapshot` captures them.".into());
-    }
-    if cluster.coverage(Kind::DaemonSet) == Coverage::Absent && cluster.all::<Pod>().any(|pod| pod.is_from_daemon_set())
-    {
-        caveats.note("The input holds no DaemonSets, so it is not known which the pool would lack.".into());
-    }
-    (caveats.incomplete, caveats.messages)
+    (daemon_sets, intruders)
 }

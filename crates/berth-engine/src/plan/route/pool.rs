@@ -6,63 +6,81 @@ use berth_model::{
 };
 use itertools::Itertools;
 
-use super::PoolReport;
 use crate::{
-    rollout::new_node,
     route::Pool,
     schedule::{NodeId, NodeInfo, State},
+    supply::{NodeGroup, NodeTemplate},
 };
 
-pub(super) fn survey(state: &State, pool: &Pool) -> PoolReport {
-    let (label, taint) = (pool.requirement(), pool.to_taint());
-    let names = |labelled: bool, tainted: Option<bool>| {
-        let nodes = state.nodes().filter(|node| label.matches(node.labels()) == labelled);
-        let nodes =
-            nodes.filter(|node| tainted.is_none_or(|tainted| node.node.spec.taints.contains(&taint) == tainted));
-        nodes.map(|node| node.name().clone()).sorted().collect_vec()
-    };
-    PoolReport {
-        label: label.to_string(),
-        taint: taint.to_string(),
-        nodes_needed: names(true, None).len(),
-        nodes: names(true, None),
-        untainted: names(true, Some(false)),
-        unlabelled: names(false, Some(true)),
-        new_nodes_like: None,
+/// The nodes that have the pool's label or its taint, each list sorted.
+#[derive(Debug, Default)]
+pub struct PoolNodes {
+    /// Those with the label.
+    pub labelled: Vec<Name>,
+    /// Those of them without the taint.
+    pub untainted: Vec<Name>,
+    /// Those with the taint and not the label.
+    pub unlabelled: Vec<Name>,
+}
+
+impl PoolNodes {
+    pub(super) fn of(state: &State, pool: &Pool) -> Self {
+        let (label, taint) = (pool.requirement(), pool.to_taint());
+        let mut nodes = Self::default();
+        for node in state.nodes().sorted_by_key(|node| node.name()) {
+            let (has_label, has_taint) = (label.matches(node.labels()), node.node.spec.taints.contains(&taint));
+            if has_label {
+                nodes.labelled.push(node.name().clone());
+            }
+            if has_label && !has_taint {
+                nodes.untainted.push(node.name().clone());
+            }
+            if has_taint && !has_label {
+                nodes.unlabelled.push(node.name().clone());
+            }
+        }
+        nodes
     }
 }
 
 /// Adds nodes to the pool, each like one of its own, or while it has none, like the commonest untainted node.
-pub(super) struct Grower<'a> {
-    pool: &'a Pool,
+pub(super) struct GrowingPool {
     /// One for each zone.
-    pub models: Vec<NodeInfo>,
+    templates: Vec<NodeTemplate>,
     pub added: usize,
 }
 
-impl<'a> Grower<'a> {
-    pub fn new(state: &State, pool: &'a Pool) -> Self {
-        let label = pool.requirement();
-        let mut nodes = state.nodes().filter(|node| label.matches(node.labels())).collect_vec();
-        if nodes.is_empty() {
-            let open = state.nodes().filter(|node| !node.node.is_set_aside());
-            let by_size = open.into_group_map_by(|node| (node.allocatable.get(resource::CPU), node.group.clone()));
-            nodes = by_size
-                .into_iter()
-                .max_by_key(|(size, nodes)| (nodes.len(), size.clone()))
-                .map(|(_, nodes)| nodes)
-                .unwrap_or_default();
+impl GrowingPool {
+    pub fn new(state: &State, pool: &Pool) -> Self {
+        let (label, taint) = (pool.requirement(), pool.to_taint());
+        let mut models = state.nodes().filter(|node| label.matches(node.labels())).collect_vec();
+        if models.is_empty() {
+            models = commonest_open_nodes(state);
         }
-        Self { pool, models: nodes.into_iter().unique_by(|node| node.node.zone()).cloned().collect(), added: 0 }
+        let templates = models.into_iter().unique_by(|node| node.node.zone()).map(|model| {
+            let mut template = NodeGroup::template_for(state, model);
+            template.labels.insert(&pool.label.key.0, &pool.label.value.0);
+            template.taints.retain(|other| *other != taint);
+            template.taints.push(taint.clone());
+            template
+        });
+        Self { templates: templates.collect(), added: 0 }
     }
 
-    /// Adds one node like `model`.
-    pub fn add(&self, state: &mut State, model: &NodeInfo) -> NodeId {
-        let mut node = new_node::like(model, &Name::from(format!("new-pool-node-{}", self.added + 1)));
-        node.metadata.labels.insert(&self.pool.label.key.0, &self.pool.label.value.0);
-        node.spec.taints.retain(|own| *own != self.pool.to_taint());
-        node.spec.taints.push(self.pool.to_taint());
-        new_node::launch(state, node, model)
+    /// The node that the first template is copied from.
+    pub fn model(&self) -> Option<Name> {
+        self.templates.first()?.model.clone()
+    }
+
+    /// A fork with a further node from the first template, unless the cluster has no node to copy.
+    pub fn with_one_more(&self, state: &State) -> Option<(State, NodeId)> {
+        Some(self.fork_with(state, self.templates.first()?))
+    }
+
+    fn fork_with(&self, state: &State, template: &NodeTemplate) -> (State, NodeId) {
+        let mut fork = state.clone();
+        let id = template.launch(&mut fork, &format!("new-pool-node-{}", self.added + 1).into());
+        (fork, id)
     }
 
     /// Places a pod, on a new node if it must. False if no new node would help.
@@ -70,11 +88,21 @@ impl<'a> Grower<'a> {
         if state.schedule(pod).is_some() {
             return true;
         }
-        let grown = self.models.iter().find_map(|model| {
-            let mut fork = state.clone();
-            self.add(&mut fork, model);
-            fork.schedule(pod).map(|_| fork)
-        });
-        grown.map(|grown| (*state, self.added) = (grown, self.added + 1)).is_some()
+        for template in &self.templates {
+            let (mut fork, _) = self.fork_with(state, template);
+            if fork.schedule(pod).is_some() {
+                *state = fork;
+                self.added += 1;
+                return true;
+            }
+        }
+        false
     }
+}
+
+fn commonest_open_nodes(state: &State) -> Vec<&NodeInfo> {
+    let open = state.nodes().filter(|node| !node.is_set_aside());
+    let by_size = open.into_group_map_by(|node| (node.allocatable.get(resource::CPU), node.group.clone()));
+    let commonest = by_size.into_iter().max_by_key(|(size, nodes)| (nodes.len(), size.clone()));
+    commonest.map(|(_, nodes)| nodes).unwrap_or_default()
 }

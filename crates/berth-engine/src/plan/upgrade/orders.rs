@@ -5,18 +5,17 @@ use std::cmp::Reverse;
 use berth_model::api::Pod;
 use itertools::Itertools;
 
-use super::procedure::zone_of;
 use crate::{
-    luck::Luck,
     schedule::{Amounts, NodeInfo, State},
+    tie_break::TieBreak,
 };
 
 /// A group is played as often as moves about this many pods, but within [`ORDERS`].
 const EFFORT: usize = 4000;
 const ORDERS: (usize, usize) = (3, 16);
 
-/// Each order with its luck: by name, then the adverse ones, then seeded random ones.
-pub(super) fn of<'a>(state: &State, nodes: &'a [NodeInfo]) -> Vec<(Vec<&'a NodeInfo>, Luck)> {
+/// Each order with its tie-break: by name, then the adverse ones, then seeded random ones.
+pub(super) fn of<'a>(state: &State, nodes: &'a [NodeInfo]) -> Vec<(Vec<&'a NodeInfo>, TieBreak)> {
     let pods = |node: &'a NodeInfo| node.pods.iter().filter(|pod| !pod.is_node_agent());
     let is_tied_down =
         |pod: &Pod| pod.claim_names().next().is_some() || !pod.spec.affinity.pod_anti_affinity.required.is_empty();
@@ -39,11 +38,12 @@ pub(super) fn of<'a>(state: &State, nodes: &'a [NodeInfo]) -> Vec<(Vec<&'a NodeI
                 Reverse(pods(node).map(|pod| Amounts::held_by(pod).get("cpu")).fold(0, i64::saturating_add))
             })
             .collect(),
-        nodes.iter().sorted_by_key(|node| zone_of(node)).collect(),
+        nodes.iter().sorted_by_key(|node| node.node.zone()).collect(),
     ];
-    let adverse = adverse.into_iter().zip([Luck::Plain, Luck::SmallFirst].into_iter().cycle());
-    let random =
-        (1..).map(Luck::Seeded).map(|luck| (nodes.iter().sorted_by_key(|node| luck.draw(node.name())).collect(), luck));
+    let adverse = adverse.into_iter().zip([TieBreak::Plain, TieBreak::SmallFirst].into_iter().cycle());
+    let random = (1..)
+        .map(TieBreak::Seeded)
+        .map(|tie_break| (nodes.iter().sorted_by_key(|node| tie_break.draw(&[node.name()])).collect(), tie_break));
     let count = (EFFORT / nodes.iter().flat_map(pods).count().max(1)).clamp(ORDERS.0, ORDERS.1);
     adverse.take(count - 1).chain(random).take(count).collect()
 }

@@ -10,10 +10,6 @@ use berth_model::{
 use super::{Filter, NodeId, NodeInfo, Reason, State};
 use crate::schedule::{NodeSet, Placed, PodMatcher, Topology};
 
-pub const AFFINITY: &str = "node(s) didn't match pod affinity rules";
-pub const ANTI_AFFINITY: &str = "node(s) didn't match pod anti-affinity rules";
-pub const EXISTING_ANTI_AFFINITY: &str = "node(s) didn't satisfy existing pods anti-affinity rules";
-
 /// How many pods of some sort each domain holds, and one of them to name.
 struct Census<'a> {
     topology: &'a Topology,

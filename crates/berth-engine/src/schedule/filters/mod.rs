@@ -19,29 +19,9 @@ pub(super) mod volume_zone;
 use std::sync::Arc;
 
 use berth_model::api::Pod;
-use schemars::JsonSchema;
-use serde::Serialize;
 pub(super) use volume_binding::VolumeBinding;
 
 use super::{Blocker, NodeId, NodeInfo, NodeSet, Reason, State};
-
-/// The filters, in the order in which the scheduler runs them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
-#[allow(missing_docs, reason = "named as upstream")]
-pub enum Plugin {
-    NodeUnschedulable,
-    NodeName,
-    TaintToleration,
-    NodeAffinity,
-    NodePorts,
-    NodeResourcesFit,
-    VolumeRestrictions,
-    NodeVolumeLimits,
-    VolumeBinding,
-    VolumeZone,
-    PodTopologySpread,
-    InterPodAffinity,
-}
 
 pub(super) trait Filter {
     /// Adds every objection that the filter has to a node, the scheduler's first.

@@ -8,9 +8,6 @@ use itertools::Itertools;
 use super::{Blocker, Filter, NodeInfo, Reason, State};
 use crate::schedule::NodeSet;
 
-pub const MISMATCH: &str = "node(s) didn't match Pod's node affinity/selector";
-pub const NOT_NAMED: &str = "node(s) didn't satisfy plugin(s) [NodeAffinity]";
-
 /// Requirements that must all hold, each with the nodes that meet it.
 type Conjunction = Vec<(Arc<Requirement>, NodeSet)>;
 

@@ -4,8 +4,6 @@ use berth_model::Name;
 
 use super::{Filter, NodeInfo, Reason};
 
-pub const MISMATCH: &str = "node(s) didn't match the requested node name";
-
 pub struct NodeName<'a>(pub &'a Name);
 
 impl Filter for NodeName<'_> {

@@ -4,8 +4,6 @@ use berth_model::api::{ContainerPort, Pod};
 
 use super::{Filter, NodeInfo, Reason};
 
-pub const TAKEN: &str = "node(s) didn't have free ports for the requested pod ports";
-
 pub struct NodePorts<'a>(Vec<&'a ContainerPort>);
 
 impl<'a> NodePorts<'a> {

@@ -1,21 +1,9 @@
 //! Keeps a pod off nodes that lack the room that it requests. Limits and real usage play no part.
 
-use std::borrow::Cow;
-
-use berth_model::api::{Pod, resource};
+use berth_model::api::Pod;
 
 use super::{Filter, NodeInfo, Reason};
 use crate::schedule::Amounts;
-
-pub const TOO_MANY_PODS: &str = "Too many pods";
-
-pub fn insufficient(name: &str) -> Cow<'static, str> {
-    match name {
-        resource::CPU => "Insufficient cpu".into(),
-        resource::MEMORY => "Insufficient memory".into(),
-        _ => format!("Insufficient {name}").into(),
-    }
-}
 
 /// Only what the pod requests is checked, so it can land on a node that is overcommitted in something else.
 pub struct NodeResourcesFit(Amounts);

@@ -4,8 +4,6 @@ use berth_model::api::{Pod, Taint};
 
 use super::{Filter, NodeInfo, Reason};
 
-pub const UNSCHEDULABLE: &str = "node(s) were unschedulable";
-
 pub struct NodeUnschedulable;
 
 impl NodeUnschedulable {

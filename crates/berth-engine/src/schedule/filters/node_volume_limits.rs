@@ -10,8 +10,6 @@ use itertools::Itertools;
 
 use super::{Filter, NodeInfo, Reason, State};
 
-pub const EXCEEDED: &str = "node(s) exceed max volume count";
-
 /// A volume as a node counts it: once, however many pods use it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Attachable {

@@ -8,9 +8,6 @@ use itertools::Itertools;
 use super::{Filter, NodeId, NodeInfo, Reason, State};
 use crate::schedule::{NodeSet, Skew, Topology};
 
-pub const SKEWED: &str = "node(s) didn't match pod topology spread constraints";
-pub const LABEL_MISSING: &str = "node(s) didn't match pod topology spread constraints (missing required label)";
-
 /// Up to this many, as with zones, the emptiest are found again after each change.
 const FEW_DOMAINS: usize = 32;
 

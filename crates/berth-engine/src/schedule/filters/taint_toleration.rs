@@ -4,8 +4,6 @@ use berth_model::api::{Effect, Pod};
 
 use super::{Filter, NodeInfo, Reason};
 
-pub const UNTOLERATED: &str = "node(s) had untolerated taint(s)";
-
 pub struct TaintToleration<'a> {
     pod: &'a Pod,
     only: Option<Effect>,

@@ -9,10 +9,6 @@ use berth_model::{
 
 use super::{Blocker, Filter, NodeId, NodeInfo, Reason, State};
 
-pub const DISK_CONFLICT: &str = "node(s) had no available disk";
-pub const READ_WRITE_ONCE_POD_CONFLICT: &str =
-    "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod";
-
 pub struct VolumeRestrictions<'a> {
     disks: Vec<&'a Volume>,
     /// The pod's `ReadWriteOncePod` claims, each with a pod that uses it.

@@ -9,8 +9,6 @@ use berth_model::{
 
 use super::{Blocker, Filter, NodeInfo, Reason, State};
 
-pub const CONFLICT: &str = "node(s) had no available volume zone";
-
 /// Each label, and the newer one that a node may have instead.
 const KEYS: [(&str, &str); 4] = [
     (label::ZONE_BETA, label::ZONE),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use berth_engine::remedy;
+use berth_answer::remedy;
 use berth_kube::{
     Connection,
     fix::{FixError, ObjectPatch, UndoFile},

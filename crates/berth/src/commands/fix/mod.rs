@@ -10,7 +10,7 @@ mod undo;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use berth_engine::words::{agree, count};
+use berth_answer::words::{agree, count};
 use berth_rules::{Finding, Severity};
 use clap::Args;
 

@@ -1,7 +1,7 @@
 //! Shows patches of a cluster to the user, and asks for consent.
 
 use anyhow::{Result, ensure};
-use berth_engine::words::count;
+use berth_answer::words::count;
 use berth_kube::{
     Connection,
     fix::{ObjectPatch, without_bookkeeping},

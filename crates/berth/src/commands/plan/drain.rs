@@ -1,8 +1,9 @@
 //! `berth plan drain`.
 
 use anyhow::{Result, ensure};
+use berth_answer::plan::{drain, nodes};
 use berth_engine::{
-    plan::drain::{self, Method},
+    evict::{DrainPolicy, DrainSettings},
     schedule::State,
 };
 use berth_model::{
@@ -56,15 +57,16 @@ pub struct DrainFlags {
 }
 
 impl DrainFlags {
-    pub fn resolve(&self, state: &State) -> Result<(Vec<Name>, Method)> {
+    pub fn resolve(&self, state: &State) -> Result<(Vec<Name>, DrainSettings)> {
         // An unset variable in a script must not mean every node.
         ensure!(self.selector.as_ref().is_none_or(|selector| !selector.is_empty()), "the selector is empty");
         let nodes = match &self.group {
-            Some(group) => drain::select_group(state, group, self.group_label.as_deref())?,
-            None => drain::select_nodes(state, &self.nodes, &self.selector.clone().unwrap_or_default())?,
+            Some(group) => nodes::of_group(state, group, self.group_label.as_deref())?,
+            None => nodes::named(state, &self.nodes, &self.selector.clone().unwrap_or_default())?,
         };
         let batch = self.max_unavailable.ceil_of(nodes.len()).max(1);
-        Ok((nodes, Method { batch, is_careful: self.surge, surge: self.surge, ..Method::default() }))
+        let policy = if self.surge { DrainPolicy::Surge } else { DrainPolicy::Kubectl };
+        Ok((nodes, DrainSettings { batch, policy, ..DrainSettings::default() }))
     }
 }
 
@@ -73,9 +75,9 @@ impl Drain {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
         let state = State::new(&input.cluster);
-        let (nodes, method) = self.what.resolve(&state)?;
+        let (nodes, settings) = self.what.resolve(&state)?;
         let progress = output::progress("Rehearsing");
-        let report = drain::answer(&state, &nodes, &method);
+        let report = drain::answer(&state, &nodes, &settings);
         drop(progress);
         output::report(
             &self.report,

@@ -1,7 +1,8 @@
 //! `berth plan route`.
 
 use anyhow::Result;
-use berth_engine::{plan::route, schedule::State};
+use berth_answer::plan::route;
+use berth_engine::schedule::State;
 use clap::Args;
 
 use crate::{

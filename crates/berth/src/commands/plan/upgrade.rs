@@ -1,8 +1,8 @@
 //! `berth plan upgrade`.
 
 use anyhow::{Result, ensure};
+use berth_answer::plan::upgrade::{self, Question};
 use berth_engine::{
-    plan::upgrade::{self, Question},
     platform::{Platform, Strategy},
     schedule::State,
 };
@@ -19,8 +19,6 @@ use crate::{
     render::{self, settings::Tool},
 };
 
-const PLATFORMS: [(&str, Platform); 4] =
-    [("eks", Platform::Eks), ("gke", Platform::Gke), ("aks", Platform::Aks), ("generic", Platform::Generic)];
 const STRATEGIES: [(&str, Strategy); 2] = [("default", Strategy::Default), ("minimal", Strategy::Minimal)];
 
 /// Rehearse the rolling replacement of node groups, and name the pod that would fail it
@@ -33,7 +31,7 @@ pub struct Upgrade {
     #[arg(long, value_name = "KEY")]
     group_label: Option<String>,
     /// Whose procedure to follow; by default the one that the nodes' labels show
-    #[arg(long, value_parser = one_of(PLATFORMS), ignore_case = true)]
+    #[arg(long, value_parser = one_of(Platform::ALL), ignore_case = true)]
     platform: Option<Platform>,
     /// Whether new nodes come before the old ones go (default) or after (minimal)
     #[arg(long, default_value = "default", value_parser = one_of(STRATEGIES), ignore_case = true)]
@@ -75,7 +73,7 @@ impl Upgrade {
             group_label: self.group_label.clone(),
             platform: self.platform,
             strategy: self.strategy,
-            max_unavailable: Some(self.max_unavailable),
+            batch: self.max_unavailable,
         };
         let progress = output::progress("Rehearsing");
         let tell = |group: &_, step: &str| {

@@ -38,7 +38,7 @@ pub fn sarif(report: &Report<'_>, rules: &[&Rule]) -> Value {
             "ruleId": finding.rule,
             "level": finding.severity,
             "message": {"text": finding.in_full()},
-            "locations": [location(finding.object, &finding.at)],
+            "locations": [location(&finding.object.to_string(), &finding.at)],
             "relatedLocations": related.collect_vec(),
         })
     });
@@ -90,7 +90,7 @@ pub fn junit(report: &Report<'_>, rules: &[&Rule], fail_on: Option<Severity>) ->
             (if fails(finding) { "failure" } else { "skipped" }, escape_markup(&(place + &finding.in_full())));
         case(
             finding.rule,
-            finding.object,
+            &finding.object.to_string(),
             format!("<{tag} message=\"{}\">{text}</{tag}>", escape_markup(finding.message)),
         )
     });

@@ -54,7 +54,8 @@ pub fn chart(state: &State, report: &Report<'_>) -> Chart {
             Severity::Note => (Mark::Target, "concerned by a note"),
         };
         let concerned = || nodes.get(&finding.at.label.object).into_iter().flatten();
-        let mut subject = Subject::new(outcome.0, finding.object, &format!("({}): {}", finding.rule, finding.message));
+        let mut subject =
+            Subject::new(outcome.0, &finding.object.to_string(), &format!("({}): {}", finding.rule, finding.message));
         details(&mut subject.details, finding);
         subject.places.push(chart.place(outcome, concerned()));
         chart.mark(outcome, concerned());

@@ -5,7 +5,7 @@ mod document;
 mod text;
 
 use berth_manifest::{LoadError, Place, Sources};
-use berth_model::Kind;
+use berth_model::{Kind, OwnerRef};
 use berth_rules::{Finding, Label, Severity};
 pub use ci::{github, junit, sarif};
 pub use document::{chart, page};
@@ -52,7 +52,7 @@ pub struct Located<'a> {
     /// How grave it is.
     severity: Severity,
     /// The object at fault, or its controller if the input lacks that.
-    object: &'a str,
+    object: &'a OwnerRef,
     /// What is wrong.
     message: &'a str,
     #[serde(flatten)]

@@ -1,10 +1,8 @@
 //! Findings as a compiler would print them.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use berth_engine::{
-    scope::Scope,
-    words::{count, list_all},
-};
+use berth_answer::words::{count, list_all};
+use berth_engine::scope::Scope;
 use berth_rules::Severity;
 use itertools::Itertools;
 
@@ -44,8 +42,8 @@ fn diagnostic<'a>(finding: &'a Located<'_>) -> Group<'a> {
 }
 
 pub(super) fn in_words(spot: &Spot<'_>, finding: &Located<'_>) -> String {
-    let object = spot.label.object.to_string();
-    let owner = if object == finding.object { String::new() } else { format!(" of {object}") };
+    let object = berth_model::OwnerRef::from(spot.label.object.clone());
+    let owner = if object == *finding.object { String::new() } else { format!(" of {object}") };
     format!("{}{owner}: {}", spot.field, spot.label.text)
 }
 

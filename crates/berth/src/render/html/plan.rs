@@ -1,11 +1,13 @@
 //! The charts of `berth plan drain` and `berth plan upgrade`.
 
-use berth_engine::{
-    plan::{Findings, drain, upgrade},
-    schedule::State,
+use std::collections::HashSet;
+
+use berth_answer::{
+    plan::{Batch, Findings, drain, upgrade},
     words::{count, duration, list},
 };
-use berth_model::Name;
+use berth_engine::schedule::State;
+use berth_model::{Name, PodRef};
 use indexmap::IndexMap;
 
 use super::{Chart, Mark, Outcome, Subject, chart::Timeline};
@@ -32,7 +34,7 @@ pub fn upgrade(state: &State, report: &upgrade::Report, group_label: Option<&str
     chart
 }
 
-fn add_rehearsals(chart: &mut Chart, rehearsals: &[(String, &Findings, &[drain::Step])]) {
+fn add_rehearsals(chart: &mut Chart, rehearsals: &[(String, &Findings, &[Batch])]) {
     let all = || rehearsals.iter().map(|(_, findings, _)| *findings);
     let lost = all().flat_map(|findings| &findings.lost).filter(|loss| loss.whole).map(|loss| &loss.node);
     chart.mark(BLOCKED, all().flat_map(|findings| &findings.blockers).map(|blocking| &blocking.node));
@@ -54,10 +56,10 @@ fn add_rehearsals(chart: &mut Chart, rehearsals: &[(String, &Findings, &[drain::
 
 /// Each pod once, under the gravest thing that happens to it.
 fn pods(chart: &Chart, findings: &Findings) -> Vec<Subject> {
-    let mut pods: IndexMap<String, Subject> = IndexMap::new();
-    let mut add = |pod: &String, mark: Mark, sentence: String, places: &[(Outcome, &Name)]| {
+    let mut pods: IndexMap<PodRef, Subject> = IndexMap::new();
+    let mut add = |pod: &PodRef, mark: Mark, sentence: String, places: &[(Outcome, &Name)]| {
         let known = pods.entry(pod.clone()).and_modify(|known| known.details.line(0, PLAIN, BULLET, &sentence));
-        let subject = known.or_insert_with(|| Subject::new(mark, pod, &sentence));
+        let subject = known.or_insert_with(|| Subject::new(mark, &pod.to_string(), &sentence));
         subject.places.extend(places.iter().map(|(outcome, node)| chart.place(*outcome, [*node])));
     };
     for blocking in &findings.blockers {
@@ -73,14 +75,15 @@ fn pods(chart: &Chart, findings: &Findings) -> Vec<Subject> {
     }
     findings.preempted.iter().for_each(|pod| add(pod, Mark::Caution, "is preempted to make room".into(), &[]));
     // A pod that blocks moves only by force.
-    for moved in findings.moves.iter().filter(|moved| findings.blocking_pods.binary_search(&moved.pod).is_err()) {
+    let blocking: HashSet<_> = findings.blocking_pods.iter().collect();
+    for moved in findings.moves.iter().filter(|moved| !blocking.contains(&moved.pod)) {
         let places = [((Mark::Good, "its node"), &moved.from), (RECEIVES, &moved.to)];
         add(&moved.pod, Mark::Good, format!("moves from {} to {}", moved.from, moved.to), &places);
     }
     pods.into_values().collect()
 }
 
-fn batch(chart: &Chart, number: usize, step: &drain::Step) -> Subject {
+fn batch(chart: &Chart, number: usize, step: &Batch) -> Subject {
     let (outcome, time) = (if step.drains { EMPTIED } else { BLOCKED }, duration(step.end - step.start));
     let summary = format!("{} with {}: {} after {time}", list(&step.nodes), count(step.pods, "pod"), outcome.1);
     let mut batch = Subject::new(outcome.0, &format!("Batch {number}"), &summary);

@@ -1,10 +1,10 @@
 //! The chart of `berth plan route`.
 
-use berth_engine::{
+use berth_answer::{
     plan::route::{Outcome, Report},
-    schedule::State,
     words::count,
 };
+use berth_engine::schedule::State;
 
 use super::{Chart, Mark, Subject};
 use crate::render::STRONG;
@@ -28,7 +28,7 @@ pub fn chart(state: &State, report: &Report) -> Chart {
             Outcome::Routed => (Mark::Good, format!("would have {pods} routed"), Some((Mark::Target, "in the pool"))),
             Outcome::Exempt => (Mark::Caution, format!("would be left alone: {reason}"), None),
         };
-        let mut subject = Subject::new(mark, &entry.object, &summary);
+        let mut subject = Subject::new(mark, &entry.object.to_string(), &summary);
         subject.details.line(0, STRONG, "It lacks", &entry.missing);
         subject.places.extend(in_pool.map(|outcome| chart.place(outcome, &pool.nodes)));
         chart.subjects.push(subject);

@@ -1,9 +1,7 @@
 //! The chart of `berth why`.
 
-use berth_engine::{
-    schedule::State,
-    why::{PodAnswer, Report},
-};
+use berth_answer::why::{PodAnswer, Report};
+use berth_engine::schedule::{NodeInfo, State};
 use itertools::Itertools;
 
 use super::{Chart, Mark, Outcome, Subject};
@@ -23,8 +21,9 @@ pub fn chart(state: &State, report: &Report) -> Chart {
     chart.mark(NEAREST, stuck().filter_map(|diagnosis| Some(&diagnosis.rejections.first()?.nearest)));
     chart.mark(HOLDS, report.pods.iter().filter_map(|pod| pod.diagnosis.node.as_ref()));
     chart.mark((Mark::Good, "would take a pod"), diagnoses().flat_map(|diagnosis| diagnosis.feasible_nodes.sorted()));
-    let has_refusals = diagnoses().any(|diagnosis| !diagnosis.rejections.is_empty());
-    chart.mark(REFUSES, state.nodes().filter(|_| has_refusals).map(berth_engine::schedule::NodeInfo::name));
+    if diagnoses().any(|diagnosis| !diagnosis.rejections.is_empty()) {
+        chart.mark(REFUSES, state.nodes().map(NodeInfo::name));
+    }
     chart
 }
 
@@ -36,7 +35,7 @@ fn subject(chart: &Chart, pods: &[&PodAnswer]) -> Subject {
         (true, false) => Mark::Good,
     };
     let others = if pods.len() > 1 { format!("(and {} more) ", pods.len() - 1) } else { String::new() };
-    let mut subject = Subject::new(mark, &pods[0].pod, &(others + &diagnosis.summary));
+    let mut subject = Subject::new(mark, &pods[0].pod.to_string(), &(others + &diagnosis.summary));
     subject.details = Page::of(false, |page| {
         // Every name, so that the filter finds each pod.
         page.all = true;

@@ -15,11 +15,6 @@ use waiting::{Binding, WaitingClaim};
 
 use super::{Blocker, Filter, NodeInfo, NodeSet, Reason, State};
 
-pub const NODE_CONFLICT: &str = "node(s) didn't match PersistentVolume's node affinity";
-pub const BIND_CONFLICT: &str = "node(s) didn't find available persistent volumes to bind";
-pub const NOT_ENOUGH_SPACE: &str = "node(s) did not have enough free storage";
-pub const VOLUME_NOT_FOUND: &str = "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)";
-
 pub struct VolumeBinding<'a> {
     bound: Vec<BoundClaim<'a>>,
     /// In the order in which they are served: those promised to a node, then the smallest first.

@@ -1,0 +1,191 @@
+//! Caveats in words.
+
+use std::fmt::Display;
+
+pub use berth_engine::caveat::Level;
+use berth_engine::{
+    caveat::{Caveat, Caveats},
+    supply::Strays,
+};
+use berth_model::{Kind, OwnerRef, PodRef, api::annotation};
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    explain::cause,
+    words::{agree, count, list, list_all},
+};
+
+/// One caveat. The JSON has only its sentence.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline, description = "")]
+pub struct Remark {
+    /// How much it weighs.
+    #[serde(skip)]
+    pub level: Level,
+    /// One or more whole sentences.
+    pub text: String,
+}
+
+/// Each caveat, in words.
+pub fn remarks(caveats: &Caveats) -> Vec<Remark> {
+    caveats.iter().map(|caveat| Remark { level: caveat.level(), text: sentence(caveat) }).collect()
+}
+
+/// The kinds of which the input holds none, although a plan's pods might well have one.
+pub(crate) fn assumed_absent(caveats: &Caveats) -> Vec<Kind> {
+    let lacks_budgets = caveats.iter().any(|caveat| matches!(caveat, Caveat::NoBudgets));
+    if lacks_budgets { vec![Kind::PodDisruptionBudget] } else { vec![] }
+}
+
+#[expect(clippy::too_many_lines, reason = "one arm for each caveat, so that a new one cannot be left without words")]
+fn sentence(caveat: &Caveat) -> String {
+    match caveat {
+        Caveat::Unreadable(kinds) => {
+            format!("This answer depends on {}, which the API server would not list.", plurals(kinds))
+        }
+        Caveat::NotChecked(kinds) => format!("{}, which berth could not read.", plurals(kinds)),
+        Caveat::Absent { kinds, .. } => {
+            let names = kinds.iter().map(|kind| kind.plural()).join(" or ");
+            format!("The input holds no {names}. If the cluster has any, `berth snapshot` captures them.")
+        }
+        Caveat::NoNodes => "The input holds no Nodes, so nothing is known of the pool or of who would be stranded; \
+            `berth snapshot` captures them."
+            .into(),
+        Caveat::NoDaemonSets => "The input holds no DaemonSets, so it is not known which the pool would lack.".into(),
+        Caveat::NoPodsOnNodes => {
+            "The input holds no pods, so the nodes look empty; `berth snapshot` captures them.".into()
+        }
+        Caveat::NoPods => "The input holds no pods.".into(),
+        Caveat::PodsUnreadable => "Not every pod could be read, so some that wait may be missing here.".into(),
+        Caveat::NoBudgets => "The input holds no PodDisruptionBudgets, so it is assumed that there are none; \
+            `berth snapshot` captures them."
+            .into(),
+        Caveat::WaitingElsewhere(pods) => {
+            let are = agree(*pods, "is", "are");
+            format!("{} in other namespaces {are} waiting; add -A to see all.", count(*pods, "pod"))
+        }
+        Caveat::ManifestsNotPlaced(workloads) => {
+            let names =
+                list(workloads.iter().map(|workload| format!("{}/{}", workload.kind.short_name(), workload.name)));
+            format!("Workloads from manifests are placed only when named: {names}.")
+        }
+
+        Caveat::DeviceClaims(claims) => {
+            format!("Device claims are not modelled, and it has one ({}): they may rule out more nodes.", list(claims))
+        }
+        Caveat::OtherScheduler(name) => {
+            format!("{name} is not modelled; the nodes are judged by the default scheduler's rules.")
+        }
+        Caveat::NumericTolerations => {
+            "Tolerations with Gt or Lt are not modelled, and are taken to match no taint.".into()
+        }
+        Caveat::ExtendedResources(names) => {
+            format!("If a scheduler extender manages {}, it has a say too; extenders are not modelled.", list(names))
+        }
+        Caveat::Quotas(names) => format!("ResourceQuota {} may refuse new pods; quotas are not modelled.", list(names)),
+        Caveat::TrustedClass(name) => format!("Class {name} is trusted to provision the new volume."),
+        Caveat::ForeignReasons(reasons) => {
+            let quoted = list(reasons.iter().map(|reason| format!("\"{reason}\"")));
+            format!("The scheduler also reports {quoted}, from an extender or a plugin that is not modelled.")
+        }
+        Caveat::PartialDump { seen, held } => {
+            format!("The scheduler saw {seen} nodes and the input holds {held}, so the dump may be partial.")
+        }
+        Caveat::SchedulerDisagrees(said) => format!(
+            "The scheduler last said \"{said}\". Either the cluster has changed since, or the scheduler has an \
+             extender or a configuration that is not modelled."
+        ),
+        Caveat::OfPod(pod, caveats) => format!("About {pod}: {}", caveats.iter().map(sentence).join(" ")),
+
+        Caveat::RolloutStalls { outdated, limits } => {
+            let (pods, stay) = (count(*outdated, "pod"), agree(*outdated, "stays", "stay"));
+            let limits = limits.map_or(String::new(), |(surge, unavailable)| {
+                format!(" (maxUnavailable comes to {unavailable}, maxSurge to {surge})")
+            });
+            format!(
+                "The rollout cannot finish: {pods} of an earlier template {stay} until more new ones are ready{limits}."
+            )
+        }
+        Caveat::LaterReplicasWait(later) => {
+            format!("{} {} behind the stuck one.", count(*later, "later replica"), agree(*later, "waits", "wait"))
+        }
+        Caveat::HeldBack(pods) => {
+            let (names, them) = (list(pods), agree(pods.len(), "it", "them"));
+            format!("The present template is not tried for {names}: the controller does not replace {them} by itself.")
+        }
+        Caveat::RestartSticks(stuck) => format!(
+            "If the manifest changes what berth does not read, such as an annotation or the environment, a new pod \
+             would be stuck: {}.",
+            cause(&stuck.state, &stuck.pod)
+        ),
+        Caveat::LostNodes(nodes) => {
+            format!("Some replicas count as placed, but their node is gone or not ready: {}.", list(nodes))
+        }
+        Caveat::Untolerated { taint, nodes } => {
+            format!("It gets no pod on {}, for it does not tolerate the taint {taint}.", list(nodes))
+        }
+        Caveat::SharedClaim { claim, nodes } => format!(
+            "Claim {claim} is ReadWriteOnce, and its pods would be on {nodes} nodes; most volumes attach to one only."
+        ),
+        Caveat::Paused => "It is paused; this is what would happen once it is resumed.".into(),
+        Caveat::Suspended => "It is suspended; this is what would happen once it is resumed.".into(),
+        Caveat::ReplicaFailure(reason) => format!(
+            "Its controller reports {reason}: a quota or an admission policy, which are not modelled, refuses its pods."
+        ),
+
+        Caveat::PlacedByBerth(owners) => format!(
+            "The pods of {} were made from manifests and placed by berth; real ones may be on other nodes.",
+            list(owners)
+        ),
+        Caveat::OwnersMissing(owners) => format!(
+            "The input lacks {}, so replacements are assumed to be copies of their pods; `berth snapshot` captures owners.",
+            list(owners.iter().map(named))
+        ),
+        Caveat::CustomControllers(owners) => format!(
+            "Custom controllers ({}) are assumed to replace a pod with a copy, once it has ended.",
+            list(owners.iter().map(named))
+        ),
+        Caveat::ScaleAssumed(budgets) => format!(
+            "The scale for budget {} is taken from its status, or without one from the number of its pods.",
+            list(budgets.iter().map(|budget| format!("{}/{}", budget.namespace, budget.name)))
+        ),
+        Caveat::UnreadyPods(pods) => {
+            let are = agree(pods.len(), "is", "are");
+            format!("{} {are} not ready now, and assumed to stay so until started afresh.", list(pods))
+        }
+        Caveat::TolerantDaemonSets(names) => format!(
+            "{} {} every taint. That is normal for a DaemonSet, never blocks a drain, and should be left alone.",
+            list(names),
+            agree(names.len(), "tolerates", "tolerate")
+        ),
+        Caveat::UnreadyRisk { blocking, stranded } => unready_risk(blocking, stranded),
+        Caveat::Strays(Strays { labels, taints }) => {
+            let labels = labels.iter().map(|key| format!("label {key}"));
+            let strays = list(labels.chain(taints.iter().map(|taint| format!("taint {taint}"))));
+            format!("New nodes are assumed to lack what only some old ones have: {strays}.")
+        }
+        Caveat::KarpenterSizes => "Karpenter sizes new nodes to fit their pods, which is not modelled.".into(),
+        Caveat::KarpenterWaits(pods) => format!(
+            "Karpenter is not modelled, and may wait for ever for {}, annotated {}.",
+            list(pods),
+            annotation::DO_NOT_DISRUPT
+        ),
+    }
+}
+
+fn plurals(kinds: &[Kind]) -> String {
+    list_all(kinds.iter().map(|kind| kind.plural()))
+}
+
+fn named(owner: &OwnerRef) -> impl Display {
+    format!("{} {}", owner.kind, owner.name)
+}
+
+fn unready_risk(blocking: &[PodRef], stranded: &[PodRef]) -> String {
+    let harms = [(blocking, "block"), (stranded, "be stranded")].into_iter().filter(|(pods, _)| !pods.is_empty());
+    let harms = list_all(harms.map(|(pods, fate)| format!("{} will {fate}", list(pods))));
+    format!("If the replacements of unready pods do not get ready either, {harms}.")
+}

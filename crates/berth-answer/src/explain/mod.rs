@@ -1,0 +1,22 @@
+//! Puts facts into words, with real names and numbers.
+//!
+//! Each function returns a clause in which "it" is the pod, so that replicas can share one.
+
+mod admission;
+mod budget;
+mod cause;
+mod claims;
+mod explainer;
+mod labels;
+mod neighbours;
+pub(crate) mod outcome;
+pub(crate) mod ranking;
+mod reasons;
+mod resources;
+mod volumes;
+
+pub use budget::budget_arithmetic;
+pub use cause::{cause, cause_among};
+pub use claims::unserved_claim;
+pub use explainer::{Explainer, Explanation, NearMiss};
+pub use volumes::reach;

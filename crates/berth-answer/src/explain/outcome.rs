@@ -1,0 +1,112 @@
+//! Words for what a rehearsal does to a pod.
+
+use berth_engine::{
+    evict::surge::SurgeObstacle,
+    simulation::{Absence, Block, Blocking, Hindrance, JobFailure, JobLimit, LocalData, Loss, Stuck},
+};
+use berth_model::api::Taint;
+
+use super::{budget, cause};
+use crate::words::{agree, duration, list, list_all};
+
+pub(crate) fn blocking(Blocking { block, node, .. }: &Blocking) -> String {
+    match block {
+        Block::Refused { refusal, absence: absent, no_surge } => {
+            let mut clauses = vec![budget::refusal(refusal)];
+            clauses.extend(absent.as_deref().map(absence));
+            if let Some(obstacle) = no_surge {
+                clauses.push(format!("it gets no further replica, because {}", surge_obstacle(obstacle)));
+            }
+            clauses.join("; ")
+        }
+        Block::SurgeUnplaced(further) => {
+            format!("the replica that is to take over finds no node: {}", cause(&further.state, &further.pod))
+        }
+        Block::LastReady => "it is the last ready replica, and the one that is to take over never comes".into(),
+        Block::NamesNode => format!("its template has nodeName: {node}, so each replacement goes straight back"),
+        Block::PassesCordon { taint, tolerates_all, is_certain } => {
+            let what = match taint {
+                _ if *tolerates_all => "every taint, the cordon's too".into(),
+                cordon if *cordon == Taint::CORDON => "the cordon's taint".into(),
+                other => format!("{other}, with which old nodes may be marked"),
+            };
+            if *is_certain {
+                format!("it tolerates {what}, and its replacement will return to {node}, which scores best")
+            } else {
+                format!("it tolerates {what}, so its replacement may return to {node}")
+            }
+        }
+        Block::NeverEnds(Stuck::Finalizer(name)) => {
+            format!("its finalizer {name} keeps it terminating until something removes that")
+        }
+        Block::NeverEnds(Stuck::NodeNotReady(name)) => {
+            format!("{name} is not ready, so no kubelet will confirm that the pod has ended")
+        }
+        Block::EndsLate { grace, limit } if grace >= limit => {
+            let (grace, limit) = (duration(*grace), duration(*limit));
+            format!("its grace period of {grace} is longer than the {limit} allowed, should it use all of it")
+        }
+        Block::EndsLate { grace, limit } => {
+            let (grace, limit) = (duration(*grace), duration(*limit));
+            format!("its turn comes so late that, with its grace period of {grace}, it has not ended after {limit}")
+        }
+    }
+}
+
+fn absence(absence: &Absence) -> String {
+    match absence {
+        Absence::Unplaced { name, is_replacement, waiting } => {
+            let subject = if *is_replacement { "the replacement of " } else { "" };
+            format!("{subject}{name} finds no node: {}", cause(&waiting.state, &waiting.pod))
+        }
+        Absence::TooSlow(limit) => {
+            format!("its pods leave one after another, which takes longer than the {} allowed", duration(*limit))
+        }
+        Absence::Unready(names) => format!("{} {} not", list(names), agree(names.len(), "is", "are")),
+    }
+}
+
+pub(crate) fn surge_obstacle(obstacle: &SurgeObstacle) -> String {
+    match obstacle {
+        SurgeObstacle::UnsharedClaim(claim) => format!("two nodes cannot use its claim {claim}"),
+        SurgeObstacle::AtMaximum(autoscaler) => format!("it is at the maximum of autoscaler {autoscaler}"),
+        SurgeObstacle::Recreate => "its strategy is Recreate, so its pods may not be meant to overlap".into(),
+        SurgeObstacle::MidRollout => "it is in the middle of a rollout".into(),
+    }
+}
+
+pub(crate) fn hindrance(hindrance: &Hindrance) -> String {
+    match hindrance {
+        Hindrance::NotEnded => "its controller replaces it only once it has ended".into(),
+        Hindrance::EarlierReplica(name) => format!("its StatefulSet starts replicas in order, and {name} is not ready"),
+        Hindrance::BelongsToNode => "it is preempted, and belongs to that node".into(),
+    }
+}
+
+pub(crate) fn loss(loss: &Loss) -> String {
+    match loss {
+        Loss::NoController => "it has no controller, so nothing replaces it".into(),
+        Loss::JobFails(failure) => job_failure(failure),
+        Loss::Data(places) => {
+            let places = list_all(places.iter().map(|place| match place {
+                LocalData::EmptyDir(name) => format!("emptyDir {name}"),
+                LocalData::HostPath(path) => format!("hostPath {path}"),
+                LocalData::Volume(name) => format!("local volume {name}"),
+            }));
+            format!("what it keeps in {places} does not leave the node with it")
+        }
+    }
+}
+
+fn job_failure(JobFailure { job, is_one_index, limit }: &JobFailure) -> String {
+    let setting = match limit {
+        JobLimit::FailurePolicy => "podFailurePolicy".into(),
+        JobLimit::Backoff(limit) => format!("backoffLimit {limit}"),
+        JobLimit::BackoffPerIndex(limit) => format!("backoffLimitPerIndex {limit}"),
+    };
+    if *is_one_index {
+        format!("its eviction fails its index of Job {job} ({setting})")
+    } else {
+        format!("eviction counts as a failure, and fails Job {job} ({setting})")
+    }
+}

@@ -1,0 +1,227 @@
+//! What a rehearsal does to pods. Its JSON is a public interface: add keys, never change them.
+
+use berth_engine::simulation::{self, Block, Outcome, Strand};
+use berth_model::{Name, ObjectRef, OwnerRef, PodRef};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{explain, remedy::Remedy};
+
+/// The part that the answers for a drain and for an upgrade share.
+///
+/// A pod is always named as it is today, `namespace/name`, also where it is its replacement that meets the trouble.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Findings {
+    /// The pods that keep a node from being emptied.
+    pub blocking_pods: Vec<PodRef>,
+    /// The pods whose replacements find no node.
+    pub stranded: Vec<PodRef>,
+    /// Why each blocking pod blocks.
+    pub blockers: Vec<Blocking>,
+    /// Why each stranded pod is stranded.
+    pub strandings: Vec<Stranded>,
+    /// The pods whose replacements find a node.
+    pub moves: Vec<Move>,
+    /// Pods and data that do not come back.
+    pub lost: Vec<Loss>,
+    /// The workloads that have no ready replica for a while.
+    pub outages: Vec<Outage>,
+    /// Pods on other nodes that are preempted to make room.
+    pub preempted: Vec<PodRef>,
+    /// The Deployments that get one more replica for a while.
+    pub surged: Vec<ObjectRef>,
+    /// How long it takes, if every pod uses its whole grace period.
+    pub seconds: u64,
+    /// What would keep every pod from blocking or being stranded, the least invasive first.
+    pub remedies: Vec<Remedy>,
+}
+
+/// A pod that keeps a node from being emptied.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Blocking {
+    /// The pod.
+    pub pod: PodRef,
+    /// The workload that its author edits.
+    pub owner: Option<ObjectRef>,
+    /// The node.
+    pub node: Name,
+    /// How it blocks.
+    pub kind: BlockingKind,
+    /// The budgets that refuse it.
+    pub budgets: Vec<ObjectRef>,
+    /// Why, as a clause.
+    pub message: String,
+}
+
+/// How a pod blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum BlockingKind {
+    /// The Eviction API refuses it.
+    Refused,
+    /// Its replacement goes back to the node.
+    Returns,
+    /// Its replacement can go back to the node, but another scores at least as well.
+    MayReturn,
+    /// It is evicted, and does not end in time or at all.
+    Lingers,
+}
+
+/// A pod whose replacement finds no node.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Stranded {
+    /// The pod.
+    pub pod: PodRef,
+    /// The workload that its author edits.
+    pub owner: Option<ObjectRef>,
+    /// Its node today.
+    pub node: Name,
+    /// Why, as `berth why` would put it.
+    pub message: String,
+}
+
+/// A pod whose replacement finds a node.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Move {
+    /// The pod.
+    pub pod: PodRef,
+    /// Its node today.
+    pub from: Name,
+    /// The likeliest node of its last replacement.
+    pub to: Name,
+}
+
+/// A pod or its data that does not come back.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Loss {
+    /// The pod.
+    pub pod: PodRef,
+    /// Its node today.
+    pub node: Name,
+    /// Whether the pod itself is not replaced.
+    pub whole: bool,
+    /// What is lost, as a clause.
+    pub message: String,
+}
+
+/// A workload without a ready replica.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Outage {
+    /// The workload, or the custom controller.
+    pub object: OwnerRef,
+    /// How many replicas are ready today.
+    pub replicas: usize,
+    /// For how long in all, or null if it does not recover.
+    pub seconds: Option<u64>,
+}
+
+/// Nodes that are emptied together.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Batch {
+    /// The nodes.
+    pub nodes: Vec<Name>,
+    /// When their drain starts, in seconds.
+    pub start: u64,
+    /// When it ends, or is given up.
+    pub end: u64,
+    /// How many pods they hold at the start, without DaemonSet and mirror pods.
+    pub pods: usize,
+    /// Whether they end up empty.
+    pub drains: bool,
+}
+
+impl Findings {
+    pub(super) fn new(outcome: &Outcome, remedies: Vec<Remedy>) -> Self {
+        Self {
+            blocking_pods: sorted(outcome.blocking.iter().map(|blocking| &blocking.pod)),
+            stranded: sorted(outcome.stranded.iter().map(|stranded| &stranded.pod)),
+            blockers: outcome.blocking.iter().map(Blocking::new).collect(),
+            strandings: strandings(&outcome.stranded),
+            moves: outcome
+                .moves
+                .iter()
+                .cloned()
+                .map(|simulation::Move { pod, from, to }| Move { pod, from, to })
+                .collect(),
+            lost: outcome.lost.iter().map(Loss::new).collect(),
+            outages: outcome.outages.iter().map(Outage::new).collect(),
+            preempted: outcome.preempted.clone(),
+            surged: outcome.surged.clone(),
+            seconds: outcome.seconds,
+            remedies,
+        }
+    }
+
+    /// Whether a pod blocks or is stranded.
+    pub fn is_bad_news(&self) -> bool {
+        !self.blocking_pods.is_empty() || !self.stranded.is_empty()
+    }
+}
+
+/// As a reader of the JSON would sort the names.
+fn sorted<'a>(pods: impl Iterator<Item = &'a PodRef>) -> Vec<PodRef> {
+    pods.cloned().sorted_by_cached_key(ToString::to_string).collect()
+}
+
+fn strandings(stranded: &[simulation::Stranded]) -> Vec<Stranded> {
+    // A cause takes a look at every node, and replicas have the same one.
+    let mut causes = FxHashMap::default();
+    let mut strandings = Vec::new();
+    for simulation::Stranded { pod, owner, node, strand } in stranded {
+        let message = match strand {
+            Strand::NoNode(simulation::Unplaced { state, pod }) => {
+                let shape = (pod.namespace(), &pod.metadata.labels, &pod.spec, pod.claim_names().collect_vec());
+                causes.entry(shape).or_insert_with(|| explain::cause(state, pod)).clone()
+            }
+            Strand::NotReplaced(hindrance) => explain::outcome::hindrance(hindrance),
+        };
+        strandings.push(Stranded { pod: pod.clone(), owner: owner.workload(), node: node.clone(), message });
+    }
+    strandings
+}
+
+impl Blocking {
+    fn new(blocking: &simulation::Blocking) -> Self {
+        let kind = match blocking.block {
+            Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => BlockingKind::Refused,
+            Block::NamesNode | Block::PassesCordon { is_certain: true, .. } => BlockingKind::Returns,
+            Block::PassesCordon { is_certain: false, .. } => BlockingKind::MayReturn,
+            Block::NeverEnds(_) | Block::EndsLate { .. } => BlockingKind::Lingers,
+        };
+        Self {
+            pod: blocking.pod.clone(),
+            owner: blocking.owner.workload(),
+            node: blocking.node.clone(),
+            kind,
+            budgets: blocking.block.budgets().iter().map(|budget| budget.reference()).collect(),
+            message: explain::outcome::blocking(blocking),
+        }
+    }
+}
+
+impl Loss {
+    fn new(simulation::Lost { pod, node, loss }: &simulation::Lost) -> Self {
+        let whole = !matches!(loss, simulation::Loss::Data(_));
+        Self { pod: pod.clone(), node: node.clone(), whole, message: explain::outcome::loss(loss) }
+    }
+}
+
+impl Outage {
+    fn new(outage: &simulation::Outage) -> Self {
+        Self { object: outage.owner.clone(), replicas: outage.replicas, seconds: outage.seconds }
+    }
+}
+
+impl Batch {
+    pub(super) fn all_of(outcome: &Outcome) -> Vec<Self> {
+        let batches = outcome.batches.iter().cloned();
+        batches
+            .map(|simulation::Batch { nodes, start, end, pods, drains }| Self { nodes, start, end, pods, drains })
+            .collect()
+    }
+}

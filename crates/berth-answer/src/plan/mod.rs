@@ -1,0 +1,9 @@
+//! The answers of `berth plan`. Their JSON is a public interface: add keys, never change them.
+
+pub mod drain;
+mod findings;
+pub mod nodes;
+pub mod route;
+pub mod upgrade;
+
+pub use findings::{Batch, Blocking, BlockingKind, Findings, Loss, Move, Outage, Stranded};

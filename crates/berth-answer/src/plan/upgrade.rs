@@ -1,0 +1,162 @@
+//! The answer to `berth plan upgrade`.
+
+use std::collections::BTreeMap;
+
+use berth_engine::{
+    plan::upgrade::{self, Stage, Upgrade, UpgradePlan},
+    platform::{Platform, Strategy},
+    schedule::State,
+    simulation::Start,
+    supply::NodeGroup,
+};
+use berth_model::{Kind, Name, api::IntOrPercent};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    Batch, Findings,
+    nodes::{self, SelectionError},
+};
+use crate::{
+    caveat::{Remark, assumed_absent, remarks},
+    remedy::{self, Remedy},
+};
+
+/// What to rehearse.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// With none, every group.
+    pub groups: Vec<String>,
+    /// The label that holds a node's group, instead of the platforms' own.
+    pub group_label: Option<String>,
+    /// Instead of the one that the nodes' labels show.
+    pub platform: Option<Platform>,
+    /// Whether new nodes come first.
+    pub strategy: Strategy,
+    /// How many nodes are emptied at a time.
+    pub batch: IntOrPercent,
+}
+
+/// The whole answer.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// Each group, rehearsed as if it were the only one to be upgraded.
+    pub groups: Vec<GroupReport>,
+    /// When every group is asked for, the nodes that are in none.
+    pub ungrouped: Vec<Name>,
+    /// Kinds of which the input holds none, and of which the cluster is assumed to have none.
+    pub assumed_absent: Vec<Kind>,
+    /// The kinds that the API server would not list.
+    pub unreadable_kinds: Vec<Kind>,
+    /// Whether any group's answer rests on something that berth could not see.
+    pub incomplete: bool,
+}
+
+/// The answer for one group.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "independent keys of the JSON")]
+pub struct GroupReport {
+    /// Its name.
+    pub group: Name,
+    /// Its nodes today.
+    pub nodes: Vec<Name>,
+    /// Whose procedure was followed.
+    pub platform: Platform,
+    /// Whether new nodes come first.
+    pub strategy: Strategy,
+    /// How many nodes were emptied at a time.
+    pub rehearsed_max_unavailable: usize,
+    /// How many nodes EKS adds before it starts.
+    pub surge_nodes: usize,
+    /// Whether the platform would finish without force, in every order that was tried.
+    pub succeeds: bool,
+    /// What happens to the pods in the worst order, with every blocked node forced out.
+    #[serde(flatten)]
+    pub findings: Findings,
+    /// The batches of that order.
+    pub timeline: Vec<Batch>,
+    /// How many orders were tried.
+    pub orders_tried: usize,
+    /// How many of them block or strand.
+    pub orders_troubled: usize,
+    /// Whether some order goes better than the worst.
+    pub depends_on_order: bool,
+    /// The most nodes at a time that succeed, and that strand or interrupt nothing that one at a time does not.
+    /// Null if even one at a time fails.
+    pub max_unavailable: Option<usize>,
+    /// The batches of the order that went best.
+    pub batches: Vec<Vec<Name>>,
+    /// The nodes to add to the group first, by zone, for fewer pods to block or be stranded.
+    pub spare_nodes: BTreeMap<Name, usize>,
+    /// Whether nothing blocks or is stranded with them.
+    pub spares_suffice: bool,
+    /// Whether the answer rests on something that berth could not see.
+    pub incomplete: bool,
+    /// Those things, and whatever else is assumed.
+    pub caveats: Vec<Remark>,
+}
+
+/// Rehearses the upgrade of each group. `progress` is told of each group, and of what is being done for it.
+pub fn answer(state: &State, question: &Question, progress: &dyn Fn(&Name, &str)) -> Result<Report, SelectionError> {
+    let (start, label) = (Start::new(state).with_cordons(&[]), question.group_label.as_deref());
+    let groups = NodeGroup::all(start.state(), label, question.platform);
+    let mut report = Report {
+        groups: vec![],
+        ungrouped: vec![],
+        assumed_absent: vec![],
+        unreadable_kinds: state.cluster().unreadable_kinds(),
+        incomplete: false,
+    };
+    for group in nodes::groups_named(&groups, &question.groups, label)? {
+        let upgrade = Upgrade::new(&start, group, question.strategy, question.batch);
+        let plan = upgrade::rehearse(&upgrade, &|stage| progress(&group.name, &doing(stage)));
+        let play = |state: &State| {
+            progress(&group.name, "trying remedies");
+            upgrade::worst_after_remedy(&upgrade, state, label)
+        };
+        let remedies = remedy::for_rehearsal(state, &plan.outcome, &play, "the upgrade succeeds");
+        report.assumed_absent = assumed_absent(&plan.caveats);
+        report.incomplete |= plan.caveats.is_incomplete();
+        report.groups.push(GroupReport::new(&upgrade, plan, remedies));
+    }
+    if question.groups.is_empty() {
+        let ungrouped = state.nodes().filter(|node| node.group_by(label).is_none());
+        report.ungrouped = ungrouped.map(|node| node.name().clone()).collect();
+    }
+    Ok(report)
+}
+
+fn doing(stage: Stage) -> String {
+    match stage {
+        Stage::Orders(orders) => format!("trying {orders} orders"),
+        Stage::BatchSize(nodes) => format!("trying {nodes} at a time"),
+        Stage::Spares => "looking for spare nodes that would help".into(),
+    }
+}
+
+impl GroupReport {
+    fn new(upgrade: &Upgrade<'_>, plan: UpgradePlan, remedies: Vec<Remedy>) -> Self {
+        Self {
+            group: upgrade.group.name.clone(),
+            nodes: upgrade.group.member_names(),
+            platform: upgrade.group.platform,
+            strategy: upgrade.strategy,
+            rehearsed_max_unavailable: upgrade.batch,
+            surge_nodes: upgrade.surge_zones().len(),
+            succeeds: plan.outcome.blocking.is_empty(),
+            findings: Findings::new(&plan.outcome, remedies),
+            timeline: Batch::all_of(&plan.outcome),
+            orders_tried: plan.orders_tried,
+            orders_troubled: plan.orders_troubled,
+            depends_on_order: plan.depends_on_order,
+            max_unavailable: plan.safe_batch,
+            batches: plan.best_batches,
+            spare_nodes: plan.spares.nodes,
+            spares_suffice: plan.spares.suffice,
+            incomplete: plan.caveats.is_incomplete(),
+            caveats: remarks(&plan.caveats),
+        }
+    }
+}

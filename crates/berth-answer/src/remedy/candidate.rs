@@ -1,0 +1,110 @@
+//! A fork of the cluster with some proposals adopted.
+
+use std::collections::BTreeSet;
+
+use berth_engine::schedule::State;
+use berth_model::{Change, Cluster, Edit, Kind, Name, ObjectRef};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::{
+    Remedy, command,
+    proposal::{Identity, Proposal, Step},
+};
+
+/// It becomes a remedy once a trial shows that it works.
+#[derive(Clone)]
+pub(super) struct Candidate {
+    pub state: State,
+    pub adopted: Vec<Proposal>,
+}
+
+impl Candidate {
+    pub fn new(state: &State) -> Self {
+        Self { state: state.clone(), adopted: vec![] }
+    }
+
+    /// A further fork, unless the proposal does not apply.
+    pub fn with(&self, proposal: &Proposal) -> Option<Self> {
+        let mut next = self.clone();
+        for step in &proposal.steps {
+            match step {
+                Step::Spec(_) => return None,
+                Step::Change(change) | Step::Then(change) => next.state.apply(change).ok()?,
+                Step::Command(_) => {}
+                Step::AddNode(template) => {
+                    let mut names = (1..=usize::MAX).map(|number| Name::from(format!("added-node-{number}")));
+                    let name = names.find(|name| next.state.node_named(name).is_none())?;
+                    template.launch(&mut next.state, &name);
+                }
+                Step::Suppose(effect) => effect(&mut next.state),
+            }
+        }
+        next.adopted.push(proposal.clone());
+        Some(next)
+    }
+
+    fn distinct(&self) -> impl Iterator<Item = &Proposal> {
+        self.adopted.iter().unique_by(|proposal| (proposal.kind, &proposal.subject))
+    }
+
+    /// Several nodes cost no more than one.
+    pub fn cost(&self) -> u32 {
+        self.distinct().map(Proposal::cost).sum()
+    }
+
+    /// What tells it from other candidates.
+    pub fn identities(&self) -> BTreeSet<Identity> {
+        self.adopted.iter().map(Proposal::identity).collect()
+    }
+
+    /// `base` is the cluster before any of it.
+    pub fn into_remedy(self, base: &Cluster, outcome: String) -> Remedy {
+        let times = self.adopted.iter().map(Proposal::identity).counts();
+        let summary_of = |proposal: &&Proposal| proposal.summary_of(times[&proposal.identity()]);
+        let proposals =
+            self.distinct().sorted_by_key(|proposal| (!proposal.loses_data, !proposal.is_by_hand())).collect_vec();
+        let (mut cluster, mut changes, mut commands) = (base.clone(), Vec::new(), Vec::new());
+        for step in self.steps_in_order() {
+            match step {
+                Step::Change(change) | Step::Then(change) => {
+                    changes.push(command::describe(&cluster, &change));
+                    commands.extend(command::commands(&cluster, &change));
+                    // It has applied once already.
+                    let _ = change.apply(&mut cluster);
+                }
+                Step::Command(line) if !commands.contains(&line) => commands.push(line),
+                Step::Command(_) | Step::Spec(_) | Step::AddNode(_) | Step::Suppose(_) => {}
+            }
+        }
+        Remedy {
+            // Objects of one name in two namespaces read alike, and their commands tell them apart.
+            summary: proposals.iter().map(summary_of).unique().join(", and "),
+            gives_up: proposals.iter().flat_map(|proposal| &proposal.gives_up).unique().cloned().collect(),
+            outcome,
+            by_hand: proposals.iter().filter(|proposal| proposal.is_by_hand()).map(summary_of).unique().collect(),
+            changes,
+            commands,
+        }
+    }
+
+    /// What pods need comes before the workloads that make them, and deletions come last.
+    fn steps_in_order(&self) -> Vec<Step> {
+        let (mut patches, mut deletions) = (IndexMap::<&ObjectRef, Vec<Edit>>::new(), Vec::new());
+        for change in self.adopted.iter().flat_map(Proposal::changes) {
+            match change {
+                Change::Patch(object, edits) => patches.entry(object).or_default().extend(edits.iter().cloned()),
+                Change::Delete(_) if deletions.contains(change) => {}
+                Change::Delete(_) => deletions.push(change.clone()),
+            }
+        }
+        let patches = patches.into_iter().map(|(object, edits)| Change::Patch(object.clone(), edits));
+        let rank = |change: &Change| {
+            let kind = change.object().kind;
+            (matches!(change, Change::Delete(_)), kind == Kind::Pod || Kind::WORKLOADS.contains(&kind))
+        };
+        let steps = self.adopted.iter().flat_map(|proposal| &proposal.steps);
+        let later = steps.filter(|step| matches!(step, Step::Then(_) | Step::Command(_)));
+        patches.chain(deletions).sorted_by_key(rank).map(Step::Change).chain(later.cloned()).collect()
+    }
+}

@@ -1,0 +1,26 @@
+//! Changes that help, each tried on a fork before it is offered, and the commands that make them.
+//!
+//! `propose` and `disruption` turn one fact into small proposals. A `Candidate` is a fork with some of them adopted.
+//! `search` looks for candidates after which a pod fits, and `rehearsal` for those after which a plan goes well.
+
+mod budget;
+mod candidate;
+mod command;
+mod disruption;
+mod editor;
+mod edits;
+mod kind;
+mod proposal;
+mod propose;
+mod rehearsal;
+mod report;
+mod search;
+mod trial;
+mod trouble;
+
+pub use budget::{Loosening, loosenings};
+pub use command::{AND_THEN, commands, local_pv_command, shell};
+pub use edits::{affinity_by_hostname, drain_taint_tolerated_by, narrowed_tolerations, rolling_without_surge};
+pub(crate) use rehearsal::{by_surge, for_rehearsal};
+pub use report::{Action, ObjectChange, Remedy};
+pub(crate) use search::for_pod;

@@ -1,0 +1,213 @@
+//! The answer for one pod.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Coverage, Kind, Name,
+    api::{PersistentVolumeClaim, Phase, Pod},
+};
+use itertools::Itertools;
+
+use super::{Detail, Diagnosis, NodeNames, PodVerdict, PreemptionAnswer, PreemptionCandidate, Rejection, Trouble};
+use crate::{
+    caveat::remarks,
+    explain::{
+        Explainer, Explanation,
+        ranking::{self, Group},
+    },
+    words::{agree, count, list},
+};
+use berth_engine::{
+    caveat::{self, Caveats, Subject},
+    schedule::{Blocker, Cycle, NodeId, Plugin, Preemption, State, Verdict},
+};
+
+/// Where a pod stands, and why.
+pub fn diagnose(state: &State, pod: &Pod) -> Diagnosis {
+    if pod.node_name.is_empty() && pod.is_active() {
+        return judge(state, pod);
+    }
+    if pod.is_manifest() {
+        // It only says where it wants to be, and must not be in its own way.
+        let mut without = state.clone();
+        without.remove_pod(pod);
+        return judge(&without, pod);
+    }
+    let node = state.index().id(&pod.node_name);
+    let mut diagnosis = fitting(state, whereabouts(state, pod), node, &Caveats::default());
+    diagnosis.verdict = PodVerdict::Assigned;
+    diagnosis.node = Some(pod.node_name.clone()).filter(|name| !name.is_empty());
+    diagnosis
+}
+
+/// A pod that has or gets one of `nodes`, without the other nodes' reasons.
+pub(super) fn fitting(
+    state: &State,
+    summary: String,
+    nodes: impl IntoIterator<Item = NodeId>,
+    caveats: &Caveats,
+) -> Diagnosis {
+    Diagnosis {
+        verdict: PodVerdict::Fits,
+        schedulable: true,
+        summary,
+        node: None,
+        feasible_nodes: NodeNames::new(state, nodes),
+        scheduler_message: None,
+        obstacles: vec![],
+        rejections: vec![],
+        preemption: None,
+        remedies: vec![],
+        trouble: None,
+        incomplete: caveats.is_incomplete(),
+        caveats: remarks(caveats),
+    }
+}
+
+fn judge(state: &State, pod: &Pod) -> Diagnosis {
+    let explainer = Explainer { state, pod };
+    let mut cycle = Cycle::new(state, pod);
+    let verdict = cycle.verdict();
+    let groups = ranking::group(state, &verdict);
+    let rejections = groups.iter().map(|group| rejection(group, explainer, &verdict)).collect_vec();
+    let scheduler_message = verdict.scheduler_message(pod);
+    let caveats = caveat::gather(state, Subject::Pod(pod, Some(&verdict)));
+
+    if verdict.is_schedulable() {
+        let names = list(verdict.willing_nodes().map(|id| state.index().name(id)));
+        let summary =
+            format!("fits on {} of {}: {names}", verdict.willing_nodes().count(), count(state.nodes().len(), "node"));
+        return Diagnosis { rejections, ..fitting(state, summary, verdict.willing_nodes(), &caveats) };
+    }
+    let blockers = verdict.blockers.iter().map(|blocker| detail(blocker.plugin(), explainer.blocker(blocker)));
+    let blockers = blockers.unique_by(|detail| detail.message.clone()).collect_vec();
+    let can_preempt = verdict.blockers.is_empty() && pod.node_name.is_empty();
+    let preemption = if can_preempt { Some(describe_preemption(state, pod, cycle.preemption(&verdict))) } else { None };
+    let cause = explainer.leading_cause(&verdict, &groups);
+    let (pod_verdict, opening) = pod_verdict(pod, &verdict);
+    let opening = if preemption.as_ref().is_some_and(|preemption| preemption.helps) {
+        "needs preemption to fit"
+    } else {
+        opening
+    };
+    Diagnosis {
+        verdict: pod_verdict,
+        schedulable: false,
+        scheduler_message,
+        obstacles: blockers,
+        rejections,
+        preemption,
+        trouble: groups.first().map(|nearest| Trouble::of(&verdict.blockers, &nearest.reasons)),
+        ..fitting(state, format!("{opening}: {cause}"), None, &caveats)
+    }
+}
+
+fn detail(filter: Option<Plugin>, Explanation { message, volumes }: Explanation) -> Detail {
+    Detail { filter, message, volumes }
+}
+
+fn rejection(group: &Group<'_>, explainer: Explainer<'_>, verdict: &Verdict) -> Rejection {
+    let node = explainer.state.node(group.nearest);
+    let blocked = verdict
+        .blockers
+        .iter()
+        .map(|blocker| blocker.message(explainer.pod).unwrap_or_else(|| explainer.blocker(blocker).message));
+    let refused = verdict.reasons[node.id].iter().map(|reason| reason.message().into_owned());
+    let details = group.reasons.iter().map(|reason| detail(Some(reason.plugin()), explainer.reason(reason, node)));
+    Rejection {
+        nodes: NodeNames::new(explainer.state, group.nodes.iter().copied()),
+        group: node.group.clone(),
+        reasons: blocked.chain(refused).unique().collect(),
+        nearest: node.name().clone(),
+        details: details.unique_by(|detail| detail.message.clone()).collect(),
+    }
+}
+
+fn pod_verdict(pod: &Pod, verdict: &Verdict) -> (PodVerdict, &'static str) {
+    match verdict.blockers.first() {
+        Some(Blocker::Refused(_)) => (PodVerdict::Refused, "cannot exist"),
+        Some(Blocker::Gated) => (PodVerdict::Gated, "is not being scheduled"),
+        Some(Blocker::ForeignScheduler) => (PodVerdict::OtherScheduler, "is not being scheduled"),
+        _ if pod.node_name.is_empty() => (PodVerdict::Unschedulable, "cannot be scheduled"),
+        _ => (PodVerdict::Unschedulable, "names its node, and cannot run there"),
+    }
+}
+
+fn describe_preemption(state: &State, pod: &Pod, preemption: Preemption) -> PreemptionAnswer {
+    let names = |pods: &[Arc<Pod>]| pods.iter().map(|pod| pod.metadata.qualified_name()).sorted().collect_vec();
+    let no =
+        |why: &str| PreemptionAnswer { helps: false, message: format!("would not help: {why}"), candidates: vec![] };
+    let priority = pod.priority();
+    match preemption {
+        Preemption::Never => no("its preemptionPolicy is Never"),
+        Preemption::Unhelpful => no("evicting pods lifts none of these reasons"),
+        Preemption::NoVictims => no(&format!("no pod in its way has a lower priority than its own ({priority})")),
+        Preemption::NotEnough => {
+            no(&format!("evicting every pod with a lower priority than its own ({priority}) is not enough"))
+        }
+        Preemption::Waiting(node, victims) => {
+            let (node, leaving) = (state.index().name(node), list(names(&victims)));
+            let message = format!("is under way: it waits on {node} for {leaving} to end");
+            PreemptionAnswer { helps: true, message, candidates: vec![] }
+        }
+        Preemption::Possible(found) => {
+            let breaks_budget = found.first().is_some_and(|best| best.budget_violations > 0);
+            let candidates = (found.iter())
+                .map(|found| PreemptionCandidate {
+                    node: state.index().name(found.node).clone(),
+                    victims: names(&found.victims),
+                })
+                .collect_vec();
+            let choice = candidates
+                .first()
+                .map(|best| format!("{} from {}", list(&best.victims), best.node))
+                .unwrap_or_default();
+            let budget = if breaks_budget { ", against a disruption budget" } else { "" };
+            PreemptionAnswer {
+                helps: true,
+                message: format!("would help: the scheduler can evict {choice}{budget}"),
+                candidates,
+            }
+        }
+    }
+}
+
+/// For a pod that the scheduler is done with: where it is, and what it waits for there.
+fn whereabouts(state: &State, pod: &Pod) -> String {
+    let (name, status) = (&pod.node_name, &pod.status);
+    let on_node = if name.is_empty() { "without a node".into() } else { format!("on {name}") };
+    if pod.is_finished() {
+        let reason = if status.reason.is_empty() { String::new() } else { format!(", {}", status.reason) };
+        return format!("has finished {on_node} ({:?}{reason})", status.phase);
+    }
+    if pod.metadata.is_terminating() {
+        return format!("is terminating {on_node}");
+    }
+    let trouble = match state.node_named(name) {
+        None if state.cluster().coverage(Kind::Node) == Coverage::Present => Some("that node does not exist".into()),
+        Some(node) if node.node.is_unready() => Some("that node is not ready".into()),
+        _ => None,
+    };
+    let waiting =
+        status.containers().filter_map(|container| Some((&container.name, container.state.waiting.as_ref()?)));
+    // Every later container just says that it waits for the init containers.
+    let waiting = waiting.min_by_key(|(_, waiting)| waiting.reason == "PodInitializing").map(|(container, waiting)| {
+        let message = if waiting.message.is_empty() { String::new() } else { format!(" ({})", waiting.message) };
+        format!("container {container} is waiting: {}{message}", waiting.reason)
+    });
+    let troubles = [trouble, waiting, unbound_claims(state, pod)].into_iter().flatten().join("; ");
+    match status.phase {
+        _ if !troubles.is_empty() => format!("is already on {name}, so scheduling is not what holds it up: {troubles}"),
+        Phase::Running => format!("is already on {name}, and running"),
+        _ => format!("is already on {name}, whose kubelet has not started it yet"),
+    }
+}
+
+fn unbound_claims(state: &State, pod: &Pod) -> Option<String> {
+    let is_unbound = |name: &Name| {
+        state.cluster().get_in::<PersistentVolumeClaim>(pod.namespace(), name).is_some_and(|claim| !claim.is_bound())
+    };
+    let names = pod.claim_names().filter(is_unbound).collect_vec();
+    let (claims, are) = (agree(names.len(), "claim", "claims"), agree(names.len(), "is", "are"));
+    (!names.is_empty()).then(|| format!("its {claims} {} {are} not bound", list(&names)))
+}

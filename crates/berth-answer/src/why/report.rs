@@ -1,0 +1,214 @@
+//! The value that `berth why` renders. Its JSON is a public interface: add keys, never change them.
+
+use std::{fmt, sync::Arc};
+
+use berth_engine::schedule::{NodeId, NodeIndex, NodeSet, Plugin, State};
+use berth_model::{Kind, Name, ObjectRef, PodRef, api::Pod};
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+
+use super::Trouble;
+use crate::{caveat::Remark, explain::NearMiss, remedy::Remedy};
+
+/// The whole answer.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// The pods that were asked about, and the workloads' replicas that had no node yet.
+    pub pods: Vec<PodAnswer>,
+    /// The workloads that were asked about.
+    pub workloads: Vec<WorkloadAnswer>,
+    /// Whether any part of the answer rests on something that berth could not see.
+    pub incomplete: bool,
+    /// The kinds that the API server would not list.
+    pub unreadable_kinds: Vec<Kind>,
+    /// What the question left out.
+    pub caveats: Vec<Remark>,
+}
+
+impl Report {
+    /// Whether some pod cannot be scheduled.
+    pub fn is_bad_news(&self) -> bool {
+        self.pods.iter().any(|pod| !pod.diagnosis.schedulable)
+    }
+}
+
+/// How many of a workload's replicas fit.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkloadAnswer {
+    /// The workload.
+    pub object: ObjectRef,
+    /// How many replicas it wants.
+    pub replicas: usize,
+    /// How many have or would get a node.
+    pub fit: usize,
+    /// How many of those have one already.
+    pub assigned: usize,
+    /// The answer in one sentence, after the workload's name.
+    pub summary: String,
+    /// Whether the answer rests on something that berth could not see.
+    pub incomplete: bool,
+    /// What else bears on the answer.
+    pub caveats: Vec<Remark>,
+    /// The positions of its replicas in [`Report::pods`].
+    #[serde(skip)]
+    pub pods: std::ops::Range<usize>,
+}
+
+/// The answer for one pod.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PodAnswer {
+    /// `namespace/name`.
+    pub pod: PodRef,
+    /// The workload that its author edits, if it has one.
+    pub owner: Option<ObjectRef>,
+    /// Shared by replicas that are alike.
+    #[serde(flatten)]
+    pub diagnosis: Arc<Diagnosis>,
+}
+
+impl PodAnswer {
+    pub(super) fn new(state: &State, pod: &Pod, diagnosis: Arc<Diagnosis>) -> Self {
+        Self { pod: pod.reference(), owner: state.cluster().top_owner(pod), diagnosis }
+    }
+}
+
+/// Where a pod stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum PodVerdict {
+    /// Some node would take it.
+    Fits,
+    /// It has, or had, a node.
+    Assigned,
+    /// No node would take it.
+    Unschedulable,
+    /// Scheduling gates hold it back.
+    Gated,
+    /// Another scheduler is responsible for it.
+    OtherScheduler,
+    /// The API server would not create it.
+    Refused,
+}
+
+/// Everything that is known about a pod's placement.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosis {
+    /// Where it stands.
+    pub verdict: PodVerdict,
+    /// Whether it has a node or would get one now.
+    pub schedulable: bool,
+    /// The answer in one sentence, after the pod's name.
+    pub summary: String,
+    /// The node that it has, or, for a workload's replica, that it would get.
+    pub node: Option<Name>,
+    /// The nodes that would take it.
+    pub feasible_nodes: NodeNames,
+    /// The scheduler's own sentence, without its remarks on preemption.
+    pub scheduler_message: Option<String>,
+    /// What stops it on every node.
+    pub obstacles: Vec<Detail>,
+    /// Every node that would not take it, nearest miss first.
+    pub rejections: Vec<Rejection>,
+    /// For a pod that fits nowhere, what preemption would do.
+    pub preemption: Option<PreemptionAnswer>,
+    /// What would let it be scheduled, the least invasive first.
+    pub remedies: Vec<Remedy>,
+    /// For a pod that fits nowhere, what it has in common with replicas that have the same trouble.
+    #[serde(skip)]
+    pub trouble: Option<Trouble>,
+    /// Whether the answer rests on something that berth could not see or does not model.
+    pub incomplete: bool,
+    /// Those things, and whatever else bears on the answer.
+    pub caveats: Vec<Remark>,
+}
+
+/// Nodes of one group that refuse a pod for the same reasons.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Rejection {
+    /// The nodes.
+    pub nodes: NodeNames,
+    /// Their node group, if they are labelled with one.
+    pub group: Option<Name>,
+    /// All of their reasons and the pod's blockers, in the scheduler's words.
+    pub reasons: Vec<String>,
+    /// The one of them that comes closest to fitting, whose names and numbers the details give.
+    pub nearest: Name,
+    /// The nodes' own reasons, in berth's words.
+    pub details: Vec<Detail>,
+}
+
+/// One reason in words.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Detail {
+    /// The scheduler plugin that objects, if one does.
+    pub filter: Option<Plugin>,
+    /// What is wrong, with names and numbers.
+    pub message: String,
+    /// Why each of the nearest volumes does not serve a claim.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub volumes: Vec<NearMiss>,
+}
+
+/// What preemption would do.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PreemptionAnswer {
+    /// Whether it would make room, or already is making it.
+    pub helps: bool,
+    /// Why or why not.
+    pub message: String,
+    /// The nodes on which it would work, the scheduler's choice first.
+    pub candidates: Vec<PreemptionCandidate>,
+}
+
+/// A node on which preemption would work.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct PreemptionCandidate {
+    /// The node.
+    pub node: Name,
+    /// The pods that would be evicted, as `namespace/name`.
+    pub victims: Vec<String>,
+}
+
+/// Node names, held as a set of bits: every replica of a large workload has thousands.
+#[derive(Clone, JsonSchema)]
+#[schemars(with = "Vec<Name>", description = "Node names, sorted.")]
+pub struct NodeNames {
+    set: NodeSet,
+    index: Arc<NodeIndex>,
+}
+
+impl NodeNames {
+    pub(super) fn new(state: &State, ids: impl IntoIterator<Item = NodeId>) -> Self {
+        Self { set: state.index().set_of(ids), index: state.index().clone() }
+    }
+
+    /// The names, sorted.
+    pub fn sorted(&self) -> Vec<&Name> {
+        self.set.ones().map(|id| self.index.name(id)).sorted().collect()
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.set.count_ones(..)
+    }
+}
+
+impl Serialize for NodeNames {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.sorted().serialize(serializer)
+    }
+}
+
+impl fmt::Debug for NodeNames {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.sorted().fmt(f)
+    }
+}

@@ -1,0 +1,185 @@
+//! Every caveat, and its level.
+
+use berth_model::{Kind, Name, ObjectRef, OwnerRef, PodRef, api::Taint};
+
+use crate::{simulation::Unplaced, supply::Strays};
+
+/// How much a caveat weighs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    /// It is worth knowing.
+    Note,
+    /// An optional kind was forbidden or not captured, and nothing shows that it matters.
+    NotChecked,
+    /// The input shows that something which berth cannot see matters here, so good news cannot be trusted.
+    Doubt,
+}
+
+/// Something that an answer rests on.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Caveat {
+    /// The answer depends on these required kinds, which could not be listed.
+    Unreadable(Vec<Kind>),
+    /// These optional kinds could not be listed, or are not in the files.
+    NotChecked(Vec<Kind>),
+    /// The files hold none of these `kinds`. `is_needed` says that something refers to such an object.
+    Absent { kinds: Vec<Kind>, is_needed: bool },
+    /// The files hold no nodes to route to.
+    NoNodes,
+    /// The files hold pods of DaemonSets, but no DaemonSets.
+    NoDaemonSets,
+    /// The files hold no pods, so the nodes look empty.
+    NoPodsOnNodes,
+    /// The files hold no pods, so none seems to wait.
+    NoPods,
+    /// Pods could not be listed everywhere, so some that wait may be missing.
+    PodsUnreadable,
+    /// The files hold no disruption budgets.
+    NoBudgets,
+    /// This many pods wait in namespaces that were not asked about.
+    WaitingElsewhere(usize),
+    /// These workloads come from manifests, and were not asked about.
+    ManifestsNotPlaced(Vec<ObjectRef>),
+
+    /// The pod has device claims of these names.
+    DeviceClaims(Vec<Name>),
+    /// The pod has the scheduler of this name.
+    OtherScheduler(Name),
+    /// The pod has a toleration with `Gt` or `Lt`.
+    NumericTolerations,
+    /// The pod asks for these extended resources, which an extender may manage.
+    ExtendedResources(Vec<Name>),
+    /// The quotas of these names may refuse a new pod.
+    Quotas(Vec<Name>),
+    /// The class of this name is trusted to provision a volume.
+    TrustedClass(Name),
+    /// The scheduler has given the pod these reasons, which none of its default filters gives.
+    ForeignReasons(Vec<String>),
+    /// The scheduler has `seen` more nodes than the files hold.
+    PartialDump { seen: usize, held: usize },
+    /// The pod fits, although the scheduler last said this.
+    SchedulerDisagrees(String),
+    /// One of the pods in a plan is in doubt.
+    OfPod(PodRef, Caveats),
+
+    /// This many `outdated` pods stay. A Deployment has `limits`: its `maxSurge` and its `maxUnavailable`.
+    RolloutStalls { outdated: usize, limits: Option<(usize, usize)> },
+    /// This many replicas of a StatefulSet wait behind a stuck one.
+    LaterReplicasWait(usize),
+    /// The controller does not replace the pods of these names by itself.
+    HeldBack(Vec<Name>),
+    /// A restart, which a change that berth does not read would cause, would leave this pod stuck.
+    RestartSticks(Unplaced),
+    /// Replicas are on the nodes of these names, which are gone or not ready.
+    LostNodes(Vec<Name>),
+    /// A DaemonSet does not tolerate this `taint` of these `nodes`.
+    Untolerated { taint: Taint, nodes: Vec<Name> },
+    /// A `ReadWriteOnce` `claim` would be used on this many `nodes`.
+    SharedClaim { claim: Name, nodes: usize },
+    /// The workload is paused.
+    Paused,
+    /// The workload is suspended.
+    Suspended,
+    /// The workload's controller cannot create pods, for this reason.
+    ReplicaFailure(Name),
+
+    /// The pods of the owners of these names were placed by berth.
+    PlacedByBerth(Vec<Name>),
+    /// These workloads are not in the input.
+    OwnersMissing(Vec<OwnerRef>),
+    /// These controllers are assumed to make copies of their pods.
+    CustomControllers(Vec<OwnerRef>),
+    /// The scale behind these budgets could not be read.
+    ScaleAssumed(Vec<ObjectRef>),
+    /// These pods are assumed to stay unready.
+    UnreadyPods(Vec<PodRef>),
+    /// The DaemonSets of these names tolerate every taint, which is often taken for a fault.
+    TolerantDaemonSets(Vec<Name>),
+    /// If unready pods stay so even once replaced, these too are `blocking` or `stranded`.
+    UnreadyRisk { blocking: Vec<PodRef>, stranded: Vec<PodRef> },
+    /// New nodes are assumed to lack these.
+    Strays(Strays),
+    /// Karpenter chooses the size of new nodes.
+    KarpenterSizes,
+    /// Karpenter may wait for ever for these pods.
+    KarpenterWaits(Vec<PodRef>),
+}
+
+impl Caveat {
+    /// How much it weighs.
+    pub fn level(&self) -> Level {
+        match self {
+            Self::Unreadable(_)
+            | Self::Absent { is_needed: true, .. }
+            | Self::NoNodes
+            | Self::NoPodsOnNodes
+            | Self::NoPods
+            | Self::PodsUnreadable
+            | Self::DeviceClaims(_)
+            | Self::OtherScheduler(_)
+            | Self::NumericTolerations
+            | Self::ForeignReasons(_)
+            | Self::PartialDump { .. }
+            | Self::OfPod(..)
+            | Self::HeldBack(_)
+            | Self::RestartSticks(_)
+            | Self::LostNodes(_)
+            | Self::SharedClaim { .. }
+            | Self::ReplicaFailure(_)
+            | Self::OwnersMissing(_)
+            | Self::KarpenterWaits(_) => Level::Doubt,
+            Self::NotChecked(_) => Level::NotChecked,
+            Self::Absent { is_needed: false, .. }
+            | Self::NoDaemonSets
+            | Self::NoBudgets
+            | Self::WaitingElsewhere(_)
+            | Self::ManifestsNotPlaced(_)
+            | Self::ExtendedResources(_)
+            | Self::Quotas(_)
+            | Self::TrustedClass(_)
+            | Self::SchedulerDisagrees(_)
+            | Self::RolloutStalls { .. }
+            | Self::LaterReplicasWait(_)
+            | Self::Untolerated { .. }
+            | Self::Paused
+            | Self::Suspended
+            | Self::PlacedByBerth(_)
+            | Self::CustomControllers(_)
+            | Self::ScaleAssumed(_)
+            | Self::UnreadyPods(_)
+            | Self::TolerantDaemonSets(_)
+            | Self::UnreadyRisk { .. }
+            | Self::Strays(_)
+            | Self::KarpenterSizes => Level::Note,
+        }
+    }
+}
+
+/// The caveats of one answer.
+#[derive(Clone, Debug, Default)]
+pub struct Caveats(Vec<Caveat>);
+
+impl Caveats {
+    pub(super) fn push(&mut self, caveat: Caveat) {
+        self.0.push(caveat);
+    }
+
+    /// Adds a caveat about some things, unless there are none.
+    pub(super) fn push_about<T>(&mut self, caveat: fn(Vec<T>) -> Caveat, things: impl IntoIterator<Item = T>) {
+        let things: Vec<_> = things.into_iter().collect();
+        if !things.is_empty() {
+            self.push(caveat(things));
+        }
+    }
+
+    /// Each of them.
+    pub fn iter(&self) -> impl Iterator<Item = &Caveat> {
+        self.0.iter()
+    }
+
+    /// Whether any is a doubt.
+    pub fn is_incomplete(&self) -> bool {
+        self.iter().any(|caveat| caveat.level() == Level::Doubt)
+    }
+}

@@ -1,0 +1,89 @@
+//! What an answer rests on that berth could not see or does not model. Every answer gets its caveats from [`gather`].
+
+mod coverage;
+mod facts;
+mod nodes;
+mod pod;
+mod workload;
+
+use berth_model::{
+    Coverage, Kind, Name,
+    api::{Pod, Workload},
+};
+pub use coverage::of_kinds;
+pub use facts::{Caveat, Caveats, Level};
+
+use crate::{
+    evict::DrainSettings,
+    rollout::Rollout,
+    schedule::{State, Verdict},
+    scope::Scope,
+    simulation::Outcome,
+    supply::NodeGroup,
+};
+
+/// What an answer is about.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// Which pods are waiting.
+    WaitingPods(&'a Scope),
+    /// One pod, with the verdict on it if there is one.
+    Pod(&'a Pod, Option<&'a Verdict>),
+    /// How far a workload gets. Its pods have their own caveats.
+    Workload(&'a Workload, &'a Rollout),
+    /// A drain.
+    Drain {
+        /// The nodes.
+        nodes: &'a [Name],
+        /// How they are emptied.
+        settings: &'a DrainSettings,
+        /// The run that is told.
+        outcome: &'a Outcome,
+        /// The same run if today's unready pods never get ready, where that can matter.
+        pessimistic: Option<&'a Outcome>,
+    },
+    /// An upgrade.
+    Upgrade {
+        /// The group.
+        group: &'a NodeGroup,
+        /// As for a drain.
+        outcome: &'a Outcome,
+        /// As for a drain.
+        pessimistic: Option<&'a Outcome>,
+    },
+    /// Routing, with one pod of each owner that is routed.
+    Routing(&'a [&'a Pod]),
+}
+
+/// The caveats of an answer, in the order in which they are told.
+pub fn gather(state: &State, subject: Subject<'_>) -> Caveats {
+    let mut caveats = Caveats::default();
+    match subject {
+        Subject::WaitingPods(scope) => coverage::of_waiting_pods(&mut caveats, state.cluster(), scope),
+        Subject::Pod(pod, verdict) => caveats = pod::of_one(state, pod, verdict),
+        Subject::Workload(workload, rollout) => workload::add(&mut caveats, state, workload, rollout),
+        Subject::Drain { nodes, settings: _, outcome, pessimistic } => {
+            nodes::of_their_pods(&mut caveats, state, nodes);
+            nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
+        }
+        Subject::Upgrade { group, outcome, pessimistic } => {
+            nodes::of_their_pods(&mut caveats, state, &group.member_names());
+            nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
+            nodes::of_new_nodes(&mut caveats, group);
+        }
+        Subject::Routing(pods) => of_routing(&mut caveats, state, pods),
+    }
+    caveats
+}
+
+fn of_routing(caveats: &mut Caveats, state: &State, _pods: &[&Pod]) {
+    let cluster = state.cluster();
+    *caveats = of_kinds(cluster, Kind::required().filter(|kind| *kind != Kind::PodDisruptionBudget));
+    if cluster.coverage(Kind::Node) == Coverage::Absent {
+        caveats.push(Caveat::NoNodes);
+    }
+    if cluster.coverage(Kind::DaemonSet) == Coverage::Absent && cluster.all::<Pod>().any(|pod| pod.is_from_daemon_set())
+    {
+        caveats.push(Caveat::NoDaemonSets);
+    }
+}

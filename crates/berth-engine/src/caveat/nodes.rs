@@ -1,0 +1,93 @@
+//! What a rehearsal takes for granted about the nodes that it empties.
+
+use std::{collections::HashSet, sync::Arc};
+
+use berth_model::{
+    Cluster, Coverage, Kind, Name, OwnerKind, OwnerRef, PodRef,
+    api::{Pod, Taint, annotation},
+};
+use itertools::Itertools;
+
+use super::{Caveat, Caveats, of_kinds, pod};
+use crate::{
+    evict::BudgetStatus,
+    owner::Owner,
+    platform::KARPENTER_POOL,
+    schedule::State,
+    simulation::Outcome,
+    supply::{NodeGroup, Strays},
+};
+
+pub(super) fn of_their_pods(caveats: &mut Caveats, state: &State, nodes: &[Name]) {
+    let cluster = state.cluster();
+    let on_nodes = nodes.iter().filter_map(|name| state.node_named(name)).flat_map(|node| &node.pods);
+    let (agents, pods): (Vec<_>, Vec<_>) = on_nodes.partition(|pod| pod.is_node_agent());
+    let owner_kinds = pods.iter().filter_map(|pod| pod.metadata.controller()?.known_kind());
+    *caveats = of_kinds(cluster, [Kind::Pod, Kind::PodDisruptionBudget].into_iter().chain(owner_kinds));
+    if cluster.coverage(Kind::Pod) == Coverage::Absent {
+        caveats.push(Caveat::NoPodsOnNodes);
+    }
+    if cluster.coverage(Kind::PodDisruptionBudget) == Coverage::Absent {
+        caveats.push(Caveat::NoBudgets);
+    }
+    of_owners(caveats, cluster, &pods);
+    of_budgets(caveats, state, &pods);
+    pod::of_several(caveats, state, pods.iter().map(AsRef::as_ref));
+
+    let tolerates_all = |pod: &Pod| {
+        pod.spec.tolerations.iter().any(|toleration| toleration.key.is_empty() && toleration.tolerates(&Taint::CORDON))
+    };
+    let tolerant = agents.iter().filter(|pod| !pod.is_mirror() && tolerates_all(pod));
+    caveats.push_about(Caveat::TolerantDaemonSets, tolerant.map(|pod| cluster.owner_of(pod).name).sorted().dedup());
+}
+
+fn of_owners(caveats: &mut Caveats, cluster: &Cluster, pods: &[&Arc<Pod>]) {
+    let made_up = pods.iter().filter(|pod| !pod.metadata.is_stored()).filter_map(|pod| cluster.workload_of(pod));
+    let from_manifests = made_up.filter(|workload| workload.is_from_manifest());
+    caveats.push_about(Caveat::PlacedByBerth, from_manifests.map(|workload| workload.name().clone()).unique());
+
+    let copied = pods.iter().filter(|pod| Owner::template_of(cluster, pod).is_none());
+    let controllers = copied.filter_map(|pod| Some(OwnerRef::new(pod.namespace(), pod.metadata.controller()?)));
+    let (missing, custom): (Vec<_>, Vec<_>) = controllers
+        .unique_by(|owner| (owner.kind.clone(), owner.name.clone()))
+        .partition(|owner| matches!(owner.kind, OwnerKind::Known(_)));
+    caveats.push_about(Caveat::OwnersMissing, missing);
+    caveats.push_about(Caveat::CustomControllers, custom);
+}
+
+fn of_budgets(caveats: &mut Caveats, state: &State, pods: &[&Arc<Pod>]) {
+    let budgets = pods.iter().flat_map(|pod| state.budgets_of(pod)).unique_by(|budget| Arc::as_ptr(budget));
+    let statuses = budgets.map(|budget| BudgetStatus::of(state, budget)).collect_vec();
+    let assumed = statuses.iter().filter(|status| status.scale_is_assumed);
+    caveats.push_about(Caveat::ScaleAssumed, assumed.map(|status| status.budget.reference()));
+    let watched = pods.iter().copied().chain(statuses.iter().flat_map(BudgetStatus::unhealthy_pods));
+    let unready = watched.filter(|pod| pod.is_active() && !pod.is_ready());
+    caveats.push_about(Caveat::UnreadyPods, unready.map(|pod| pod.reference()).sorted().dedup());
+}
+
+/// What more goes wrong if pods that are unready today never get ready.
+pub(super) fn of_unready_pods(caveats: &mut Caveats, told: &Outcome, pessimistic: Option<&Outcome>) {
+    let Some(pessimistic) = pessimistic else { return };
+    let further = |pods: fn(&Outcome) -> HashSet<&PodRef>| {
+        pods(pessimistic).difference(&pods(told)).copied().cloned().sorted().collect_vec()
+    };
+    let blocking = further(|outcome| outcome.blocking.iter().map(|blocking| &blocking.pod).collect());
+    let stranded = further(|outcome| outcome.stranded.iter().map(|stranded| &stranded.pod).collect());
+    if !blocking.is_empty() || !stranded.is_empty() {
+        caveats.push(Caveat::UnreadyRisk { blocking, stranded });
+    }
+}
+
+pub(super) fn of_new_nodes(caveats: &mut Caveats, group: &NodeGroup) {
+    if group.strays != Strays::default() {
+        caveats.push(Caveat::Strays(group.strays.clone()));
+    }
+    let of_karpenter = group.members.iter().filter(|node| node.labels().contains(KARPENTER_POOL)).collect_vec();
+    if of_karpenter.is_empty() {
+        return;
+    }
+    let pods = of_karpenter.iter().flat_map(|node| &node.pods);
+    let guarded = pods.filter(|pod| pod.metadata.annotations.contains(annotation::DO_NOT_DISRUPT));
+    let guarded = guarded.map(|pod| pod.reference()).collect_vec();
+    caveats.push(if guarded.is_empty() { Caveat::KarpenterSizes } else { Caveat::KarpenterWaits(guarded) });
+}

@@ -1,0 +1,42 @@
+//! The Eviction API's decision.
+
+use std::sync::Arc;
+
+use berth_model::api::{Phase, Pod, PodDisruptionBudget};
+use itertools::Itertools;
+
+use super::BudgetStatus;
+use crate::schedule::State;
+
+/// Why an eviction is refused.
+#[derive(Clone, Debug)]
+pub enum EvictionRefusal {
+    /// More than one budget selects the pod. The answer is 500, however generous they are.
+    Overlap(Vec<Arc<PodDisruptionBudget>>),
+    /// Its budget allows no disruption now. The answer is 429.
+    Budget(Box<BudgetStatus>),
+}
+
+/// What the API server would say to evicting a pod now. The first rule that applies decides.
+pub fn decide(state: &State, pod: &Pod) -> Result<(), EvictionRefusal> {
+    if pod.status.phase == Phase::Pending || !pod.is_active() {
+        return Ok(());
+    }
+    let budget = match state.budgets_of(pod).at_most_one() {
+        Ok(None) => return Ok(()),
+        Ok(Some(budget)) => budget,
+        Err(all) => return Err(EvictionRefusal::Overlap(all.cloned().collect())),
+    };
+    let status = BudgetStatus::of(state, budget);
+    if status.lets_go(pod) { Ok(()) } else { Err(EvictionRefusal::Budget(Box::new(status))) }
+}
+
+impl EvictionRefusal {
+    /// The budgets at fault.
+    pub fn budgets(&self) -> &[Arc<PodDisruptionBudget>] {
+        match self {
+            Self::Overlap(budgets) => budgets,
+            Self::Budget(status) => std::slice::from_ref(&status.budget),
+        }
+    }
+}

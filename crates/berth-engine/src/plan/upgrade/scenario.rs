@@ -1,0 +1,115 @@
+//! One upgrade of one group, as its platform's procedure would go about it.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use berth_model::{Name, api::IntOrPercent};
+use itertools::Itertools;
+
+use super::orders;
+use crate::{
+    platform::{Strategy, Surge},
+    schedule::NodeInfo,
+    simulation::{Action, Effort, Gravity, Rehearsal, Scenario, Start, Trial},
+    supply::{NodeGroup, NodeTemplate, Zone},
+};
+
+/// No platform empties more nodes at a time.
+const LARGEST_BATCH: usize = 100;
+
+/// An upgrade to be rehearsed.
+#[derive(Clone)]
+pub struct Upgrade<'a> {
+    /// The cluster.
+    pub start: &'a Start,
+    /// The group, as it is in that cluster.
+    pub group: &'a NodeGroup,
+    /// Whether new nodes come first.
+    pub strategy: Strategy,
+    /// How many nodes are emptied at a time.
+    pub batch: usize,
+    /// How many nodes are added to each zone beforehand, and stay.
+    pub spares: BTreeMap<Zone, usize>,
+}
+
+impl<'a> Upgrade<'a> {
+    /// Without spare nodes.
+    pub fn new(start: &'a Start, group: &'a NodeGroup, strategy: Strategy, batch: IntOrPercent) -> Self {
+        let mut upgrade = Self { start, group, strategy, batch: 1, spares: BTreeMap::new() };
+        upgrade.batch = batch.ceil_of(group.members.len()).clamp(1, upgrade.largest_batch());
+        upgrade
+    }
+
+    pub(super) fn largest_batch(&self) -> usize {
+        self.group.members.len().clamp(1, LARGEST_BATCH)
+    }
+
+    /// Whether each batch gets its new nodes before it is emptied, so that its size is the platform's `maxSurge`.
+    pub fn surges_by_batch(&self) -> bool {
+        self.strategy == Strategy::Default && self.group.platform.procedure().surge == Surge::BeforeEachBatch
+    }
+
+    /// The zone of each node that is added at the start and removed at the end.
+    pub fn surge_zones(&self) -> Vec<Zone> {
+        let (Strategy::Default, Surge::PerZone(each)) = (self.strategy, self.group.platform.procedure().surge) else {
+            return vec![];
+        };
+        let zones = self.group.templates.keys();
+        let count = self.batch.max(each * zones.len());
+        zones.cycle().take(count).cloned().collect()
+    }
+
+    /// One for each order of the nodes that is worth a try.
+    pub(super) fn trials(&self) -> Vec<Trial> {
+        let orders = orders::of(self.start.state(), &self.group.members).into_iter();
+        orders.map(|(order, tie_break)| Trial { scenario: self.scenario(&order), tie_break }).collect()
+    }
+
+    /// Plays it only to see whether some change helps.
+    pub(super) fn try_out(&self) -> Rehearsal {
+        self.start.play_worst(&self.trials(), Gravity::Count, Effort::UntilHopeless)
+    }
+
+    /// Where a real upgrade would stop, this one forces the node out and goes on, so that every blocker is found.
+    fn scenario(&self, order: &[&NodeInfo]) -> Scenario {
+        let (group, cluster) = (self.group, self.start.state().cluster());
+        let (procedure, limit) = (group.platform.procedure(), group.platform.drain_seconds());
+        let mut launched = 0;
+        let mut launch = |templates: Vec<NodeTemplate>| {
+            let named = templates.into_iter().map(|template| {
+                launched += 1;
+                (Name::from(format!("new-{}-{launched}", group.name)), Arc::new(template.upgraded()))
+            });
+            Action::Launch(named.collect())
+        };
+
+        let mut actions = Vec::new();
+        let surge = self.surge_zones();
+        let spares = self.spares.iter().flat_map(|(zone, count)| std::iter::repeat_n(zone, *count));
+        let first = spares.chain(&surge).filter_map(|zone| group.templates.get(zone)).cloned().collect_vec();
+        if !first.is_empty() {
+            actions.push(launch(first));
+        }
+        if procedure.cordons_all_at_once {
+            actions.push(Action::Cordon(group.member_names()));
+        }
+        for batch in order.chunks(self.batch) {
+            let nodes = batch.iter().map(|node| node.name().clone()).sorted().collect_vec();
+            let replace = launch(batch.iter().map(|node| group.template_like(cluster, node)).collect());
+            let remove = [
+                Action::Cordon(nodes.clone()),
+                Action::Drain { nodes: nodes.clone(), limit },
+                Action::Wait(procedure.pause),
+                Action::Destroy(nodes),
+            ];
+            if self.surges_by_batch() {
+                actions.push(replace);
+                actions.extend(remove);
+            } else {
+                actions.extend(remove);
+                actions.push(replace);
+            }
+        }
+        actions.push(Action::ScaleDown { zones: surge, limit: limit.unwrap_or_default() });
+        Scenario { actions, other_cordon: procedure.other_cordon, ..Scenario::default() }
+    }
+}

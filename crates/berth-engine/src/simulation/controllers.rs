@@ -1,0 +1,192 @@
+//! When each controller replaces a pod, and with what.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Kind, Name, PodRef,
+    admission::{self, Replica},
+    api::{Phase, Pod, PodManagementPolicy, Workload, label},
+};
+
+use super::{Hindrance, Loss, Seconds, clock::Event, world::World};
+use crate::{
+    owner::{Behaviour, Owner, Replacement},
+    rollout::{inherit_admission, recreated},
+};
+
+/// The Job controller's first pause after a failure, which an eviction counts as.
+const JOB_BACKOFF: Seconds = 10;
+/// Keeps the numbers of replacements clear of those of the replicas that were made from manifests.
+const FIRST_REPLACEMENT: usize = 1_000_000;
+
+impl World {
+    /// Deletes a pod gracefully, by eviction, preemption or force.
+    pub(super) fn terminate(&mut self, pod: &Arc<Pod>) {
+        if !pod.metadata.is_terminating() {
+            self.terminate_unreplaced(pod);
+            self.vacate(pod);
+        }
+    }
+
+    /// The same, without a word to its controller.
+    pub(super) fn terminate_unreplaced(&mut self, pod: &Arc<Pod>) {
+        self.history.open(pod);
+        self.history.count_readiness(pod, -1, self.clock.now);
+        let mut leaving = Pod::clone(pod);
+        leaving.metadata.begin_deletion();
+        self.state.put_pod(leaving);
+        self.await_end(pod);
+    }
+
+    /// For a pod that is terminating at the start. A controller that does not wait for its end has replaced it already.
+    pub(super) fn resume_replacement(&mut self, pod: &Arc<Pod>) {
+        if waits_for_end(pod) {
+            self.vacate(pod);
+        }
+    }
+
+    /// Tells a pod's controller that the pod is going.
+    fn vacate(&mut self, pod: &Arc<Pod>) {
+        if pod.is_finished() {
+            return;
+        }
+        match Behaviour::of(pod).replacement {
+            Replacement::OnItsNode => return,
+            Replacement::Never => return self.history.edit(pod, |history| history.loss = Some(Loss::NoController)),
+            Replacement::AtOnce | Replacement::AfterItsEnd => {}
+        }
+        let mut not_before = self.clock.now;
+        match self.state.cluster().controller_of(pod).cloned() {
+            Some(job) if job.kind == Kind::Job => {
+                if self.fails_job(&job, pod) {
+                    return;
+                }
+                not_before += JOB_BACKOFF;
+                self.clock.after(JOB_BACKOFF, Event::Wake);
+            }
+            Some(set) if is_scaled_away(&set, pod) => return,
+            _ => {}
+        }
+        self.history.open(pod);
+        self.history.edit(pod, |history| history.replacement = None);
+        self.controllers.vacancies.push((pod.clone(), not_before));
+    }
+
+    fn fails_job(&mut self, job: &Workload, pod: &Pod) -> bool {
+        let Some(failure) = self.controllers.job_failures.count(job, self.history.origin(&pod.reference())) else {
+            return false;
+        };
+        if failure.is_one_index {
+            self.history.edit(pod, |history| history.loss = Some(Loss::JobFails(failure)));
+        } else {
+            self.history.lose_siblings(pod, &Loss::JobFails(failure));
+        }
+        true
+    }
+
+    pub(super) fn fill_vacancies(&mut self) {
+        for (pod, not_before) in std::mem::take(&mut self.controllers.vacancies) {
+            let hindrance = self.hindrance(&pod);
+            if self.clock.now < not_before || hindrance.is_some() {
+                self.history.edit(&pod, |history| history.hindrance = hindrance);
+                self.controllers.vacancies.push((pod, not_before));
+            } else {
+                self.replace(&pod);
+            }
+        }
+    }
+
+    /// Whether a pod is still to be replaced.
+    pub(super) fn is_vacant(&self, pod: &Pod) -> bool {
+        self.controllers.vacancies.iter().any(|(vacant, _)| vacant.key() == pod.key())
+    }
+
+    /// Makes a pod's replacement.
+    pub(super) fn replace(&mut self, pod: &Pod) -> PodRef {
+        let replacement = self.replacement_for(pod);
+        let reference = replacement.reference();
+        self.history.record_replacement(pod, &replacement);
+        if replacement.node_name.is_empty() {
+            self.queue.active.push(reference.clone());
+            self.state.put_pod(replacement);
+        } else {
+            self.bypass_scheduler(&replacement);
+        }
+        reference
+    }
+
+    /// What a pod's controller is waiting for.
+    fn hindrance(&self, pod: &Pod) -> Option<Hindrance> {
+        let cluster = self.state.cluster();
+        if waits_for_end(pod) && cluster.pod(&pod.reference()).is_some() {
+            return Some(Hindrance::NotEnded);
+        }
+        let set = cluster.controller_of(pod)?;
+        if set.kind != Kind::StatefulSet || set.spec.pod_management_policy == PodManagementPolicy::Parallel {
+            return None;
+        }
+        let is_unready = |name: &Name| cluster.get_in::<Pod>(pod.namespace(), name).is_none_or(|pod| !pod.is_healthy());
+        let earlier = set.spec.ordinals.start as usize..pod.ordinal()?;
+        earlier
+            .map(|ordinal| format!("{}-{ordinal}", set.name()).into())
+            .find(is_unready)
+            .map(Hindrance::EarlierReplica)
+    }
+
+    fn replacement_for(&mut self, pod: &Pod) -> Pod {
+        let serial = self.clock.next_serial();
+        let mut new = match Owner::template_of(self.state.cluster(), pod).cloned() {
+            Some(workload) if !is_below_partition(&workload, pod) => self.instantiate(&workload, pod, serial),
+            _ => self.copy(pod, serial),
+        };
+        // Another scheduler is not modelled. Its pods are placed by the default rules, and the answer says so.
+        if !new.spec.scheduler_name.is_empty() {
+            Arc::make_mut(&mut new.spec).scheduler_name = Name::default();
+        }
+        // A refused pod stays a manifest, so that the refusal is found as the reason why it gets no node.
+        if admission::admit_pod(self.state.cluster(), &mut new.clone()).is_err() {
+            return new;
+        }
+        new.in_phase(Phase::Pending, false)
+    }
+
+    fn instantiate(&mut self, workload: &Workload, old: &Pod, serial: usize) -> Pod {
+        let number = match old.ordinal() {
+            Some(ordinal) if workload.kind == Kind::StatefulSet => ordinal,
+            _ => FIRST_REPLACEMENT + serial,
+        };
+        let labels = &old.metadata.labels;
+        let hash = labels.get(label::POD_TEMPLATE_HASH).or(labels.get(label::CONTROLLER_REVISION_HASH));
+        let new = self.state.create_replica(workload, Replica::Numbered(number), &hash.cloned().unwrap_or_default());
+        let mut new = Arc::unwrap_or_clone(new);
+        inherit_admission(&mut new, old);
+        new
+    }
+
+    fn copy(&mut self, old: &Pod, serial: usize) -> Pod {
+        let mut new = Pod { node_name: Name::default(), ..recreated(&self.state, old) };
+        new.metadata.deletion_timestamp = None;
+        new.metadata.finalizers.clear();
+        if !waits_for_end(old) {
+            new.metadata.name = format!("{}-new-{serial}", old.name()).into();
+        }
+        self.state.renew_ephemeral_claims(&new);
+        new
+    }
+}
+
+fn waits_for_end(pod: &Pod) -> bool {
+    Behaviour::of(pod).replacement == Replacement::AfterItsEnd
+}
+
+fn is_scaled_away(workload: &Workload, pod: &Pod) -> bool {
+    let end = workload.spec.ordinals.start as usize + workload.replicas();
+    workload.kind == Kind::StatefulSet && pod.ordinal() >= Some(end)
+}
+
+/// Such a replica is made from an earlier template, which only the pod itself still shows.
+fn is_below_partition(workload: &Workload, pod: &Pod) -> bool {
+    let first_updated =
+        workload.spec.ordinals.start.saturating_add(workload.spec.update_strategy.rolling_update.partition);
+    workload.kind == Kind::StatefulSet && pod.ordinal() < Some(first_updated as usize)
+}

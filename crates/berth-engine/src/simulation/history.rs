@@ -1,0 +1,227 @@
+//! What has happened to each pod, and to each owner's availability.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use berth_model::{
+    Cluster, Name, OwnerRef, PodRef,
+    api::{PersistentVolume, PersistentVolumeClaim, Pod, Volume},
+};
+use rustc_hash::FxHashMap;
+
+use super::{
+    Block, Blocking, Hindrance, LocalData, Loss, Lost, Move, Outage, Outcome, Seconds, Strand, Stranded, Unplaced,
+};
+use crate::{owner::Owner, schedule::State};
+
+/// One of today's pods, and its line of replacements.
+#[derive(Clone)]
+pub(super) struct PodHistory {
+    pub pod: Arc<Pod>,
+    /// Its latest replacement, unless that is still to be made.
+    pub replacement: Option<PodRef>,
+    /// What its controller last waited for.
+    pub hindrance: Option<Hindrance>,
+    pub blocking: Option<Blocking>,
+    /// Why it is not replaced.
+    pub loss: Option<Loss>,
+    pub is_preempted: bool,
+}
+
+#[derive(Clone, Default)]
+struct Availability {
+    ready: i64,
+    down_since: Option<Seconds>,
+    down_for: Option<Seconds>,
+}
+
+#[derive(Clone)]
+pub(super) struct History {
+    /// Only the pods to which something has happened.
+    pods: BTreeMap<PodRef, PodHistory>,
+    /// From each replacement to today's pod.
+    origins: FxHashMap<PodRef, PodRef>,
+    today: Cluster,
+    ready_today: Arc<FxHashMap<OwnerRef, usize>>,
+    availability: BTreeMap<OwnerRef, Availability>,
+    blocked_nodes: BTreeSet<Name>,
+    /// Whether a pod that is not ready today, or its replacement, has been given a node.
+    pub has_started_unready: bool,
+}
+
+/// The owner for which a pod is a ready replica.
+fn served_by(cluster: &Cluster, pod: &Pod) -> Option<OwnerRef> {
+    if pod.is_healthy() && cluster.top_owner(pod).is_some() { Owner::served_by(cluster, pod) } else { None }
+}
+
+impl History {
+    pub fn new(today: &Cluster) -> Self {
+        let mut ready_today = FxHashMap::default();
+        for owner in today.all::<Pod>().filter_map(|pod| served_by(today, pod)) {
+            *ready_today.entry(owner).or_default() += 1;
+        }
+        Self {
+            pods: BTreeMap::new(),
+            origins: FxHashMap::default(),
+            today: today.clone(),
+            ready_today: Arc::new(ready_today),
+            availability: BTreeMap::new(),
+            blocked_nodes: BTreeSet::new(),
+            has_started_unready: false,
+        }
+    }
+
+    /// Whether some pod blocks a node.
+    pub fn is_blocked(&self, node: &Name) -> bool {
+        self.blocked_nodes.contains(node)
+    }
+
+    /// Today's pod that a pod is, or replaces.
+    pub fn origin(&self, pod: &PodRef) -> PodRef {
+        self.origins.get(pod).unwrap_or(pod).clone()
+    }
+
+    /// Whether a pod, or the one that it replaces, is ready today.
+    pub fn was_ready(&self, pod: &PodRef) -> bool {
+        self.today.pod(&self.origin(pod)).is_some_and(|pod| pod.is_ready())
+    }
+
+    /// The history that a pod has, or continues.
+    pub fn of(&self, pod: &PodRef) -> Option<&PodHistory> {
+        self.pods.get(&self.origin(pod))
+    }
+
+    /// Starts a pod's history, unless it is part of one.
+    pub fn open(&mut self, pod: &Arc<Pod>) {
+        let origin = self.origin(&pod.reference());
+        let pod = self.today.pod(&origin).unwrap_or(pod);
+        self.pods.entry(origin).or_insert_with(|| PodHistory {
+            pod: pod.clone(),
+            replacement: None,
+            hindrance: None,
+            blocking: None,
+            loss: None,
+            is_preempted: false,
+        });
+    }
+
+    /// Changes a pod's history, if it has one.
+    pub fn edit(&mut self, pod: &Pod, edit: impl FnOnce(&mut PodHistory)) {
+        if let Some(history) = self.pods.get_mut(&self.origin(&pod.reference())) {
+            edit(history);
+        }
+    }
+
+    pub fn record_replacement(&mut self, pod: &Pod, replacement: &Pod) {
+        self.origins.insert(replacement.reference(), self.origin(&pod.reference()));
+        self.edit(pod, |history| {
+            history.replacement = Some(replacement.reference());
+            history.hindrance = None;
+        });
+    }
+
+    /// Records the loss of every pod so far that has the same controller as this one.
+    pub fn lose_siblings(&mut self, pod: &Pod, loss: &Loss) {
+        let controller = |pod: &Pod| pod.metadata.controller().map(|owner| OwnerRef::new(pod.namespace(), owner));
+        for history in self.pods.values_mut().filter(|history| controller(&history.pod) == controller(pod)) {
+            history.loss = Some(loss.clone());
+        }
+    }
+
+    /// Records that a pod blocks a node. Only the first time counts, since that is where a real run would stop.
+    pub fn record_block(&mut self, pod: &Pod, node: &Name, block: Block) {
+        let Some(history) = self.pods.get_mut(&self.origin(&pod.reference())) else { return };
+        if history.blocking.is_none() {
+            let (pod, owner) = (history.pod.reference(), self.today.owner_of(&history.pod));
+            history.blocking = Some(Blocking { pod, owner, node: node.clone(), block });
+            self.blocked_nodes.insert(node.clone());
+        }
+    }
+
+    /// Counts a pod, if it is ready, as arriving (`delta` 1) or leaving (-1).
+    pub fn count_readiness(&mut self, pod: &Pod, delta: i64, now: Seconds) {
+        let Some(owner) = served_by(&self.today, pod) else { return };
+        let ready = self.ready_today.get(&owner).and_then(|ready| i64::try_from(*ready).ok()).unwrap_or_default();
+        let availability = self.availability.entry(owner).or_insert(Availability { ready, ..Availability::default() });
+        availability.ready += delta;
+        if availability.ready == 0 {
+            availability.down_since = Some(now);
+        } else if let Some(since) = availability.down_since.take() {
+            *availability.down_for.get_or_insert(0) += now - since;
+        }
+    }
+
+    /// What has become of the pods, once nothing more will happen in `end`.
+    pub fn outcome(&self, end: &Arc<State>) -> Outcome {
+        let mut outcome = Outcome {
+            blocking: self.pods.values().filter_map(|history| history.blocking.clone()).collect(),
+            outages: self.outages(),
+            relies_on_unready: self.has_started_unready,
+            ..Outcome::default()
+        };
+        // A pod without a node today has nothing to lose, although it can come to block.
+        for history in self.pods.values().filter(|history| !history.pod.node_name.is_empty()) {
+            history.add_to(&mut outcome, end);
+        }
+        outcome
+    }
+
+    fn outages(&self) -> Vec<Outage> {
+        let mut outages = Vec::new();
+        for (owner, availability) in &self.availability {
+            let seconds = match (availability.down_since, availability.down_for) {
+                (None, None) => continue,
+                (None, Some(seconds)) => Some(seconds),
+                (Some(_), _) => None,
+            };
+            if let Some(&replicas) = self.ready_today.get(owner) {
+                outages.push(Outage { owner: owner.clone(), replicas, seconds });
+            }
+        }
+        outages
+    }
+}
+
+impl PodHistory {
+    fn add_to(&self, outcome: &mut Outcome, end: &Arc<State>) {
+        let (cluster, pod, node) = (end.cluster(), self.pod.reference(), self.pod.node_name.clone());
+        if self.is_preempted {
+            outcome.preempted.push(pod.clone());
+        }
+        if let Some(loss) = self.loss.clone() {
+            return outcome.lost.push(Lost { pod, node, loss });
+        }
+        let has_left = self.replacement.is_some() || self.hindrance.is_some();
+        let data: Vec<_> =
+            self.pod.spec.volumes.iter().filter_map(|volume| local_data(cluster, &self.pod, volume)).collect();
+        if has_left && !data.is_empty() {
+            outcome.lost.push(Lost { pod: pod.clone(), node: node.clone(), loss: Loss::Data(data) });
+        }
+        let replacement = self.replacement.as_ref().and_then(|replacement| cluster.pod(replacement));
+        let strand = match (replacement, &self.hindrance) {
+            (Some(new), _) if end.node_named(&new.node_name).is_some() => {
+                return outcome.moves.push(Move { pod, from: node, to: new.node_name.clone() });
+            }
+            (Some(new), _) => Strand::NoNode(Unplaced { state: end.clone(), pod: new.clone() }),
+            (None, Some(hindrance)) if cluster.pod(&pod).is_none() => Strand::NotReplaced(hindrance.clone()),
+            // A pod that has not ended is told as blocking.
+            (None, _) => return,
+        };
+        outcome.stranded.push(Stranded { pod, owner: cluster.owner_of(&self.pod), node, strand });
+    }
+}
+
+fn local_data(cluster: &Cluster, pod: &Pod, volume: &Volume) -> Option<LocalData> {
+    if volume.empty_dir.is_some() {
+        return Some(LocalData::EmptyDir(volume.name.clone()));
+    }
+    if let Some(source) = &volume.host_path {
+        return Some(LocalData::HostPath(source.path.clone()));
+    }
+    let claim = cluster.get_in::<PersistentVolumeClaim>(pod.namespace(), &pod.claim_name(volume)?)?;
+    let bound = cluster.get::<PersistentVolume>(&claim.spec.volume_name)?;
+    let is_local = bound.spec.local.is_some() || bound.spec.host_path.is_some();
+    if is_local { Some(LocalData::Volume(bound.name().clone())) } else { None }
+}

@@ -1,0 +1,70 @@
+//! How long pods take to start and to end.
+
+use berth_model::{
+    PodRef,
+    api::{Phase, Pod},
+};
+
+use super::{Seconds, Stuck, clock::Event, world::World};
+
+/// Pulling an image and starting a container, before any probe's delay.
+const START_UP: Seconds = 15;
+
+/// Finalizers that a well-known controller removes as soon as the pod has ended.
+const PROMPT_FINALIZERS: &[&str] = &[
+    "batch.kubernetes.io/job-tracking",
+    "foregroundDeletion",
+    "kueue.x-k8s.io/managed",
+    "workflows.argoproj.io/status",
+];
+
+impl World {
+    pub(super) fn await_start(&mut self, pod: &Pod) {
+        let probes =
+            pod.spec.lasting_containers().flat_map(|container| [&container.startup_probe, &container.readiness_probe]);
+        let delay = probes.map(|probe| Seconds::from(probe.initial_delay_seconds)).max().unwrap_or_default();
+        self.clock.after(START_UP + delay, Event::Started(pod.reference()));
+    }
+
+    pub(super) fn report_started(&mut self, reference: &PodRef) {
+        let Some(pod) = self.pod(reference) else { return };
+        // It has been evicted or replaced meanwhile.
+        if !pod.is_active() || pod.node_name.is_empty() || pod.is_ready() {
+            return;
+        }
+        let node_works = self.state.node_named(&pod.node_name).is_some_and(|node| !node.node.is_unready());
+        let pod_works = !self.conditions.unready_stays || self.history.was_ready(reference);
+        let started = self.state.put_pod(pod.in_phase(Phase::Running, pod_works && node_works));
+        self.history.count_readiness(&started, 1, self.clock.now);
+    }
+
+    pub(super) fn await_end(&mut self, pod: &Pod) {
+        if self.never_ends(pod).is_some() {
+            return;
+        }
+        // A pod that has not started has nothing to stop.
+        let has_started = !pod.is_finished() && pod.status.phase != Phase::Pending;
+        self.clock.after(if has_started { pod.spec.grace_seconds() } else { 0 }, Event::Ended(pod.reference()));
+    }
+
+    /// True if that leaves room that another pod could take.
+    pub(super) fn report_ended(&mut self, reference: &PodRef) -> bool {
+        let Some(pod) = self.pod(reference) else { return false };
+        // Its node has gone, and a replacement has its name.
+        if !pod.metadata.is_terminating() {
+            return false;
+        }
+        self.state.remove_pod(&pod);
+        self.state.node_named(&pod.node_name).is_some_and(|node| !node.node.spec.unschedulable)
+    }
+
+    /// Why a pod would stay terminating for ever.
+    pub(super) fn never_ends(&self, pod: &Pod) -> Option<Stuck> {
+        if let Some(finalizer) = pod.metadata.finalizers.iter().find(|name| !PROMPT_FINALIZERS.contains(&name.as_str()))
+        {
+            return Some(Stuck::Finalizer(finalizer.clone()));
+        }
+        let node = self.state.node_named(&pod.node_name)?;
+        if node.node.is_unready() && !pod.is_finished() { Some(Stuck::NodeNotReady(node.name().clone())) } else { None }
+    }
+}

@@ -1,0 +1,27 @@
+//! A cluster in motion: evictions, controllers, the scheduler and kubelets, on a simulated clock.
+//!
+//! A [`Scenario`] is played from a [`Start`], and gives an [`Outcome`]. [`Start::play_worst`] plays it several ways.
+//!
+//! A run always ends. Time moves only from one event to the next, each pod causes a bounded number of them, and a
+//! replacement that comes back to a draining node is named instead of being evicted again.
+
+mod blame;
+mod clock;
+mod controllers;
+mod drainer;
+mod history;
+mod job;
+mod kubelet;
+mod outcome;
+mod queue;
+mod rehearsal;
+mod scenario;
+mod scheduler;
+mod world;
+
+pub use clock::Seconds;
+pub use job::{JobFailure, JobLimit};
+pub use outcome::*;
+pub use rehearsal::{Effort, Gravity, Rehearsal, Start, Trial};
+pub(crate) use scenario::movable_pods;
+pub use scenario::{Action, Scenario};

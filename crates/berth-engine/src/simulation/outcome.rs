@@ -1,0 +1,257 @@
+//! What a scenario does to pods, as facts.
+//!
+//! A pod is always given as it is today, also where it is its replacement that meets the trouble.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Name, ObjectRef, OwnerRef, PodRef,
+    api::{Pod, PodDisruptionBudget, Taint},
+};
+
+use super::{JobFailure, Seconds};
+use crate::{
+    evict::{EvictionRefusal, surge::SurgeObstacle},
+    schedule::State,
+};
+
+/// What one run of a scenario does.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The pods that keep a node from being emptied.
+    pub blocking: Vec<Blocking>,
+    /// The pods whose replacements get no node.
+    pub stranded: Vec<Stranded>,
+    /// The pods whose replacements get one.
+    pub moves: Vec<Move>,
+    /// Pods and data that do not come back.
+    pub lost: Vec<Lost>,
+    /// The owners that have no ready replica for a while.
+    pub outages: Vec<Outage>,
+    /// Pods on other nodes that are preempted to make room.
+    pub preempted: Vec<PodRef>,
+    /// The Deployments that get one more replica for a while.
+    pub surged: Vec<ObjectRef>,
+    /// The drains, in order.
+    pub batches: Vec<Batch>,
+    /// How long the scenario takes, if every pod uses its whole grace period.
+    pub seconds: Seconds,
+    /// Whether some pod that is not ready today is assumed to get ready.
+    pub relies_on_unready: bool,
+    /// Whether the run was given up. This is then bad news, but not all of it.
+    pub is_hopeless: bool,
+}
+
+/// A pod that keeps a node from being emptied.
+#[derive(Clone, Debug)]
+pub struct Blocking {
+    /// The pod.
+    pub pod: PodRef,
+    /// Its owner.
+    pub owner: OwnerRef,
+    /// The node.
+    pub node: Name,
+    /// How it blocks.
+    pub block: Block,
+}
+
+/// How a pod blocks.
+#[derive(Clone, Debug)]
+pub enum Block {
+    /// The Eviction API refuses it.
+    Refused {
+        /// Why.
+        refusal: EvictionRefusal,
+        /// Why its budget's other pods are not there to be counted.
+        absence: Option<Arc<Absence>>,
+        /// Why a drain with surge gives it no further replica.
+        no_surge: Option<SurgeObstacle>,
+    },
+    /// The further replica that is to take over finds no node.
+    SurgeUnplaced(Unplaced),
+    /// It is the last ready replica, and a careful drain waits in vain for another.
+    LastReady,
+    /// Its template names the node.
+    NamesNode,
+    /// Its replacement gets past the taint that marks the node.
+    PassesCordon {
+        /// That taint.
+        taint: Taint,
+        /// Whether that is because it tolerates every taint.
+        tolerates_all: bool,
+        /// Whether the node scores best, so that the replacement is sure to return.
+        is_certain: bool,
+    },
+    /// It is evicted, and never ends.
+    NeverEnds(Stuck),
+    /// It is evicted, and has not ended within the limit.
+    EndsLate {
+        /// Its grace period.
+        grace: Seconds,
+        /// The time that a drain may take.
+        limit: Seconds,
+    },
+}
+
+/// Why a pod stays terminating for ever.
+#[derive(Clone, Debug)]
+pub enum Stuck {
+    /// Nothing is known to remove the finalizer of this name.
+    Finalizer(Name),
+    /// The node of this name is not ready.
+    NodeNotReady(Name),
+}
+
+/// Why some pods of a budget are not ready. They go by their names of today.
+#[derive(Clone, Debug)]
+pub enum Absence {
+    /// One of them finds no node.
+    Unplaced {
+        /// Its name.
+        name: Name,
+        /// Whether it is its replacement that waits.
+        is_replacement: bool,
+        /// The pod that waits.
+        waiting: Unplaced,
+    },
+    /// They are being replaced one after another, which takes longer than this limit.
+    TooSlow(Seconds),
+    /// These were not ready to begin with.
+    Unready(Vec<Name>),
+}
+
+/// A pod that finds no node, with a fork of the cluster in which that is so.
+#[derive(Clone, Debug)]
+pub struct Unplaced {
+    /// The cluster.
+    pub state: Arc<State>,
+    /// The pod.
+    pub pod: Arc<Pod>,
+}
+
+/// A pod whose replacement gets no node.
+#[derive(Clone, Debug)]
+pub struct Stranded {
+    /// The pod.
+    pub pod: PodRef,
+    /// Its owner.
+    pub owner: OwnerRef,
+    /// Its node today.
+    pub node: Name,
+    /// Why.
+    pub strand: Strand,
+}
+
+/// Why a pod is stranded.
+#[derive(Clone, Debug)]
+pub enum Strand {
+    /// Its replacement finds no node.
+    NoNode(Unplaced),
+    /// Its controller makes no replacement.
+    NotReplaced(Hindrance),
+}
+
+/// What keeps a controller from replacing a pod.
+#[derive(Clone, Debug)]
+pub enum Hindrance {
+    /// The pod has not ended.
+    NotEnded,
+    /// Its StatefulSet starts replicas in order, and the one of this name is not ready.
+    EarlierReplica(Name),
+    /// It is preempted, and belongs to its node.
+    BelongsToNode,
+}
+
+/// A pod whose replacement gets a node.
+#[derive(Clone, Debug)]
+pub struct Move {
+    /// The pod.
+    pub pod: PodRef,
+    /// Its node today.
+    pub from: Name,
+    /// The likeliest node of its last replacement.
+    pub to: Name,
+}
+
+/// A pod, or its data, that does not come back.
+#[derive(Clone, Debug)]
+pub struct Lost {
+    /// The pod.
+    pub pod: PodRef,
+    /// Its node today.
+    pub node: Name,
+    /// What is lost.
+    pub loss: Loss,
+}
+
+/// What is lost with a pod.
+#[derive(Clone, Debug)]
+pub enum Loss {
+    /// The pod, since it has no controller.
+    NoController,
+    /// The pod, since its eviction fails its Job.
+    JobFails(JobFailure),
+    /// Only what it keeps in these places.
+    Data(Vec<LocalData>),
+}
+
+/// A place on a node in which a pod keeps data.
+#[derive(Clone, Debug)]
+pub enum LocalData {
+    /// The emptyDir of this name.
+    EmptyDir(Name),
+    /// This path on the host.
+    HostPath(Name),
+    /// The local volume of this name.
+    Volume(Name),
+}
+
+/// An owner without a ready replica.
+#[derive(Clone, Debug)]
+pub struct Outage {
+    /// The owner.
+    pub owner: OwnerRef,
+    /// How many replicas are ready today.
+    pub replicas: usize,
+    /// For how long in all. `None` if it does not recover.
+    pub seconds: Option<Seconds>,
+}
+
+/// Nodes that are emptied together.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    /// The nodes.
+    pub nodes: Vec<Name>,
+    /// When their drain starts.
+    pub start: Seconds,
+    /// When it ends, or is given up.
+    pub end: Seconds,
+    /// How many pods they hold at the start, without DaemonSet and mirror pods.
+    pub pods: usize,
+    /// Whether they end up empty.
+    pub drains: bool,
+}
+
+impl Outcome {
+    /// How many pods block or are stranded.
+    pub fn troubled_pods(&self) -> usize {
+        self.blocking.len() + self.stranded.len()
+    }
+
+    /// Whether any does.
+    pub fn is_bad_news(&self) -> bool {
+        self.troubled_pods() > 0
+    }
+}
+
+impl Block {
+    /// Whether the trouble is that the pod's replacement comes back.
+    pub fn is_return(&self) -> bool {
+        matches!(self, Self::NamesNode | Self::PassesCordon { .. })
+    }
+
+    /// The budgets that refuse the pod.
+    pub fn budgets(&self) -> &[Arc<PodDisruptionBudget>] {
+        if let Self::Refused { refusal, .. } = self { refusal.budgets() } else { &[] }
+    }
+}

@@ -1,0 +1,154 @@
+//! Plays a scenario several ways, and takes the worst.
+
+use std::cmp::Reverse;
+
+use berth_model::Name;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{
+    Action, Outcome, Scenario,
+    world::{Conditions, World},
+};
+use crate::{rollout::rolled_out, schedule::State, tie_break::TieBreak};
+
+/// A run that is only to show whether some change helps is given up once this many batches have blocked.
+const HOPELESS: usize = 20;
+
+/// A cluster from which scenarios are played. The workloads that come from manifests have been rolled out in it.
+#[derive(Clone)]
+pub struct Start(World);
+
+/// One way to play a scenario.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// What is done, and in which order.
+    pub scenario: Scenario,
+    pub(crate) tie_break: TieBreak,
+}
+
+/// How much of a run is needed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// All of it, so that every troubled pod is found.
+    Whole,
+    /// Only enough to see that it goes badly.
+    UntilHopeless,
+}
+
+/// What makes one run worse than another.
+#[derive(Clone, Copy)]
+pub enum Gravity {
+    /// That a pod blocks, and then that one is stranded, however many.
+    Kind,
+    /// That a pod blocks, then how many pods are in trouble, and then how many owners are down.
+    Count,
+}
+
+/// The runs of one scenario. There is at least one.
+pub struct Rehearsal {
+    /// In the order of their trials.
+    pub runs: Vec<Outcome>,
+    /// The position of the first of the worst.
+    pub worst: usize,
+    /// The position of the first of the best.
+    pub best: usize,
+}
+
+impl Start {
+    /// The cluster as it is.
+    pub fn new(state: &State) -> Self {
+        Self(World::new(rolled_out(state)))
+    }
+
+    /// The same after a remedy. That takes a while, in which waiting pods take whatever room it makes, also on a node
+    /// that is to be emptied.
+    pub fn after_remedy(state: &State) -> Self {
+        let Self(mut meantime) = Self::new(state);
+        if !meantime.retry_backlog() {
+            return Self(meantime);
+        }
+        meantime.settle();
+        Self(World::new(meantime.state))
+    }
+
+    /// Cordons some nodes, if any, and then lets the waiting pods take what room there is. No run then has to.
+    #[must_use]
+    pub fn with_cordons(mut self, nodes: &[Name]) -> Self {
+        self.0.cordon(nodes);
+        self.0.retry_backlog();
+        self
+    }
+
+    /// The cluster.
+    pub fn state(&self) -> &State {
+        &self.0.state
+    }
+
+    /// Plays every trial, and finds the worst.
+    pub fn play_worst(&self, trials: &[Trial], gravity: Gravity, effort: Effort) -> Rehearsal {
+        let mut runs: Vec<_> = trials.par_iter().map(|trial| self.play(trial, effort, false)).collect();
+        if runs.is_empty() {
+            runs.push(Outcome::default());
+        }
+        Rehearsal {
+            worst: runs.iter().position_min_by_key(|run| Reverse(gravity.of(run))).unwrap_or_default(),
+            best: runs.iter().position_min_by_key(|run| gravity.of(run)).unwrap_or_default(),
+            runs,
+        }
+    }
+
+    /// The worst run again, but with pods that are not ready today never getting ready. `None` if it has no such pod.
+    pub fn play_pessimistic(&self, trials: &[Trial], rehearsal: &Rehearsal) -> Option<Outcome> {
+        let trial = trials.get(rehearsal.worst)?;
+        if rehearsal.worst().relies_on_unready { Some(self.play(trial, Effort::Whole, true)) } else { None }
+    }
+
+    fn play(&self, Trial { scenario, tie_break }: &Trial, effort: Effort, unready_stays: bool) -> Outcome {
+        let mut world = self.0.clone();
+        world.conditions = Conditions {
+            tie_break: *tie_break,
+            unready_stays,
+            other_cordon: scenario.other_cordon.clone(),
+            settings: scenario.settings.clone(),
+        };
+        for action in &scenario.actions {
+            if effort == Effort::UntilHopeless
+                && matches!(action, Action::Drain { .. })
+                && world.drain.batches.iter().filter(|batch| !batch.drains).count() >= HOPELESS
+            {
+                return Outcome { is_hopeless: true, ..world.finish() };
+            }
+            world.take(action);
+        }
+        world.finish()
+    }
+}
+
+impl Gravity {
+    /// Higher for worse news.
+    fn of(self, run: &Outcome) -> (bool, usize, usize) {
+        let blocks = !run.blocking.is_empty();
+        match self {
+            Self::Kind => (blocks, usize::from(!run.stranded.is_empty()), 0),
+            Self::Count => (blocks, run.troubled_pods(), run.outages.len()),
+        }
+    }
+}
+
+impl Rehearsal {
+    /// The run to be told.
+    pub fn worst(&self) -> &Outcome {
+        &self.runs[self.worst]
+    }
+
+    /// The same, without the others.
+    pub fn into_worst(mut self) -> Outcome {
+        self.runs.swap_remove(self.worst)
+    }
+
+    /// Whether some run brings another kind of news than the worst.
+    pub fn depends_on_order(&self) -> bool {
+        !self.runs.iter().map(|run| Gravity::Kind.of(run)).all_equal()
+    }
+}

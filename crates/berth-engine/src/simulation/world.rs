@@ -1,0 +1,143 @@
+//! Everything that one run changes, and the passing of time.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use berth_model::{
+    Name, ObjectRef, PodRef,
+    api::{Pod, Taint},
+};
+
+use super::{
+    Batch, Outcome, Seconds,
+    clock::{Clock, Event},
+    history::History,
+    job::JobFailures,
+    queue::Queue,
+};
+use crate::{evict::DrainSettings, schedule::State, supply::Zone, tie_break::TieBreak};
+
+/// A fork of the cluster, with what each of its actors remembers. The files beside this one are those actors.
+#[derive(Clone)]
+pub(super) struct World {
+    pub state: State,
+    pub conditions: Conditions,
+    pub clock: Clock,
+    pub queue: Queue,
+    pub controllers: Controllers,
+    pub drain: Drain,
+    pub history: History,
+}
+
+/// What stays the same throughout a run.
+#[derive(Clone, Default)]
+pub(super) struct Conditions {
+    pub tie_break: TieBreak,
+    /// Whether a pod that is unready today stays so even once it is replaced, or gets the node that it waits for.
+    pub unready_stays: bool,
+    /// A taint that may stand in for the cordon, so that a pod that tolerates it may return too.
+    pub other_cordon: Option<Taint>,
+    pub settings: DrainSettings,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Controllers {
+    /// The pods that are still to be replaced, each with the earliest time for that.
+    pub vacancies: Vec<(Arc<Pod>, Seconds)>,
+    pub job_failures: JobFailures,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Drain {
+    /// The nodes that are being, or have been, emptied.
+    pub nodes: BTreeSet<Name>,
+    pub batches: Vec<Batch>,
+    /// For each pod that waits for a further replica, its Deployment and that replica.
+    pub surges: BTreeMap<PodRef, (ObjectRef, PodRef)>,
+    pub surged: BTreeSet<ObjectRef>,
+    /// The nodes that the scenario has added.
+    pub launched: Vec<(Zone, Name)>,
+}
+
+impl World {
+    pub fn new(state: State) -> Self {
+        let today = state.cluster().clone();
+        let mut world = Self {
+            state,
+            conditions: Conditions::default(),
+            clock: Clock::default(),
+            queue: Queue::of(&today),
+            controllers: Controllers::default(),
+            drain: Drain::default(),
+            history: History::new(&today),
+        };
+        for pod in today.all::<Pod>().filter(|pod| pod.metadata.is_terminating()) {
+            world.await_end(pod);
+            world.resume_replacement(pod);
+        }
+        world
+    }
+
+    pub fn pod(&self, reference: &PodRef) -> Option<Arc<Pod>> {
+        self.state.cluster().pod(reference).cloned()
+    }
+
+    /// Lets this much time pass.
+    pub fn wait(&mut self, seconds: Seconds) {
+        let until = self.clock.now.saturating_add(seconds);
+        while self.step(until) {}
+        self.clock.now = until;
+    }
+
+    /// Lets everything that is under way finish.
+    pub fn settle(&mut self) {
+        while self.step(Seconds::MAX) {}
+    }
+
+    /// The same, and tells what happened.
+    pub fn finish(mut self) -> Outcome {
+        let seconds = self.clock.now;
+        self.settle();
+        Outcome {
+            seconds,
+            surged: self.drain.surged.into_iter().collect(),
+            batches: self.drain.batches,
+            ..self.history.outcome(&Arc::new(self.state))
+        }
+    }
+
+    /// Moves to the next events. False if there are none by `deadline`.
+    pub fn step(&mut self, deadline: Seconds) -> bool {
+        if !self.clock.advance(deadline) {
+            return false;
+        }
+        let mut has_new_room = false;
+        while let Some(event) = self.clock.take_due() {
+            match event {
+                Event::Started(pod) => self.report_started(&pod),
+                Event::Ended(pod) => has_new_room |= self.report_ended(&pod),
+                Event::Wake => {}
+            }
+        }
+        if has_new_room {
+            self.retry_backlog();
+        } else {
+            self.react();
+        }
+        true
+    }
+
+    /// Controllers and the scheduler answer a change at once. True if the scheduler did anything.
+    pub fn react(&mut self) -> bool {
+        let mut has_scheduled = false;
+        self.fill_vacancies();
+        // Preemption can give controllers more to do.
+        while self.run_scheduler() {
+            has_scheduled = true;
+            self.fill_vacancies();
+        }
+        has_scheduled
+    }
+}

@@ -1,0 +1,106 @@
+//! A node that does not exist yet.
+
+use std::sync::Arc;
+
+use berth_model::{
+    Cluster, Kind, Labels, Name,
+    admission::Replica,
+    api::{CsiNode, Node, NodeSpec, NodeStatus, ObjectMeta, Pod, Taint, label},
+};
+
+use crate::{
+    platform,
+    rollout::DaemonProbe,
+    schedule::{NodeId, NodeInfo, State},
+};
+
+/// A node's zone, empty if it has none.
+pub type Zone = Name;
+
+/// What a new node will be like.
+#[derive(Clone, Debug, Default)]
+pub struct NodeTemplate {
+    /// Its labels.
+    pub labels: Labels,
+    /// The keys of the labels whose value is the node's own name.
+    pub name_labels: Vec<Name>,
+    /// Its taints.
+    pub taints: Vec<Taint>,
+    /// Its capacity and its allocatable resources.
+    pub status: NodeStatus,
+    /// Its attach limits.
+    pub csi: Option<Arc<CsiNode>>,
+    /// The pods that come with the machine, and that no DaemonSet in the input explains.
+    pub agents: Vec<Arc<Pod>>,
+    /// The node that it was copied from, if any.
+    pub model: Option<Name>,
+}
+
+impl NodeTemplate {
+    /// A fresh, healthy copy of a node. [`super::NodeGroup::template_like`] knows what to leave out of that.
+    pub(super) fn copy_of(cluster: &Cluster, model: &NodeInfo) -> Self {
+        let is_its_name = |value: &Name| value == model.name() || Some(value) == model.labels().get(label::HOSTNAME);
+        let name_labels = model.labels().iter().filter(|(_, value)| is_its_name(value));
+        let is_unexplained = |pod: &Pod| pod.is_node_agent() && cluster.workload_of(pod).is_none();
+        Self {
+            labels: model.labels().clone(),
+            name_labels: name_labels.map(|(key, _)| key.clone()).collect(),
+            taints: model.node.spec.taints.iter().filter(|taint| platform::is_lasting(taint)).cloned().collect(),
+            status: NodeStatus { conditions: vec![], ..model.node.status.clone() },
+            csi: model.csi.clone(),
+            agents: model.pods.iter().filter(|pod| pod.is_active() && is_unexplained(pod)).cloned().collect(),
+            model: Some(model.name().clone()),
+        }
+    }
+
+    /// The same, with the node image that an upgrade brings.
+    #[must_use]
+    pub fn upgraded(mut self) -> Self {
+        for key in platform::VERSION_LABELS {
+            if self.labels.contains(key) {
+                self.labels.insert(*key, "upgraded");
+            }
+        }
+        self
+    }
+
+    /// Its group, by the platforms' own labels.
+    pub fn group(&self) -> Option<&Name> {
+        platform::group_of(&self.labels)
+    }
+
+    /// Its zone.
+    pub fn zone(&self) -> Zone {
+        label::zone_in(&self.labels).cloned().unwrap_or_default()
+    }
+
+    /// Adds such a node under a new name, and starts the DaemonSets' pods on it.
+    pub fn launch(&self, state: &mut State, name: &Name) -> NodeId {
+        let labels = self.labels.iter().map(|(key, value)| {
+            let value = if self.name_labels.contains(key) { name } else { value };
+            (key.clone(), value.clone())
+        });
+        let node = Node {
+            metadata: ObjectMeta { name: name.clone(), labels: labels.collect(), ..ObjectMeta::default() },
+            spec: NodeSpec { unschedulable: false, taints: self.taints.clone() },
+            status: self.status.clone(),
+        };
+        let mut csi = self.csi.as_deref().cloned();
+        if let Some(csi) = &mut csi {
+            csi.metadata.name = name.clone();
+        }
+        let id = state.add_node(node, csi);
+        let cluster = state.cluster().clone();
+        for daemon_set in cluster.workloads_of(Kind::DaemonSet) {
+            if DaemonProbe::new(daemon_set).wanted(state).any(|node| node.id == id) {
+                let pod = state.create_replica(daemon_set, Replica::OnNode(name), &Name::default());
+                state.schedule(&pod);
+            }
+        }
+        for agent in &self.agents {
+            let metadata = ObjectMeta { name: format!("{}-on-{name}", agent.name()).into(), ..agent.metadata.clone() };
+            state.place(&Pod { metadata, ..Pod::clone(agent) }, id);
+        }
+        id
+    }
+}
