@@ -4,6 +4,7 @@ mod coverage;
 mod facts;
 mod nodes;
 mod pod;
+mod surge;
 mod workload;
 
 use berth_model::{
@@ -14,7 +15,7 @@ pub use coverage::of_kinds;
 pub use facts::{Caveat, Caveats, Level};
 
 use crate::{
-    evict::DrainSettings,
+    evict::{DrainPolicy, DrainSettings},
     rollout::Rollout,
     schedule::{State, Verdict},
     scope::Scope,
@@ -62,8 +63,11 @@ pub fn gather(state: &State, subject: Subject<'_>) -> Caveats {
         Subject::WaitingPods(scope) => coverage::of_waiting_pods(&mut caveats, state.cluster(), scope),
         Subject::Pod(pod, verdict) => caveats = pod::of_one(state, pod, verdict),
         Subject::Workload(workload, rollout) => workload::add(&mut caveats, state, workload, rollout),
-        Subject::Drain { nodes, settings: _, outcome, pessimistic } => {
+        Subject::Drain { nodes, settings, outcome, pessimistic } => {
             nodes::of_their_pods(&mut caveats, state, nodes);
+            if settings.policy == DrainPolicy::Surge {
+                surge::add(&mut caveats, state, outcome);
+            }
             nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
         }
         Subject::Upgrade { group, outcome, pessimistic } => {
@@ -76,7 +80,7 @@ pub fn gather(state: &State, subject: Subject<'_>) -> Caveats {
     caveats
 }
 
-fn of_routing(caveats: &mut Caveats, state: &State, _pods: &[&Pod]) {
+fn of_routing(caveats: &mut Caveats, state: &State, pods: &[&Pod]) {
     let cluster = state.cluster();
     *caveats = of_kinds(cluster, Kind::required().filter(|kind| *kind != Kind::PodDisruptionBudget));
     if cluster.coverage(Kind::Node) == Coverage::Absent {
@@ -85,5 +89,9 @@ fn of_routing(caveats: &mut Caveats, state: &State, _pods: &[&Pod]) {
     if cluster.coverage(Kind::DaemonSet) == Coverage::Absent && cluster.all::<Pod>().any(|pod| pod.is_from_daemon_set())
     {
         caveats.push(Caveat::NoDaemonSets);
+    }
+    // Without nodes nothing is placed, so nothing rests on what a pod needs.
+    if cluster.coverage(Kind::Node) != Coverage::Absent {
+        pod::of_several(caveats, state, pods.iter().copied());
     }
 }

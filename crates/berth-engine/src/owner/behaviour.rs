@@ -38,10 +38,9 @@ impl Behaviour {
         if pod.is_mirror() {
             return Self::AGENT;
         }
-        match pod.metadata.controller() {
-            Some(controller) => Self::of_kind(&OwnerRef::new(pod.namespace(), controller).kind),
-            None => Self::BARE,
-        }
+        let Some(controller) = pod.metadata.controller() else { return Self::BARE };
+        let behaviour = Self::of_kind(&OwnerRef::new(pod.namespace(), controller).kind);
+        Self { serves: behaviour.serves && !pod.spec.runs_to_completion(), ..behaviour }
     }
 
     /// That of any controller of a kind.

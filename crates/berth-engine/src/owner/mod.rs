@@ -94,7 +94,7 @@ impl Owner {
             None => LabelSelector::default(),
         };
         let mut replicas = Vec::new();
-        // The pods of a cohort have one controller, so their owner is looked up once.
+        // The pods of a cohort have one controller and the same labels, so their owner is looked up once.
         for cohort in state.select_cohorts(&self.reference.namespace, &selector) {
             let Some(first) = cohort.members.first() else { continue };
             if Self::served_by(state.cluster(), &first.pod).as_ref() == Some(&self.reference) {

@@ -53,7 +53,7 @@ pub(super) struct History {
 
 /// The owner for which a pod is a ready replica.
 fn served_by(cluster: &Cluster, pod: &Pod) -> Option<OwnerRef> {
-    if pod.is_healthy() && cluster.top_owner(pod).is_some() { Owner::served_by(cluster, pod) } else { None }
+    if pod.is_healthy() { Owner::served_by(cluster, pod) } else { None }
 }
 
 impl History {

@@ -74,7 +74,12 @@ impl NodeGroup {
 
     /// The same for any node, whose group is found by the platforms' own labels.
     pub fn template_for(state: &State, node: &NodeInfo) -> NodeTemplate {
-        NodeTemplate::copy_of(state.cluster(), node)
+        if node.group.is_none() {
+            return NodeTemplate::copy_of(state.cluster(), node);
+        }
+        let platform = Platform::of(node.labels());
+        let members = state.nodes().filter(|other| other.group == node.group && Platform::of(other.labels()) == platform);
+        Strays::among(&members.collect_vec()).left_out_of(state.cluster(), node)
     }
 
     /// The names of its nodes.

@@ -34,7 +34,11 @@ impl From<WirePod> for Pod {
         // Token volumes have a random name in every replica. A bare pod keeps them, so that an edit finds its place.
         spec.volumes.retain(|volume| volume.matters() || metadata.controller().is_none());
         spec.volumes.shrink_to_fit();
+        let restart_policy = spec.restart_policy;
         spec.normalize();
+        if metadata.controller().is_some_and(|controller| controller.known_kind().is_none()) {
+            spec.restart_policy = restart_policy;
+        }
         spec.apply_pod_defaults();
         status.normalize(&spec);
         metadata.owner_references.shrink_to_fit();

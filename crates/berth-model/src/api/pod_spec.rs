@@ -15,6 +15,16 @@ const DEFAULT_GRACE_SECONDS: i64 = 30;
 
 api_enums! {
     pub enum PreemptionPolicy { PreemptLowerPriority, Never }
+
+    pub enum RestartPolicy {
+        #[serde(rename = "")]
+        Unset,
+        Always,
+        OnFailure,
+        Never,
+        #[serde(other)]
+        Unknown,
+    }
 }
 
 api_structs! {
@@ -40,6 +50,8 @@ api_structs! {
         pub scheduling_gates: Vec<Named>,
         pub resource_claims: Vec<Named>,
         pub termination_grace_period_seconds: Option<i64>,
+        /// Kept only for the pods of custom controllers. The kind of any other controller tells it.
+        pub restart_policy: RestartPolicy,
     }
 
     /// Something of which only the name matters.
@@ -102,6 +114,11 @@ impl PodSpec {
         u64::try_from(self.termination_grace_period_seconds.unwrap_or(DEFAULT_GRACE_SECONDS)).unwrap_or(1)
     }
 
+    /// Whether it is a custom controller's task, such as a step of a workflow, and not one of its replicas.
+    pub fn runs_to_completion(&self) -> bool {
+        matches!(self.restart_policy, RestartPolicy::OnFailure | RestartPolicy::Never)
+    }
+
     pub fn tolerates(&self, taint: &Taint) -> bool {
         self.tolerations.iter().any(|toleration| toleration.tolerates(taint))
     }
@@ -131,6 +148,7 @@ impl PodSpec {
         if self.scheduler_name == DEFAULT_SCHEDULER {
             self.scheduler_name = Name::default();
         }
+        self.restart_policy = RestartPolicy::Unset;
         self.termination_grace_period_seconds.take_if(|seconds| *seconds == DEFAULT_GRACE_SECONDS);
     }
 

@@ -33,5 +33,5 @@ pub fn report(page: &mut Page, report: &Report) {
     let moves = found.moves.iter().filter(|moved| !found.blocking_pods.contains(&moved.pod));
     page.section(STRONG, "Moves:", moves.map(|moved| format!("{}: {} to {}", moved.pod, moved.from, moved.to)));
     page.gap();
-    page.caveats(report.incomplete, &report.caveats);
+    page.caveats(&report.caveats);
 }

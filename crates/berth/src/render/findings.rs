@@ -22,11 +22,14 @@ pub fn style(findings: &Findings, is_qualified: bool) -> anstyle::Style {
 /// What follows "would drain" or "would succeed", so that neither is taken for more than it is.
 pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bool) -> String {
     let lost = findings.lost.iter().filter(|loss| loss.whole).count();
-    let harms = [
-        (!findings.stranded.is_empty()).then(|| format!("{} would be stranded", list(&findings.stranded))),
-        (lost > 0).then(|| format!("{} would be lost", count(lost, "pod"))),
-    ];
-    let harms = harms.into_iter().flatten().join(" and ");
+    let mut harms = Vec::new();
+    if !findings.stranded.is_empty() {
+        harms.push(format!("{} would be stranded", list(&findings.stranded)));
+    }
+    if lost > 0 {
+        harms.push(format!("{} would be lost", count(lost, "pod")));
+    }
+    let harms = harms.join(" and ");
     let condition = match assumed_absent.first() {
         _ if incomplete => ", as far as berth can see".into(),
         Some(kind) => format!(", if the cluster has no {kind}s (the input holds none)"),
@@ -35,32 +38,43 @@ pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bo
     if harms.is_empty() { condition } else { format!("{condition}, but {harms}") }
 }
 
-/// Pods with the same sentence, told once.
-fn grouped<'a>(page: &Page, items: impl Iterator<Item = (&'a PodRef, String)>) -> Vec<String> {
-    let mut alike: IndexMap<String, Vec<_>> = IndexMap::new();
-    items.for_each(|(pod, sentence)| alike.entry(sentence).or_default().push(pod));
-    let tell = |(sentence, pods): (String, Vec<_>)| {
-        let is_singular = sentence.split(' ').any(|word| ["it", "its"].contains(&word));
-        format!("{}{}{sentence}", if pods.len() > 1 && is_singular { "each of " } else { "" }, page.list(pods))
+/// What follows a pod's name.
+#[derive(PartialEq, Eq, Hash)]
+enum Clause {
+    /// It speaks of one pod.
+    OfPod(String),
+    /// It speaks of a budget, and so holds for several pods as it is.
+    OfBudget(String),
+}
+
+/// Folds lines that differ only in their pods.
+fn grouped<'a>(page: &Page, items: impl Iterator<Item = (&'a PodRef, Clause)>) -> Vec<String> {
+    let mut alike: IndexMap<Clause, Vec<_>> = IndexMap::new();
+    for (pod, clause) in items {
+        alike.entry(clause).or_default().push(pod);
+    }
+    let tell = |(clause, pods): (Clause, Vec<_>)| match clause {
+        Clause::OfPod(clause) if pods.len() > 1 => format!("each of {}{clause}", page.list(pods)),
+        Clause::OfPod(clause) | Clause::OfBudget(clause) => format!("{}{clause}", page.list(pods)),
     };
     alike.into_iter().map(tell).collect()
 }
 
 /// The blockers, then everything else that is harmed.
 pub fn troubles(page: &mut Page, findings: &Findings) {
-    let blockers = findings
-        .blockers
-        .iter()
-        .map(|blocking| (&blocking.pod, format!(" on {}: {}", blocking.node, blocking.message)));
+    let blockers = findings.blockers.iter().map(|blocking| {
+        let clause = format!(" on {}: {}", blocking.node, blocking.message);
+        (&blocking.pod, if blocking.budgets.len() == 1 { Clause::OfBudget(clause) } else { Clause::OfPod(clause) })
+    });
     page.section(BAD, "Blocking:", grouped(page, blockers));
-    let stranded = findings.strandings.iter().map(|stranded| (&stranded.pod, format!(": {}", stranded.message)));
+    let stranded = findings.strandings.iter().map(|stranded| (&stranded.pod, Clause::OfPod(format!(": {}", stranded.message))));
     page.section(BAD, "Stranded:", grouped(page, stranded));
     for (whole, heading) in [(true, "Lost:"), (false, "Data left behind:")] {
         let losses = findings
             .lost
             .iter()
             .filter(|loss| loss.whole == whole)
-            .map(|loss| (&loss.pod, format!(": {}", loss.message)));
+            .map(|loss| (&loss.pod, Clause::OfPod(format!(": {}", loss.message))));
         page.section(CAUTION, heading, grouped(page, losses));
     }
     let outages = findings

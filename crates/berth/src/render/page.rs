@@ -6,7 +6,7 @@ use std::{
 };
 
 use anstyle::Style;
-use berth_answer::{caveat::Remark, words};
+use berth_answer::{caveat::{Level, Remark}, words};
 use itertools::Itertools;
 
 use super::{CAUTION, FAINT, PLAIN, printable};
@@ -76,9 +76,14 @@ impl Page {
         }
     }
 
-    pub fn caveats<'a>(&mut self, incomplete: bool, caveats: impl IntoIterator<Item = &'a Remark>) {
+    pub fn caveats<'a>(&mut self, caveats: impl IntoIterator<Item = &'a Remark>) {
         for caveat in caveats {
-            self.line(1, CAUTION, if incomplete { "Incomplete:" } else { "Note:" }, &caveat.text);
+            let label = match caveat.level {
+                Level::Doubt => "Incomplete:",
+                Level::NotChecked => "Not checked:",
+                Level::Note => "Note:",
+            };
+            self.line(1, CAUTION, label, &caveat.text);
         }
     }
 

@@ -22,7 +22,7 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     if report.mode == Mode::Audit {
         page.line(1, PLAIN, "", "The mode is audit, which moves nothing; this is what enforce would do.");
     }
-    page.caveats(report.incomplete, &report.caveats);
+    page.caveats(&report.caveats);
     pool(page, &report.pool, report.incomplete);
 
     let reason = |entry: &Entry| entry.message.clone().unwrap_or_default();

@@ -25,7 +25,7 @@ pub fn report(page: &mut Page, report: &Report, force: bool) {
         details(page, group, force);
     }
     page.gap();
-    page.caveats(report.incomplete, groups.iter().flat_map(|group| &group.caveats).unique());
+    page.caveats(groups.iter().flat_map(|group| &group.caveats).unique());
     if !report.ungrouped.is_empty() {
         page.line(
             1,

@@ -64,7 +64,7 @@ fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer]) {
     }
     let said_below = |caveat: &&Remark| stuck.iter().any(|pod| pod.diagnosis.caveats.contains(caveat));
     let of_placed = placed.iter().flat_map(|pod| &pod.diagnosis.caveats).unique().filter(|caveat| !said_below(caveat));
-    page.caveats(answer.incomplete, answer.caveats.iter().chain(of_placed));
+    page.caveats(answer.caveats.iter().chain(of_placed));
     troubles(page, stuck);
 }
 
@@ -180,7 +180,7 @@ pub(super) fn body(page: &mut Page, diagnosis: &Diagnosis) {
     if let Some(message) = &diagnosis.scheduler_message {
         page.line(1, STRONG, "In the scheduler's words:", message);
     }
-    page.caveats(diagnosis.incomplete, &diagnosis.caveats);
+    page.caveats(&diagnosis.caveats);
     remedies::list(page, 1, &diagnosis.remedies);
 }
 

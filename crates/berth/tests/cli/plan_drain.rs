@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     Run, berth_on,
-    objects::{app, budget, list, merged, node, nodes, readiness, requesting, stored_pod, workload},
+    objects::{app, budget, list, merged, node, nodes, object, readiness, requesting, stored_pod, workload},
 };
 
 const A: &str = "node-a";
@@ -74,8 +74,7 @@ fn the_traps_of_budgets() {
 
 #[test]
 fn a_custom_controller_takes_its_scale_from_the_budget() {
-    let mut pods = app("Cluster", "db", json!({}), &json!({}), &[A, B]);
-    pods.pop();
+    let pods = of_operator("db", &json!({}), &[A, B]);
     let with_scale = |scale: u32| {
         [
             pods.clone(),
@@ -321,4 +320,56 @@ fn a_group_can_be_named_by_any_label() {
     let arguments =
         ["plan", "drain", "--group", "x", "--group-label", "pool", "--max-unavailable", "150", "-o", "json"];
     assert_eq!(berth_on(&list(&cluster), &arguments).json()["nodes"], json!([A]));
+}
+
+/// The pods of an operator's custom resource, which is not itself in the input.
+fn of_operator(name: &str, pod: &Value, nodes: &[&str]) -> Vec<Value> {
+    let mut pods = app("Cluster", name, json!({}), pod, nodes);
+    pods.pop();
+    pods
+}
+
+#[test]
+fn an_operators_sole_pod_is_an_outage_and_its_task_is_none() {
+    let outages = |pods: Vec<Value>| drain(&pods, &["-o", "json"]).json()["outages"].take();
+    assert_eq!(
+        outages(of_operator("db", &json!({"restartPolicy": "Always"}), &[A])),
+        json!([{"object": "Cluster/default/db", "replicas": 1, "seconds": 45}])
+    );
+    assert_eq!(outages(of_operator("db", &json!({}), &[A, B])), json!([]));
+    assert_eq!(outages(of_operator("backup", &json!({"restartPolicy": "Never"}), &[A])), json!([]));
+}
+
+#[test]
+fn a_node_that_a_remedy_adds_lacks_what_was_set_by_hand() {
+    let remedies = |labelled: &[&str]| {
+        let member = |name: &str| {
+            let db = if labelled.contains(&name) { json!("yes") } else { Value::Null };
+            node(name, json!({"metadata": {"labels": {"eks.amazonaws.com/nodegroup": "general", "db": db}}}))
+        };
+        let picky = merged(requesting("3"), json!({"nodeSelector": {"db": "yes"}}));
+        let full = app("Deployment", "other", json!({}), &requesting("3"), &[B]);
+        let answer = drain(&[vec![member(A), member(B)], web(&picky, &[A]), full].concat(), &["-o", "json"]).json();
+        let summaries = answer["remedies"].as_array().unwrap().iter().map(|remedy| remedy["summary"].clone());
+        summaries.collect::<Vec<_>>()
+    };
+    let add = json!("add 1 node to group general");
+    assert!(remedies(&[A, B]).contains(&add));
+    assert!(!remedies(&[A]).contains(&add));
+}
+
+#[test]
+fn a_note_stays_a_note_beside_a_doubt() {
+    let agent = app("DaemonSet", "agent", json!({}), &json!({"tolerations": [{"operator": "Exists"}]}), &[A]);
+    let gpu = web(&json!({"resourceClaims": [{"name": "gpu"}]}), &[A, B]);
+    let objects = [agent, gpu].concat();
+    assert_says(&objects, 2, "Incomplete: About default/web-0: Device claims are not modelled");
+    assert_says(&objects, 2, "Note: agent tolerates every taint");
+}
+
+#[test]
+fn a_surge_names_the_quota_that_may_refuse_it() {
+    let quota = object("v1", "ResourceQuota", "pods", json!({"spec": {"hard": {"pods": "1"}}}));
+    let run = drain(&[web(&json!({}), &[A]), vec![quota]].concat(), &["--surge"]);
+    assert!(run.stdout.contains("ResourceQuota pods may refuse new pods"), "{}", run.stdout);
 }
