@@ -5,6 +5,7 @@ use std::fmt::Display;
 pub use berth_engine::caveat::Level;
 use berth_engine::{
     caveat::{Caveat, Caveats},
+    owner::GitOps,
     supply::Strays,
 };
 use berth_model::{Kind, OwnerRef, PodRef, api::annotation};
@@ -13,7 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    explain::cause,
+    explain::{cause, outcome::surge_obstacle},
     words::{agree, count, list, list_all},
 };
 
@@ -162,6 +163,20 @@ fn sentence(caveat: &Caveat) -> String {
             agree(names.len(), "tolerates", "tolerate")
         ),
         Caveat::UnreadyRisk { blocking, stranded } => unready_risk(blocking, stranded),
+        Caveat::CountsTracked(tool, objects) => {
+            let tool = match tool {
+                GitOps::ArgoCd => "Argo CD",
+                GitOps::Flux => "Flux",
+            };
+            format!(
+                "{tool} tracks {}. If the repository sets the count, a sync takes the further replica away; pause \
+                 syncing for the drain.",
+                list(objects)
+            )
+        }
+        Caveat::NotSurged(deployment, obstacle) => {
+            format!("{deployment} gets no further replica, because {}.", surge_obstacle(obstacle))
+        }
         Caveat::Strays(Strays { labels, taints }) => {
             let labels = labels.iter().map(|key| format!("label {key}"));
             let strays = list(labels.chain(taints.iter().map(|taint| format!("taint {taint}"))));

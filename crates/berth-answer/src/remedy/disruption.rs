@@ -9,7 +9,7 @@ use berth_engine::{
     simulation::{Block, Blocking},
 };
 use berth_model::{
-    Change, Edit, Field, Kind, ObjectRef, OwnerRef,
+    Change, Edit, Field, Kind, OwnerRef,
     api::{LabelSelector, Operator, Phase, Pod, PodDisruptionBudget, Requirement, StrategyType, Workload, label},
 };
 use itertools::Itertools;
@@ -146,12 +146,21 @@ fn more_replicas(state: &State, status: &BudgetStatus, workload: &Workload) -> O
         (ProposalKind::ScaleUp, "it must be able to run with that many replicas")
     };
     let edit = Edit::set(Field::new("spec.replicas"), replicas);
-    let proposal = Proposal::patch(kind, summary, object.clone(), [edit]).about([replicas]).giving_up(risk);
+    let proposal = Proposal::patch(kind, summary, object.clone(), [edit.clone()]).about([replicas]).giving_up(risk);
     let Some(autoscaler) = state.cluster().autoscaler_of(&object) else { return Some(proposal) };
+    // Its controller, such as KEDA, would overwrite a patch.
+    if let Some(controller) = autoscaler.metadata.controller() {
+        let summary = format!(
+            "in {} {}, raise the minimum of {} {} to {replicas} replicas",
+            controller.kind, controller.name, object.kind, object.name
+        );
+        let scale = Change::Patch(object, vec![edit]);
+        let effect = Arc::new(move |state: &mut State| _ = state.apply(&scale));
+        return Some(Proposal { summary, steps: vec![Step::Suppose(effect)], ..proposal });
+    }
     let edits = [("minReplicas", replicas), ("maxReplicas", replicas.max(autoscaler.spec.max_replicas as usize))];
     let edits = edits.map(|(key, value)| Edit::set(Field::new("spec").key(key), value));
-    let autoscaler = ObjectRef::new(Kind::HorizontalPodAutoscaler, &autoscaler.metadata);
-    Some(proposal.then([Step::Change(Change::Patch(autoscaler, edits.into()))]))
+    Some(proposal.then([Step::Change(Change::Patch(autoscaler.reference(), edits.into()))]))
 }
 
 /// One budget gives way to the others: by leaving their pods out, or by going.

@@ -2,7 +2,7 @@
 
 use berth_model::{Kind, Name, ObjectRef, OwnerRef, PodRef, api::Taint};
 
-use crate::{simulation::Unplaced, supply::Strays};
+use crate::{evict::surge::SurgeObstacle, owner::GitOps, simulation::Unplaced, supply::Strays};
 
 /// How much a caveat weighs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,6 +98,10 @@ pub enum Caveat {
     TolerantDaemonSets(Vec<Name>),
     /// If unready pods stay so even once replaced, these too are `blocking` or `stranded`.
     UnreadyRisk { blocking: Vec<PodRef>, stranded: Vec<PodRef> },
+    /// This tool tracks these objects, whose counts a surge raises.
+    CountsTracked(GitOps, Vec<ObjectRef>),
+    /// This Deployment has an outage, because it must not get a further replica.
+    NotSurged(ObjectRef, SurgeObstacle),
     /// New nodes are assumed to lack these.
     Strays(Strays),
     /// Karpenter chooses the size of new nodes.
@@ -150,6 +154,8 @@ impl Caveat {
             | Self::UnreadyPods(_)
             | Self::TolerantDaemonSets(_)
             | Self::UnreadyRisk { .. }
+            | Self::CountsTracked(..)
+            | Self::NotSurged(..)
             | Self::Strays(_)
             | Self::KarpenterSizes => Level::Note,
         }

@@ -4,11 +4,28 @@ use berth_model::api::ResourceQuota;
 use itertools::Itertools;
 
 use super::{Caveat, Caveats};
-use crate::{schedule::State, simulation::Outcome};
+use crate::{evict::surge, owner::GitOps, rollout::active_pods, schedule::State, simulation::Outcome};
 
 pub(super) fn add(caveats: &mut Caveats, state: &State, outcome: &Outcome) {
     let cluster = state.cluster();
     let namespaces = outcome.surged.iter().map(|deployment| &deployment.namespace).unique();
     let quotas = namespaces.flat_map(|namespace| cluster.all_in::<ResourceQuota>(namespace));
     caveats.push_about(Caveat::Quotas, quotas.map(|quota| quota.metadata.name.clone()));
+
+    let surged = outcome.surged.iter().filter_map(|deployment| cluster.workload(deployment));
+    // Where there is an autoscaler, the Deployment's manifest has no count.
+    let raised = surged.filter_map(|deployment| surge::raised_objects(cluster, deployment).into_iter().next());
+    let tracked = raised.filter_map(|(object, metadata)| Some((GitOps::of(metadata)?, object)));
+    for (tool, objects) in tracked.into_group_map().into_iter().sorted() {
+        caveats.push(Caveat::CountsTracked(tool, objects));
+    }
+
+    // The user has asked for no outage, and is owed the reason for each that remains.
+    for outage in &outcome.outages {
+        let Some(deployment) = outage.owner.workload() else { continue };
+        let pods = active_pods(cluster, &deployment);
+        if let Some(obstacle) = pods.first().and_then(|pod| surge::obstacle(state, pod)) {
+            caveats.push(Caveat::NotSurged(deployment, obstacle));
+        }
+    }
 }

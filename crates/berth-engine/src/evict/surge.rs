@@ -1,8 +1,8 @@
 //! When one more replica helps a pod to move, and when a Deployment must not get one.
 
 use berth_model::{
-    Change, Edit, Field, Name, ObjectRef,
-    api::{AccessMode, PersistentVolumeClaim, Pod, StrategyType},
+    Change, Cluster, Edit, Field, Name, ObjectRef, OwnerRef,
+    api::{AccessMode, ObjectMeta, PersistentVolumeClaim, Pod, StrategyType, Workload},
 };
 use itertools::Itertools;
 
@@ -16,6 +16,13 @@ pub enum SurgeObstacle {
     UnsharedClaim(Name),
     /// The autoscaler of this name allows no more.
     AtMaximum(Name),
+    /// A controller owns the Deployment or its autoscaler, and would take the further replica away again.
+    Managed {
+        /// The one that it owns.
+        object: ObjectRef,
+        /// The controller.
+        controller: OwnerRef,
+    },
     /// Its pods may not be meant to overlap.
     Recreate,
     /// It has pods of two templates.
@@ -57,6 +64,11 @@ pub fn obstacle(state: &State, pod: &Pod) -> Option<SurgeObstacle> {
             return Some(SurgeObstacle::UnsharedClaim(source.claim_name.clone()));
         }
     }
+    for (object, metadata) in raised_objects(cluster, deployment) {
+        if let Some(controller) = metadata.controller() {
+            return Some(SurgeObstacle::Managed { controller: OwnerRef::new(&object.namespace, controller), object });
+        }
+    }
     if let Some(autoscaler) = cluster.autoscaler_of(&deployment.reference())
         && autoscaler.spec.max_replicas as usize <= deployment.replicas()
     {
@@ -70,6 +82,16 @@ pub fn obstacle(state: &State, pod: &Pod) -> Option<SurgeObstacle> {
         return Some(SurgeObstacle::MidRollout);
     }
     None
+}
+
+/// The objects whose counts a surge raises: a Deployment's autoscaler, if it has one, and the Deployment.
+pub fn raised_objects<'a>(cluster: &'a Cluster, deployment: &'a Workload) -> Vec<(ObjectRef, &'a ObjectMeta)> {
+    let mut objects = Vec::new();
+    if let Some(autoscaler) = cluster.autoscaler_of(&deployment.reference()) {
+        objects.push((autoscaler.reference(), &autoscaler.metadata));
+    }
+    objects.push((deployment.reference(), &deployment.metadata));
+    objects
 }
 
 /// Sets a Deployment's count, and leaves its pods as they are.

@@ -1,6 +1,7 @@
 //! Whose pod a pod is: its template, its replicas, and how it is replaced and edited.
 
 mod behaviour;
+mod gitops;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -9,6 +10,7 @@ use berth_model::{
     Cluster, Kind, OwnerRef,
     api::{LabelSelector, Pod, Workload, WorkloadSelector},
 };
+pub use gitops::GitOps;
 
 use crate::schedule::State;
 

@@ -7,6 +7,7 @@ use crate::{Kind, Labels, Name};
 
 /// The annotations that are kept. Any other may hold a secret, or a whole copy of its object.
 pub mod annotation {
+    pub const ARGO_CD_TRACKING: &str = "argocd.argoproj.io/tracking-id";
     pub const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
     pub const DAEMON_SET_GENERATION: &str = "deprecated.daemonset.template.generation";
     pub const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
@@ -38,6 +39,7 @@ pub mod annotation {
     pub const TEMPLATE_EDITED: &str = "berth/template-edited";
 
     pub(super) const KEPT: &[&str] = &[
+        ARGO_CD_TRACKING,
         BIND_COMPLETED,
         DAEMON_SET_GENERATION,
         DEFAULT_CLASS,

@@ -104,6 +104,10 @@ api_structs! {
 }
 
 impl HorizontalPodAutoscaler {
+    pub fn reference(&self) -> ObjectRef {
+        ObjectRef::new(Kind::HorizontalPodAutoscaler, &self.metadata)
+    }
+
     /// The fewest replicas that it leaves, while there are any.
     pub fn minimum(&self) -> usize {
         self.spec.min_replicas.unwrap_or(1).max(1) as usize

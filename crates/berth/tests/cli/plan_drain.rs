@@ -373,3 +373,52 @@ fn a_surge_names_the_quota_that_may_refuse_it() {
     let run = drain(&[web(&json!({}), &[A]), vec![quota]].concat(), &["--surge"]);
     assert!(run.stdout.contains("ResourceQuota pods may refuse new pods"), "{}", run.stdout);
 }
+
+fn autoscaler(metadata: &Value) -> Value {
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let spec = json!({"scaleTargetRef": target, "minReplicas": 1, "maxReplicas": 5});
+    object("autoscaling/v2", "HorizontalPodAutoscaler", "web", json!({"metadata": metadata, "spec": spec}))
+}
+
+fn controlled_by(kind: &str) -> Value {
+    json!({"ownerReferences": [{"apiVersion": "example.com/v1", "kind": kind, "name": "web", "controller": true}]})
+}
+
+#[test]
+fn a_surge_does_not_trust_a_count_that_a_controller_owns() {
+    let (lone, guard) = (web(&json!({}), &[A]), vec![budget("web", json!({"minAvailable": 1}))]);
+    let by_user = [lone.clone(), vec![autoscaler(&json!({}))]].concat();
+    assert_eq!(drain(&[by_user, guard.clone()].concat(), &["--surge"]).status, 0);
+
+    let by_keda = [lone.clone(), vec![autoscaler(&controlled_by("ScaledObject"))]].concat();
+    let by_operator = vec![lone[0].clone(), merged(lone[1].clone(), json!({"metadata": controlled_by("Shop")}))];
+    for (objects, said) in [
+        (&by_keda, "ScaledObject web owns HorizontalPodAutoscaler web, and would overwrite its count"),
+        (&by_operator, "Shop web owns Deployment web, and would overwrite its count"),
+    ] {
+        let blocked = drain(&[objects.clone(), guard.clone()].concat(), &["--surge"]);
+        assert!(blocked.status == 1 && blocked.stdout.contains(said), "{}", blocked.stdout);
+        assert!(!blocked.stdout.contains("patch hpa") && !blocked.stdout.contains("replicas\":"), "{}", blocked.stdout);
+        let down = drain(objects, &["--surge"]).stdout;
+        assert!(down.contains("No ready replica:") && down.contains(said), "{down}");
+    }
+    let remedy = "in ScaledObject web, raise the minimum of Deployment web to 2 replicas";
+    assert_eq!(commands_of(&[by_keda, guard].concat(), remedy), json!([]));
+}
+
+#[test]
+fn a_surge_warns_of_whoever_tracks_the_count() {
+    let lone = web(&json!({}), &[A]);
+    let by_argo = json!({"annotations": {"argocd.argoproj.io/tracking-id": "shop:apps/Deployment:default/web"}});
+    let by_flux = json!({"labels": {"kustomize.toolkit.fluxcd.io/name": "shop"}});
+    let tracked = vec![lone[0].clone(), merged(lone[1].clone(), json!({"metadata": by_argo}))];
+    for (objects, said) in [
+        (tracked.clone(), "Argo CD tracks Deployment/default/web."),
+        ([lone.clone(), vec![autoscaler(&by_flux)]].concat(), "Flux tracks HorizontalPodAutoscaler/default/web."),
+    ] {
+        let run = drain(&objects, &["--surge"]);
+        assert!(run.status == 0 && run.stdout.contains(said), "{}", run.stdout);
+    }
+    assert!(!drain(&lone, &["--surge"]).stdout.contains("tracks"));
+    assert!(!drain(&tracked, &[]).stdout.contains("tracks"));
+}
