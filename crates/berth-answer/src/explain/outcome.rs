@@ -104,6 +104,7 @@ pub(crate) fn loss(loss: &Loss) -> String {
 fn job_failure(JobFailure { job, is_one_index, limit }: &JobFailure) -> String {
     let setting = match limit {
         JobLimit::FailurePolicy => "podFailurePolicy".into(),
+        JobLimit::ExitCode(code) => format!("podFailurePolicy, if the signal ends it with exit code {code}"),
         JobLimit::Backoff(limit) => format!("backoffLimit {limit}"),
         JobLimit::BackoffPerIndex(limit) => format!("backoffLimitPerIndex {limit}"),
     };

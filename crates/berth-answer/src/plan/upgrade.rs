@@ -83,9 +83,11 @@ pub struct GroupReport {
     pub orders_troubled: usize,
     /// Whether some order goes better than the worst.
     pub depends_on_order: bool,
-    /// The most nodes at a time that succeed, and that strand or interrupt nothing that one at a time does not.
-    /// Null if even one at a time fails.
+    /// The platform's setting for the largest batch that succeeds, and that strands or interrupts nothing that one node
+    /// at a time does not. It is 0 where `maxSurge` sets the batch, and null if even one node at a time fails.
     pub max_unavailable: Option<usize>,
+    /// The setting that goes with `maxUnavailable`. Null where that is null, and on EKS, which has none.
+    pub max_surge: Option<usize>,
     /// The batches of the order that went best.
     pub batches: Vec<Vec<Name>>,
     /// The nodes to add to the group first, by zone, for fewer pods to block or be stranded.
@@ -138,6 +140,7 @@ fn doing(stage: Stage) -> String {
 
 impl GroupReport {
     fn new(upgrade: &Upgrade<'_>, plan: UpgradePlan, remedies: Vec<Remedy>) -> Self {
+        let safe = plan.safe_batch.map(|batch| upgrade.settings_for(batch));
         Self {
             group: upgrade.group.name.clone(),
             nodes: upgrade.group.member_names(),
@@ -151,7 +154,8 @@ impl GroupReport {
             orders_tried: plan.orders_tried,
             orders_troubled: plan.orders_troubled,
             depends_on_order: plan.depends_on_order,
-            max_unavailable: plan.safe_batch,
+            max_unavailable: safe.map(|safe| safe.max_unavailable),
+            max_surge: safe.and_then(|safe| safe.max_surge),
             batches: plan.best_batches,
             spare_nodes: plan.spares.nodes,
             spares_suffice: plan.spares.suffice,

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use berth_model::{
     Name, ObjectRef, PodRef,
-    api::{Condition, FailureAction, Workload},
+    api::{Condition, ExitCodeOperator, FailureAction, FailureRule, Workload},
 };
 
 const DEFAULT_BACKOFF_LIMIT: u32 = 6;
+
+/// How an evicted container ends, unless it handles the signal: by SIGTERM, or by SIGKILL after its grace period.
+const EXIT_CODES: [i32; 2] = [143, 137];
 
 /// An eviction that ends a Job, or one of its indexes.
 #[derive(Clone, Debug)]
@@ -25,6 +28,8 @@ pub struct JobFailure {
 pub enum JobLimit {
     /// A rule of its `podFailurePolicy` on the pod's conditions.
     FailurePolicy,
+    /// A rule of its `podFailurePolicy` that matches this exit code.
+    ExitCode(i32),
     /// Its `backoffLimit`.
     Backoff(u32),
     /// Its `backoffLimitPerIndex`.
@@ -42,11 +47,15 @@ impl JobFailures {
     /// Counts the eviction of a pod, which goes by its name of today, and tells if that is the end of anything.
     pub fn count(&mut self, job: &Workload, pod: PodRef) -> Option<JobFailure> {
         let failure = |is_one_index, limit| Some(JobFailure { job: job.name().clone(), is_one_index, limit });
-        match action_on_eviction(job) {
-            FailureAction::Ignore => return None,
-            FailureAction::FailIndex => return failure(true, JobLimit::FailurePolicy),
-            FailureAction::FailJob => return failure(false, JobLimit::FailurePolicy),
-            FailureAction::Count | FailureAction::Unset | FailureAction::Unknown => {}
+        // Nothing tells which code it will be, so the worse one counts.
+        let actions = EXIT_CODES.map(|code| action_on_eviction(job, code));
+        for (fatal, is_one_index) in [(FailureAction::FailJob, false), (FailureAction::FailIndex, true)] {
+            if let Some((_, limit)) = actions.iter().find(|(action, _)| *action == fatal) {
+                return failure(is_one_index, *limit);
+            }
+        }
+        if actions.iter().all(|(action, _)| *action == FailureAction::Ignore) {
+            return None;
         }
         if let Some(limit) = job.spec.backoff_limit_per_index {
             let failures = self.by_index.entry(pod).or_default();
@@ -61,11 +70,33 @@ impl JobFailures {
 }
 
 /// The first rule that matches decides.
-fn action_on_eviction(job: &Workload) -> FailureAction {
+fn action_on_eviction(job: &Workload, code: i32) -> (FailureAction, JobLimit) {
     for rule in &job.spec.pod_failure_policy.rules {
-        if rule.on_pod_conditions.iter().any(|condition| condition.kind == Condition::DISRUPTION_TARGET) {
-            return rule.action;
+        if matches_disruption(rule) {
+            return (rule.action, JobLimit::FailurePolicy);
+        }
+        if matches_exit_code(job, rule, code) {
+            return (rule.action, JobLimit::ExitCode(code));
         }
     }
-    FailureAction::Count
+    (FailureAction::Count, JobLimit::FailurePolicy)
+}
+
+fn matches_disruption(rule: &FailureRule) -> bool {
+    let mut patterns = rule.on_pod_conditions.iter();
+    patterns.any(|pattern| pattern.kind == Condition::DISRUPTION_TARGET && matches!(pattern.status.as_str(), "" | "True"))
+}
+
+fn matches_exit_code(job: &Workload, rule: &FailureRule, code: i32) -> bool {
+    let wanted = &rule.on_exit_codes;
+    // An init container has ended with 0 by then, which no rule matches.
+    let mut running = job.template().spec.lasting_containers();
+    if !wanted.container_name.is_empty() && running.all(|container| container.name != wanted.container_name) {
+        return false;
+    }
+    match wanted.operator {
+        ExitCodeOperator::In => wanted.values.contains(&code),
+        ExitCodeOperator::NotIn => !wanted.values.contains(&code),
+        ExitCodeOperator::Unset | ExitCodeOperator::Unknown => false,
+    }
 }

@@ -25,6 +25,15 @@ api_enums! {
         Unknown,
     }
 
+    pub enum ExitCodeOperator {
+        #[serde(rename = "")]
+        Unset,
+        In,
+        NotIn,
+        #[serde(other)]
+        Unknown,
+    }
+
     pub enum FailureAction {
         #[serde(rename = "")]
         Unset,
@@ -74,6 +83,13 @@ api_structs! {
     pub struct FailureRule {
         pub action: FailureAction,
         pub on_pod_conditions: Vec<WorkloadCondition>,
+        pub on_exit_codes: ExitCodes,
+    }
+
+    pub struct ExitCodes {
+        pub container_name: Name,
+        pub operator: ExitCodeOperator,
+        pub values: Vec<i32>,
     }
 
     pub struct JobTemplate {

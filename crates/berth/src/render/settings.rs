@@ -23,16 +23,20 @@ pub fn of(tool: Tool, report: &Report, force: bool) -> String {
     let snippet = |group: &GroupReport| {
         let found = &group.findings;
         let lost = list(found.lost.iter().filter(|loss| loss.whole).map(|loss| &loss.pod));
-        let remarks = [
-            Some(format!("Node group {}.", group.group)),
-            (!group.succeeds)
-                .then(|| format!("As rehearsed, {} would block; mend that first.", list(&found.blocking_pods))),
-            (!found.stranded.is_empty()).then(|| format!("{} would be stranded.", list(&found.stranded))),
-            (!lost.is_empty()).then(|| format!("{lost} would be lost.")),
-            (group.incomplete || !report.assumed_absent.is_empty())
-                .then(|| "This rests on assumptions; run without --emit to see them.".into()),
-        ];
-        let remarks = remarks.into_iter().flatten().map(|remark| format!("{mark} {}\n", printable(&remark))).join("");
+        let mut remarks = vec![format!("Node group {}.", group.group)];
+        if !group.succeeds {
+            remarks.push(format!("As rehearsed, {} would block; mend that first.", list(&found.blocking_pods)));
+        }
+        if !found.stranded.is_empty() {
+            remarks.push(format!("{} would be stranded.", list(&found.stranded)));
+        }
+        if !lost.is_empty() {
+            remarks.push(format!("{lost} would be lost."));
+        }
+        if group.incomplete || !report.assumed_absent.is_empty() {
+            remarks.push("This rests on assumptions; run without --emit to see them.".into());
+        }
+        let remarks = remarks.iter().map(|remark| format!("{mark} {}\n", printable(remark))).join("");
         remarks + &settings(tool, group, force)
     };
     report.groups.iter().filter(|group| group.platform == Platform::Eks).map(snippet).join("\n")
@@ -52,8 +56,13 @@ fn settings(tool: Tool, group: &GroupReport, force: bool) -> String {
              updateConfig: {{ maxUnavailable: {batch}, updateStrategy: '{strategy}' }},\n\
              forceUpdateEnabled: {force},\n"
         ),
-        (Tool::Terraform, _) => format!(
+        (Tool::Terraform, Strategy::Default) => format!(
             "# In the aws_eks_node_group resource:\n\
+             force_update_version = {force}\n\
+             update_config {{\n  max_unavailable = {batch}\n}}\n"
+        ),
+        (Tool::Terraform, Strategy::Minimal) => format!(
+            "# In the aws_eks_node_group resource; update_strategy needs version 6.26 of the AWS provider:\n\
              force_update_version = {force}\n\
              update_config {{\n  max_unavailable = {batch}\n  update_strategy = \"{strategy}\"\n}}\n"
         ),
@@ -63,7 +72,9 @@ fn settings(tool: Tool, group: &GroupReport, force: bool) -> String {
              UpdateConfig:\n  MaxUnavailable: {batch}\n  UpdateStrategy: {strategy}\n"
         ),
         (Tool::Eksctl, strategy) => format!(
-            "# In its entry of managedNodeGroups; then: eksctl upgrade nodegroup --name {name}{}\n{}\
+            "# In its entry of managedNodeGroups. Then run, since an upgrade does not read this setting from the file:\n\
+             #   eksctl update nodegroup -f FILE\n\
+             #   eksctl upgrade nodegroup --cluster CLUSTER --name {name}{}\n{}\
              updateConfig:\n  maxUnavailable: {batch}\n",
             if force { " --force-upgrade" } else { "" },
             if strategy == Strategy::Minimal { "# eksctl has no setting for the MINIMAL strategy.\n" } else { "" },

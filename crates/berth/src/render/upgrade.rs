@@ -83,13 +83,13 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
     );
     if group.depends_on_order {
         let is_other_order = !group.batches.iter().eq(group.timeline.iter().map(|step| &step.nodes));
-        let best = is_other_order
-            .then(|| format!("; the best is {}", page.list(group.batches.iter().map(|batch| batch.join("+")))));
+        let best = page.list(group.batches.iter().map(|batch| batch.join("+")));
+        let best = if is_other_order { format!("; the best is {best}") } else { String::new() };
         page.line(
             1,
             CAUTION,
             "It depends on the order of nodes and evictions:",
-            &format!("the worst is told here{}.", best.unwrap_or_default()),
+            &format!("the worst is told here{best}."),
         );
     }
     findings::troubles(page, &group.findings);
@@ -129,8 +129,16 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
             if group.spares_suffice { "nothing blocks or is stranded" } else { "fewer pods block or are stranded" };
         page.line(0, STRONG, "Spare nodes:", &format!("add {spares} to the group first, and {effect}."));
     }
-    match group.max_unavailable {
-        Some(safe) => page.line(0, STRONG, "Largest safe maxUnavailable:", &format!("{safe}.")),
-        None => page.line(0, STRONG, "No maxUnavailable is safe:", "even one node at a time blocks."),
-    }
+    safe_batch(page, group);
+}
+
+/// Under the platform's own names, since the same number means something else under the other one.
+fn safe_batch(page: &mut Page, group: &GroupReport) {
+    let (label, rest) = match (group.max_unavailable, group.max_surge) {
+        (None, _) => ("No batch size is safe:", "even one node at a time blocks.".into()),
+        (Some(0), Some(surge)) => ("Largest safe maxSurge:", format!("{surge}, with maxUnavailable 0.")),
+        (Some(safe), Some(surge)) => ("Largest safe maxUnavailable:", format!("{safe}, with maxSurge {surge}.")),
+        (Some(safe), None) => ("Largest safe maxUnavailable:", format!("{safe}.")),
+    };
+    page.line(0, STRONG, label, &rest);
 }

@@ -234,14 +234,23 @@ fn a_pod_that_is_already_waiting_takes_the_room_that_frees_up() {
 fn an_eviction_fails_a_job_as_its_policy_says() {
     let on_disruption =
         |action| json!({"rules": [{"action": action, "onPodConditions": [{"type": "DisruptionTarget"}]}]});
+    let on_code = |action, codes| json!({"action": action, "onExitCodes": codes});
+    let ignored = json!({"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]});
+    let fails = |operator, code| on_code("FailJob", json!({"operator": operator, "values": [code]}));
+    let ignores = |codes: &[i32]| on_code("Ignore", json!({"operator": "In", "values": codes}));
+    let policy = |limit, rules: &[Value]| json!({"backoffLimit": limit, "podFailurePolicy": {"rules": rules}});
+    let of_init = on_code("FailJob", json!({"containerName": "init", "operator": "In", "values": [137]}));
     for (spec, pods, lost) in [
+        (policy(6, &[fails("NotIn", 42), ignored.clone()]), 1, 1),
+        (policy(6, &[ignored.clone(), fails("NotIn", 42)]), 1, 0),
+        (policy(6, &[fails("In", 137)]), 1, 1),
+        (policy(6, &[fails("In", 143)]), 1, 1),
+        (policy(6, &[fails("In", 42)]), 1, 0),
+        (policy(6, &[of_init]), 1, 0),
+        (policy(0, &[ignores(&[137, 143])]), 1, 0),
+        (policy(0, &[ignores(&[137])]), 1, 1),
         (json!({"podFailurePolicy": on_disruption("FailJob")}), 1, 1),
         (json!({"backoffLimit": 0, "podFailurePolicy": on_disruption("Ignore")}), 1, 0),
-        (
-            json!({"backoffLimit": 0, "podFailurePolicy": {"rules": [{"action": "Ignore", "onExitCodes": {"values": [3]}}]}}),
-            1,
-            1,
-        ),
         (json!({"backoffLimitPerIndex": 0}), 2, 2),
         (json!({"backoffLimitPerIndex": 1}), 7, 0),
         (json!({}), 6, 0),

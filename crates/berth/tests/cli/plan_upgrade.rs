@@ -177,3 +177,19 @@ fn every_blocker_of_a_large_group_is_named_and_cured() {
     assert_eq!(group["blockingPods"].as_array().unwrap().len(), 25);
     assert_eq!(group["remedies"][0]["summary"], "set budget web to maxUnavailable: 1");
 }
+
+#[test]
+fn the_safe_batch_has_each_platforms_own_names() {
+    for (arguments, settings, said) in [
+        (&["--platform=eks"][..], json!([null, 4]), "Largest safe maxUnavailable: 4.\n"),
+        (&["--platform=gke"], json!([4, 0]), "Largest safe maxSurge: 4, with maxUnavailable 0.\n"),
+        (&["--platform=aks"], json!([4, 0]), "Largest safe maxSurge: 4, with maxUnavailable 0.\n"),
+        (&["--platform=generic"], json!([4, 0]), "Largest safe maxSurge: 4, with maxUnavailable 0.\n"),
+        (&["--platform=gke", "--strategy=minimal"], json!([0, 4]), "Largest safe maxUnavailable: 4, with maxSurge 0.\n"),
+    ] {
+        let answer = group(&[], arguments);
+        assert_eq!(json!([answer["maxSurge"], answer["maxUnavailable"]]), settings, "{arguments:?}");
+        let text = upgrade(EKS, &[], arguments).stdout;
+        assert!(text.contains(said), "{text}");
+    }
+}

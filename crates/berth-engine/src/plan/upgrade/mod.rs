@@ -6,7 +6,7 @@ mod scenario;
 mod spares;
 
 use berth_model::Name;
-pub use scenario::Upgrade;
+pub use scenario::{BatchSettings, Upgrade};
 pub use spares::Spares;
 
 use crate::{

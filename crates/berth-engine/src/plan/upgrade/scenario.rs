@@ -31,6 +31,15 @@ pub struct Upgrade<'a> {
     pub spares: BTreeMap<Zone, usize>,
 }
 
+/// The size of a batch, as a platform is told it.
+#[derive(Clone, Copy, Debug)]
+pub struct BatchSettings {
+    /// How many nodes are replaced with the new one first. `None` if the platform has no such setting.
+    pub max_surge: Option<usize>,
+    /// How many more are replaced at the same time.
+    pub max_unavailable: usize,
+}
+
 impl<'a> Upgrade<'a> {
     /// Without spare nodes.
     pub fn new(start: &'a Start, group: &'a NodeGroup, strategy: Strategy, batch: IntOrPercent) -> Self {
@@ -43,9 +52,18 @@ impl<'a> Upgrade<'a> {
         self.group.members.len().clamp(1, LARGEST_BATCH)
     }
 
-    /// Whether each batch gets its new nodes before it is emptied, so that its size is the platform's `maxSurge`.
-    pub fn surges_by_batch(&self) -> bool {
+    /// Whether each batch gets its new nodes before it is emptied.
+    fn surges_by_batch(&self) -> bool {
         self.strategy == Strategy::Default && self.group.platform.procedure().surge == Surge::BeforeEachBatch
+    }
+
+    /// The settings with which its platform empties this many nodes at a time.
+    pub fn settings_for(&self, batch: usize) -> BatchSettings {
+        match self.group.platform.procedure().surge {
+            Surge::PerZone(_) => BatchSettings { max_surge: None, max_unavailable: batch },
+            Surge::BeforeEachBatch if self.surges_by_batch() => BatchSettings { max_surge: Some(batch), max_unavailable: 0 },
+            Surge::BeforeEachBatch => BatchSettings { max_surge: Some(0), max_unavailable: batch },
+        }
     }
 
     /// The zone of each node that is added at the start and removed at the end.
