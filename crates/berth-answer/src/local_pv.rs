@@ -103,20 +103,17 @@ pub fn answer(state: &State, question: &Question) -> Result<Answer, Unanswerable
             "{path} is a volume already that cannot serve claim {name}; choose another --path"
         )));
     }
-    let new_class = existing.is_none().then(|| {
-        json!({
+    let mut objects = Vec::new();
+    if existing.is_none() {
+        objects.push(json!({
             "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": class},
             "provisioner": NO_PROVISIONER, "volumeBindingMode": "WaitForFirstConsumer",
-        })
-    });
+        }));
+    }
     let hostnames = nodes.iter().filter_map(|node| node.labels().get(label::HOSTNAME)).unique();
     let labels = claim.map(wanted_labels).transpose()?.unwrap_or_default();
-    let volumes = hostnames.map(|hostname| volume(&class, size, &question.path, hostname, claim, &labels));
-    Ok(Answer {
-        objects: new_class.into_iter().chain(volumes).collect(),
-        nodes: nodes.iter().map(|node| node.name().clone()).collect(),
-        remarks,
-    })
+    objects.extend(hostnames.map(|hostname| volume(&class, size, &question.path, hostname, claim, &labels)));
+    Ok(Answer { objects, nodes: nodes.iter().map(|node| node.name().clone()).collect(), remarks })
 }
 
 fn find_claim<'a>(state: &'a State, namespace: &Name, name: &Name) -> Result<&'a PersistentVolumeClaim, Unanswerable> {

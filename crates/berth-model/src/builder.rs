@@ -92,16 +92,20 @@ fn inherit(later: &mut Object, earlier: &Object) {
             // Rancher wrote this, so no apply removes it.
             let ports = earlier.template().metadata.annotations.get(annotation::RANCHER_PORTS);
             let annotations = &mut later.template_mut().metadata.annotations;
-            if let Some(ports) = ports.filter(|_| {
-                is_manifest && earlier.metadata.is_stored() && !annotations.contains(annotation::RANCHER_PORTS)
-            }) {
+            if let Some(ports) = ports
+                && is_manifest
+                && earlier.metadata.is_stored()
+                && !annotations.contains(annotation::RANCHER_PORTS)
+            {
                 annotations.insert(annotation::RANCHER_PORTS, ports.clone());
             }
             if later.is_edit_of(earlier) || (is_manifest && earlier.metadata.is_stored()) {
                 later.mark_as_replacing(earlier);
             }
             let is_reset = FieldHistory::of(&earlier.metadata).is_some_and(|history| history.has_applied_replicas);
-            later.spec.replicas = later.spec.replicas.or(earlier.spec.replicas.filter(|_| !is_reset));
+            if later.spec.replicas.is_none() && !is_reset {
+                later.spec.replicas = earlier.spec.replicas;
+            }
             if is_manifest {
                 later.status = earlier.status.clone();
                 inherit_metadata(&mut later.metadata, &earlier.metadata);

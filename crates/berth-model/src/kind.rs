@@ -88,7 +88,11 @@ impl Kind {
     pub fn of(api_version: &str, name: &str) -> Option<Self> {
         let kind = Self::ALL.iter().copied().find(|kind| kind.name() == name)?;
         let group = group_of(api_version);
-        (group == kind.group() || (group == "extensions" && Self::WORKLOADS.contains(&kind))).then_some(kind)
+        if group == kind.group() || (group == "extensions" && Self::WORKLOADS.contains(&kind)) {
+            Some(kind)
+        } else {
+            None
+        }
     }
 
     /// The kind that kubectl would take a word for: `deploy`, `Deployment` or `deployments.apps`.

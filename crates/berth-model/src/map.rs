@@ -20,7 +20,7 @@ pub type ResourceList = Map<Quantity>;
 impl<V> Map<V> {
     /// The value under a key.
     pub fn get(&self, key: &str) -> Option<&V> {
-        self.0.iter().find_map(|(known, value)| (known == key).then_some(value))
+        self.0.iter().find(|(known, _)| known == key).map(|(_, value)| value)
     }
 
     /// Whether a key is present.

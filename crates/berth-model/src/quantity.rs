@@ -51,7 +51,7 @@ fn saturate(number: i128) -> i64 {
 
 /// The powers of two and of ten that a suffix stands for.
 fn scale_of(suffix: &str) -> Option<(u32, i64)> {
-    let rank = |suffixes: [&str; 6]| (1..).zip(suffixes).find_map(|(rank, known)| (known == suffix).then_some(rank));
+    let rank = |suffixes: [&str; 6]| (1..).zip(suffixes).find(|(_, known)| *known == suffix).map(|(rank, _)| rank);
     match suffix {
         "" => Some((0, 0)),
         "m" => Some((0, -3)),

@@ -38,7 +38,7 @@ impl HealthyCluster {
             pod.metadata.name = format!("{}-{position}", owner.object.name).into();
             let mut member = Member { owner: position, replicas: owner.pods.len(), autoscaler: None };
             if let Some(workload) = &owner.workload {
-                let autoscaler = real.autoscaler_of(&owner.object).filter(|_| workload.replicas() > 0);
+                let autoscaler = if workload.replicas() > 0 { real.autoscaler_of(&owner.object) } else { None };
                 member.replicas = autoscaler.map_or(workload.replicas(), |autoscaler| autoscaler.minimum());
                 member.autoscaler = autoscaler.map(|autoscaler| autoscaler.metadata.name.clone());
                 let mut smallest = Workload::clone(workload);

@@ -37,7 +37,9 @@ pub struct ConfigFlag {
 impl ConfigFlag {
     /// Reads the file only once, since it may be a pipe.
     pub fn load(&self) -> Result<&Config> {
-        if let Some(path) = self.path.as_ref().filter(|_| self.loaded.get().is_none()) {
+        if let Some(path) = &self.path
+            && self.loaded.get().is_none()
+        {
             let bytes = fs::read(path).with_context(|| path.display().to_string())?;
             let config = Config::parse(path, &bytes).map_err(|message| anyhow!(message))?;
             return Ok(self.loaded.get_or_init(|| config));

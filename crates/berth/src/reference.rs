@@ -57,7 +57,9 @@ fn config_rows(path: &str, schema: &Value, rows: &mut String) {
         schema["oneOf"].as_array().into_iter().flatten().filter_map(|choice| {
             Some(format!(" `{}`: {}", choice["const"].as_str()?, choice["description"].as_str()?))
         });
-    if let Some(description) = schema["description"].as_str().filter(|_| !path.is_empty()) {
+    if let Some(description) = schema["description"].as_str()
+        && !path.is_empty()
+    {
         let text = description.to_owned() + &choices.collect::<String>();
         writeln!(rows, "| `{}` | {} |", path.trim_start_matches('.'), text.replace('\n', " ")).unwrap();
     }

@@ -110,7 +110,8 @@ impl<'a> Explainer<'a> {
     }
 
     fn namespaces(self, term: &PodAffinityTerm) -> String {
-        let named = (!term.namespaces.is_empty()).then(|| format!("namespace {}", list(&term.namespaces)));
+        let named =
+            if term.namespaces.is_empty() { None } else { Some(format!("namespace {}", list(&term.namespaces))) };
         let selected = term.namespace_selector.as_ref().map(|selector| format!("namespaces with {selector}"));
         let stated = named.into_iter().chain(selected).join(" and ");
         if stated.is_empty() { format!("its own namespace, {}", self.pod.namespace()) } else { stated }

@@ -71,7 +71,10 @@ pub(crate) fn surge_obstacle(obstacle: &SurgeObstacle) -> String {
         SurgeObstacle::UnsharedClaim(claim) => format!("two nodes cannot use its claim {claim}"),
         SurgeObstacle::AtMaximum(autoscaler) => format!("it is at the maximum of autoscaler {autoscaler}"),
         SurgeObstacle::Managed { object, controller } => {
-            format!("{} {} owns {} {}, and would overwrite its count", controller.kind, controller.name, object.kind, object.name)
+            format!(
+                "{} {} owns {} {}, and would overwrite its count",
+                controller.kind, controller.name, object.kind, object.name
+            )
         }
         SurgeObstacle::Recreate => "its strategy is Recreate, so its pods may not be meant to overlap".into(),
         SurgeObstacle::MidRollout => "it is in the middle of a rollout".into(),

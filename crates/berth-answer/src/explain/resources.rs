@@ -41,7 +41,11 @@ impl Explainer<'_> {
     fn source_of_request(self, name: &str) -> String {
         let spec = &self.pod.spec;
         let overhead = Amounts::from(&spec.overhead).get(name);
-        let overhead = (overhead > 0).then(|| format!(" (with {} of runtime overhead)", amount(name, overhead, true)));
+        let overhead = if overhead > 0 {
+            Some(format!(" (with {} of runtime overhead)", amount(name, overhead, true)))
+        } else {
+            None
+        };
         let source = if spec.resources.requests.contains(name) {
             " as a whole pod".into()
         } else if let (_, Some(peak)) = spec.peak_request(name, |container| container.request(name)) {

@@ -209,5 +209,5 @@ fn unbound_claims(state: &State, pod: &Pod) -> Option<String> {
     };
     let names = pod.claim_names().filter(is_unbound).collect_vec();
     let (claims, are) = (agree(names.len(), "claim", "claims"), agree(names.len(), "is", "are"));
-    (!names.is_empty()).then(|| format!("its {claims} {} {are} not bound", list(&names)))
+    if names.is_empty() { None } else { Some(format!("its {claims} {} {are} not bound", list(&names))) }
 }

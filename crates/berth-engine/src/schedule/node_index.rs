@@ -265,10 +265,10 @@ mod tests {
                     index.push(&Arc::new(node));
                 }
                 let new = NodeIndex::new(index.nodes.clone());
-                let (own, expected) = (index.topology("zone"), new.topology("zone"));
-                prop_assert_eq!((&index.ids, &own.domains), (&new.ids, &expected.domains));
-                prop_assert!(own.labelled.ones().eq(expected.labelled.ones()));
-                prop_assert!((0..index.nodes.len()).all(|id| own.domain(id) == expected.domain(id)));
+                let (kept, expected) = (index.topology("zone"), new.topology("zone"));
+                prop_assert_eq!((&index.ids, &kept.domains), (&new.ids, &expected.domains));
+                prop_assert!(kept.labelled.ones().eq(expected.labelled.ones()));
+                prop_assert!((0..index.nodes.len()).all(|id| kept.domain(id) == expected.domain(id)));
             }
         }
     }

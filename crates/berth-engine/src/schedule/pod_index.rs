@@ -161,7 +161,7 @@ impl PodIndex {
 
     /// The namespaces whose pods' terms could mean a pod in this one.
     fn concerned_with<'a>(&'a self, namespace: &'a Name) -> impl Iterator<Item = (&'a Name, &'a Arc<NamespacePods>)> {
-        self.namespaces.iter().filter(move |(own, pods)| pods.looks_abroad || *own == namespace)
+        self.namespaces.iter().filter(move |(home, pods)| pods.looks_abroad || *home == namespace)
     }
 
     /// Each distinct term that may bear on a newcomer's score, with its namespace, its weight and the pods that have it.

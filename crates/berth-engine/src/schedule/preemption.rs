@@ -103,7 +103,7 @@ impl Cycle<'_> {
             }
         }
         candidate.victims.iter().for_each(|victim| self.add_pod(&mut node, victim));
-        (!candidate.victims.is_empty()).then_some(candidate)
+        if candidate.victims.is_empty() { None } else { Some(candidate) }
     }
 }
 

@@ -122,7 +122,7 @@ impl From<&ResourceList> for Amounts {
 }
 
 fn pod_total(pod: &Pod, name: &str, request: impl Fn(&Container) -> Quantity) -> Quantity {
-    let pod_level = pod.spec.resources.requests.get(name).filter(|_| resource::is_pod_level(name)).copied();
+    let pod_level = if resource::is_pod_level(name) { pod.spec.resources.requests.get(name).copied() } else { None };
     let total = pod_level.unwrap_or_else(|| pod.spec.peak_request(name, request).0);
     total + pod.spec.overhead.get(name).copied().unwrap_or_default()
 }

@@ -84,7 +84,8 @@ fn action_on_eviction(job: &Workload, code: i32) -> (FailureAction, JobLimit) {
 
 fn matches_disruption(rule: &FailureRule) -> bool {
     let mut patterns = rule.on_pod_conditions.iter();
-    patterns.any(|pattern| pattern.kind == Condition::DISRUPTION_TARGET && matches!(pattern.status.as_str(), "" | "True"))
+    patterns
+        .any(|pattern| pattern.kind == Condition::DISRUPTION_TARGET && matches!(pattern.status.as_str(), "" | "True"))
 }
 
 fn matches_exit_code(job: &Workload, rule: &FailureRule, code: i32) -> bool {

@@ -78,7 +78,8 @@ impl NodeGroup {
             return NodeTemplate::copy_of(state.cluster(), node);
         }
         let platform = Platform::of(node.labels());
-        let members = state.nodes().filter(|other| other.group == node.group && Platform::of(other.labels()) == platform);
+        let members =
+            state.nodes().filter(|other| other.group == node.group && Platform::of(other.labels()) == platform);
         Strays::among(&members.collect_vec()).left_out_of(state.cluster(), node)
     }
 

@@ -112,7 +112,7 @@ fn allowed_nodes(class: &StorageClass) -> Option<NodeSelector> {
         match_fields: vec![],
     };
     let node_selector_terms: Vec<_> = class.allowed_topologies.iter().map(to_term).collect();
-    (!node_selector_terms.is_empty()).then_some(NodeSelector { node_selector_terms })
+    if node_selector_terms.is_empty() { None } else { Some(NodeSelector { node_selector_terms }) }
 }
 
 /// Binds a claim and a volume to each other.

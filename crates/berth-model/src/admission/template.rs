@@ -89,12 +89,13 @@ fn add_daemon_tolerations(spec: &mut PodSpec) {
         ("node.kubernetes.io/pid-pressure", Effect::NoSchedule),
         (Taint::UNSCHEDULABLE, Effect::NoSchedule),
     ];
-    let without_network = spec.host_network.then_some(("node.kubernetes.io/network-unavailable", Effect::NoSchedule));
+    let without_network =
+        if spec.host_network { Some(("node.kubernetes.io/network-unavailable", Effect::NoSchedule)) } else { None };
     for (key, effect) in always.into_iter().chain(without_network) {
         let wanted = Toleration::exists(key, effect);
-        let same = |own: &&mut Toleration| Toleration { toleration_seconds: None, ..(*own).clone() } == wanted;
+        let same = |present: &&mut Toleration| Toleration { toleration_seconds: None, ..(*present).clone() } == wanted;
         match spec.tolerations.iter_mut().find(same) {
-            Some(own) => *own = wanted,
+            Some(present) => *present = wanted,
             None => spec.tolerations.push(wanted),
         }
     }

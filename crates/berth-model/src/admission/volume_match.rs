@@ -36,21 +36,18 @@ impl Mismatch {
         let taken = offered.claim_ref.is_some() && !reserved;
         let selected = wanted.selector.as_ref().is_none_or(|selector| selector.matches(&volume.metadata.labels));
         let missing_mode = wanted.access_modes.iter().find(|mode| !offered.access_modes.contains(mode));
-        [
-            (offered.local.is_some() && !volume.has_node_terms() && !volume.metadata.is_stored())
-                .then_some(Self::Refused),
-            taken.then_some(Self::Taken),
-            (volume.size() < claim.size()).then_some(Self::TooSmall),
-            (offered.volume_mode != wanted.volume_mode).then_some(Self::VolumeMode),
-            (offered.volume_attributes_class_name != wanted.volume_attributes_class_name)
-                .then_some(Self::AttributesClass),
-            volume.metadata.is_terminating().then_some(Self::Terminating),
-            (!reserved && *volume.class_name() != claim.class_name()).then_some(Self::Class),
-            (!reserved && !taken && volume.status.phase != VolumePhase::Available).then_some(Self::Unavailable),
-            (!reserved && !named && !selected).then_some(Self::Selector),
-            missing_mode.copied().map(Self::AccessMode),
-        ]
-        .into_iter()
-        .flatten()
+        let checks = [
+            (Self::Refused, offered.local.is_some() && !volume.has_node_terms() && !volume.metadata.is_stored()),
+            (Self::Taken, taken),
+            (Self::TooSmall, volume.size() < claim.size()),
+            (Self::VolumeMode, offered.volume_mode != wanted.volume_mode),
+            (Self::AttributesClass, offered.volume_attributes_class_name != wanted.volume_attributes_class_name),
+            (Self::Terminating, volume.metadata.is_terminating()),
+            (Self::Class, !reserved && *volume.class_name() != claim.class_name()),
+            (Self::Unavailable, !reserved && !taken && volume.status.phase != VolumePhase::Available),
+            (Self::Selector, !reserved && !named && !selected),
+        ];
+        let failed = checks.into_iter().filter(|(_, fails)| *fails).map(|(mismatch, _)| mismatch);
+        failed.chain(missing_mode.copied().map(Self::AccessMode))
     }
 }

@@ -65,8 +65,9 @@ api_structs! {
 impl Affinity {
     /// The preferred terms about other pods, with negative weights for anti-affinity.
     pub fn preferences(&self) -> impl Iterator<Item = (i64, &PodAffinityTerm)> {
-        [(1, &self.pod_affinity), (-1, &self.pod_anti_affinity)].into_iter().flat_map(|(sign, own)| {
-            own.preferred
+        [(1, &self.pod_affinity), (-1, &self.pod_anti_affinity)].into_iter().flat_map(|(sign, affinity)| {
+            affinity
+                .preferred
                 .iter()
                 .map(move |preferred| (sign * i64::from(preferred.weight), &preferred.pod_affinity_term))
         })

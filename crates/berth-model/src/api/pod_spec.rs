@@ -96,7 +96,7 @@ impl PodSpec {
                 .map(|wanted| &wanted.values)
         });
         let names: Vec<_> = lists.collect::<Option<Vec<_>>>()?.into_iter().flatten().unique().collect();
-        (!names.is_empty()).then(|| (Field::new("affinity.nodeAffinity"), names))
+        if names.is_empty() { None } else { Some((Field::new("affinity.nodeAffinity"), names)) }
     }
 
     /// Sidecars, then ordinary containers: those that run for the pod's whole life.

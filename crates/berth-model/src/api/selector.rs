@@ -177,7 +177,11 @@ fn parse_requirement(clause: &str) -> Option<Requirement> {
     let values: Vec<Name> = values.into_iter().map(|value| value.trim().into()).collect();
     let numeric = matches!(operator, Operator::Gt | Operator::Lt);
     let valid = |value: &Name| if numeric { value.parse::<i64>().is_ok() } else { value.chars().all(in_value) };
-    (!key.is_empty() && values.iter().all(valid)).then(|| Requirement { key: key.into(), operator, values })
+    if !key.is_empty() && values.iter().all(valid) {
+        Some(Requirement { key: key.into(), operator, values })
+    } else {
+        None
+    }
 }
 
 impl NodeSelectorTerm {

@@ -180,8 +180,11 @@ impl Workload {
     pub fn parent(&self) -> Option<ObjectRef> {
         let owner = self.metadata.controller()?;
         let kind = owner.known_kind()?;
-        matches!((self.kind, kind), (Kind::ReplicaSet, Kind::Deployment) | (Kind::Job, Kind::CronJob))
-            .then(|| ObjectRef { kind, namespace: self.metadata.namespace.clone(), name: owner.name.clone() })
+        if matches!((self.kind, kind), (Kind::ReplicaSet, Kind::Deployment) | (Kind::Job, Kind::CronJob)) {
+            Some(ObjectRef { kind, namespace: self.metadata.namespace.clone(), name: owner.name.clone() })
+        } else {
+            None
+        }
     }
 
     /// Whether the pods that an earlier version has made are out of date under this one.

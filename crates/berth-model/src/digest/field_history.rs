@@ -84,8 +84,8 @@ impl PlacementField {
             owned_as: Field::new("f:nodeSelector"),
         });
         // Under hostNetwork, older API servers copy each port into the template as a host port.
-        let containers = spec.containers_with_fields().filter(|_| !spec.host_network);
-        let ports = containers.flat_map(|(field, container)| {
+        let containers = if spec.host_network { vec![] } else { spec.containers_with_fields().collect() };
+        let ports = containers.into_iter().flat_map(|(field, container)| {
             let list = if field.overlaps(&Field::new("containers")) { "f:containers" } else { "f:initContainers" };
             let owned = Field::new(list).key(&format!(r#"k:{{"name":"{}"}}"#, container.name)).at("f:ports");
             container.ports.iter().enumerate().filter(|(_, port)| port.host_port > 0).map(move |(index, port)| {

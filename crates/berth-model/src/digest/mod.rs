@@ -30,7 +30,7 @@ pub(crate) fn attach(object: &mut Object, json: &[u8]) {
         return;
     }
     let Ok(whole) = serde_json::from_slice::<Value>(json) else { return };
-    let history = has_history.then(|| FieldHistory::digest(&whole, spec, &spec_field)).flatten();
+    let history = if has_history { FieldHistory::digest(&whole, spec, &spec_field) } else { None };
     let files = spec_field.get(&whole).map(HostFiles::digest).filter(|files| !files.is_empty());
     store(object.metadata_mut(), annotation::FIELD_HISTORY, history);
     store(object.metadata_mut(), annotation::HOST_FILES, files);

@@ -62,8 +62,8 @@ pub fn repaired(workload: &Workload, entries: &Entries) -> Entries {
             let namesakes = ports.iter().filter(|port| port.name == name).count();
             // A name, or the lack of one, must not make the entry stand for another port.
             let is_ambiguous = match position.checked_sub(leftovers) {
-                Some(own) => {
-                    namesakes > usize::from(ports[own].name == name) && (name.is_empty() || ports[own].name != name)
+                Some(index) => {
+                    namesakes > usize::from(ports[index].name == name) && (name.is_empty() || ports[index].name != name)
                 }
                 None => name.is_empty() && namesakes > 0,
             };
@@ -94,7 +94,10 @@ impl Repair<'_> {
         let mut entry = found.unwrap_or_default();
         let is_free = is_new || entry.is_host_port();
         if entry.number("containerPort") != Some(port.container_port) || entry.protocol() != port.protocol || is_new {
-            if let Some(old) = entry.service_port().filter(|_| !is_free && entry.text("kind") != "NodePort") {
+            if let Some(old) = entry.service_port()
+                && !is_free
+                && entry.text("kind") != "NodePort"
+            {
                 entry.set("sourcePort", old);
             }
             entry.set("containerPort", port.container_port);
@@ -139,7 +142,9 @@ impl Repair<'_> {
     fn may_serve(&mut self, port: &ContainerPort, is_new: bool) -> bool {
         let number = (Some(port.container_port), port.protocol);
         let may = !self.served.contains(&number) && (self.frees_all_unserved || (self.has_entries && !is_new));
-        self.served.extend(may.then_some(number));
+        if may {
+            self.served.extend([number]);
+        }
         may
     }
 

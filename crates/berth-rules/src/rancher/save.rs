@@ -97,8 +97,9 @@ fn pairs<'a>(ports: &'a [ContainerPort], entries: &[Entry], generation: Generati
         };
         pairs.push((Some(position), Some(port), after));
     }
-    pairs
-        .extend(saved.into_iter().filter(|_| generation == Generation::Replacing).map(|port| (None, None, Some(port))));
+    if generation == Generation::Replacing {
+        pairs.extend(saved.into_iter().map(|port| (None, None, Some(port))));
+    }
     pairs
 }
 

@@ -112,9 +112,9 @@ impl Held<'_> {
 
     /// The certificate files on the node, each with its name in the volume.
     fn files(&self) -> Vec<(String, &str)> {
-        match self.path.rsplit('/').next().filter(|_| self.is_file()) {
-            Some(name) => vec![(self.path.into(), name)],
-            None => self.usage.files.iter().map(|name| (format!("{}/{name}", self.path), name.as_str())).collect(),
+        match self.path.rsplit('/').next() {
+            Some(name) if self.is_file() => vec![(self.path.into(), name)],
+            _ => self.usage.files.iter().map(|name| (format!("{}/{name}", self.path), name.as_str())).collect(),
         }
     }
 
@@ -188,11 +188,12 @@ fn move_to_secrets(owner: &CheckedOwner, held: &[Held<'_>]) -> Option<Fix> {
 fn as_secret(owner: &CheckedOwner, held: &Held<'_>, source: Value) -> Vec<Edit> {
     let (spec, volume) = (owner.spec_field(), owner.spec_field().join(&held.field));
     let mut edits = vec![Edit::Set(volume.at("secret"), source), Edit::Remove(volume.at("hostPath"))];
+    if !held.is_file() {
+        return edits;
+    }
     // A Secret is a folder, so a mount that was one file must name that file.
-    for ((container, mount), (_, file)) in
-        held.usage.mounts.iter().cartesian_product(held.files()).filter(|_| held.is_file())
-    {
-        let field = owner.spec().containers_with_fields().find(|(_, own)| own.name == container);
+    for ((container, mount), (_, file)) in held.usage.mounts.iter().cartesian_product(held.files()) {
+        let field = owner.spec().containers_with_fields().find(|(_, found)| found.name == container);
         edits.extend(
             field.map(|(field, _)| Edit::set(spec.join(&field).at("volumeMounts").item(*mount).at("subPath"), file)),
         );

@@ -55,9 +55,11 @@ fn finding(context: &Context<'_>, owner: &CheckedOwner, workload: &Workload) -> 
         let strategy = &workload.spec.update_strategy;
         let surges = strategy.kind != StrategyType::OnDelete
             && strategy.rolling_update.max_surge.is_some_and(|surge| surge.ceil_of(1) > 0);
-        return surges.then(|| {
-            deadlock("spec.updateStrategy", format!("its maxSurge needs host port {ports} twice on each node"))
-        });
+        return if surges {
+            Some(deadlock("spec.updateStrategy", format!("its maxSurge needs host port {ports} twice on each node")))
+        } else {
+            None
+        };
     }
     let (room, replicas) = (room(context, owner).filter(|room| *room > 0)?, workload.replicas());
     let limit = format!("host port {ports} leaves room for {}", count(room, "pod"));
@@ -92,7 +94,7 @@ fn room(context: &Context<'_>, owner: &CheckedOwner) -> Option<usize> {
         return owner.spec().named_nodes().map(|(_, names)| names.len());
     }
     let is_rival = |other: &Pod| {
-        let clashes = other.spec.host_ports().any(|held| pod.spec.host_ports().any(|own| own.clashes_with(held)));
+        let clashes = other.spec.host_ports().any(|held| pod.spec.host_ports().any(|wanted| wanted.clashes_with(held)));
         clashes && other.is_active() && context.cluster.top_owner(other).as_ref() != Some(&owner.object)
     };
     let is_open = |node: &&NodeInfo| {

@@ -86,5 +86,5 @@ fn finding(context: &Context<'_>, volume: &PersistentVolume, claims: &[&Persiste
         .help(
             "use ReadWriteOnce on the volume and its claim, or network storage if pods on several nodes need the data",
         )
-        .fix((!has_template && !has_other_volume).then_some(fix))
+        .fix(if has_template || has_other_volume { None } else { Some(fix) })
 }

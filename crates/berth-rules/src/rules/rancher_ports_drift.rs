@@ -100,7 +100,7 @@ fn finding(owner: &CheckedOwner, workload: &Workload, copy: &Copy<'_>) -> Option
         finding
             .consequence(consequence)
             .help(help)
-            .fix((is_repairable && !shadowed_field::keeps_host_port(owner, workload)).then_some(fix)),
+            .fix(if is_repairable && !shadowed_field::keeps_host_port(owner, workload) { Some(fix) } else { None }),
     )
 }
 

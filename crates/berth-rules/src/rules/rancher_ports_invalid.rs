@@ -35,7 +35,7 @@ fn finding(owner: &CheckedOwner, copy: &Copy<'_>) -> Option<Finding> {
             entries.iter_mut().flatten().for_each(Entry::unquote);
             let edit = copy.rewrite(&entries);
             let fix = Fix::new("unquote the numbers in Rancher's annotation", &owner.object, vec![edit]).safe();
-            (fault, entries.iter().flatten().all(|entry| entry.bad_number().is_none()).then_some(fix))
+            (fault, if entries.iter().flatten().all(|entry| entry.bad_number().is_none()) { Some(fix) } else { None })
         }
     };
     let (severity, consequence) = if copy.is_read {

@@ -51,8 +51,8 @@ fn finding(context: &Context<'_>, owner: &CheckedOwner) -> Option<Finding> {
 /// Routing sees what other webhooks have added, which only a running pod shows.
 fn with_injected_sidecars(owner: &CheckedOwner) -> Pod {
     let mut pod = owner.pod.clone();
-    if let Some(running) =
-        owner.pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).filter(|_| !owner.is_new())
+    if let Some(running) = owner.pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp)
+        && !owner.is_new()
     {
         berth_engine::rollout::inherit_sidecars(&mut pod, running);
     }

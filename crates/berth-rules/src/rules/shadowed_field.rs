@@ -78,15 +78,20 @@ fn is_kept(owner: &CheckedOwner, history: &FieldHistory, record: &FieldRecord, f
                 .help("to remove it, drop it from every manager's file, and then remove it with a JSON Patch"),
         );
     }
-    (history.has_last_applied && !record.was_applied && history.appliers.is_empty()).then(|| {
-        let fix = Fix::new(format!("remove {name}"), &owner.object, vec![Edit::Remove(owner.spec_field().join(field))]);
-        let message = format!("{name} is set, but not by the file that was last applied");
-        (owner.finding(Severity::Warning, owner.label(field, "kept"), message))
-            .related([last_applied(owner, "lacks it")])
-            .consequence("`kubectl apply` removes only what an earlier apply has set, so it stays however often the file is applied")
-            .help("add it to the file if it is meant, or else remove it with a JSON Patch")
-            .fix(fix)
-    })
+    if !history.has_last_applied || record.was_applied || !history.appliers.is_empty() {
+        return None;
+    }
+    let fix = Fix::new(format!("remove {name}"), &owner.object, vec![Edit::Remove(owner.spec_field().join(field))]);
+    let message = format!("{name} is set, but not by the file that was last applied");
+    let finding = owner
+        .finding(Severity::Warning, owner.label(field, "kept"), message)
+        .related([last_applied(owner, "lacks it")])
+        .consequence(
+            "`kubectl apply` removes only what an earlier apply has set, so it stays however often the file is applied",
+        )
+        .help("add it to the file if it is meant, or else remove it with a JSON Patch")
+        .fix(fix);
+    Some(finding)
 }
 
 /// A manifest lacks a field that the stored workload has.

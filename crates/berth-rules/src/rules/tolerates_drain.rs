@@ -28,8 +28,10 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
 
 fn finding(context: &Context<'_>, owner: &CheckedOwner) -> Option<Finding> {
     let tolerations = &owner.spec().tolerations;
-    let (index, taint) =
-        tolerations.iter().enumerate().find_map(|(index, own)| Some((index, drain_taint_tolerated_by(own)?)))?;
+    let (index, taint) = tolerations
+        .iter()
+        .enumerate()
+        .find_map(|(index, toleration)| Some((index, drain_taint_tolerated_by(toleration)?)))?;
     let what =
         if tolerations[index].key.is_empty() { "every taint, the cordon's too".into() } else { taint.to_string() };
     let at = owner.label(&Field::new("tolerations").item(index), "passes a cordon");

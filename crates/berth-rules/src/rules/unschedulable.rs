@@ -45,7 +45,9 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
     for owner in played {
         let Some(workload) = owner.workload.as_ref().filter(|workload| !workload.spec.suspend) else { continue };
         let rollout = Rollout::play(&state, workload);
-        findings.extend((rollout.desired > 0).then(|| finding(&rollout.state, owner, &rollout.stuck)).flatten());
+        if rollout.desired > 0 {
+            findings.extend(finding(&rollout.state, owner, &rollout.stuck));
+        }
         if workload.kind != Kind::CronJob {
             state = rollout.state;
         }
@@ -59,7 +61,7 @@ fn finding(state: &State, owner: &CheckedOwner, waiting: &[Arc<Pod>]) -> Option<
         let is_confirmed = pod.status.condition(Condition::SCHEDULED).is_some();
         let is_stuck = matches!(diagnosis.verdict, PodVerdict::Unschedulable | PodVerdict::Refused)
             && !diagnosis.preemption.as_ref().is_some_and(|preemption| preemption.helps);
-        (is_stuck && (is_confirmed || !diagnosis.incomplete)).then_some((pod, diagnosis))
+        if is_stuck && (is_confirmed || !diagnosis.incomplete) { Some((pod, diagnosis)) } else { None }
     })?;
     let subject = if owner.is_bare() { "it" } else { "a pod of it" };
     let at = Label::new(
@@ -86,8 +88,11 @@ fn causes(state: &State, owner: &CheckedOwner, pod: &Pod) -> Vec<(&'static str, 
             ObjectRef { kind: Kind::PersistentVolume, namespace: "".into(), name: claim.spec.volume_name.clone() };
         causes.push((claim_cannot_bind::RULE.id, ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata)));
         causes.push((local_volume_node_missing::RULE.id, volume));
+        if claim.is_bound() {
+            continue;
+        }
         let would_serve = |volume: &&Arc<PersistentVolume>| Mismatch::between(claim, volume).eq([Mismatch::Refused]);
-        let refused = state.cluster().all::<PersistentVolume>().filter(|_| !claim.is_bound()).filter(would_serve);
+        let refused = state.cluster().all::<PersistentVolume>().filter(would_serve);
         causes.extend(refused.map(|volume| {
             (local_volume_without_affinity::RULE.id, ObjectRef::new(Kind::PersistentVolume, &volume.metadata))
         }));

@@ -80,7 +80,7 @@ impl RuleFlags {
         RULES
             .iter()
             .copied()
-            .filter(|rule| self.rules.is_empty() || self.rules.iter().any(|own| own.id == rule.id))
+            .filter(|rule| self.rules.is_empty() || self.rules.iter().any(|chosen| chosen.id == rule.id))
             .collect()
     }
 }

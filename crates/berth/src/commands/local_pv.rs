@@ -48,14 +48,16 @@ fn parse_class(text: &str) -> Result<Name, &'static str> {
     let is_word = |word: &str| {
         word.starts_with(is_plain) && word.ends_with(is_plain) && word.chars().all(|c| is_plain(c) || c == '-')
     };
-    (text.len() <= 253 && text.split('.').all(is_word))
-        .then(|| text.into())
-        .ok_or("expected lower-case letters, digits, dashes and dots")
+    if text.len() <= 253 && text.split('.').all(is_word) {
+        Ok(text.into())
+    } else {
+        Err("expected lower-case letters, digits, dashes and dots")
+    }
 }
 
 fn parse_path(text: &str) -> Result<String, &'static str> {
     let is_absolute = text.starts_with('/') && !text.split('/').any(|part| part == "..");
-    is_absolute.then(|| text.into()).ok_or("expected an absolute path without .., such as /mnt/data")
+    if is_absolute { Ok(text.into()) } else { Err("expected an absolute path without .., such as /mnt/data") }
 }
 
 fn parse_size(text: &str) -> Result<Quantity, &'static str> {

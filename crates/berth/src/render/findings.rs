@@ -67,7 +67,8 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
         (&blocking.pod, if blocking.budgets.len() == 1 { Clause::OfBudget(clause) } else { Clause::OfPod(clause) })
     });
     page.section(BAD, "Blocking:", grouped(page, blockers));
-    let stranded = findings.strandings.iter().map(|stranded| (&stranded.pod, Clause::OfPod(format!(": {}", stranded.message))));
+    let stranded =
+        findings.strandings.iter().map(|stranded| (&stranded.pod, Clause::OfPod(format!(": {}", stranded.message))));
     page.section(BAD, "Stranded:", grouped(page, stranded));
     for (whole, heading) in [(true, "Lost:"), (false, "Data left behind:")] {
         let losses = findings

@@ -41,11 +41,16 @@ pub fn of(page: &Page) -> String {
 fn sentence(line: &Line) -> String {
     let Line::Prose { style, label, rest, .. } = line else { return String::new() };
     let signs = [(BAD, "❌ "), (CAUTION, "⚠️ "), (GOOD, "✅ ")];
-    let sign = signs.iter().find(|(own, _)| own == style).map_or("", |(_, sign)| sign);
+    let sign = signs.iter().find(|(known, _)| known == style).map_or("", |(_, sign)| sign);
     let emphasis = if *style == FAINT { "*" } else { "**" };
-    let label =
-        (!label.is_empty() && label != BULLET).then(|| format!("{emphasis}{}{emphasis}", escaped(label.trim())));
-    format!("{sign}{}", label.into_iter().chain((!rest.is_empty()).then(|| escaped(rest))).join(" "))
+    let mut parts = Vec::new();
+    if !label.is_empty() && label != BULLET {
+        parts.push(format!("{emphasis}{}{emphasis}", escaped(label.trim())));
+    }
+    if !rest.is_empty() {
+        parts.push(escaped(rest));
+    }
+    format!("{sign}{}", parts.join(" "))
 }
 
 /// Only code spans keep their meaning, so that cluster text makes no link, image, tag or mention.
@@ -53,10 +58,14 @@ fn escaped(text: &str) -> String {
     let escape = |part: &str| {
         let mut escaped = String::new();
         for c in part.chars() {
-            escaped.extend("\\`*_[]<>&#|~!$".contains(c).then_some('\\'));
+            if "\\`*_[]<>&#|~!$".contains(c) {
+                escaped.push('\\');
+            }
             escaped.push(c);
             // No backslash stops a mention, but a joiner does.
-            escaped.extend((c == '@').then_some('\u{2060}'));
+            if c == '@' {
+                escaped.push('\u{2060}');
+            }
         }
         escaped.replace("://", "\\://").replace("www.", "www\\.")
     };

@@ -29,7 +29,7 @@ pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
 
 /// What a report is narrowed to, as words to follow a noun: ` with app=web in namespace shop`.
 fn place_of(scope: &Scope) -> String {
-    let labelled = (!scope.selector.is_empty()).then(|| format!(" with {}", scope.selector));
+    let labelled = if scope.selector.is_empty() { None } else { Some(format!(" with {}", scope.selector)) };
     labelled.into_iter().chain(scope.namespace.as_ref().map(|name| format!(" in namespace {name}"))).collect()
 }
 

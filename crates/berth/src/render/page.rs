@@ -6,7 +6,10 @@ use std::{
 };
 
 use anstyle::Style;
-use berth_answer::{caveat::{Level, Remark}, words};
+use berth_answer::{
+    caveat::{Level, Remark},
+    words,
+};
 use itertools::Itertools;
 
 use super::{CAUTION, FAINT, PLAIN, printable};

@@ -185,7 +185,11 @@ fn the_safe_batch_has_each_platforms_own_names() {
         (&["--platform=gke"], json!([4, 0]), "Largest safe maxSurge: 4, with maxUnavailable 0.\n"),
         (&["--platform=aks"], json!([4, 0]), "Largest safe maxSurge: 4, with maxUnavailable 0.\n"),
         (&["--platform=generic"], json!([4, 0]), "Largest safe maxSurge: 4, with maxUnavailable 0.\n"),
-        (&["--platform=gke", "--strategy=minimal"], json!([0, 4]), "Largest safe maxUnavailable: 4, with maxSurge 0.\n"),
+        (
+            &["--platform=gke", "--strategy=minimal"],
+            json!([0, 4]),
+            "Largest safe maxUnavailable: 4, with maxSurge 0.\n",
+        ),
     ] {
         let answer = group(&[], arguments);
         assert_eq!(json!([answer["maxSurge"], answer["maxUnavailable"]]), settings, "{arguments:?}");

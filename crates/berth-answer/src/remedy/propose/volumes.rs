@@ -42,7 +42,8 @@ impl Proposer<'_> {
                 if volume.spec.local.is_some() && volume.spec.access_modes == [AccessMode::ReadWriteOnce] =>
             {
                 let edit = Edit::set(Field::new("spec.accessModes"), &volume.spec.access_modes);
-                let unshared = self.edit_claim(claim, ProposalKind::ChangeClaimMode, "the mode ReadWriteOnce", &edit).pop()?;
+                let unshared =
+                    self.edit_claim(claim, ProposalKind::ChangeClaimMode, "the mode ReadWriteOnce", &edit).pop()?;
                 Some(unshared.giving_up("all pods that use it are on one node, as with any local volume"))
             }
             [Mismatch::TooSmall] => {
@@ -55,7 +56,12 @@ impl Proposer<'_> {
         }
     }
 
-    fn adapt_volume(self, claim: &PersistentVolumeClaim, volume: &PersistentVolume, mismatches: &[Mismatch]) -> Option<Proposal> {
+    fn adapt_volume(
+        self,
+        claim: &PersistentVolumeClaim,
+        volume: &PersistentVolume,
+        mismatches: &[Mismatch],
+    ) -> Option<Proposal> {
         let mut adaptations = Vec::new();
         for mismatch in mismatches {
             match mismatch {
@@ -67,7 +73,12 @@ impl Proposer<'_> {
             }
         }
         if let Some((deed, edit)) = self.hostname_edit(volume) {
-            adaptations.push(Adaptation { deed, edit, cost: ProposalKind::CorrectVolumeAffinity.cost(), gives_up: None });
+            adaptations.push(Adaptation {
+                deed,
+                edit,
+                cost: ProposalKind::CorrectVolumeAffinity.cost(),
+                gives_up: None,
+            });
         }
         if adaptations.is_empty() {
             return None;
@@ -137,7 +148,9 @@ impl Proposer<'_> {
 }
 
 fn release(claim: &PersistentVolumeClaim, volume: &PersistentVolume) -> Option<Adaptation> {
-    if volume.status.phase != VolumePhase::Released || volume.spec.persistent_volume_reclaim_policy == ReclaimPolicy::Delete {
+    if volume.status.phase != VolumePhase::Released
+        || volume.spec.persistent_volume_reclaim_policy == ReclaimPolicy::Delete
+    {
         return None;
     }
     let (old, field) = (volume.spec.claim_ref.as_ref()?, Field::new("spec.claimRef"));
@@ -153,7 +166,10 @@ fn release(claim: &PersistentVolumeClaim, volume: &PersistentVolume) -> Option<A
         deed: "clear its claimRef".into(),
         edit: Edit::Remove(field),
         cost: CLEAR_CLAIM_REF,
-        gives_up: Some(format!("the pod can read and overwrite the data that claim {}/{} left there", old.namespace, old.name)),
+        gives_up: Some(format!(
+            "the pod can read and overwrite the data that claim {}/{} left there",
+            old.namespace, old.name
+        )),
     })
 }
 

@@ -61,7 +61,9 @@ impl<'a> Upgrade<'a> {
     pub fn settings_for(&self, batch: usize) -> BatchSettings {
         match self.group.platform.procedure().surge {
             Surge::PerZone(_) => BatchSettings { max_surge: None, max_unavailable: batch },
-            Surge::BeforeEachBatch if self.surges_by_batch() => BatchSettings { max_surge: Some(batch), max_unavailable: 0 },
+            Surge::BeforeEachBatch if self.surges_by_batch() => {
+                BatchSettings { max_surge: Some(batch), max_unavailable: 0 }
+            }
             Surge::BeforeEachBatch => BatchSettings { max_surge: Some(0), max_unavailable: batch },
         }
     }

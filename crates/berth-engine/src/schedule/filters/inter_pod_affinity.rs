@@ -94,7 +94,7 @@ impl<'a> InterPodAffinity<'a> {
         }
         // As upstream: once skipped, the filter does not see the anti-affinity of nominated pods either.
         let is_repelled = filter.repelling.values().any(|census| census.total > 0);
-        (is_repelled || !filter.needed.is_empty() || !filter.avoided.is_empty()).then_some(filter)
+        if is_repelled || !filter.needed.is_empty() || !filter.avoided.is_empty() { Some(filter) } else { None }
     }
 
     fn needs(&self, other: &Pod) -> bool {
@@ -104,7 +104,7 @@ impl<'a> InterPodAffinity<'a> {
     fn census_if_repelled(&mut self, home: &Name, term: &PodAffinityTerm) -> Option<&mut Census<'a>> {
         let (state, key) = (self.state, &term.topology_key);
         let matches = PodMatcher { term, home, cluster: state.cluster() }.matches(self.pod);
-        matches.then(|| self.repelling.entry(key.clone()).or_insert_with(|| Census::new(state, key)))
+        if matches { Some(self.repelling.entry(key.clone()).or_insert_with(|| Census::new(state, key))) } else { None }
     }
 }
 

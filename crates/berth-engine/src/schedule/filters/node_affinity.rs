@@ -33,7 +33,7 @@ impl NodeAffinity {
                 })
                 .collect()
         });
-        (!selector.is_empty() || terms.is_some()).then_some(Self { selector, terms })
+        if !selector.is_empty() || terms.is_some() { Some(Self { selector, terms }) } else { None }
     }
 }
 

@@ -9,7 +9,7 @@ pub struct NodePorts<'a>(Vec<&'a ContainerPort>);
 impl<'a> NodePorts<'a> {
     pub fn pre_filter(pod: &'a Pod) -> Option<Self> {
         let ports: Vec<_> = pod.spec.host_ports().collect();
-        (!ports.is_empty()).then_some(Self(ports))
+        if ports.is_empty() { None } else { Some(Self(ports)) }
     }
 }
 

@@ -8,7 +8,7 @@ pub struct NodeUnschedulable;
 
 impl NodeUnschedulable {
     pub fn pre_filter(pod: &Pod) -> Option<Self> {
-        (!pod.spec.tolerates(&Taint::CORDON)).then_some(Self)
+        if pod.spec.tolerates(&Taint::CORDON) { None } else { Some(Self) }
     }
 }
 

@@ -30,7 +30,7 @@ impl<'a> NodeVolumeLimits<'a> {
     pub fn pre_filter(state: &'a State, pod: &Pod) -> Option<Self> {
         let cluster = state.cluster();
         let wanted: BTreeSet<_> = volumes_of(cluster, pod).collect();
-        (!wanted.is_empty()).then_some(Self { cluster, wanted })
+        if wanted.is_empty() { None } else { Some(Self { cluster, wanted }) }
     }
 
     fn attached_to(&self, node: &NodeInfo) -> impl Iterator<Item = Attachable> {

@@ -100,13 +100,15 @@ impl<'a> Spread<'a> {
         };
         let others = self.emptiest.iter().copied().filter(|(_, other)| *other != domain);
         let enough_domains = self.domains >= self.constraint.min_domains.unwrap_or(1) as usize;
-        let emptiest = others.chain(self.counts[domain].map(|own| (own, domain))).min().filter(|_| enough_domains);
+        let here = self.counts[domain].map(|count| (count, domain));
+        let emptiest = if enough_domains { others.chain(here).min() } else { None };
         let (count, minimum) = (self.counts[domain].unwrap_or_default(), emptiest.map_or(0, |(count, _)| count));
         let skew = count + i64::from(self.matches_itself) - minimum;
-        (skew > self.constraint.max_skew.into()).then(|| {
-            let emptiest = emptiest.map(|(_, domain)| self.topology.domains[domain].0.clone());
-            Reason::Skew(Skew { constraint: self.position, count, minimum, skew, emptiest, domains: self.domains })
-        })
+        if skew <= self.constraint.max_skew.into() {
+            return None;
+        }
+        let emptiest = emptiest.map(|(_, domain)| self.topology.domains[domain].0.clone());
+        Some(Reason::Skew(Skew { constraint: self.position, count, minimum, skew, emptiest, domains: self.domains }))
     }
 }
 
@@ -117,7 +119,10 @@ impl Filter for PodTopologySpread<'_> {
 
     /// As upstream, and unlike the first count, this makes no exception for terminating pods or empty selectors.
     fn update(&mut self, other: &Arc<Pod>, node: NodeId, delta: i64) {
-        for spread in self.spreads.iter_mut().filter(|_| other.namespace() == self.pod.namespace()) {
+        if other.namespace() != self.pod.namespace() {
+            return;
+        }
+        for spread in &mut self.spreads {
             if spread.eligible.contains(node)
                 && spread.selector.as_ref().is_some_and(|selector| selector.matches(&other.metadata.labels))
                 && let Some(count) = spread.topology.domain(node).and_then(|domain| spread.counts[domain].as_mut())

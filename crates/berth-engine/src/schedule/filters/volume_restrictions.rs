@@ -36,7 +36,11 @@ impl<'a> VolumeRestrictions<'a> {
         exclusive.sort_by_key(|(name, _)| *name);
         exclusive.dedup_by_key(|(name, _)| *name);
         let conflicts = exclusive.iter().map(|(_, user)| i64::from(user.is_some())).sum();
-        (!disks.is_empty() || conflicts > 0).then_some(Self { disks, exclusive, conflicts, supposed: vec![] })
+        if !disks.is_empty() || conflicts > 0 {
+            Some(Self { disks, exclusive, conflicts, supposed: vec![] })
+        } else {
+            None
+        }
     }
 }
 
@@ -79,9 +83,10 @@ fn is_restricted(volume: &Volume) -> bool {
 }
 
 /// The disk, if two volumes name the same one and cannot share it. An EBS disk cannot even be shared read-only.
-fn contested_disk<'a>(own: &'a Volume, other: &'a Volume) -> Option<&'a DiskSource> {
+fn contested_disk<'a>(wanted: &'a Volume, other: &'a Volume) -> Option<&'a DiskSource> {
     type Pair<'a> = (&'a DiskSource, &'a DiskSource);
-    let both = |source: fn(&Volume) -> &Option<Box<DiskSource>>| source(own).as_deref().zip(source(other).as_deref());
+    let both =
+        |source: fn(&Volume) -> &Option<Box<DiskSource>>| source(wanted).as_deref().zip(source(other).as_deref());
     let written = |(a, b): &Pair<'_>| !(a.read_only && b.read_only);
     let same_image = |(a, b): &Pair<'_>| {
         let pool = |disk: &DiskSource| if disk.pool.is_empty() { Name::new_static("rbd") } else { disk.pool.clone() };

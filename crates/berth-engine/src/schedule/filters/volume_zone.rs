@@ -40,10 +40,10 @@ impl<'a> VolumeZone<'a> {
             };
             wanted.extend(KEYS.into_iter().filter_map(|keys| {
                 let values: Vec<_> = volume.metadata.labels.get(keys.0)?.split("__").collect();
-                (!values.contains(&"")).then_some(Wanted { volume, keys, values })
+                if values.contains(&"") { None } else { Some(Wanted { volume, keys, values }) }
             }));
         }
-        (!wanted.is_empty()).then_some(Self(wanted))
+        if wanted.is_empty() { None } else { Some(Self(wanted)) }
     }
 }
 

@@ -13,12 +13,15 @@ use crate::schedule::{NodeInfo, State};
 const DEFAULTS: [(&str, i32); 2] = [(label::HOSTNAME, 3), (label::ZONE, 5)];
 
 pub(super) fn scores(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> Vec<i64> {
-    let own = &pod.spec.topology_spread_constraints;
-    let constraints =
-        if own.is_empty() { defaults(state, pod) } else { own.iter().filter(|c| !c.is_hard()).cloned().collect() };
+    let declared = &pod.spec.topology_spread_constraints;
+    let constraints = if declared.is_empty() {
+        defaults(state, pod)
+    } else {
+        declared.iter().filter(|c| !c.is_hard()).cloned().collect()
+    };
     // Only a pod's own constraints rule out the nodes that lack their labels.
     let is_rated =
-        |node: &NodeInfo| own.is_empty() || constraints.iter().all(|c| node.labels().contains(&c.topology_key));
+        |node: &NodeInfo| declared.is_empty() || constraints.iter().all(|c| node.labels().contains(&c.topology_key));
     let (index, mut raw) = (state.index(), vec![0.0; nodes.len()]);
     let selected = index.selected_by(&pod.spec);
     for constraint in &constraints {
@@ -45,8 +48,11 @@ pub(super) fn scores(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> Vec<i64> 
         }
     }
     #[expect(clippy::cast_possible_truncation, reason = "a sum of pod counts and skews")]
-    let raw =
-        nodes.iter().zip(raw).map(|(node, raw)| is_rated(node).then(|| raw.round().max(0.0) as i64)).collect_vec();
+    let raw = nodes
+        .iter()
+        .zip(raw)
+        .map(|(node, raw)| if is_rated(node) { Some(raw.round().max(0.0) as i64) } else { None })
+        .collect_vec();
     let (lowest, highest) = raw.iter().flatten().copied().minmax().into_option().unwrap_or_default();
     let scale = |raw: i64| if highest == 0 { MAX_SCORE } else { MAX_SCORE * (highest + lowest - raw) / highest };
     raw.into_iter().map(|raw| raw.map_or(0, scale)).collect()

@@ -75,8 +75,8 @@ fn nodes_by_object(state: &State) -> HashMap<ObjectRef, Vec<Name>> {
             namespace: pod.namespace().clone(),
             name,
         });
-        let own = cluster.top_owner(pod).unwrap_or_else(|| ObjectRef::new(Kind::Pod, &pod.metadata));
-        budgets.chain(claims).chain([own]).map(|object| (object, pod.node_name.clone()))
+        let owner = cluster.top_owner(pod).unwrap_or_else(|| ObjectRef::new(Kind::Pod, &pod.metadata));
+        budgets.chain(claims).chain([owner]).map(|object| (object, pod.node_name.clone()))
     });
     let pinned = cluster
         .all::<PersistentVolume>()

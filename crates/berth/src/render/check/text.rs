@@ -62,7 +62,7 @@ fn masked(source: &str) -> String {
 pub(super) fn summary(page: &mut Page, report: &Report<'_>, scope: &Scope) {
     let counts = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(|severity| {
         let number = report.findings.iter().filter(|finding| finding.severity == severity).count();
-        (number > 0).then(|| count(number, severity.name()))
+        if number > 0 { Some(count(number, severity.name())) } else { None }
     });
     let (style, found) = match report.findings.iter().map(|finding| finding.severity).max() {
         None if !report.unreadable_files.is_empty() => {

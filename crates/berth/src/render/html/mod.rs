@@ -59,7 +59,7 @@ impl Serialize for Page {
                 Line::Verbatim { depth, text } => (*depth, "code", "", text.as_str()),
                 Line::Prose { depth, label, rest, .. } if label == BULLET => (*depth, "item", "", rest.as_str()),
                 Line::Prose { depth, style, label, rest } => {
-                    let class = classes.iter().find(|(own, _)| own == style).map_or("plain", |(_, class)| class);
+                    let class = classes.iter().find(|(known, _)| known == style).map_or("plain", |(_, class)| class);
                     (*depth, class, label.as_str(), rest.as_str())
                 }
             })?;

@@ -39,7 +39,10 @@ impl<'a> BoundClaim<'a> {
 
     /// The only nodes that reach its volume, unless that depends on their drivers.
     pub fn reach(&self) -> Option<&NodeSet> {
-        self.reach.as_ref().filter(|_| self.migrated.is_none()).map(|reach| &reach.nodes)
+        if self.migrated.is_some() {
+            return None;
+        }
+        self.reach.as_ref().map(|reach| &reach.nodes)
     }
 
     pub fn check(&self, node: &NodeInfo) -> Option<Reason> {
@@ -48,11 +51,15 @@ impl<'a> BoundClaim<'a> {
             (Some((plugin, reach)), Some(csi)) if csi.has_migrated(plugin) => reach,
             _ => self.reach.as_ref()?,
         };
-        (!reach.nodes.contains(node.id)).then(|| Reason::VolumeAffinity {
-            claim: self.claim.name().clone(),
-            volume: volume.clone(),
-            affinity: reach.affinity.clone(),
-        })
+        if reach.nodes.contains(node.id) {
+            None
+        } else {
+            Some(Reason::VolumeAffinity {
+                claim: self.claim.name().clone(),
+                volume: volume.clone(),
+                affinity: reach.affinity.clone(),
+            })
+        }
     }
 }
 
@@ -80,5 +87,5 @@ fn translate(volume: &PersistentVolume, driver_key: &str) -> Option<NodeSelector
             requirement.key = label::REGION.into();
         }
     }
-    (!terms.is_empty()).then_some(NodeSelector { node_selector_terms: terms })
+    if terms.is_empty() { None } else { Some(NodeSelector { node_selector_terms: terms }) }
 }

@@ -36,8 +36,10 @@ impl<'a> VolumeBinding<'a> {
                 None => blockers.push(Blocker::ClaimUnbound(claim.clone())),
             }
         }
-        filter.waiting.sort_by_key(|waiting| waiting.claim.selected_node().is_none().then(|| waiting.claim.size()));
-        (!filter.bound.is_empty() || !filter.waiting.is_empty()).then_some(filter)
+        filter.waiting.sort_by_key(|waiting| {
+            if waiting.claim.selected_node().is_none() { Some(waiting.claim.size()) } else { None }
+        });
+        if filter.bound.is_empty() && filter.waiting.is_empty() { None } else { Some(filter) }
     }
 
     /// How each waiting claim would be served on a node that passes.
@@ -74,7 +76,9 @@ fn usable_claim<'a>(
     let is_ephemeral = volume.persistent_volume_claim.is_none();
     let Some(claim) = cluster.get_in::<PersistentVolumeClaim>(pod.namespace(), &name) else {
         // `VolumeRestrictions` has already named any other missing claim.
-        blockers.extend(is_ephemeral.then_some(Blocker::EphemeralClaimNotFound(name)));
+        if is_ephemeral {
+            blockers.push(Blocker::EphemeralClaimNotFound(name));
+        }
         return None;
     };
     let is_owned =

@@ -140,6 +140,6 @@ impl Binding {
             match_expressions: keys.into_iter().filter_map(on_node).collect(),
             match_fields: vec![],
         };
-        (!term.is_empty()).then(|| NodeSelector { node_selector_terms: vec![term] })
+        if term.is_empty() { None } else { Some(NodeSelector { node_selector_terms: vec![term] }) }
     }
 }
