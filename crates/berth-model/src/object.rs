@@ -138,10 +138,14 @@ impl Object {
             Self::Node(node) => Arc::make_mut(node).normalize(),
             Self::PersistentVolumeClaim(claim) => Arc::make_mut(claim).normalize(),
             Self::PodDisruptionBudget(budget) => Arc::make_mut(budget).normalize(api_version),
-            Self::Workload(workload) => Arc::make_mut(workload).normalize(kind),
+            Self::Pod(pod) => digest::attach_to_pod(Arc::make_mut(pod), json),
+            Self::Workload(workload) => {
+                let workload = Arc::make_mut(workload);
+                workload.normalize(kind);
+                digest::attach_to_workload(workload, json);
+            }
             _ => {}
         }
-        digest::attach(&mut object, json);
         Ok(object)
     }
 

@@ -75,7 +75,7 @@ impl InputFlags {
     fn read_with(&self, flags: &ClusterFlags, loader: fn(&mut ClusterBuilder) -> Loader<'_>) -> Result<Input> {
         let mut namespace = flags.namespace().map(Name::from);
         let mut builder = if self.files.is_empty() || self.live {
-            let (builder, home) = crate::runtime()?.block_on(read_live(flags, namespace.clone()))?;
+            let (builder, home) = crate::runtime::start()?.block_on(read_live(flags, namespace.clone()))?;
             if self.files.is_empty() {
                 namespace = Some(home);
             }

@@ -4,6 +4,7 @@ mod cluster_flags;
 mod commands;
 mod config;
 mod duration;
+mod globals;
 mod input;
 mod output;
 mod program;
@@ -11,13 +12,15 @@ mod program;
 mod reference;
 mod render;
 mod repeats;
+mod runtime;
 mod signals;
+mod status;
 
-use std::{io, process::ExitCode};
+use std::process::ExitCode;
 
-use clap::{Args, FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::{cluster_flags::ClusterFlags, commands::Command, config::ConfigFlag};
+use crate::{commands::Command, globals::Globals, status::Status};
 
 /// Values are made on one thread and dropped on another, which the C library's allocator does slowly.
 #[global_allocator]
@@ -34,52 +37,20 @@ struct Cli {
     globals: Globals,
 }
 
-/// The flags that are allowed before or after any command.
-#[derive(Args)]
-struct Globals {
-    #[command(flatten)]
-    config: ConfigFlag,
-    #[command(flatten)]
-    cluster: ClusterFlags,
-}
-
-/// What an answer means to a script.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Outcome {
-    AllIsWell = 0,
-    BadNews = 1,
-    NoAnswer = 2,
-}
-
-impl Outcome {
-    /// An all-clear that rests on something unseen is no answer.
-    fn of(is_bad_news: bool, incomplete: bool) -> Self {
-        match (is_bad_news, incomplete) {
-            (true, _) => Self::BadNews,
-            (false, true) => Self::NoAnswer,
-            (false, false) => Self::AllIsWell,
-        }
-    }
-}
-
 /// Runs the command in the process's arguments.
 pub fn run() -> ExitCode {
+    let command_line = || program::named(Cli::command());
     let result = if program::is_completer() {
-        commands::complete_for_kubectl()
+        commands::complete_for_kubectl(command_line())
     } else {
-        let cli = Cli::from_arg_matches(&program::command().get_matches()).unwrap_or_else(|error| error.exit());
-        cli.command.run(&cli.globals)
+        let cli = Cli::from_arg_matches(&command_line().get_matches()).unwrap_or_else(|error| error.exit());
+        cli.command.run(&cli.globals, command_line)
     };
-    let outcome = result.unwrap_or_else(|error| {
+    let status = result.unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
-        Outcome::NoAnswer
+        Status::NoAnswer
     });
-    ExitCode::from(outcome as u8)
-}
-
-/// A runtime for the commands that talk to a cluster.
-fn runtime() -> io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_multi_thread().enable_all().build()
+    ExitCode::from(status as u8)
 }
 
 #[cfg(test)]
@@ -93,8 +64,8 @@ mod tests {
         let mut commands: Vec<_> = root.get_subcommands().collect();
         while let Some(command) = commands.pop() {
             commands.extend(command.get_subcommands());
-            for own in command.get_arguments() {
-                assert!(root.get_arguments().all(|global| global.get_id() != own.get_id()), "{own} of {command}");
+            for flag in command.get_arguments() {
+                assert!(root.get_arguments().all(|global| global.get_id() != flag.get_id()), "{flag} of {command}");
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{env, path::Path};
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 
 pub const PLUGIN_FILE: &str = "kubectl-berth";
 const COMPLETER_FILE: &str = "kubectl_complete-berth";
@@ -27,9 +27,9 @@ pub fn words() -> &'static [&'static str] {
 }
 
 /// The command line, with that name in its usage and examples.
-pub fn command() -> Command {
+pub fn named(command: Command) -> Command {
     let name = words().join(" ");
-    rename_in_examples(crate::Cli::command(), &name).bin_name(name)
+    rename_in_examples(command, &name).bin_name(name)
 }
 
 fn rename_in_examples(mut command: Command, name: &str) -> Command {

@@ -13,7 +13,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Outcome, output};
+use crate::{output, status::Status};
 
 /// Signals that come closer together are one. `timeout`, for one, signals both its child and the child's group.
 const ECHO: Duration = Duration::from_millis(100);
@@ -42,7 +42,7 @@ pub fn cancel_on_signal(interrupt: CancellationToken, last_words: &'static str) 
                 Some(first) if first.elapsed() < ECHO => {}
                 Some(_) => {
                     output::error(last_words);
-                    process::exit(Outcome::NoAnswer as i32);
+                    process::exit(Status::NoAnswer as i32);
                 }
             }
         }

@@ -8,7 +8,7 @@ use berth_model::{
     api::{IntOrPercent, Pod, StrategyType, Workload},
 };
 
-use super::{MAX_STUCK, Rollout};
+use super::progress::{MAX_STUCK, Rollout};
 
 const DEFAULT_STEP: IntOrPercent = IntOrPercent::Percent(25);
 

@@ -7,7 +7,7 @@ use berth_model::{
     api::{Pod, PodManagementPolicy, PodSpec, StrategyType, Workload},
 };
 
-use super::{MAX_STUCK, Rollout};
+use super::progress::{MAX_STUCK, Rollout};
 
 pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]) {
     let spec = &workload.spec;

@@ -3,13 +3,15 @@
 mod claim;
 mod limit_range;
 mod pod;
+mod refusal;
 mod template;
 mod volume_match;
 
 use std::sync::Arc;
 
 pub use claim::{ASSUMED_VOLUME_PREFIX, bind, create_claim, create_claims_of, follow_up, provision};
-pub use pod::{AdmissionRefusal, admit_pod};
+pub use pod::admit_pod;
+pub use refusal::AdmissionRefusal;
 pub use template::{Replica, instantiate};
 pub use volume_match::Mismatch;
 

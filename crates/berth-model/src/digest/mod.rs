@@ -12,28 +12,40 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Field, Object,
-    api::{ObjectMeta, annotation},
+    Field,
+    api::{ObjectMeta, Pod, PodSpec, Workload, annotation},
 };
 
-/// Adds the digests to an object that was decoded from `json`. Only objects that people write get any.
-pub(crate) fn attach(object: &mut Object, json: &[u8]) {
-    let (spec, spec_field) = match &*object {
-        _ if object.metadata().controller().is_some() => return,
-        Object::Workload(workload) => (&workload.template().spec, workload.template_field().at("spec")),
-        Object::Pod(pod) => (&*pod.spec, Field::new("spec")),
-        _ => return,
-    };
+/// Adds the digests to a workload that was decoded from `json`. Only objects that people write get any.
+pub(crate) fn attach_to_workload(workload: &mut Workload, json: &[u8]) {
     let mentions = |word: &str| memchr::memmem::find(json, word.as_bytes()).is_some();
-    let has_history = matches!(object, Object::Workload(_)) && (mentions("last-applied") || mentions("managedFields"));
-    if !has_history && spec.volumes.iter().all(|volume| volume.host_path.is_none()) {
+    let has_history = mentions("last-applied") || mentions("managedFields");
+    let (spec, spec_field) = (&workload.template().spec, workload.template_field().at("spec"));
+    if workload.metadata.controller().is_some() || !(has_history || mounts_host(spec)) {
         return;
     }
     let Ok(whole) = serde_json::from_slice::<Value>(json) else { return };
     let history = if has_history { FieldHistory::digest(&whole, spec, &spec_field) } else { None };
-    let files = spec_field.get(&whole).map(HostFiles::digest).filter(|files| !files.is_empty());
-    store(object.metadata_mut(), annotation::FIELD_HISTORY, history);
-    store(object.metadata_mut(), annotation::HOST_FILES, files);
+    store(&mut workload.metadata, annotation::FIELD_HISTORY, history);
+    store(&mut workload.metadata, annotation::HOST_FILES, host_files(&whole, &spec_field));
+}
+
+/// The same for a pod.
+pub(crate) fn attach_to_pod(pod: &mut Pod, json: &[u8]) {
+    if pod.metadata.controller().is_some() || !mounts_host(&pod.spec) {
+        return;
+    }
+    let Ok(whole) = serde_json::from_slice::<Value>(json) else { return };
+    store(&mut pod.metadata, annotation::HOST_FILES, host_files(&whole, &Field::new("spec")));
+}
+
+fn mounts_host(spec: &PodSpec) -> bool {
+    spec.volumes.iter().any(|volume| volume.host_path.is_some())
+}
+
+fn host_files(whole: &Value, spec_field: &Field) -> Option<Vec<HostFiles>> {
+    let files = HostFiles::digest(spec_field.get(whole)?);
+    if files.is_empty() { None } else { Some(files) }
 }
 
 fn store(metadata: &mut ObjectMeta, key: &str, digest: Option<impl Serialize>) {

@@ -16,12 +16,13 @@ use clap::{
 };
 
 use crate::{
-    Globals, Outcome,
     config::Config,
+    globals::Globals,
     input::{InputFlags, ScopeFlags},
     output::{self, DataFormat, ReportFlags},
     render::check::{self, Report},
     repeats::Repeats,
+    status::Status,
 };
 
 const EXAMPLES: &str = "\
@@ -95,7 +96,7 @@ fn read_baseline(path: &Path) -> Result<Baseline> {
 }
 
 impl Check {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
         let (config, rules) = (globals.config.load()?, self.rules.chosen());
         let baseline = self.baseline.as_deref().map(read_baseline).transpose()?;
         let input = self.input.read_for_review(&globals.cluster)?;
@@ -139,6 +140,6 @@ impl Check {
         let fails = self.fail_on.0.is_some_and(|least| {
             views.iter().flat_map(|(findings, _)| findings).any(|finding| finding.severity >= least)
         });
-        Ok(if input.failures.is_empty() { Outcome::of(fails, report.incomplete) } else { Outcome::NoAnswer })
+        Ok(if input.failures.is_empty() { Status::of(fails, report.incomplete) } else { Status::NoAnswer })
     }
 }

@@ -3,10 +3,10 @@
 use std::{env, ffi::OsString, fs, path::PathBuf};
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Args, Command};
 use clap_complete::{CompletionCandidate, Shell, engine};
 
-use crate::{Outcome, output, program};
+use crate::{output, program, status::Status};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,35 +33,35 @@ pub struct Man {
 }
 
 impl Completion {
-    pub fn run(&self) -> Result<Outcome> {
+    pub fn run(&self, command_line: Command) -> Result<Status> {
         let script = match self.shell {
             // The generator's script for bash loses its way below a name with a hyphen, so it gets another name.
-            Shell::Bash if program::is_plugin() => {
-                self.script_for("kubectl_berth").replace(" kubectl_berth\n", &format!(" {}\n", program::PLUGIN_FILE))
-            }
-            _ if program::is_plugin() => self.script_for(program::PLUGIN_FILE),
-            _ => self.script_for("berth"),
+            Shell::Bash if program::is_plugin() => self
+                .script_for(command_line, "kubectl_berth")
+                .replace(" kubectl_berth\n", &format!(" {}\n", program::PLUGIN_FILE)),
+            _ if program::is_plugin() => self.script_for(command_line, program::PLUGIN_FILE),
+            _ => self.script_for(command_line, "berth"),
         };
         output::plain(&script)?;
-        Ok(Outcome::AllIsWell)
+        Ok(Status::AllIsWell)
     }
 
-    fn script_for(&self, name: &str) -> String {
+    fn script_for(&self, mut command_line: Command, name: &str) -> String {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut program::command(), name, &mut script);
+        clap_complete::generate(self.shell, &mut command_line, name, &mut script);
         String::from_utf8_lossy(&script).into_owned()
     }
 }
 
 /// Prints the ways to complete the last of the process's arguments, in the form that kubectl reads.
-pub fn complete_for_kubectl() -> Result<Outcome> {
+pub fn complete_for_kubectl(mut command_line: Command) -> Result<Status> {
     let mut words: Vec<OsString> = env::args_os().collect();
     if words.len() == 1 {
         words.push(OsString::new());
     }
     let last = words.len() - 1;
     let typed = words[last].to_string_lossy().into_owned();
-    let candidates = engine::complete(&mut program::command(), words, last, env::current_dir().ok().as_deref())?;
+    let candidates = engine::complete(&mut command_line, words, last, env::current_dir().ok().as_deref())?;
 
     let mut lines = Vec::new();
     let mut flags = OFFER_NO_FILES;
@@ -83,7 +83,7 @@ pub fn complete_for_kubectl() -> Result<Outcome> {
     }
     lines.push(format!(":{flags}\n"));
     output::plain(&lines.join("\n"))?;
-    Ok(Outcome::AllIsWell)
+    Ok(Status::AllIsWell)
 }
 
 fn with_description(value: &str, candidate: &CompletionCandidate) -> String {
@@ -94,10 +94,10 @@ fn with_description(value: &str, candidate: &CompletionCandidate) -> String {
 }
 
 impl Man {
-    pub fn run(&self) -> Result<Outcome> {
+    pub fn run(&self, command_line: Command) -> Result<Status> {
         fs::create_dir_all(&self.folder)
-            .and_then(|()| clap_mangen::generate_to(program::command(), &self.folder))
+            .and_then(|()| clap_mangen::generate_to(command_line, &self.folder))
             .with_context(|| format!("cannot write to {}", self.folder.display()))?;
-        Ok(Outcome::AllIsWell)
+        Ok(Status::AllIsWell)
     }
 }

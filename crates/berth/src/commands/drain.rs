@@ -21,12 +21,13 @@ use tokio::time::timeout;
 
 use super::plan::DrainFlags;
 use crate::{
-    Globals, Outcome,
     duration::parse_duration,
+    globals::Globals,
     input::Input,
     output,
     render::progress::{Format, Reporter},
     signals,
+    status::Status,
 };
 
 const UNTIDY_END: &str = "ended without tidying up; run the drain again, or with --undo";
@@ -100,8 +101,8 @@ enum DryRun {
 }
 
 impl Drain {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
-        crate::runtime()?.block_on(async {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
+        crate::runtime::start()?.block_on(async {
             let connection = Connection::open(&globals.cluster.target()).await?;
             let input = self.in_time(Input::live(&connection)).await??;
             input.require_nodes()?;
@@ -120,7 +121,7 @@ impl Drain {
             }
             if self.undo {
                 self.undo(&drain, &state).await?;
-                reporter.end_without_drain(None).map(|()| Outcome::AllIsWell)
+                reporter.end_without_drain(None).map(|()| Status::AllIsWell)
             } else {
                 self.drain(&drain, &state, &reporter, globals).await
             }
@@ -164,7 +165,7 @@ impl Drain {
         state: &State,
         reporter: &Reporter,
         globals: &Globals,
-    ) -> Result<Outcome> {
+    ) -> Result<Status> {
         let (options, mut cleared) = (drain.options, state.clone());
         for pod in options.finished_pods(state) {
             cleared.remove_pod(&pod);
@@ -178,14 +179,14 @@ impl Drain {
             objections.extend(answers.refused);
         }
         objections.iter().for_each(|objection| output::error(objection));
-        let verdict = Outcome::of(plan.findings.is_bad_news() || !objections.is_empty(), plan.incomplete);
+        let verdict = Status::of(plan.findings.is_bad_news() || !objections.is_empty(), plan.incomplete);
         if self.kubectl.dry_run != DryRun::None {
             return Ok(verdict);
         }
         // Another drain, killed or at work, can make the plan look bad for a while. The drain rehearses again before it
         // evicts, and what a killed one has left must be finished or tidied anyway.
         let may_clear = drain::has_records(state.cluster(), &options.nodes) || drain::must_take_turns(state, options);
-        let may_start = verdict == Outcome::AllIsWell || options.ignore_plan || (may_clear && !plan.incomplete);
+        let may_start = verdict == Status::AllIsWell || options.ignore_plan || (may_clear && !plan.incomplete);
         if !objections.is_empty() || !may_start {
             let hint = if objections.is_empty() { "; --ignore-plan goes ahead anyway" } else { "" };
             reporter.unchanged(&format!("nothing was changed{hint}"))?;
@@ -206,9 +207,9 @@ impl Drain {
             );
         }
         Ok(match stop {
-            None => Outcome::AllIsWell,
-            Some(Stop::Plan(_) | Stop::Unfinished(_) | Stop::Cluster(Error::Denied { .. })) => Outcome::BadNews,
-            Some(Stop::Taken(_) | Stop::Cluster(_)) => Outcome::NoAnswer,
+            None => Status::AllIsWell,
+            Some(Stop::Plan(_) | Stop::Unfinished(_) | Stop::Cluster(Error::Denied { .. })) => Status::BadNews,
+            Some(Stop::Taken(_) | Stop::Cluster(_)) => Status::NoAnswer,
         })
     }
 

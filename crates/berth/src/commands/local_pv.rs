@@ -10,9 +10,10 @@ use berth_model::{Kind, Name, Quantity, api::LabelSelector};
 use clap::Args;
 
 use crate::{
-    Globals, Outcome,
+    globals::Globals,
     input::InputFlags,
     output::{self, DataFormat},
+    status::Status,
 };
 
 /// Anything smaller is a slip for a larger unit, as in 500m.
@@ -68,7 +69,7 @@ fn parse_size(text: &str) -> Result<Quantity, &'static str> {
 }
 
 impl LocalPv {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
         let claim = self.claim.as_deref().map(|claim| claim.split_once('/').unwrap_or((input.namespace(), claim)));
@@ -91,6 +92,6 @@ impl LocalPv {
             output::note("the scheduler chooses a node once; when its claim is bound, a pod stays on that node");
         }
         let caveats = caveat::of_kinds(&input.cluster, [Kind::PersistentVolume, Kind::StorageClass]);
-        Ok(Outcome::of(false, caveats.is_incomplete()))
+        Ok(Status::of(false, caveats.is_incomplete()))
     }
 }

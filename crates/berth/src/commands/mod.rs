@@ -15,7 +15,7 @@ use anyhow::Result;
 use clap::Subcommand;
 pub use completion::complete_for_kubectl;
 
-use crate::{Globals, Outcome};
+use crate::{globals::Globals, status::Status};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -36,7 +36,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+    /// `command_line` is the whole of it, for the commands that describe it.
+    pub fn run(&self, globals: &Globals, command_line: impl Fn() -> clap::Command) -> Result<Status> {
         // A broken configuration is an error also where none of it applies. The server follows the file by itself.
         if !matches!(self, Self::Webhook(webhook::Webhook::Serve(_))) {
             globals.config.load()?;
@@ -50,8 +51,8 @@ impl Command {
             Self::Why(command) => command.run(&globals.cluster),
             Self::Plan(command) => command.run(globals),
             Self::Snapshot(command) => command.run(&globals.cluster),
-            Self::Completion(command) => command.run(),
-            Self::Man(command) => command.run(),
+            Self::Completion(command) => command.run(command_line()),
+            Self::Man(command) => command.run(command_line()),
             Self::Webhook(command) => command.run(globals),
         }
     }

@@ -5,7 +5,7 @@ use berth_rules::{RULES, Rule};
 use clap::Args;
 use itertools::Itertools;
 
-use crate::{Outcome, output, render::STRONG};
+use crate::{output, render::STRONG, status::Status};
 
 /// List the rules of `berth check`, or explain one
 #[derive(Args)]
@@ -16,10 +16,10 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn run(&self) -> Result<Outcome> {
+    pub fn run(&self) -> Result<Status> {
         let width = RULES.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
         let line = |rule: &&Rule| format!("{STRONG}{:width$}{STRONG:#}  {}\n", rule.id, rule.summary());
         output::plain(&self.rule.map_or_else(|| RULES.iter().map(line).join(""), Rule::page))?;
-        Ok(Outcome::AllIsWell)
+        Ok(Status::AllIsWell)
     }
 }

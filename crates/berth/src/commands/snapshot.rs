@@ -4,10 +4,10 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::{
-    Outcome,
     cluster_flags::ClusterFlags,
     input::InputFlags,
     output::{self, DataFormat},
+    status::Status,
 };
 
 /// Print the whole cluster as a List for -f, with nothing secret in it
@@ -27,8 +27,8 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn run(&self, cluster: &ClusterFlags) -> Result<Outcome> {
+    pub fn run(&self, cluster: &ClusterFlags) -> Result<Status> {
         output::data(self.output, &berth_manifest::Snapshot(&self.input.read(cluster)?.cluster))?;
-        Ok(Outcome::AllIsWell)
+        Ok(Status::AllIsWell)
     }
 }

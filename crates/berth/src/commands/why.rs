@@ -8,11 +8,11 @@ use berth_engine::schedule::State;
 use clap::Args;
 
 use crate::{
-    Outcome,
     cluster_flags::ClusterFlags,
     input::{InputFlags, ScopeFlags},
     output::{self, ReportFlags},
     render,
+    status::Status,
 };
 
 const EXAMPLES: &str = "\
@@ -39,7 +39,7 @@ pub struct Why {
 }
 
 impl Why {
-    pub fn run(&self, cluster: &ClusterFlags) -> Result<Outcome> {
+    pub fn run(&self, cluster: &ClusterFlags) -> Result<Status> {
         let is_manifest = |name: &&String| Path::new(name).extension().is_some() && Path::new(name).is_file();
         if let Some(file) = self.names.iter().find(is_manifest) {
             bail!("{file} is a file; give it with -f");
@@ -56,6 +56,6 @@ impl Why {
             render::why::report(page, &report, &scope);
         };
         output::report(&self.report, &report, words, || render::html::why::chart(&state, &report))?;
-        Ok(Outcome::of(report.is_bad_news(), report.incomplete))
+        Ok(Status::of(report.is_bad_news(), report.incomplete))
     }
 }

@@ -3,6 +3,7 @@
 //! Each has a `pre_filter` that does the work that is the same for every node. It returns `None` if the filter has
 //! nothing to check for this pod, and adds a [`Blocker`] if no node can help.
 
+mod filter;
 pub(super) mod inter_pod_affinity;
 pub(super) mod node_affinity;
 pub(super) mod node_name;
@@ -16,23 +17,11 @@ pub(super) mod volume_binding;
 pub(super) mod volume_restrictions;
 pub(super) mod volume_zone;
 
-use std::sync::Arc;
-
 use berth_model::api::Pod;
+pub(super) use filter::Filter;
 pub(super) use volume_binding::VolumeBinding;
 
 use super::{Blocker, NodeId, NodeInfo, NodeSet, Reason, State};
-
-pub(super) trait Filter {
-    /// Adds every objection that the filter has to a node, the scheduler's first.
-    fn check(&self, node: &NodeInfo, reasons: &mut Vec<Reason>);
-
-    /// Takes out nodes that it is sure to refuse, if it knows them without a look at each.
-    fn narrow(&self, _nodes: &mut NodeSet) {}
-
-    /// Supposes that `other` joins (`delta` 1) or leaves (-1) the node that is checked next.
-    fn update(&mut self, _other: &Arc<Pod>, _node: NodeId, _delta: i64) {}
-}
 
 type Filters<'a> = Vec<Box<dyn Filter + 'a>>;
 

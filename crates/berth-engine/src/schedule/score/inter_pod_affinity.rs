@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use berth_model::{Name, api::Pod};
 use itertools::Itertools;
 
-use super::MAX_SCORE;
+use super::scale::MAX_SCORE;
 use crate::schedule::{NodeInfo, Placed, PodMatcher, State};
 
 pub(super) fn scores(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> Vec<i64> {

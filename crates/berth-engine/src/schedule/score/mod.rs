@@ -2,13 +2,14 @@
 
 mod inter_pod_affinity;
 mod pod_topology_spread;
+mod scale;
 
 use berth_model::api::{Effect, Pod, resource};
 use itertools::{Itertools, izip};
+use scale::{MAX_SCORE, normalized};
 
 use super::{Amounts, NodeId, NodeInfo, NodeSet, State};
 
-const MAX_SCORE: i64 = 100;
 const TAINT_WEIGHT: i64 = 3;
 /// For node affinity, spread and inter-pod affinity alike.
 const WISH_WEIGHT: i64 = 2;
@@ -42,13 +43,6 @@ pub(super) fn parts(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> impl Itera
         let wishes = TAINT_WEIGHT * (MAX_SCORE - disliked) + WISH_WEIGHT * (preferred + near);
         (wishes, least_allocated(node, &scored) + balance(node, &asked))
     })
-}
-
-/// Raw scores, scaled so that the highest is [`MAX_SCORE`].
-fn normalized(nodes: &[&NodeInfo], raw: impl Fn(&NodeInfo) -> i64) -> Vec<i64> {
-    let scores: Vec<_> = nodes.iter().map(|node| raw(node)).collect();
-    let highest = scores.iter().copied().max().unwrap_or_default().max(1);
-    scores.into_iter().map(|score| score * MAX_SCORE / highest).collect()
 }
 
 /// For CPU and for memory, what the node offers, and how much of that would be taken.

@@ -6,7 +6,7 @@ use berth_model::{
 };
 use itertools::Itertools;
 
-use super::MAX_SCORE;
+use super::scale::MAX_SCORE;
 use crate::schedule::{NodeInfo, State};
 
 /// The keys and skews by which the scheduler spreads the replicas of a pod that has no constraint of its own.

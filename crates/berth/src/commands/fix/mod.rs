@@ -17,10 +17,11 @@ use clap::Args;
 use self::review::Review;
 use super::check::{RuleFlags, question};
 use crate::{
-    Globals, Outcome,
+    globals::Globals,
     input::{InputFlags, ScopeFlags},
     output,
     repeats::Repeats,
+    status::Status,
 };
 
 /// Repair what `berth check` finds: in the files of -f, or else in the cluster
@@ -54,10 +55,10 @@ pub struct Fix {
 }
 
 impl Fix {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
         let review = Review { only_show: self.diff, has_consent: self.yes };
         if let Some(path) = &self.undo {
-            return crate::runtime()?.block_on(undo::run(path, review, &globals.cluster));
+            return crate::runtime::start()?.block_on(undo::run(path, review, &globals.cluster));
         }
         let (config, rules) = (globals.config.load()?, self.rules.chosen());
         let input = self.input.read_for_review(&globals.cluster)?;
@@ -81,7 +82,13 @@ impl Fix {
             files::run(&repairs, self.diff)?
         } else {
             let undo_file = self.undo_file.as_deref();
-            crate::runtime()?.block_on(cluster::run(&repairs, &input.cluster, review, undo_file, &globals.cluster))?
+            crate::runtime::start()?.block_on(cluster::run(
+                &repairs,
+                &input.cluster,
+                review,
+                undo_file,
+                &globals.cluster,
+            ))?
         };
         let made = repairs.len() - leftovers.findings.len();
         let disputed: Vec<_> =
@@ -100,9 +107,9 @@ impl Fix {
         let is_bad_news =
             !leftovers.findings.is_empty() || remaining.iter().any(|finding| finding.severity == Severity::Error);
         Ok(if leftovers.has_failed || !input.failures.is_empty() {
-            Outcome::NoAnswer
+            Status::NoAnswer
         } else {
-            Outcome::of(is_bad_news, !input.cluster.unreadable_kinds().is_empty())
+            Status::of(is_bad_news, !input.cluster.unreadable_kinds().is_empty())
         })
     }
 }

@@ -16,7 +16,7 @@ use berth_manifest::TextFile;
 use berth_model::ObjectRef;
 
 use super::review::{Review, report_success};
-use crate::{Outcome, cluster_flags::ClusterFlags, output};
+use crate::{cluster_flags::ClusterFlags, output, status::Status};
 
 fn text_of(file: &UndoFile) -> io::Result<String> {
     Ok(serde_json::to_string_pretty(file)? + "\n")
@@ -42,12 +42,12 @@ pub(super) fn replace(path: &Path, file: &UndoFile) -> io::Result<()> {
     TextFile::read(path)?.replace(&text_of(file)?)
 }
 
-pub(super) async fn run(path: &Path, review: Review, target: &ClusterFlags) -> Result<Outcome> {
+pub(super) async fn run(path: &Path, review: Review, target: &ClusterFlags) -> Result<Status> {
     let read = || anyhow::Ok(serde_json::from_slice::<UndoFile>(&fs::read(path)?)?);
     let file = read().with_context(|| format!("cannot use {} to undo a fix", path.display()))?;
     ensure!(!file.is_too_new(), "{} is from a later version of berth", path.display());
     let connection = Connection::open(&target.target()).await?;
-    let (mut patches, mut outcome) = (Vec::new(), Outcome::AllIsWell);
+    let (mut patches, mut outcome) = (Vec::new(), Status::AllIsWell);
     for record in &file.objects {
         match record.dry_run(&connection).await {
             Ok(Some(patch)) => patches.push(patch),
@@ -67,8 +67,8 @@ pub(super) async fn run(path: &Path, review: Review, target: &ClusterFlags) -> R
     Ok(outcome)
 }
 
-fn report_failure(object: &ObjectRef, error: &FixError) -> Outcome {
+fn report_failure(object: &ObjectRef, error: &FixError) -> Status {
     let verdict = if matches!(error, FixError::Unverified(_)) { "may be restored" } else { "is not restored" };
     output::error(&format!("{object} {verdict}: {error}"));
-    Outcome::NoAnswer
+    Status::NoAnswer
 }

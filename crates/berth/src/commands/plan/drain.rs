@@ -13,10 +13,11 @@ use berth_model::{
 use clap::Args;
 
 use crate::{
-    Globals, Outcome,
+    globals::Globals,
     input::InputFlags,
     output::{self, ReportFlags},
     render,
+    status::Status,
 };
 
 /// Rehearse a drain: which pods move, block, return, are stranded or are lost
@@ -71,7 +72,7 @@ impl DrainFlags {
 }
 
 impl Drain {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
         let state = State::new(&input.cluster);
@@ -85,6 +86,6 @@ impl Drain {
             |page| render::drain::report(page, &report),
             || render::html::plan::drain(&state, &report, self.what.group_label.as_deref()),
         )?;
-        Ok(Outcome::of(report.findings.is_bad_news(), report.incomplete))
+        Ok(Status::of(report.findings.is_bad_news(), report.incomplete))
     }
 }

@@ -10,7 +10,7 @@ use clap::Subcommand;
 
 pub use drain::DrainFlags;
 
-use crate::{Globals, Outcome};
+use crate::{globals::Globals, status::Status};
 
 /// Rehearse a change without making it
 #[derive(Subcommand)]
@@ -21,7 +21,7 @@ pub enum Plan {
 }
 
 impl Plan {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
         match self {
             Self::Drain(command) => command.run(globals),
             Self::Upgrade(command) => command.run(globals),

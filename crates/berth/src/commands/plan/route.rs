@@ -6,10 +6,11 @@ use berth_engine::schedule::State;
 use clap::Args;
 
 use crate::{
-    Globals, Outcome,
+    globals::Globals,
     input::{InputFlags, ScopeFlags},
     output::{self, ReportFlags},
     render,
+    status::Status,
 };
 
 /// Preview the routing of pods that declare no resources to their own node pool
@@ -24,7 +25,7 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
         let routing = &globals.config.load()?.routing;
         let input = self.input.read(&globals.cluster)?;
         let scope = input.scope(&self.scope);
@@ -36,6 +37,6 @@ impl Route {
             |page| render::route::report(page, &report, &scope),
             || render::html::route::chart(&state, &report),
         )?;
-        Ok(Outcome::of(!report.stranded.is_empty(), report.incomplete))
+        Ok(Status::of(!report.stranded.is_empty(), report.incomplete))
     }
 }

@@ -13,10 +13,11 @@ use clap::{
 };
 
 use crate::{
-    Globals, Outcome,
+    globals::Globals,
     input::InputFlags,
     output::{self, ReportFlags},
     render::{self, settings::Tool},
+    status::Status,
 };
 
 const STRATEGIES: [(&str, Strategy); 2] = [("default", Strategy::Default), ("minimal", Strategy::Minimal)];
@@ -65,7 +66,7 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
 }
 
 impl Upgrade {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
         let question = Question {
@@ -93,6 +94,6 @@ impl Upgrade {
             let chart = || render::html::plan::upgrade(&state, &report, self.group_label.as_deref());
             output::report(&self.report, &report, |page| render::upgrade::report(page, &report, self.force), chart)?;
         }
-        Ok(Outcome::of(report.groups.iter().any(|group| group.findings.is_bad_news()), report.incomplete))
+        Ok(Status::of(report.groups.iter().any(|group| group.findings.is_bad_news()), report.incomplete))
     }
 }

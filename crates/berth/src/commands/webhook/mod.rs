@@ -6,7 +6,7 @@ mod serve;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::{Globals, Outcome};
+use crate::{globals::Globals, status::Status};
 
 /// Send pods that declare no resources to their own node pool, as they are created
 #[derive(Subcommand)]
@@ -16,11 +16,11 @@ pub enum Webhook {
 }
 
 impl Webhook {
-    pub fn run(&self, globals: &Globals) -> Result<Outcome> {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
         match self {
             Self::Serve(command) => command.run(globals),
             Self::Policy(command) => command.run(globals),
         }
-        .map(|()| Outcome::AllIsWell)
+        .map(|()| Status::AllIsWell)
     }
 }

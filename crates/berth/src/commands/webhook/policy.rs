@@ -9,7 +9,7 @@ use clap::{
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Globals,
+    globals::Globals,
     output::{self, DataFormat},
 };
 

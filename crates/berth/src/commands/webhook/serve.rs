@@ -7,7 +7,7 @@ use berth_kube::{Connection, TrustStore};
 use berth_webhook::{Certificates, ConfigFile, ListenAddress, Managed, Options};
 use clap::Args;
 
-use crate::{Globals, config::Config, duration::parse_duration};
+use crate::{config::Config, duration::parse_duration, globals::Globals};
 
 /// A renewal takes a few seconds, and starts when a third of the lifetime is left.
 const LIFETIMES: std::ops::RangeInclusive<Duration> = Duration::from_secs(30)..=Duration::from_hours(100 * 365 * 24);
