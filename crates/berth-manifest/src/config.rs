@@ -4,13 +4,13 @@ use std::io::Read;
 
 use serde::de::DeserializeOwned;
 
-use crate::{encoding, error::ReadError, yaml::Node};
+use crate::{encoding, error::ReadError, yaml};
 
 /// Reads one YAML or JSON document. A file with none gives the defaults.
 pub fn read_config<T: DeserializeOwned + Default>(source: impl Read) -> Result<T, ReadError> {
     let mut text = String::new();
     encoding::open(source)?.read_to_string(&mut text)?;
-    match Node::parse_all(&text, 1)?.as_slice() {
+    match yaml::parse_file(&text)?.as_slice() {
         [] => Ok(T::default()),
         [tree] => berth_model::decode_json(&tree.to_json())
             .map_err(|error| ReadError::invalid(tree.line_of(&error.path), error.to_string())),

@@ -120,12 +120,19 @@ impl ReadError {
 
 /// A fault in a named input.
 #[derive(Debug, thiserror::Error)]
-#[error("{}{}: {error}", path.display(), error.line().map(|line| format!(":{line}")).unwrap_or_default())]
 pub struct LoadError {
     /// The file, or `<stdin>`.
     pub path: PathBuf,
     /// The fault.
     pub error: ReadError,
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.error.line().map(|line| format!(":{line}")).unwrap_or_default();
+        // It quotes the input, and a line of the input's choosing could pass for a command to a CI runner.
+        f.write_str(&format!("{}{line}: {}", self.path.display(), self.error).replace('\n', "\\n"))
+    }
 }
 
 impl LoadError {
@@ -158,6 +165,7 @@ pub enum SkipReason {
     KustomizeSteps,
     MissingResource,
     PatchWithoutObject,
+    ReplicasWithoutObject,
     UnusedPatch,
 }
 
@@ -175,6 +183,7 @@ impl fmt::Display for SkipReason {
             Self::KustomizeSteps => "its transformers, replacements and charts, which need `kubectl kustomize`",
             Self::MissingResource => "a remote or missing resource of a kustomization",
             Self::PatchWithoutObject => "a patch for an object that is not in the input",
+            Self::ReplicasWithoutObject => "its `replicas` for a workload that is not in the input",
             Self::UnusedPatch => "a patch that no overlay here uses",
         })
     }

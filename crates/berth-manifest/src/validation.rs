@@ -1,4 +1,4 @@
-//! The defects for which the API server refuses a pod or a workload outright, so that none of its pods would run.
+//! The defects for which the API server refuses a manifest outright, so that it would have no effect.
 
 use berth_model::{
     Field, Kind, Name, Object,
@@ -16,6 +16,9 @@ pub enum Defect {
     /// This field is missing or empty.
     #[error("it has no {0}")]
     Missing(Field),
+    /// Its name or its namespace has a character that is not allowed there.
+    #[error("{1:?} is not a valid {0}; use lower-case letters, digits and `-`")]
+    InvalidName(&'static str, Name),
     /// Two containers have this name.
     #[error("two of its containers are named {0}")]
     RepeatedName(Name),
@@ -52,6 +55,9 @@ pub(crate) fn defect_of(object: &Object, api_version: &str, json: &[u8]) -> Opti
     if object.metadata().is_stored() {
         return None;
     }
+    if let Some(defect) = in_metadata(object) {
+        return Some(defect);
+    }
     match object {
         Object::Pod(pod) if pod.is_manifest() => in_pod_spec(&pod.spec, &Field::new("spec")),
         Object::Workload(workload) => {
@@ -67,6 +73,25 @@ pub(crate) fn defect_of(object: &Object, api_version: &str, json: &[u8]) -> Opti
         }
         _ => None,
     }
+}
+
+/// A budget in the namespace `Shop` would otherwise miss the pods in `shop`, and nothing would be found.
+fn in_metadata(object: &Object) -> Option<(Field, Defect)> {
+    let metadata = object.metadata();
+    if object.kind().is_namespaced() && has_slip(&metadata.namespace) {
+        return Some((Field::new("metadata.namespace"), Defect::InvalidName("namespace", metadata.namespace.clone())));
+    }
+    if matches!(object, Object::Pod(_) | Object::Workload(_)) && has_slip(&metadata.name.replace('.', "-")) {
+        return Some((Field::new("metadata.name"), Defect::InvalidName("name", metadata.name.clone())));
+    }
+    None
+}
+
+/// Whether a DNS label has a wrong character, and is not a placeholder such as `${NAME}` or `RELEASE-NAME`.
+fn has_slip(label: &str) -> bool {
+    let has_capitals = label.bytes().tuple_windows().any(|(a, b)| a.is_ascii_uppercase() && b.is_ascii_uppercase());
+    let is_placeholder = has_capitals || label.contains(['$', '{', '}', '<', '>', '%', '@']);
+    !is_placeholder && label.chars().any(|c| !matches!(c, 'a'..='z' | '0'..='9' | '-'))
 }
 
 fn missing(field: Field) -> (Field, Defect) {

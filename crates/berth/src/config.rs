@@ -102,6 +102,7 @@ mod tests {
                 "routing: {mode: enforced}",
                 "berth.yaml:1: routing.mode: unknown variant `enforced`, expected one of `enforce`, `prefer`, `audit`",
             ),
+            ("```yaml\nrouting: {}\n```", "berth.yaml:1: this line is not part of any object; remove it: ```yaml"),
             ("routing: {}\n---\nrouting: {}", "berth.yaml:3: settings must be a single document"),
         ] {
             assert_eq!(Config::parse(Path::new("berth.yaml"), text.as_bytes()).err().as_deref(), Some(expected));

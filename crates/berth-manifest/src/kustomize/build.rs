@@ -11,7 +11,7 @@ use json_patch::PatchOperation;
 use serde_json::Value;
 
 use super::{
-    kustomization::{Kustomization, Patch, resolve},
+    kustomization::{Kustomization, Patch, Replicas, resolve},
     merge,
     resource::{Resource, Selector, set, text},
 };
@@ -19,7 +19,7 @@ use crate::{
     error::{LoadError, ReadError, SkipReason, Skipped},
     files::{Files, KUSTOMIZATION_NAMES},
     split,
-    yaml::{Content, MAX_DEPTH, Node},
+    yaml::{self, Content, MAX_DEPTH, Node},
 };
 
 /// Real bases are nested a few deep. One that includes itself reaches this too.
@@ -72,7 +72,7 @@ impl<'a> Builder<'a> {
         if depth > MAX_NESTING {
             return Err(failure(file, format!("it includes itself, or bases are nested more than {MAX_NESTING} deep")));
         }
-        let kustomization = Kustomization::read(self.files, file).ok_or_else(|| failure(file, "it is malformed"))?;
+        let kustomization = Kustomization::read(self.files, file)?.ok_or_else(|| failure(file, "it is malformed"))?;
         self.applied.insert(file.into());
         if kustomization.has_other_steps() {
             self.skip(file, SkipReason::KustomizeSteps);
@@ -106,7 +106,9 @@ impl<'a> Builder<'a> {
         for patch in &kustomization.patches_json6902 {
             self.patch(file, patch, resources)?;
         }
-        scale(&kustomization, file, resources);
+        for replicas in &kustomization.replicas {
+            self.scale(file, replicas, resources);
+        }
         Ok(())
     }
 
@@ -124,6 +126,23 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn scale(&mut self, file: &Path, replicas: &Replicas, resources: &mut [Resource]) {
+        let has_replicas = |resource: &Resource| {
+            matches!(
+                resource.kind(),
+                Some(Kind::Deployment | Kind::ReplicaSet | Kind::ReplicationController | Kind::StatefulSet)
+            )
+        };
+        let mut targets = resources.iter_mut().collect_vec();
+        targets.retain(|resource| has_replicas(resource) && resource.has_name(&replicas.name));
+        if targets.is_empty() {
+            self.skip(file, SkipReason::ReplicasWithoutObject);
+        }
+        for resource in targets {
+            resource.patch(file, |json| set(json, "/spec/replicas", replicas.count.into()));
+        }
+    }
+
     fn patch(&mut self, file: &Path, patch: &Patch, resources: &mut Vec<Resource>) -> Result<(), LoadError> {
         let (source, written) = if patch.path.is_empty() {
             (file.to_owned(), patch.text.clone())
@@ -133,8 +152,14 @@ impl<'a> Builder<'a> {
             (source, written.ok_or_else(|| failure(file, format!("its patch {} cannot be read", patch.path)))?)
         };
         self.applied.insert(source.clone());
-        let documents = Node::parse_all(&written, 1)
-            .map_err(|error| failure(&source, format!("a patch cannot be read: {error}")))?;
+        let documents = match yaml::parse_file(&written) {
+            Ok(documents) => documents,
+            // The lines of an inline patch are not those of its file.
+            Err(error) if patch.path.is_empty() => {
+                return Err(failure(file, format!("a patch cannot be read: {error}")));
+            }
+            Err(error) => return Err(LoadError::new(&source, error)),
+        };
         let selector = patch.target.as_ref().map(Selector::new).transpose().map_err(|cause| failure(file, cause))?;
         for document in documents.iter().map(Node::to_value) {
             let is_target = |resource: &Resource| match &selector {
@@ -231,19 +256,5 @@ fn label(kustomization: &Kustomization, resources: &mut [Resource]) {
             resource.add_labels(&labels.pairs, labels.include_templates, labels.include_selectors);
         }
         resource.add_labels(&kustomization.common_labels, true, true);
-    }
-}
-
-fn scale(kustomization: &Kustomization, file: &Path, resources: &mut [Resource]) {
-    for resource in resources {
-        let has_replicas = matches!(
-            resource.kind(),
-            Some(Kind::Deployment | Kind::ReplicaSet | Kind::ReplicationController | Kind::StatefulSet)
-        );
-        for replicas in &kustomization.replicas {
-            if has_replicas && resource.has_name(&replicas.name) {
-                resource.patch(file, |json| set(json, "/spec/replicas", replicas.count.into()));
-            }
-        }
     }
 }

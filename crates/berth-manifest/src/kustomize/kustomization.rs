@@ -8,12 +8,16 @@ use std::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{files::Files, yaml::Node};
+use crate::{
+    error::{LoadError, ReadError},
+    files::Files,
+    template,
+    yaml::Node,
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Kustomization {
-    api_version: String,
     pub kind: String,
     resources: Vec<String>,
     bases: Vec<String>,
@@ -79,15 +83,25 @@ pub(super) struct Labels {
 }
 
 impl Kustomization {
-    /// `None` if the file holds something else, or cannot be read.
-    pub fn read(files: &Files, path: &Path) -> Option<Self> {
-        let documents = Node::parse_all(&files.text(path)?, 1).ok()?;
-        let [document] = documents.as_slice() else { return None };
-        let kustomization: Self = berth_model::decode_json(&document.to_json()).ok()?;
-        if kustomization.api_version.is_empty() || kustomization.api_version.starts_with("kustomize.") {
-            return Some(kustomization);
+    /// `None` if the file holds something else, a template or bad YAML, and so is left to be read like any other.
+    pub fn read(files: &Files, path: &Path) -> Result<Option<Self>, LoadError> {
+        let Some(text) = files.text(path) else { return Ok(None) };
+        let documents = Node::parse_all(&text, 1).unwrap_or_default();
+        let [document] = documents.as_slice() else { return Ok(None) };
+        if document.get("apiVersion").and_then(Node::as_str).is_some_and(|version| !version.starts_with("kustomize.")) {
+            return Ok(None);
         }
-        None
+        let error = match berth_model::decode_json(&document.to_json()) {
+            Ok(kustomization) => return Ok(Some(kustomization)),
+            Err(error) => ReadError::BadField {
+                line: document.line_of(&error.path),
+                cause: format!("in a kustomization, {error}"),
+            },
+        };
+        if template::is_cause_of(&error, files, path) {
+            return Ok(None);
+        }
+        Err(LoadError::new(path, error))
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &String> {

@@ -28,7 +28,7 @@ use crate::{
 pub(crate) struct Kustomized {
     pub kustomizations: BTreeSet<PathBuf>,
     pub patches: BTreeSet<PathBuf>,
-    /// The result of each kustomization that no other includes.
+    /// The result of each kustomization that no other includes, and the error of each that is malformed.
     pub overlays: BTreeMap<PathBuf, Result<Vec<Resource>, LoadError>>,
     /// The kustomizations, resources and patches that went into those results.
     pub used: BTreeSet<PathBuf>,
@@ -41,10 +41,14 @@ impl Kustomized {
     /// `paths` are the files of the folder.
     pub fn of(files: &Files, paths: &BTreeSet<PathBuf>) -> Self {
         let mut found: Vec<(&Path, Kustomization)> = Vec::new();
-        for path in paths.iter().filter(|path| has_kustomization_name(path)) {
-            found.extend(Kustomization::read(files, path).map(|kustomization| (path.as_path(), kustomization)));
-        }
         let mut kustomized = Self::default();
+        for path in paths.iter().filter(|path| has_kustomization_name(path)) {
+            match Kustomization::read(files, path) {
+                Ok(Some(kustomization)) => found.push((path, kustomization)),
+                Ok(None) => {}
+                Err(failure) => _ = kustomized.overlays.insert(path.clone(), Err(failure)),
+            }
+        }
         kustomized.kustomizations.extend(found.iter().map(|(path, _)| path.to_path_buf()));
         // The files then mean what they say.
         if !found.iter().any(|(_, kustomization)| kustomization.changes_objects()) {

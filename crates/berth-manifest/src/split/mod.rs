@@ -1,7 +1,6 @@
 //! Cuts a stream into documents and list items, whatever its syntax.
 
 mod json;
-mod suspects;
 mod yaml;
 mod yaml_dump;
 

@@ -8,14 +8,13 @@ use std::{
 use berth_model::Kind;
 use granit_parser::{ErrorKind, Event, ParseResult, Parser};
 
-use super::suspects::Suspects;
 use crate::{
     documents::Documents,
     error::{ReadError, quote},
     limits::{MAX_OBJECT_BYTES, check_size},
     piece::Piece,
     tool_output::ToolOutput,
-    yaml::{Content, Key, Mapping, Node, TreeBuilder},
+    yaml::{Content, Key, Mapping, Node, Suspects, TreeBuilder},
 };
 
 /// Reads documents until the input ends. `first_line` is the line on which `reader` stands.

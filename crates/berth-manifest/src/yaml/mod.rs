@@ -2,6 +2,7 @@
 
 mod quick;
 mod scalar;
+mod suspects;
 mod tree;
 
 use std::io::{self, Write};
@@ -10,7 +11,21 @@ pub(crate) use quick::item_to_json;
 pub use quick::read_item_both_ways;
 pub(crate) use scalar::resolve_plain;
 use serde::Serialize;
+pub(crate) use suspects::Suspects;
 pub(crate) use tree::{Content, Key, MAX_DEPTH, Mapping, Node, TreeBuilder};
+
+use crate::error::ReadError;
+
+/// Parses a small file whole. An error names its likely cause.
+pub(crate) fn parse_file(text: &str) -> Result<Vec<Node>, ReadError> {
+    Node::parse_all(text, 1).map_err(|error| {
+        let mut suspects = Suspects::default();
+        for (index, line) in text.lines().enumerate() {
+            suspects.look_at(line, index + 1);
+        }
+        suspects.explain(error)
+    })
+}
 
 /// Writes a value as YAML that kubectl and berth read back unchanged.
 pub fn write_yaml(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {

@@ -1,12 +1,14 @@
 //! Tells on stderr what an input lacks, and what was passed over in it.
 
+use std::path::Path;
+
 use berth_answer::words::{count, list, list_all};
 use berth_kube::Unreadable;
 use berth_manifest::{Gap, GapCause, Loaded};
 use berth_model::Kind;
 use itertools::Itertools;
 
-use crate::output;
+use crate::{output, render::printable};
 
 /// The commands that capture all that berth reads.
 pub fn how_to_capture() -> String {
@@ -26,11 +28,11 @@ pub fn about_cluster(unreadable: &[Unreadable]) {
 
 pub fn about_files(loaded: &Loaded) {
     if !loaded.skipped.is_empty() {
-        let files = list(loaded.skipped.iter().map(|file| format!("{} ({})", file.path.display(), file.reason)));
+        let files = list(loaded.skipped.iter().map(|file| format!("{} ({})", name_of(&file.path), file.reason)));
         output::warning(&format!("skipped {}: {files}", count(loaded.skipped.len(), "file")));
     }
     for (path, line) in &loaded.remarks {
-        output::warning(&format!("{}:{}: passed over this stray text: {}", path.display(), line.number, line.text));
+        output::warning(&format!("{}:{}: passed over this stray text: {}", name_of(path), line.number, line.text));
     }
     for refusal in &loaded.refusals {
         output::warning(&refusal.to_string());
@@ -44,8 +46,13 @@ pub fn about_files(loaded: &Loaded) {
     }
 }
 
+/// The name of a file in an archive may hold a line break.
+fn name_of(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
+}
+
 fn describe(gap: &Gap) -> String {
-    let path = gap.path.display();
+    let path = name_of(&gap.path);
     let kinds = list_all(gap.kinds.iter().map(|kind| kind.plural()));
     match &gap.cause {
         GapCause::Refused(line) => {

@@ -6,7 +6,13 @@ use std::{
     process::{Command, Stdio},
 };
 
-use crate::support::{Run, berth, berth_on, command, defects, repository, run};
+use serde_json::json;
+
+use crate::support::{
+    Run, berth, berth_on, command, defects,
+    objects::{budget, merged},
+    repository, run,
+};
 
 const EXAMPLE: &str = "examples/cluster.yaml";
 
@@ -41,6 +47,18 @@ fn a_workload_that_the_api_server_would_refuse_never_passes_a_check() {
     }
     for object in defects::accepted() {
         assert_eq!(berth_on(&object.to_string(), &["check"]).stderr, "", "{object}");
+    }
+}
+
+#[test]
+fn a_slip_in_a_namespace_is_an_error_and_a_placeholder_is_not() {
+    let (slips, placeholders) =
+        (["Shop", "shop ", "shop.", "ｓｈｏｐ"], ["${ns}", "{{ .Release.Namespace }}", "NAMESPACE"]);
+    for namespace in slips.into_iter().chain(placeholders) {
+        let object = merged(budget("web", json!({"minAvailable": 1})), json!({"metadata": {"namespace": namespace}}));
+        let run = berth_on(&object.to_string(), &["check"]);
+        let is_refused = run.status == 2 && run.stderr.contains("is not a valid namespace");
+        assert_eq!(is_refused, slips.contains(&namespace), "{namespace}: {}", run.stderr);
     }
 }
 

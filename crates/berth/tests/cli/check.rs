@@ -114,11 +114,18 @@ fn a_broken_file_is_reported_while_the_others_are_checked() {
 #[test]
 fn control_characters_reach_no_terminal_and_forge_no_command() {
     let name = "web\u{1b}[2J\n::error::forged\u{9b}";
-    let input = workload("Deployment", name, json!({}), json!({"nodeName": name})).to_string();
-    for format in ["text", "github", "junit"] {
-        let printed = berth_on(&input, &["check", "-o", format]).stdout;
-        assert!(printed.contains("forged") && !printed.contains(|c: char| c.is_control() && c != '\n'), "{printed}");
-        assert!(!printed.lines().any(|line| line.starts_with("::error::forged")));
+    let manifest = workload("Deployment", name, json!({}), json!({"nodeName": name}));
+    // The manifest is refused for its name. The object from a cluster gets a finding.
+    for object in [merged(manifest.clone(), json!({"metadata": {"uid": "1"}})), manifest] {
+        for format in ["text", "github", "junit"] {
+            let run = berth_on(&object.to_string(), &["check", "-o", format]);
+            let printed = run.stdout + &run.stderr;
+            assert!(
+                printed.contains("forged") && !printed.contains(|c: char| c.is_control() && c != '\n'),
+                "{printed}"
+            );
+            assert!(!printed.lines().any(|line| line.starts_with("::error::forged")), "{printed}");
+        }
     }
 }
 

@@ -151,6 +151,8 @@ fn nothing_is_passed_over_in_silence() {
         let printed = run.stdout + &run.stderr;
         assert!(run.status == status && printed.contains(words), "{}: {printed}", run.status);
     }
+    let skipping = folder(&[("app.json", replicas(1)), ("two\nlines.yaml", String::new())]);
+    assert!(berth_in(&skipping, &["check"]).stderr.contains("two\\nlines.yaml (empty)"));
     let linking = folder(&[("app.json", replicas(1))]);
     symlink(repository().join("examples"), linking.path().join("shared")).unwrap();
     assert!(berth_in(&linking, &["check"]).stderr.contains("shared (a link to a folder)"));

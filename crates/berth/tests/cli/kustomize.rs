@@ -70,6 +70,9 @@ fn what_cannot_be_applied_is_named() {
         (&by_name, named("shop-web", "spec: {template: null}"), 2, "would refuse Deployment web"),
         (&by_name, named("web", "spec: {replicas: '${COUNT}'}"), 0, "an unrendered template"),
         (&by_name, named("api", "spec: {replicas: 1}"), 0, "a patch for an object that is not in the input"),
+        (&by_name, named("web", "spec:\u{a0}{}\nstatus: {}"), 2, "patch.yaml:4: invalid YAML: a no-break space"),
+        (&json!({"replicas": [{"name": "wbe", "count": 1}]}), String::new(), 0, "its `replicas` for a workload"),
+        (&json!({"replicas": [{"name": "web", "count": "1"}]}), String::new(), 2, "kustomization, replicas[0].count"),
         (&json!({"patches": ["gone.yaml"]}), String::new(), 2, "its patch gone.yaml cannot be read"),
         (&json!({"components": ["../gone"]}), String::new(), 0, "a remote or missing resource"),
     ] {

@@ -33,6 +33,8 @@ pub fn refused() -> Vec<(Value, &'static str)> {
         (with_spec("Job", json!({"template": {"spec": {"restartPolicy": null}}})), "must be Never or OnFailure"),
         (cron_job(json!({"schedule": null})), "no spec.schedule"),
         (cron_job(json!({"jobTemplate": null, "template": template})), "no spec.jobTemplate.spec.template.spec."),
+        (pod("my_app", json!({})), "\"my_app\" is not a valid name"),
+        (pod("myApp", json!({})), "\"myApp\" is not a valid name"),
         (pod("web", json!({"containers": null})), "no spec.containers"),
     ]
 }
@@ -45,6 +47,7 @@ pub fn accepted() -> Vec<Value> {
         workload("Job", "web", json!({}), json!({})),
         merged(controller, json!({"apiVersion": "v1"})),
         cron_job(json!({})),
+        pod("web-1.example", json!({})),
         pod("web", json!({"restartPolicy": "Never"})),
     ]
 }

@@ -6,7 +6,7 @@ use crate::error::{ReadError, quote};
 const REACH: usize = 2;
 
 #[derive(Default)]
-pub(super) struct Suspects {
+pub(crate) struct Suspects {
     /// The last line with a no-break space in its indentation or after a colon.
     no_break_space: Option<usize>,
     /// The first line at the margin that cannot belong to a map, and the last line of the run that it starts.
