@@ -68,8 +68,10 @@ fn a_drain_outlasts_a_certificate_of_25_seconds() {
         });
         let renewing = ["dated", "undated"].map(|name| (name, start_drain(plane, name, &format!("cat {name}"))));
         // This plugin caches for ever. It starts last, so once its certificate is refused, the others' first ones are too.
-        let _refused = start_drain(plane, "cached", "test -e cache || cp undated cache; cat cache");
+        let mut refused = start_drain(plane, "cached", "test -e cache || cp undated cache; cat cache");
         wait_until("the certificate to be refused", || Ok(runs("cached") > 1)).unwrap();
+        assert_eq!(refused.wait().unwrap().code(), Some(2), "{}", refused.log());
+        assert!(refused.log().contains("rejects the credentials"), "{}", refused.log());
 
         for (name, mut drain) in renewing {
             drain.check().unwrap();
