@@ -145,19 +145,24 @@ fn an_interruption_restores_counts_but_not_over_someone_else() {
 fn two_drains_of_a_node_do_not_both_proceed() {
     let plane = &shared_lab().plane;
     let (site, path, _) = sole_replica(plane, "rivals", "broken");
-    let mut first = site.spawn_drain(&["--surge", "--timeout=25s"]);
+    let mut first = site.spawn_drain(&["--surge"]);
     wait_for_line(&mut first, "raised");
     for flag in ["--surge", "--undo"] {
         let second = site.drain(&["--yes", flag]);
         assert!(second.status == 2 && (second.stdout + &second.stderr).contains("another berth drain"));
     }
     assert_eq!((site.counts()[&path].clone(), site.cordoned().len()), (json!(2), 1));
-    assert!(
-        first.wait().unwrap().code() == Some(1)
-            && first.log().contains("timed out after 25 seconds, while waiting for"),
-        "{}",
-        first.log()
-    );
+    first.signal("TERM").unwrap();
+    assert_eq!(first.wait().unwrap().code(), Some(1), "{}", first.log());
+    assert_eq!((site.counts()[&path].clone(), site.cordoned(), site.marked()), (json!(1), vec![], vec![]));
+}
+
+#[test]
+fn a_drain_that_times_out_takes_its_surge_back() {
+    let plane = &shared_lab().plane;
+    let (site, path, _) = sole_replica(plane, "late", "broken");
+    let run = site.drain(&["--yes", "--surge", "--timeout=25s"]);
+    assert!(run.status == 1 && run.stdout.contains("timed out after 25 seconds"), "{}{}", run.stdout, run.stderr);
     assert_eq!((site.counts()[&path].clone(), site.cordoned(), site.marked()), (json!(1), vec![], vec![]));
 }
 
