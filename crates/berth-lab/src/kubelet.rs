@@ -43,6 +43,17 @@ impl Kubelet {
         Self { running: Some((stop, thread)) }
     }
 
+    /// Whether it has yet to start or to end a pod.
+    pub(crate) fn has_work_on(pod: &Value) -> bool {
+        if text(pod, "/spec/nodeName").is_empty() {
+            return false;
+        }
+        match pod["metadata"]["deletionGracePeriodSeconds"].as_u64() {
+            Some(seconds) => seconds > 0,
+            None => is_unstarted(pod),
+        }
+    }
+
     /// A ready node for the stand-in to serve.
     pub fn node(name: &str, cpu: &str, memory: &str) -> Value {
         json!({
@@ -65,13 +76,17 @@ impl Drop for Kubelet {
     }
 }
 
+fn is_unstarted(pod: &Value) -> bool {
+    pod["status"].get("containerStatuses").is_none() && text(pod, "/status/phase") == "Pending"
+}
+
 fn tend(api: &Api, pod: &Value, age: Duration) -> Result<()> {
     let path = Api::path_of(pod);
     if pod["metadata"].get("deletionTimestamp").is_some() {
         let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
         return api.send("DELETE", &path, &options).map(drop);
     }
-    if pod["status"].get("containerStatuses").is_some() || text(pod, "/status/phase") != "Pending" {
+    if !is_unstarted(pod) {
         return Ok(());
     }
     let image = text(pod, "/spec/containers/0/image");

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::{Api, Kubelet, random::RandomCluster, text};
@@ -155,9 +155,12 @@ impl<'a> RealDrain<'a> {
             if versions != seen {
                 (seen, since) = (versions, Instant::now());
             }
-            if is_done(&pods)? || since.elapsed() > lull {
+            // On a busy machine the kubelet falls behind, and that silence is no lull.
+            let is_kubelet_behind = pods.iter().any(Kubelet::has_work_on);
+            if is_done(&pods)? || (since.elapsed() > lull && !is_kubelet_behind) {
                 return Ok(pods);
             }
+            ensure!(since.elapsed() < 10 * PATIENCE, "the kubelet does not serve the pods of {}", self.name());
             thread::sleep(POLL);
         }
     }
