@@ -1,6 +1,6 @@
 //! Drains that are killed, lose their API server, or meet replacements that never get ready.
 
-use std::{thread, time::Duration};
+use std::{sync::RwLock, thread, time::Duration};
 
 use berth_lab::{ControlPlane, Kubelet, Options, random::Dice, wait_until};
 use serde_json::{Value, json};
@@ -29,7 +29,8 @@ fn furnish<'a>(plane: &'a ControlPlane, seed: u64, dice: &Dice) -> Site<'a> {
     site
 }
 
-fn play(site: &Site<'_>, dice: &Dice, meets_outage: bool) -> History {
+/// `outage` is locked until any restart of the API server is over.
+fn play(site: &Site<'_>, dice: &Dice, meets_outage: bool, outage: &RwLock<()>) -> History {
     let (counts, tally) = (site.counts(), site.settle());
     let mut history = History { was_never_ready: !meets_outage && dice.chance(30), ..History::default() };
     site.add_nodes(if history.was_never_ready { "broken" } else { "new" }, 2);
@@ -43,8 +44,8 @@ fn play(site: &Site<'_>, dice: &Dice, meets_outage: bool) -> History {
     }
     let mut status = first.wait().unwrap().code();
     let mut log = first.log();
+    drop(outage.read());
     if history.was_killed_midway {
-        wait_until("the API server", || Ok(site.plane.api.get("/readyz").is_ok())).unwrap();
         history.was_undone = dice.chance(50);
         let second =
             site.drain(&[&["--yes"][..], if history.was_undone { &["--undo"][..] } else { &flags[..] }].concat());
@@ -82,10 +83,14 @@ fn whatever_befalls_a_drain_nothing_is_left_behind() {
             .map(|seed| (Dice::new(*seed), *seed))
             .map(|(dice, seed)| (furnish(plane, seed, &dice), dice))
             .collect();
+        let outage = &RwLock::new(());
         thread::scope(|scope| {
+            let until_restarted = outage.write().unwrap();
             let names: Vec<_> = sites.iter().map(|(site, _)| site.name.clone()).collect();
-            let runs: Vec<_> =
-                sites.into_iter().map(|(site, dice)| scope.spawn(move || play(&site, &dice, meets_outage))).collect();
+            let runs: Vec<_> = sites
+                .into_iter()
+                .map(|(site, dice)| scope.spawn(move || play(&site, &dice, meets_outage, outage)))
+                .collect();
             if meets_outage {
                 let has_begun = |name: &String| {
                     std::fs::read_to_string(plane.workspace.path().join(format!("drain-{name}.log")))
@@ -95,6 +100,7 @@ fn whatever_befalls_a_drain_nothing_is_left_behind() {
                 thread::sleep(Duration::from_millis(Dice::new(seeds[0]).number(0..=1500) as u64));
                 plane.restart_api_server().unwrap();
             }
+            drop(until_restarted);
             histories.extend(runs.into_iter().map(|run| run.join().unwrap()));
         });
     }
