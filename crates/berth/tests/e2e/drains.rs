@@ -23,6 +23,8 @@ struct Comparison {
     answer: Value,
     predicted: Verdict,
     real: Verdict,
+    /// Where the pods were at the end.
+    pods: String,
     /// Whether `kubectl drain --dry-run=server` passed.
     dry_run: Option<bool>,
 }
@@ -52,6 +54,7 @@ impl Comparison {
             answer,
             predicted,
             real: act(real),
+            pods: real.describe().unwrap(),
             dry_run: None,
         }
     }
@@ -89,8 +92,9 @@ fn faults(comparisons: &[Comparison]) -> Vec<String> {
     if differing.len() <= FALSE_ALARMS_BY_CHANCE.max(comparisons.len() / 20) {
         differing.retain(|one| one.excuse().is_none());
     }
-    let describe =
-        |one: &&Comparison| format!("{}: berth {:?}, real {:?}\n{}", one.name, one.predicted, one.real, one.answer);
+    let describe = |one: &&Comparison| {
+        format!("{}: berth {:?}, real {:?}\n{}\n{}", one.name, one.predicted, one.real, one.answer, one.pods)
+    };
     differing.iter().map(describe).collect()
 }
 
