@@ -24,3 +24,10 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [list]
+# Without any of the rest, answers say what was not checked.
+- {apiGroups: [""], resources: [events, serviceaccounts, services], verbs: [list]}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  verbs: [list]
+# berth asks only for their names, but this right also shows what they hold.
+- {apiGroups: [""], resources: [configmaps], verbs: [list]}

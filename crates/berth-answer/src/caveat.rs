@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    explain::{cause, outcome::surge_obstacle},
+    explain::{cause, failing_container, outcome::surge_obstacle, quote},
     words::{agree, count, list, list_all},
 };
 
@@ -47,7 +47,13 @@ fn sentence(caveat: &Caveat) -> String {
         Caveat::Unreadable(kinds) => {
             format!("This answer depends on {}, which the API server would not list.", plurals(kinds))
         }
-        Caveat::NotChecked(kinds) => format!("{}, which berth could not read.", plurals(kinds)),
+        Caveat::NotChecked { kinds, is_first_format: false } => {
+            format!("{} could not be read, or are not in the input.", plurals(kinds))
+        }
+        Caveat::NotChecked { kinds, is_first_format: true } => {
+            let lacking = ["quotas", "Pod Security"].into_iter().chain(kinds.iter().map(|kind| kind.plural()));
+            format!("{}, which a snapshot of berth 0.1 does not hold.", list_all(lacking))
+        }
         Caveat::Absent { kinds, .. } => {
             let names = kinds.iter().map(|kind| kind.plural()).join(" or ");
             format!("The input holds no {names}. If the cluster has any, `berth snapshot` captures them.")
@@ -86,7 +92,40 @@ fn sentence(caveat: &Caveat) -> String {
         Caveat::ExtendedResources(names) => {
             format!("If a scheduler extender manages {}, it has a say too; extenders are not modelled.", list(names))
         }
-        Caveat::Quotas(names) => format!("ResourceQuota {} may refuse new pods; quotas are not modelled.", list(names)),
+        Caveat::Quotas(names) => {
+            format!("ResourceQuota {} may refuse new pods; the snapshot lacks its numbers.", list(names))
+        }
+        Caveat::WebhooksMayMatch(names) => format!(
+            "No pod is created while webhook {} is down, if its matchConditions and selectors cover the pod. berth cannot tell whether they do.",
+            list(names)
+        ),
+        Caveat::MayBeMutated => "A mutating webhook may fill in what it lacks; --probe asks the API server.".into(),
+        Caveat::Mended(said) => format!(
+            "Its controller last reported {}. That has been mended since, but its next try can take some minutes.",
+            quote(said)
+        ),
+        Caveat::EvictionWebhook { webhook, pod, .. } => {
+            format!(
+                "Webhook {webhook} intercepts evictions, such as that of {pod}, and may deny them; --probe asks it."
+            )
+        }
+        Caveat::FailingLately(failing) => format!(
+            "Replacements may not start: {}, although older pods of the same template run.",
+            failing_container(failing)
+        ),
+        Caveat::OtherArchitecture(architecture, owners) => format!(
+            "Pods of {} would move to {architecture} nodes. They have not run on such nodes, and start only if their images support them.",
+            list(owners.iter().map(named))
+        ),
+        Caveat::LabelsOfOnlyNode(keys) => format!(
+            "Pods select the group's only node by the label {}. If that was set by hand, the new node lacks it and they are stranded. A live run, or a dump with --show-managed-fields, tells.",
+            list(keys)
+        ),
+        Caveat::ShortOfPods(workloads) => format!(
+            "{} {} too few pods, for no reason that berth can see.",
+            list(workloads),
+            agree(workloads.len(), "has", "have")
+        ),
         Caveat::TrustedClass(name) => format!("Class {name} is trusted to provision the new volume."),
         Caveat::ForeignReasons(reasons) => {
             let quoted = list(reasons.iter().map(|reason| format!("\"{reason}\"")));
@@ -134,7 +173,7 @@ fn sentence(caveat: &Caveat) -> String {
         Caveat::Paused => "It is paused; this is what would happen once it is resumed.".into(),
         Caveat::Suspended => "It is suspended; this is what would happen once it is resumed.".into(),
         Caveat::ReplicaFailure(reason) => format!(
-            "Its controller reports {reason}: a quota or an admission policy, which are not modelled, refuses its pods."
+            "Its controller reports {reason}: the API server has refused its pods, and berth cannot tell whether it still would."
         ),
 
         Caveat::PlacedByBerth(owners) => format!(
@@ -180,7 +219,7 @@ fn sentence(caveat: &Caveat) -> String {
         Caveat::Strays(Strays { labels, taints }) => {
             let labels = labels.iter().map(|key| format!("label {key}"));
             let strays = list(labels.chain(taints.iter().map(|taint| format!("taint {taint}"))));
-            format!("New nodes are assumed to lack what only some old ones have: {strays}.")
+            format!("New nodes are assumed to lack what was set by hand, or what only some old ones have: {strays}.")
         }
         Caveat::KarpenterSizes => "Karpenter sizes new nodes to fit their pods, which is not modelled.".into(),
         Caveat::KarpenterWaits(pods) => format!(

@@ -6,6 +6,7 @@
 
 pub mod caveat;
 pub mod evict;
+pub mod gates;
 pub mod owner;
 pub mod plan;
 pub mod platform;

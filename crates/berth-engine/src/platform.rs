@@ -29,6 +29,19 @@ const GROUP_LABELS: &[(&str, Platform)] = &[
 pub(crate) const VERSION_LABELS: &[&str] =
     &["eks.amazonaws.com/nodegroup-image", "kubernetes.azure.com/node-image-version"];
 
+/// The ends of the domains whose labels Kubernetes and the platforms set.
+const SYSTEM_DOMAINS: &[&str] = &[
+    "kubernetes.io",
+    "k8s.io",
+    "amazonaws.com",
+    "k8s.aws",
+    "eksctl.io",
+    "karpenter.sh",
+    "google.com",
+    "gke.io",
+    "azure.com",
+];
+
 /// The starts of the keys of taints that tell of a node's present condition, or that it is on its way out.
 const PASSING_TAINTS: &[&str] = &[
     "node.kubernetes.io/",
@@ -169,4 +182,12 @@ pub fn is_lasting(taint: &Taint) -> bool {
 pub fn drain_taints() -> impl Iterator<Item = Taint> {
     let others = Platform::ALL.into_iter().filter_map(|(_, platform)| platform.procedure().other_cordon);
     [Taint::CORDON].into_iter().chain(others)
+}
+
+/// Whether a node's label is one that neither Kubernetes nor a platform sets.
+pub(crate) fn is_users_label(key: &str) -> bool {
+    let domain = key.split_once('/').map_or("", |(domain, _)| domain);
+    let is_reserved =
+        SYSTEM_DOMAINS.iter().any(|system| domain.ends_with(system)) && domain != "node-role.kubernetes.io";
+    !is_reserved && !domain.starts_with("topology.") && GROUP_LABELS.iter().all(|(known, _)| *known != key)
 }

@@ -110,9 +110,15 @@ impl Connection {
 
     /// A GET that outlasts throttling, a restarting server and a dropped connection.
     pub(crate) async fn get(&self, path: &str) -> Result<Response<Vec<u8>>, Error> {
+        self.get_as(path, "application/json").await
+    }
+
+    /// The same in another form.
+    pub(crate) async fn get_as(&self, path: &str, accept: &str) -> Result<Response<Vec<u8>>, Error> {
         let mut retry = Retry::briefly();
         loop {
-            match self.get_once(path).await {
+            let request = Request::get(path).header(http::header::ACCEPT, accept).body(Body::empty());
+            match self.exchange(request, REQUEST_TIMEOUT).await {
                 Ok(response) if is_busy(response.status()) && retry.wait(retry_after(&response)).await => {}
                 Err(Error::Unreachable { .. }) if retry.wait(None).await => {}
                 settled => return settled,

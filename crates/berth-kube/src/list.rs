@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, sync::PoisonError};
 
-use berth_model::{Cluster, ClusterBuilder, Kind, Object, api::Pod, decode_json};
+use berth_model::{Cluster, ClusterBuilder, Kind, Need, Object, api::Pod, decode_json};
 use futures::future::try_join_all;
 use http::StatusCode;
 use kube::{api::ListParams, core::Request};
@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 
 use crate::{answer::Answer, connection::Connection, error::Error, objects::collection_path};
 
+const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 const PAGE_SIZE: u32 = 500;
 /// How often a listing may start again because its snapshot has expired.
 const MAX_RESTARTS: u32 = 3;
@@ -41,9 +42,6 @@ impl Connection {
     /// Adds every object that bears on placement. A kind that may not be listed everywhere is still read in
     /// `namespace`, if it may be there, and is returned as unreadable.
     pub async fn read_cluster(&self, namespace: &str, builder: &mut ClusterBuilder) -> Result<Vec<Unreadable>, Error> {
-        if let Some(Ok(version)) = self.version().map(str::parse) {
-            builder.record_version(version);
-        }
         self.read_into(Kind::ALL, namespace, builder).await
     }
 
@@ -75,10 +73,15 @@ impl Connection {
         namespace: &str,
         builder: &mut ClusterBuilder,
     ) -> Result<Vec<Unreadable>, Error> {
+        if let Some(Ok(version)) = self.version().map(str::parse) {
+            builder.record_version(version);
+        }
         let builder = &RefCell::new(builder);
         let outcomes = try_join_all(kinds.iter().map(|&kind| async move {
             let mut refusal = self.list(kind, None, builder).await?;
-            self.note_listing(kind, refusal.is_none())?;
+            if kind.need() == Need::Required {
+                self.note_listing(kind, refusal.is_none())?;
+            }
             if refusal == Some(StatusCode::NOT_FOUND) && !self.serves_in_any_version(kind).await? {
                 // The cluster can hold no such object, which is as good as an empty list.
                 refusal = None;
@@ -136,10 +139,16 @@ impl Connection {
         };
         let collection = Request::new(collection_path(kind, namespace));
         let mut parameters = ListParams::default().limit(PAGE_SIZE);
+        if kind == Kind::Event {
+            parameters = parameters.fields("type=Warning");
+        }
+        // What a ConfigMap holds never leaves the API server.
+        let accept =
+            if matches!(kind, Kind::ConfigMap | Kind::ServiceAccount) { METADATA_ONLY } else { "application/json" };
         let mut restarts = 0;
         loop {
             let request = collection.list(&parameters).map_err(|error| failed(error.to_string()))?;
-            let response = self.get(&request.uri().to_string()).await?;
+            let response = self.get_as(&request.uri().to_string(), accept).await?;
             match response.status() {
                 StatusCode::OK => {}
                 refusal @ (StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) => return Ok(Some(refusal)),
@@ -149,6 +158,8 @@ impl Connection {
                     builder.borrow_mut().forget(kind);
                     continue;
                 }
+                // A cluster in trouble may well fail to list its Events.
+                other if kind.need() == Need::Optional => return Ok(Some(other)),
                 _ => return Err(self.refused(&format!("list {}", kind.plural()), &Answer::of(&response))),
             }
             let page: Page<'_> = serde_json::from_slice(response.body())

@@ -10,7 +10,7 @@ use std::{
     sync::Arc,
 };
 
-use berth_model::{Cluster, ClusterBuilder, Kind, Object, ObjectRef};
+use berth_model::{Cluster, ClusterBuilder, Kind, Need, Object, ObjectRef};
 use itertools::Itertools;
 
 use crate::sources::{Input, Sources};
@@ -187,6 +187,6 @@ fn is_merely_repeated(versions: &[Version<'_>]) -> bool {
         Kind::StorageClass | Kind::PriorityClass | Kind::RuntimeClass | Kind::LimitRange | Kind::ResourceQuota => {
             versions.iter().all(|version| version.object == first.object)
         }
-        _ => false,
+        kind => kind.need() == Need::Optional,
     }
 }

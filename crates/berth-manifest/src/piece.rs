@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use berth_model::{DecodeError, Kind, Name, Object, PathStep};
+use berth_model::{DecodeError, Kind, Name, Need, Object, PathStep};
 use serde::{Deserialize, Deserializer as _, de};
 use serde_json::{Value, value::RawValue};
 
@@ -103,8 +103,15 @@ impl Piece {
             return Err(self.missing_type(json, missing));
         }
         if let Some(kind) = Kind::of(&type_meta.api_version, &type_meta.kind) {
-            let object = Object::decode(kind, &type_meta.api_version, json);
-            let object = object.map_err(|error| self.field_error(kind, &error))?;
+            let object = match Object::decode(kind, &type_meta.api_version, json) {
+                Ok(object) => object,
+                // No answer needs such an object, so it must not cost the user the whole answer.
+                Err(_) if kind.need() == Need::Optional && self.syntax_error().is_none() => {
+                    into.count += 1;
+                    return Ok(());
+                }
+                Err(error) => return Err(self.field_error(kind, &error)),
+            };
             if let Some((field, defect)) = validation::defect_of(&object, &type_meta.api_version, json) {
                 let object = format!("{kind} {}", object.metadata().name);
                 into.refusal.get_or_insert(ReadError::Refused { line: self.line_of(&field.0), object, defect });

@@ -9,6 +9,8 @@ use serde_json::Value;
 /// Annotations on the list. They tell "there are none" from "not captured", which the items cannot.
 const LISTED: &str = "berth/listed-kinds";
 const UNREADABLE: &str = "berth/unreadable-kinds";
+/// The first format has no such annotation, and lacks what quotas and Pod Security judge.
+const FORMAT: &str = "berth/format";
 const VERSION: &str = "berth/kubernetes-version";
 
 /// Serialises as a plain `List` of everything that berth knows of a cluster, and of nothing else.
@@ -23,7 +25,13 @@ impl Serialize for Snapshot<'_> {
             matching.map(|(kind, _)| kind.name()).collect::<Vec<_>>().join(",")
         };
         let version = self.0.version().map(ToString::to_string).unwrap_or_default();
-        let mut annotations = BTreeMap::from([(LISTED, kinds(true)), (UNREADABLE, kinds(false)), (VERSION, version)]);
+        let format = if self.0.is_first_format() { "" } else { "2" };
+        let mut annotations = BTreeMap::from([
+            (FORMAT, format.into()),
+            (LISTED, kinds(true)),
+            (UNREADABLE, kinds(false)),
+            (VERSION, version),
+        ]);
         annotations.retain(|_, value| !value.is_empty());
 
         let mut list = serializer.serialize_map(Some(4))?;
@@ -46,6 +54,10 @@ impl Serialize for Items<'_> {
 pub(crate) fn read_annotations(list: &[u8], builder: &mut ClusterBuilder) -> Result<(), String> {
     let list: Value = serde_json::from_slice(list).map_err(|error| error.to_string())?;
     let annotation = |key: &str| list["metadata"]["annotations"][key].as_str();
+    // No list but a snapshot has annotations.
+    if list["metadata"]["annotations"].is_object() && annotation(FORMAT).is_none() {
+        builder.record_first_format();
+    }
     for (key, answered) in [(LISTED, true), (UNREADABLE, false)] {
         // A later release may name kinds that this one does not read.
         for kind in annotation(key).unwrap_or_default().split(',').filter_map(Kind::from_argument) {

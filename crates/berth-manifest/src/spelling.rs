@@ -7,12 +7,11 @@ use serde_json::Value;
 #[rustfmt::skip]
 const OTHER_KINDS: [(&str, &[&str]); 21] = [
     ("", &[
-        "Binding", "ComponentStatus", "ConfigMap", "Endpoints", "Event", "List", "PodTemplate", "Secret", "Service",
-        "ServiceAccount", "Status",
+        "Binding", "ComponentStatus", "Endpoints", "List", "PodTemplate", "Secret", "Status",
     ]),
     ("admissionregistration.k8s.io", &[
-        "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
-        "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
+        "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
+        "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
     ]),
     ("apiextensions.k8s.io", &["CustomResourceDefinition"]),
     ("apiregistration.k8s.io", &["APIService"]),
@@ -99,7 +98,7 @@ pub(crate) fn is_meant_as_manifest(document: &Value) -> bool {
         let mut fields = document.as_object().into_iter().flatten();
         fields.find(|(key, _)| key.eq_ignore_ascii_case(wanted)).and_then(|(_, value)| value.as_str())
     };
-    let has_known_kind = field("kind").is_some_and(|name| Kind::ALL.iter().any(|kind| kind.name() == name));
+    let has_known_kind = field("kind").is_some_and(|name| Kind::required().any(|kind| kind.name() == name));
     let has_known_group =
         field("apiVersion").is_some_and(|version| ["apps", "batch", "policy"].contains(&group_of(version)));
     (has_known_kind || has_known_group) && document["metadata"]["name"].is_string() && document["spec"].is_object()

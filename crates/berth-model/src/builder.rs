@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Cluster, Kind, Name, Object, Version, admission,
+    Cluster, Kind, Name, Need, Object, Version, admission,
     api::{ObjectMeta, StorageClass, VolumePhase, annotation},
     digest::FieldHistory,
     pool::Pool,
@@ -27,6 +27,19 @@ impl ClusterBuilder {
         if object.kind().is_namespaced() && object.metadata().namespace.is_empty() {
             object.metadata_mut().namespace = self.default_namespace.clone();
         }
+        match &mut object {
+            Object::Event(event) if !event.is_kept() => {
+                self.cluster.record_listing(Kind::Event, true);
+                return object;
+            }
+            Object::Pod(pod) if self.cluster.is_first_format() => {
+                Arc::make_mut(&mut Arc::make_mut(pod).spec).keep_first_format();
+            }
+            Object::Workload(workload) if self.cluster.is_first_format() => {
+                Arc::make_mut(workload).template_mut().spec.keep_first_format();
+            }
+            _ => {}
+        }
         self.pool.share(&mut object);
         if let Some(earlier) = self.cluster.insert(object.clone()) {
             let mut heir = object.clone();
@@ -46,6 +59,11 @@ impl ClusterBuilder {
         self.cluster.record_version(version);
     }
 
+    /// Records that the objects so far come from a snapshot in the first format.
+    pub fn record_first_format(&mut self) {
+        self.cluster.record_first_format();
+    }
+
     /// Forgets the objects of one kind, so that its listing can start again.
     pub fn forget(&mut self, kind: Kind) {
         self.cluster.clear(kind);
@@ -61,6 +79,9 @@ impl ClusterBuilder {
     pub fn rewound_to(&self, checkpoint: &Cluster) -> Self {
         let mut fork = Self { cluster: checkpoint.clone(), ..Self::new(self.default_namespace.clone()) };
         self.cluster.listings().for_each(|(kind, answered)| fork.record_listing(kind, answered));
+        if self.cluster.is_first_format() {
+            fork.record_first_format();
+        }
         fork
     }
 
@@ -158,6 +179,14 @@ fn inherit(later: &mut Object, earlier: &Object) {
                 && **earlier == (StorageClass { metadata: earlier.metadata.clone(), ..StorageClass::clone(later) }) =>
         {
             inherit_metadata(&mut Arc::make_mut(later).metadata, &earlier.metadata);
+        }
+        (Object::ResourceQuota(later), Object::ResourceQuota(earlier)) if is_manifest => {
+            let later = Arc::make_mut(later);
+            later.status = earlier.status.clone();
+            inherit_metadata(&mut later.metadata, &earlier.metadata);
+        }
+        (later, earlier) if is_manifest && later.kind().need() == Need::Optional => {
+            inherit_metadata(later.metadata_mut(), earlier.metadata());
         }
         (Object::Namespace(later), Object::Namespace(earlier)) if is_manifest => {
             let later = &mut Arc::make_mut(later).metadata;

@@ -31,6 +31,7 @@ pub struct Cluster {
     /// The kinds that an API server was asked for, and whether it answered.
     listed: BTreeMap<Kind, bool>,
     version: Option<Version>,
+    is_first_format: bool,
 }
 
 impl Cluster {
@@ -41,6 +42,15 @@ impl Cluster {
 
     pub(crate) fn record_version(&mut self, version: Version) {
         self.version = Some(version);
+    }
+
+    /// Whether it comes from a snapshot in the first format, which lacks what quotas and Pod Security judge.
+    pub fn is_first_format(&self) -> bool {
+        self.is_first_format
+    }
+
+    pub(crate) fn record_first_format(&mut self) {
+        self.is_first_format = true;
     }
 
     /// Every object.
@@ -132,6 +142,24 @@ impl Cluster {
             Some(false) => Coverage::Unreadable,
             None if !self.tables.contains_key(&kind) => Coverage::Absent,
             _ => Coverage::Present,
+        }
+    }
+
+    /// Whether an object of an optional kind is known not to exist.
+    ///
+    /// Manifests show nothing, since it may be made elsewhere, and a dump may be of other namespaces. Nor does a
+    /// control plane that has no such object at all, since it cannot be using them.
+    pub fn lacks(&self, kind: Kind, namespace: &Name, name: &Name) -> bool {
+        if self.object(kind, namespace, name).is_some() || self.coverage(kind) != Coverage::Present {
+            return false;
+        }
+        let is_stored = |object: &Object| object.metadata().is_stored();
+        let is_namespace_gone = self.objects_of(Kind::Namespace).nth(1).is_some_and(is_stored)
+            && self.get::<Namespace>(namespace).is_none();
+        if self.listed.contains_key(&kind) || is_namespace_gone {
+            self.objects_of(kind).any(is_stored)
+        } else {
+            self.objects_in(kind, namespace).any(is_stored)
         }
     }
 

@@ -84,6 +84,11 @@ impl Kind {
         Self::ALL.iter().copied().filter(|kind| kind.need() == Need::Required)
     }
 
+    /// The others.
+    pub fn optional() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().filter(|kind| kind.need() == Need::Optional)
+    }
+
     /// The kind of an object of any API version. The group counts, since Longhorn has a `Node` and Volcano a `Job`.
     pub fn of(api_version: &str, name: &str) -> Option<Self> {
         let kind = Self::ALL.iter().copied().find(|kind| kind.name() == name)?;

@@ -32,6 +32,12 @@ macro_rules! kind_table {
             ResourceQuota(ResourceQuota), "v1", "resourcequotas", ["quota"], Namespaced, Required;
             PriorityClass(PriorityClass), "scheduling.k8s.io/v1", "priorityclasses", ["pc"], Cluster, Required;
             RuntimeClass(RuntimeClass), "node.k8s.io/v1", "runtimeclasses", [], Cluster, Required;
+            ServiceAccount(ServiceAccount), "v1", "serviceaccounts", ["sa"], Namespaced, Optional;
+            ConfigMap(ConfigMap), "v1", "configmaps", ["cm"], Namespaced, Optional;
+            Service(Service), "v1", "services", ["svc"], Namespaced, Optional;
+            MutatingWebhookConfiguration(MutatingWebhookConfiguration), "admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations", [], Cluster, Optional;
+            ValidatingWebhookConfiguration(ValidatingWebhookConfiguration), "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", [], Cluster, Optional;
+            Event(Event), "v1", "events", ["ev"], Namespaced, Optional;
         }
     };
 }

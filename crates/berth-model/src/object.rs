@@ -135,7 +135,20 @@ impl Object {
             metadata.labels.insert(label::NAMESPACE_NAME, metadata.name.clone());
         }
         match &mut object {
-            Self::Node(node) => Arc::make_mut(node).normalize(),
+            Self::Node(node) => {
+                let node = Arc::make_mut(node);
+                node.normalize();
+                digest::attach_to_node(node, json);
+            }
+            Self::ServiceAccount(_) | Self::ConfigMap(_) | Self::Service(_) | Self::Event(_) => {
+                object.metadata_mut().keep_identity();
+            }
+            Self::MutatingWebhookConfiguration(configuration) => {
+                api::Webhook::normalize_all(&mut Arc::make_mut(configuration).webhooks, api_version);
+            }
+            Self::ValidatingWebhookConfiguration(configuration) => {
+                api::Webhook::normalize_all(&mut Arc::make_mut(configuration).webhooks, api_version);
+            }
             Self::PersistentVolumeClaim(claim) => Arc::make_mut(claim).normalize(),
             Self::PodDisruptionBudget(budget) => Arc::make_mut(budget).normalize(api_version),
             Self::Pod(pod) => digest::attach_to_pod(Arc::make_mut(pod), json),

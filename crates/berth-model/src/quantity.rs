@@ -1,6 +1,11 @@
 //! Kubernetes quantities, such as `500m`, `1.5Gi` and `1e3`.
 
-use std::{fmt, iter::Sum, ops::Add, str::FromStr};
+use std::{
+    fmt,
+    iter::Sum,
+    ops::{Add, Sub},
+    str::FromStr,
+};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -37,6 +42,12 @@ impl Quantity {
     /// Whole units rounded up, as the scheduler counts everything else.
     pub fn value(self) -> i64 {
         saturate((self.0 + 999).div_euclid(1000))
+    }
+
+    /// So many of it.
+    #[must_use]
+    pub fn times(self, count: usize) -> Self {
+        Self(self.0.saturating_mul(count as i128).clamp(-MAX_MILLI, MAX_MILLI))
     }
 
     /// Whether this is zero, which for a request means "not declared".
@@ -123,6 +134,14 @@ impl Add for Quantity {
 
     fn add(self, other: Self) -> Self {
         Self((self.0 + other.0).clamp(-MAX_MILLI, MAX_MILLI))
+    }
+}
+
+impl Sub for Quantity {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self((self.0 - other.0).clamp(-MAX_MILLI, MAX_MILLI))
     }
 }
 

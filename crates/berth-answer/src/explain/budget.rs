@@ -7,6 +7,10 @@ use crate::words::{agree, count, list_all};
 
 pub(super) fn refusal(refusal: &EvictionRefusal) -> String {
     match refusal {
+        EvictionRefusal::Webhook(down) => format!(
+            "webhook {} must allow its eviction, and nothing behind its Service {}/{} is ready",
+            down.webhook, down.service.namespace, down.service.name
+        ),
         EvictionRefusal::Overlap(budgets) => {
             let names = list_all(budgets.iter().map(|budget| &budget.metadata.name));
             format!("budgets {names} select it together, and the Eviction API refuses any pod that has more than one")

@@ -13,10 +13,15 @@ pub(crate) mod outcome;
 pub(crate) mod ranking;
 mod reasons;
 mod resources;
+mod start;
 mod volumes;
 
+pub use admission::{not_created, refusal};
+pub(crate) use admission::{quota_amount, quote};
 pub use budget::budget_arithmetic;
 pub use cause::{cause, cause_among};
 pub use claims::unserved_claim;
 pub use explainer::{Explainer, Explanation, NearMiss};
+pub use start::{failing_container, start_failure};
+pub(crate) use volumes::data_of_deleted_claim;
 pub use volumes::reach;

@@ -2,11 +2,11 @@
 
 use berth_engine::{
     evict::surge::SurgeObstacle,
-    simulation::{Absence, Block, Blocking, Hindrance, JobFailure, JobLimit, LocalData, Loss, Stuck},
+    simulation::{Absence, Block, Blocking, Hindrance, JobFailure, JobLimit, LocalData, Loss, Stuck, Unplaced},
 };
 use berth_model::api::Taint;
 
-use super::{budget, cause};
+use super::{budget, cause, data_of_deleted_claim, start_failure};
 use crate::words::{agree, duration, list, list_all};
 
 pub(crate) fn blocking(Blocking { block, node, .. }: &Blocking) -> String {
@@ -20,7 +20,7 @@ pub(crate) fn blocking(Blocking { block, node, .. }: &Blocking) -> String {
             clauses.join("; ")
         }
         Block::SurgeUnplaced(further) => {
-            format!("the replica that is to take over finds no node: {}", cause(&further.state, &further.pod))
+            format!("the replica that is to take over {}", unplaced(further))
         }
         Block::LastReady => "it is the last ready replica, and the one that is to take over never comes".into(),
         Block::NamesNode => format!("its template has nodeName: {node}, so each replacement goes straight back"),
@@ -53,11 +53,19 @@ pub(crate) fn blocking(Blocking { block, node, .. }: &Blocking) -> String {
     }
 }
 
+fn unplaced(Unplaced { state, pod }: &Unplaced) -> String {
+    let fate = if pod.is_manifest() { "is never created" } else { "finds no node" };
+    format!("{fate}: {}", cause(state, pod))
+}
+
 fn absence(absence: &Absence) -> String {
     match absence {
         Absence::Unplaced { name, is_replacement, waiting } => {
             let subject = if *is_replacement { "the replacement of " } else { "" };
-            format!("{subject}{name} finds no node: {}", cause(&waiting.state, &waiting.pod))
+            format!("{subject}{name} {}", unplaced(waiting))
+        }
+        Absence::Unstarted(name, failure) => {
+            format!("the replacement of {name} does not start: {}", start_failure(failure))
         }
         Absence::TooSlow(limit) => {
             format!("its pods leave one after another, which takes longer than the {} allowed", duration(*limit))
@@ -93,6 +101,11 @@ pub(crate) fn loss(loss: &Loss) -> String {
     match loss {
         Loss::NoController => "it has no controller, so nothing replaces it".into(),
         Loss::JobFails(failure) => job_failure(failure),
+        Loss::Claim(claim, volume) => {
+            let data =
+                volume.as_ref().map(|volume| format!(", and {}", data_of_deleted_claim(volume))).unwrap_or_default();
+            format!("its claim {} has been deleted, and goes as soon as the pod has ended{data}", claim.name())
+        }
         Loss::Data(places) => {
             let places = list_all(places.iter().map(|place| match place {
                 LocalData::EmptyDir(name) => format!("emptyDir {name}"),

@@ -55,7 +55,7 @@ impl Explainer<'_> {
     pub fn blocker(self, blocker: &Blocker) -> Explanation {
         let spec = &self.pod.spec;
         match blocker {
-            Blocker::Refused(refusal) => format!("the API server would refuse to create it, because {}", admission::refusal(refusal)),
+            Blocker::Refused(refusal) => admission::not_created(self.state, self.pod, refusal),
             Blocker::ForeignScheduler => {
                 format!("its schedulerName is {}, so the default scheduler leaves it alone", spec.scheduler_name)
             }
@@ -72,7 +72,7 @@ impl Explainer<'_> {
                 format!("its ephemeral volume needs the name {}, which a claim that it does not own already has", claim.name())
             }
             Blocker::ClaimLost(claim) | Blocker::VolumeNotFound(claim) => Self::volume_gone(claim),
-            Blocker::ClaimTerminating(claim) => format!("its claim {} is being deleted", claim.name()),
+            Blocker::ClaimTerminating(claim) => self.claim_terminating(claim),
             Blocker::ClaimUnbound(claim) => return self.claim_unbound(claim),
             Blocker::ClaimBypassed(claim) => format!(
                 "its claim {} waits for the scheduler to choose a node, and a pod with nodeName never meets the scheduler",

@@ -3,7 +3,7 @@
 use berth_engine::schedule::{NodeInfo, State};
 use berth_model::{
     Name,
-    api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, label},
+    api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, ReclaimPolicy, label},
 };
 
 use super::{
@@ -23,8 +23,29 @@ impl Explainer<'_> {
         format!("its volume {} is labelled {key}={value}; {}", volume.name(), label_of(key, node))
     }
 
+    pub(super) fn claim_terminating(self, claim: &PersistentVolumeClaim) -> String {
+        match self.state.cluster().get::<PersistentVolume>(&claim.spec.volume_name) {
+            Some(volume) => {
+                format!("its claim {} is being deleted, and {}", claim.name(), data_of_deleted_claim(volume))
+            }
+            None => format!("its claim {} is being deleted", claim.name()),
+        }
+    }
+
     pub(super) fn volume_gone(claim: &PersistentVolumeClaim) -> String {
         format!("its claim {} is bound to volume {}, which does not exist", claim.name(), claim.spec.volume_name)
+    }
+}
+
+/// What becomes of a volume once its claim has gone.
+pub(crate) fn data_of_deleted_claim(volume: &PersistentVolume) -> String {
+    match volume.spec.persistent_volume_reclaim_policy {
+        ReclaimPolicy::Delete | ReclaimPolicy::Recycle => {
+            format!("ALL ITS DATA on volume {} is deleted with it", volume.name())
+        }
+        ReclaimPolicy::Retain | ReclaimPolicy::Unset | ReclaimPolicy::Unknown => {
+            format!("its data stays on volume {}, where no pod sees it", volume.name())
+        }
     }
 }
 

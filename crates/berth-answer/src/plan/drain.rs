@@ -35,6 +35,8 @@ pub struct Report {
     pub assumed_absent: Vec<Kind>,
     /// The kinds that the API server would not list.
     pub unreadable_kinds: Vec<Kind>,
+    /// The kinds that could not be read or are not in the input, and without which the answer still stands.
+    pub not_checked: Vec<Kind>,
     /// Whether the answer rests on something that berth could not see.
     pub incomplete: bool,
     /// Those things, and whatever else is assumed.
@@ -55,6 +57,7 @@ pub fn answer(state: &State, nodes: &[Name], settings: &DrainSettings) -> Report
         timeline: Batch::all_of(&outcome),
         assumed_absent: assumed_absent(&caveats),
         unreadable_kinds: state.cluster().unreadable_kinds(),
+        not_checked: caveats.not_checked(),
         incomplete: caveats.is_incomplete(),
         caveats: remarks(&caveats),
     }

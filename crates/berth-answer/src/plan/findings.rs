@@ -1,7 +1,7 @@
 //! What a rehearsal does to pods. Its JSON is a public interface: add keys, never change them.
 
 use berth_engine::simulation::{self, Block, Outcome, Strand};
-use berth_model::{Name, ObjectRef, OwnerRef, PodRef};
+use berth_model::{Kind, Name, ObjectRef, OwnerRef, PodRef};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
@@ -17,12 +17,18 @@ use crate::{explain, remedy::Remedy};
 pub struct Findings {
     /// The pods that keep a node from being emptied.
     pub blocking_pods: Vec<PodRef>,
-    /// The pods whose replacements find no node.
+    /// The pods whose replacements get no node.
     pub stranded: Vec<PodRef>,
+    /// Those of them whose replacements are never created.
+    pub never_created: Vec<PodRef>,
+    /// The pods that are ready today, and whose replacements get a node and never start.
+    pub never_ready: Vec<PodRef>,
     /// Why each blocking pod blocks.
     pub blockers: Vec<Blocking>,
     /// Why each stranded pod is stranded.
     pub strandings: Vec<Stranded>,
+    /// Why each of `neverReady` does not start.
+    pub start_failures: Vec<Stranded>,
     /// The pods whose replacements find a node.
     pub moves: Vec<Move>,
     /// Pods and data that do not come back.
@@ -71,7 +77,7 @@ pub enum BlockingKind {
     Lingers,
 }
 
-/// A pod whose replacement finds no node.
+/// A pod whose replacement does not run.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Stranded {
     /// The pod.
@@ -104,6 +110,8 @@ pub struct Loss {
     pub node: Name,
     /// Whether the pod itself is not replaced.
     pub whole: bool,
+    /// The claim that goes with the pod, if one has been deleted and only the pod has kept it.
+    pub claim: Option<ObjectRef>,
     /// What is lost, as a clause.
     pub message: String,
 }
@@ -137,9 +145,13 @@ pub struct Batch {
 
 impl Findings {
     pub(super) fn new(outcome: &Outcome, remedies: Vec<Remedy>) -> Self {
+        let is_never_created = |stranded: &&simulation::Stranded| !matches!(stranded.strand, Strand::NoNode(_));
         Self {
             blocking_pods: sorted(outcome.blocking.iter().map(|blocking| &blocking.pod)),
             stranded: sorted(outcome.stranded.iter().map(|stranded| &stranded.pod)),
+            never_created: sorted(outcome.stranded.iter().filter(is_never_created).map(|stranded| &stranded.pod)),
+            never_ready: sorted(outcome.never_ready.iter().map(|failed| &failed.pod)),
+            start_failures: outcome.never_ready.iter().map(Stranded::never_ready).collect(),
             blockers: outcome.blocking.iter().map(Blocking::new).collect(),
             strandings: strandings(&outcome.stranded),
             moves: outcome
@@ -157,9 +169,9 @@ impl Findings {
         }
     }
 
-    /// Whether a pod blocks or is stranded.
+    /// Whether a pod blocks, is stranded or never gets ready again.
     pub fn is_bad_news(&self) -> bool {
-        !self.blocking_pods.is_empty() || !self.stranded.is_empty()
+        !self.blocking_pods.is_empty() || !self.stranded.is_empty() || !self.never_ready.is_empty()
     }
 }
 
@@ -174,7 +186,8 @@ fn strandings(stranded: &[simulation::Stranded]) -> Vec<Stranded> {
     let mut strandings = Vec::new();
     for simulation::Stranded { pod, owner, node, strand } in stranded {
         let message = match strand {
-            Strand::NoNode(simulation::Unplaced { state, pod }) => {
+            Strand::NoNode(simulation::Unplaced { state, pod })
+            | Strand::Refused(simulation::Unplaced { state, pod }) => {
                 let shape = (pod.namespace(), &pod.metadata.labels, &pod.spec, pod.claim_names().collect_vec());
                 causes.entry(shape).or_insert_with(|| explain::cause(state, pod)).clone()
             }
@@ -183,6 +196,12 @@ fn strandings(stranded: &[simulation::Stranded]) -> Vec<Stranded> {
         strandings.push(Stranded { pod: pod.clone(), owner: owner.workload(), node: node.clone(), message });
     }
     strandings
+}
+
+impl Stranded {
+    fn never_ready(simulation::NeverReady { pod, owner, node, failure, .. }: &simulation::NeverReady) -> Self {
+        Self { pod: pod.clone(), owner: owner.workload(), node: node.clone(), message: explain::start_failure(failure) }
+    }
 }
 
 impl Blocking {
@@ -206,8 +225,14 @@ impl Blocking {
 
 impl Loss {
     fn new(simulation::Lost { pod, node, loss }: &simulation::Lost) -> Self {
-        let whole = !matches!(loss, simulation::Loss::Data(_));
-        Self { pod: pod.clone(), node: node.clone(), whole, message: explain::outcome::loss(loss) }
+        let (whole, claim) = match loss {
+            simulation::Loss::NoController | simulation::Loss::JobFails(_) => (true, None),
+            simulation::Loss::Claim(claim, _) => {
+                (false, Some(ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata)))
+            }
+            simulation::Loss::Data(_) => (false, None),
+        };
+        Self { pod: pod.clone(), node: node.clone(), whole, claim, message: explain::outcome::loss(loss) }
     }
 }
 

@@ -49,6 +49,8 @@ pub struct Report {
     pub assumed_absent: Vec<Kind>,
     /// The kinds that the API server would not list.
     pub unreadable_kinds: Vec<Kind>,
+    /// The kinds that could not be read or are not in the input, and without which the answer still stands.
+    pub not_checked: Vec<Kind>,
     /// Whether any group's answer rests on something that berth could not see.
     pub incomplete: bool,
 }
@@ -109,6 +111,7 @@ pub fn answer(state: &State, question: &Question, progress: &dyn Fn(&Name, &str)
         ungrouped: vec![],
         assumed_absent: vec![],
         unreadable_kinds: state.cluster().unreadable_kinds(),
+        not_checked: vec![],
         incomplete: false,
     };
     for group in nodes::groups_named(&groups, &question.groups, label)? {
@@ -120,6 +123,7 @@ pub fn answer(state: &State, question: &Question, progress: &dyn Fn(&Name, &str)
         };
         let remedies = remedy::for_rehearsal(state, &plan.outcome, &play, "the upgrade succeeds");
         report.assumed_absent = assumed_absent(&plan.caveats);
+        report.not_checked = plan.caveats.not_checked();
         report.incomplete |= plan.caveats.is_incomplete();
         report.groups.push(GroupReport::new(&upgrade, plan, remedies));
     }

@@ -3,14 +3,14 @@
 use std::{cmp::Reverse, sync::Arc};
 
 use berth_engine::{
-    evict::BudgetStatus,
+    evict::{BudgetStatus, EvictionRefusal},
     rollout::active_pods,
     schedule::State,
     simulation::{Block, Blocking},
 };
 use berth_model::{
     Change, Edit, Field, Kind, OwnerRef,
-    api::{LabelSelector, Operator, Phase, Pod, PodDisruptionBudget, Requirement, StrategyType, Workload, label},
+    api::{LabelSelector, Operator, Pod, PodDisruptionBudget, Requirement, StrategyType, Workload, label},
 };
 use itertools::Itertools;
 use serde_json::json;
@@ -21,6 +21,8 @@ use super::{
     kind::ProposalKind,
     loosenings, narrowed_tolerations,
     proposal::{Proposal, Step},
+    unready::mend,
+    webhook,
 };
 use crate::words::{list, list_all};
 
@@ -39,6 +41,7 @@ pub(super) fn alternatives(state: &State, blocking: &Blocking) -> Vec<Vec<Propos
         None => format!("pod {}", pod.name()),
     };
     let proposals = match &blocking.block {
+        Block::Refused { refusal: EvictionRefusal::Webhook(down), .. } => webhook::proposals(state, cluster, down),
         Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => {
             // An earlier proposal may have changed them.
             let current = |old: &Arc<PodDisruptionBudget>| cluster.get_in(&old.metadata.namespace, &old.metadata.name);
@@ -86,22 +89,6 @@ fn for_budget(state: &State, status: &BudgetStatus, pod: &Pod, editor: &Editor) 
     }
     alternatives.sort_by_key(|proposals| proposals.iter().map(Proposal::cost).sum::<u32>());
     alternatives
-}
-
-/// Supposes that those of the pods which have a node and are not ready get ready.
-fn mend<'a>(pods: impl Iterator<Item = &'a Arc<Pod>>) -> Option<Proposal> {
-    let unready =
-        pods.filter(|pod| pod.is_active() && !pod.is_ready() && !pod.node_name.is_empty()).cloned().collect_vec();
-    if unready.is_empty() {
-        return None;
-    }
-    let names = unready.iter().map(|pod| pod.reference()).collect_vec();
-    let effect = move |state: &mut State| {
-        for pod in &unready {
-            state.put_pod(pod.in_phase(Phase::Running, true));
-        }
-    };
-    Some(Proposal::suppose(ProposalKind::MendPods, format!("get {} ready", list(&names)), effect).about(names))
 }
 
 /// For a replica that its StatefulSet does not make, because an earlier one is not ready.

@@ -42,6 +42,11 @@ impl Editor {
         Self { today: Some(today.clone()), ..self }
     }
 
+    /// The cluster in which a remedy is used that is looked for in `cluster`.
+    pub fn today<'a>(&'a self, cluster: &'a Cluster) -> &'a Cluster {
+        self.today.as_ref().unwrap_or(cluster)
+    }
+
     pub fn workload<'a>(&self, cluster: &'a Cluster) -> Option<&'a Arc<Workload>> {
         cluster.workload(self.workload.as_ref()?)
     }
@@ -131,7 +136,7 @@ impl Editor {
             changes.push(Change::Patch(workload.reference(), vec![Edit::Remove(Field::new("spec.paused"))]));
             proposal = proposal.giving_up("its paused rollout is resumed");
         }
-        let pods = active_pods(self.today.as_ref().unwrap_or(cluster), &workload.reference());
+        let pods = active_pods(self.today(cluster), &workload.reference());
         let (placed, waiting): (Vec<_>, Vec<_>) = pods.into_iter().partition(|pod| !pod.node_name.is_empty());
         // These controllers leave a waiting pod as it is, whatever becomes of their template.
         if matches!(workload.kind, Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController)

@@ -55,6 +55,21 @@ pub(super) enum ProposalKind {
     TolerateControlPlane,
     MoveData,
     DiscardData,
+    CreateServiceAccount,
+    CreateConfigMap,
+    SelectOs,
+    ResumeRollout,
+    RollBack,
+    SetResources,
+    Harden,
+    RaiseQuota,
+    ExemptWebhookNamespace,
+    DeleteWebhook,
+    KeepWithDisk,
+    LoosenLimitRange,
+    ScaleDown,
+    LowerSecurityLevel,
+    IgnoreWebhookFailures,
 }
 
 impl ProposalKind {
@@ -64,16 +79,20 @@ impl ProposalKind {
             // What it costs to adapt a volume is all in the surcharges for its edits.
             Self::AdaptVolume | Self::AwaitPreemption => 0,
             Self::AwaitEnd => 1,
-            Self::DeleteHeldBackPod | Self::ReleaseClaim => 5,
+            Self::DeleteHeldBackPod | Self::ReleaseClaim | Self::SelectOs => 5,
             Self::UnblockRollout | Self::HonorSpreadPolicy | Self::CorrectClass => 8,
-            Self::CorrectLabel | Self::FreeUnreadyPods | Self::ChangeClaimMode => 10,
-            Self::NarrowBudget | Self::WidenNamespaces => 12,
+            Self::CorrectLabel
+            | Self::FreeUnreadyPods
+            | Self::ChangeClaimMode
+            | Self::CreateServiceAccount
+            | Self::CreateConfigMap => 10,
+            Self::NarrowBudget | Self::WidenNamespaces | Self::ResumeRollout | Self::RollBack => 12,
             Self::StartSidecarsLast | Self::NarrowTolerations | Self::DivideBudgets | Self::CorrectVolumeAffinity => 15,
-            Self::ChooseClass => 18,
+            Self::ChooseClass | Self::SetResources | Self::ExemptWebhookNamespace => 18,
             Self::CorrectClaimName | Self::LowerRequest | Self::ScaleUp => 20,
-            Self::Tolerate => 25,
+            Self::Tolerate | Self::Harden | Self::RaiseQuota => 25,
             Self::RemoveMinDomains => 28,
-            Self::MoveNeighbour | Self::DeleteRedundantBudget => 30,
+            Self::MoveNeighbour | Self::DeleteRedundantBudget | Self::KeepWithDisk | Self::DeleteWebhook => 30,
             Self::RaiseMaxSkew => 32,
             Self::WidenNodeAffinity | Self::RemoveHostPort | Self::ShrinkClaim => 35,
             Self::RemoveNodeRequirement
@@ -83,12 +102,12 @@ impl ProposalKind {
             | Self::UnpinFromDrainedNode
             | Self::ShortenGracePeriod => 40,
             Self::ChangeNodeSelector | Self::SoftenPodAffinity => 42,
-            Self::Uncordon | Self::LoosenBudget => 45,
+            Self::Uncordon | Self::LoosenBudget | Self::LoosenLimitRange | Self::ScaleDown => 45,
             Self::Unpin | Self::UseDefaultScheduler | Self::LeaveHostNetwork | Self::ScaleUpWithState => 50,
             Self::MendNode | Self::MendPods | Self::MendFinalizer => 55,
             Self::ProvideVolume => 58,
             Self::AddNode => 60,
-            Self::RemoveGate | Self::DeleteBudget => 70,
+            Self::RemoveGate | Self::DeleteBudget | Self::LowerSecurityLevel | Self::IgnoreWebhookFailures => 70,
             Self::TolerateControlPlane => 75,
             Self::MoveData => 85,
             Self::DiscardData => 100,

@@ -15,8 +15,11 @@ mod propose;
 mod rehearsal;
 mod report;
 mod search;
+mod start;
 mod trial;
 mod trouble;
+mod unready;
+mod webhook;
 
 pub use budget::{Loosening, loosenings};
 pub use command::{AND_THEN, commands, local_pv_command, shell};

@@ -155,7 +155,7 @@ fn adopt(candidate: &Candidate, proposals: &[Proposal]) -> Option<Candidate> {
             continue;
         }
         let rollout = Rollout::play(&next.state, workload);
-        if !rollout.stuck.is_empty() {
+        if !rollout.stuck.is_empty() || !rollout.unstarted.is_empty() {
             return None;
         }
         if is_rolled_out_by_controller(workload) {

@@ -18,6 +18,7 @@ use super::{
     editor::Editor,
     proposal::Proposal,
     propose::{Proposer, Timing},
+    start,
     trial::{self, Fit, StuckPod},
 };
 use crate::{
@@ -36,7 +37,7 @@ const MAX_NEW_NODES: usize = 50;
 /// What a reason that is still there is expected to cost.
 const COST_OF_REASON: u32 = 30;
 
-/// The remedies for a pod that fits nowhere.
+/// The remedies for a pod that is stuck at one of the gates.
 pub fn for_pod(state: &State, pod: &Pod) -> Vec<Remedy> {
     let found = candidates(state, &Editor::of(state.cluster(), pod), Timing::Now);
     found.into_iter().map(|(candidate, fit)| candidate.into_remedy(state.cluster(), outcome(&fit))).collect()
@@ -128,12 +129,20 @@ impl SearchNode {
     fn new(candidate: Candidate, editor: &Editor, stuck: &StuckPod, aim: Option<&Name>, timing: Timing) -> Self {
         let base = candidate.state.cluster();
         let spec = editor.spec(base);
-        let proposer = Proposer { stuck, spec: &spec, workload: editor.workload(base), base, timing };
+        let proposer =
+            Proposer { stuck, spec: &spec, workload: editor.workload(base), base, today: editor.today(base), timing };
         let mut cycle = Cycle::new(&stuck.state, &stuck.pod);
         let mut proposals = proposer.in_general().into_iter().map(|proposal| (aim.cloned(), proposal)).collect_vec();
-        let reasons_left = match cycle.blockers() {
-            [] => propose_for_nodes(proposer, &mut cycle, aim, &mut proposals),
-            all @ [first, ..] => {
+        let reasons_left = match (&stuck.start_failure, cycle.blockers()) {
+            (Some(failure), _) => {
+                proposals = start::proposals(base, editor, &stuck.pod, failure)
+                    .into_iter()
+                    .map(|proposal| (None, proposal))
+                    .collect();
+                1
+            }
+            (None, []) => propose_for_nodes(proposer, &mut cycle, aim, &mut proposals),
+            (None, all @ [first, ..]) => {
                 proposals.extend(proposer.for_blocker(first).into_iter().map(|proposal| (None, proposal)));
                 all.len()
             }

@@ -1,10 +1,11 @@
-//! Asks again whether a pod fits, on a fork.
+//! Asks again whether a pod runs, on a fork.
 
 use std::sync::Arc;
 
 use berth_engine::{
+    gates::{self, Passage, StartFailure},
     rollout::{Rollout, inherit_admission, pinned_node, update_limits},
-    schedule::{Cycle, NodeId, State},
+    schedule::{NodeId, State},
 };
 use berth_model::{
     Kind, Name, admission,
@@ -22,16 +23,26 @@ pub(super) struct Fit {
     pub nodes: Vec<Name>,
 }
 
-/// A pod that still finds no node.
+/// A pod that is still stuck at one of the gates.
 pub(super) struct StuckPod {
     pub state: State,
     pub pod: Arc<Pod>,
     /// How many replicas are still to be placed.
     pub missing: usize,
+    /// How many the API server would refuse alike; at least one.
+    pub refused: usize,
+    /// Why it does not start, if it gets a node.
+    pub start_failure: Option<StartFailure>,
     /// Whether old pods stay only because the rolling update may take none away.
     pub is_deadlocked: bool,
     /// Whether the pod is of an earlier template, and its controller will not replace it.
     pub is_held_back: bool,
+}
+
+impl StuckPod {
+    fn alone(state: State, pod: Arc<Pod>, start_failure: Option<StartFailure>) -> Box<Self> {
+        Box::new(Self { state, pod, missing: 1, refused: 1, start_failure, is_deadlocked: false, is_held_back: false })
+    }
 }
 
 impl Fit {
@@ -42,8 +53,9 @@ impl Fit {
 
 pub(super) fn run(state: &State, editor: &Editor) -> Result<Fit, Box<StuckPod>> {
     match editor.workload(state.cluster()) {
-        Some(workload) => roll_out(state, workload, &editor.pod),
-        None => schedule(state, editor.current_pod(state.cluster()), &editor.pod),
+        // A paused Deployment's pods come from an earlier template.
+        Some(workload) if !workload.spec.paused => roll_out(state, workload, &editor.pod),
+        _ => schedule(state, editor.current_pod(state.cluster()), &editor.pod),
     }
 }
 
@@ -54,12 +66,16 @@ fn schedule(state: &State, mut pod: Pod, original: &Pod) -> Result<Fit, Box<Stuc
         // As a manifest, it is judged by admission too.
         (pod.metadata.uid, pod.metadata.creation_timestamp, pod.status) = Default::default();
     }
-    let feasible = Cycle::new(&state, &pod).feasible_nodes();
-    if feasible.is_clear() {
-        let pod = Arc::new(pod);
-        return Err(Box::new(StuckPod { state, pod, missing: 1, is_deadlocked: false, is_held_back: false }));
+    // One that has a node stays there, unless it is made anew.
+    if pod.spec != original.spec && !original.is_manifest() {
+        pod.node_name = Name::default();
     }
-    Ok(Fit::new(&state, 1, feasible.ones()))
+    let failure = match gates::pass(&state, &pod) {
+        Passage::Runs(feasible) => return Ok(Fit::new(&state, 1, feasible.ones())),
+        Passage::NotStarted(_, failure) => Some(failure),
+        Passage::NotCreated(_) | Passage::NotPlaced => None,
+    };
+    Err(StuckPod::alone(state, Arc::new(pod), failure))
 }
 
 fn roll_out(state: &State, workload: &Workload, original: &Pod) -> Result<Fit, Box<StuckPod>> {
@@ -77,11 +93,17 @@ fn roll_out(state: &State, workload: &Workload, original: &Pod) -> Result<Fit, B
         let is_rolling = matches!(workload.kind, Kind::Deployment | Kind::DaemonSet) && rollout.outdated > 0;
         return Err(Box::new(StuckPod {
             missing: rollout.desired.saturating_sub(rollout.fitting()),
+            // A rolling update frees the share of an old pod for each new one.
+            refused: rollout.desired.saturating_sub(rollout.fitting() + rollout.outdated).max(1),
+            start_failure: None,
             is_deadlocked: is_rolling && (workload.kind == Kind::DaemonSet || update_limits(&workload).1 == 0),
             is_held_back: rollout.held_back.contains(&pod),
             state: rollout.state,
             pod,
         }));
+    }
+    if let Some(waiting) = rollout.unstarted.iter().find(|waiting| is_relevant(&waiting.pod)).cloned() {
+        return Err(StuckPod::alone(rollout.state, waiting.pod, Some(waiting.failure)));
     }
     let placed = rollout.placed.iter().filter(|placement| is_relevant(&placement.pod)).collect_vec();
     Ok(match placed.as_slice() {

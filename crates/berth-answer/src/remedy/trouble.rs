@@ -1,10 +1,10 @@
 //! What is in the way in a rehearsal, and the alternatives for each such thing.
 
 use berth_engine::{
-    schedule::State,
-    simulation::{Block, Blocking, Outcome, Strand, Stranded, Unplaced},
+    schedule::{State, creation},
+    simulation::{Block, Blocking, NeverReady, Outcome, Strand, Stranded, Unplaced},
 };
-use berth_model::{Change, Kind, ObjectRef, OwnerRef};
+use berth_model::{Change, Kind, Name, ObjectRef, OwnerRef, admission::AdmissionRefusal};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -13,7 +13,7 @@ use super::{
     editor::Editor,
     proposal::{Proposal, Step},
     propose::Timing,
-    search,
+    search, start, webhook,
 };
 
 /// One thing that is in the way, however many pods it holds up.
@@ -27,6 +27,10 @@ pub(super) enum Trouble {
     Lingers(OwnerRef),
     /// This owner's replacements get no node.
     Stranded(OwnerRef),
+    /// This webhook keeps replacements from being created.
+    WebhookDown(Name),
+    /// This owner's replacements do not start.
+    NeverReady(OwnerRef),
 }
 
 /// A pod that has a trouble.
@@ -34,11 +38,14 @@ pub(super) enum Trouble {
 pub(super) enum TroubledPod<'a> {
     Blocking(&'a Blocking),
     Stranded(&'a Stranded),
+    NeverReady(&'a NeverReady),
+    /// One whose further replica does not get as far as a node.
+    Surged(&'a Blocking, &'a Unplaced),
 }
 
 impl Trouble {
     pub fn is_stranding(&self) -> bool {
-        matches!(self, Self::Stranded(_))
+        matches!(self, Self::Stranded(_) | Self::WebhookDown(_) | Self::NeverReady(_))
     }
 }
 
@@ -46,7 +53,13 @@ impl<'a> TroubledPod<'a> {
     /// The stranded ones first.
     pub fn one_for_each_trouble(outcome: &'a Outcome) -> IndexMap<Trouble, Self> {
         let mut troubles = IndexMap::new();
-        for pod in outcome.stranded.iter().map(Self::Stranded).chain(outcome.blocking.iter().map(Self::Blocking)) {
+        let blocking = outcome.blocking.iter().map(|blocking| match &blocking.block {
+            Block::SurgeUnplaced(further) => Self::Surged(blocking, further),
+            _ => Self::Blocking(blocking),
+        });
+        let not_running =
+            outcome.stranded.iter().map(Self::Stranded).chain(outcome.never_ready.iter().map(Self::NeverReady));
+        for pod in not_running.chain(blocking) {
             troubles.entry(pod.trouble()).or_insert(pod);
         }
         troubles
@@ -54,7 +67,16 @@ impl<'a> TroubledPod<'a> {
 
     fn trouble(self) -> Trouble {
         match self {
-            Self::Stranded(stranded) => Trouble::Stranded(stranded.owner.clone()),
+            Self::Stranded(stranded) => {
+                if let Strand::Refused(Unplaced { state, pod }) = &stranded.strand
+                    && let Err(AdmissionRefusal::WebhookDown(down)) = creation::check(state, pod)
+                {
+                    return Trouble::WebhookDown(down.webhook);
+                }
+                Trouble::Stranded(stranded.owner.clone())
+            }
+            Self::NeverReady(failed) => Trouble::NeverReady(failed.owner.clone()),
+            Self::Surged(blocking, _) => Trouble::Stranded(blocking.owner.clone()),
             Self::Blocking(Blocking { block, owner, .. }) => match block {
                 Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => {
                     Trouble::Refused(block.budgets().iter().map(|budget| budget.reference()).collect())
@@ -70,6 +92,10 @@ impl<'a> TroubledPod<'a> {
         match self {
             Self::Blocking(blocking) => disruption::alternatives(state, blocking),
             Self::Stranded(Stranded { strand: Strand::NoNode(replacement), .. }) => for_replacement(state, replacement),
+            Self::Stranded(Stranded { strand: Strand::Refused(replacement), .. }) => for_refused(state, replacement),
+            Self::Surged(_, further) if further.pod.is_manifest() => for_refused(state, further),
+            Self::Surged(_, further) => for_replacement(state, further),
+            Self::NeverReady(failed) => for_never_ready(state, failed),
             Self::Stranded(Stranded { strand: Strand::NotReplaced(_), owner, .. }) => {
                 disruption::mend_replicas(state, owner).map(|proposal| vec![proposal]).into_iter().collect()
             }
@@ -91,4 +117,26 @@ fn for_replacement(state: &State, Unplaced { state: end, pod }: &Unplaced) -> Ve
         alternatives.extend([2, 4].map(|times| vec![nodes.clone(); times].concat()));
     }
     alternatives
+}
+
+/// A webhook that is down at the end says little of what would have kept it up, so the rehearsal itself must judge.
+fn for_refused(state: &State, replacement: &Unplaced) -> Vec<Vec<Proposal>> {
+    match creation::check(&replacement.state, &replacement.pod) {
+        Err(AdmissionRefusal::WebhookDown(down)) => {
+            each_alone(webhook::proposals(&replacement.state, state.cluster(), &down))
+        }
+        _ => for_replacement(state, replacement),
+    }
+}
+
+fn for_never_ready(state: &State, NeverReady { pod, replacement, failure, .. }: &NeverReady) -> Vec<Vec<Proposal>> {
+    let cluster = state.cluster();
+    let Some(pod) = cluster.pod(pod) else { return vec![] };
+    let editor = Editor::of(cluster, pod);
+    let proposals = start::proposals(cluster, &editor, replacement, failure).into_iter();
+    each_alone(proposals.filter_map(|proposal| editor.resolve(cluster, editor.name_in(proposal))).collect())
+}
+
+fn each_alone(proposals: Vec<Proposal>) -> Vec<Vec<Proposal>> {
+    proposals.into_iter().sorted_by_key(Proposal::cost).map(|proposal| vec![proposal]).collect()
 }

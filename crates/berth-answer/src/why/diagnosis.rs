@@ -2,23 +2,24 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Coverage, Kind, Name,
-    api::{PersistentVolumeClaim, Phase, Pod},
-};
+use berth_model::{Name, api::Pod};
 use itertools::Itertools;
 
-use super::{Detail, Diagnosis, NodeNames, PodVerdict, PreemptionAnswer, PreemptionCandidate, Rejection, Trouble};
+use super::{
+    Detail, Diagnosis, NodeNames, PodVerdict, PreemptionAnswer, PreemptionCandidate, Rejection, StartAnswer, Trouble,
+    assigned,
+};
 use crate::{
     caveat::remarks,
     explain::{
         Explainer, Explanation,
         ranking::{self, Group},
     },
-    words::{agree, count, list},
+    words::{count, list},
 };
 use berth_engine::{
     caveat::{self, Caveats, Subject},
+    gates::{self, Passage, StartFailure},
     schedule::{Blocker, Cycle, NodeId, Plugin, Preemption, State, Verdict},
 };
 
@@ -34,7 +35,8 @@ pub fn diagnose(state: &State, pod: &Pod) -> Diagnosis {
         return judge(&without, pod);
     }
     let node = state.index().id(&pod.node_name);
-    let mut diagnosis = fitting(state, whereabouts(state, pod), node, &Caveats::default());
+    let (summary, start_failure) = assigned::describe(state, pod);
+    let mut diagnosis = Diagnosis { start_failure, ..fitting(state, summary, node, &Caveats::default()) };
     diagnosis.verdict = PodVerdict::Assigned;
     diagnosis.node = Some(pod.node_name.clone()).filter(|name| !name.is_empty());
     diagnosis
@@ -57,10 +59,24 @@ pub(super) fn fitting(
         obstacles: vec![],
         rejections: vec![],
         preemption: None,
+        start_failure: None,
         remedies: vec![],
         trouble: None,
         incomplete: caveats.is_incomplete(),
         caveats: remarks(caveats),
+    }
+}
+
+/// The same for one that would not start on the node that it would get.
+pub(super) fn not_starting(fits: Diagnosis, node: &Name, failure: &StartFailure) -> Diagnosis {
+    let start = StartAnswer::new(failure);
+    if failure.is_passing() {
+        return fits;
+    }
+    Diagnosis {
+        summary: format!("would go to {node}, and not start there: {}", start.message),
+        start_failure: Some(start),
+        ..fits
     }
 }
 
@@ -77,7 +93,11 @@ fn judge(state: &State, pod: &Pod) -> Diagnosis {
         let names = list(verdict.willing_nodes().map(|id| state.index().name(id)));
         let summary =
             format!("fits on {} of {}: {names}", verdict.willing_nodes().count(), count(state.nodes().len(), "node"));
-        return Diagnosis { rejections, ..fitting(state, summary, verdict.willing_nodes(), &caveats) };
+        let fits = Diagnosis { rejections, ..fitting(state, summary, verdict.willing_nodes(), &caveats) };
+        return match gates::pass(state, pod) {
+            Passage::NotStarted(node, failure) => not_starting(fits, state.index().name(node), &failure),
+            Passage::NotCreated(_) | Passage::NotPlaced | Passage::Runs(_) => fits,
+        };
     }
     let blockers = verdict.blockers.iter().map(|blocker| detail(blocker.plugin(), explainer.blocker(blocker)));
     let blockers = blockers.unique_by(|detail| detail.message.clone()).collect_vec();
@@ -170,44 +190,4 @@ fn describe_preemption(state: &State, pod: &Pod, preemption: Preemption) -> Pree
             }
         }
     }
-}
-
-/// For a pod that the scheduler is done with: where it is, and what it waits for there.
-fn whereabouts(state: &State, pod: &Pod) -> String {
-    let (name, status) = (&pod.node_name, &pod.status);
-    let on_node = if name.is_empty() { "without a node".into() } else { format!("on {name}") };
-    if pod.is_finished() {
-        let reason = if status.reason.is_empty() { String::new() } else { format!(", {}", status.reason) };
-        return format!("has finished {on_node} ({:?}{reason})", status.phase);
-    }
-    if pod.metadata.is_terminating() {
-        return format!("is terminating {on_node}");
-    }
-    let trouble = match state.node_named(name) {
-        None if state.cluster().coverage(Kind::Node) == Coverage::Present => Some("that node does not exist".into()),
-        Some(node) if node.node.is_unready() => Some("that node is not ready".into()),
-        _ => None,
-    };
-    let waiting =
-        status.containers().filter_map(|container| Some((&container.name, container.state.waiting.as_ref()?)));
-    // Every later container just says that it waits for the init containers.
-    let waiting = waiting.min_by_key(|(_, waiting)| waiting.reason == "PodInitializing").map(|(container, waiting)| {
-        let message = if waiting.message.is_empty() { String::new() } else { format!(" ({})", waiting.message) };
-        format!("container {container} is waiting: {}{message}", waiting.reason)
-    });
-    let troubles = [trouble, waiting, unbound_claims(state, pod)].into_iter().flatten().join("; ");
-    match status.phase {
-        _ if !troubles.is_empty() => format!("is already on {name}, so scheduling is not what holds it up: {troubles}"),
-        Phase::Running => format!("is already on {name}, and running"),
-        _ => format!("is already on {name}, whose kubelet has not started it yet"),
-    }
-}
-
-fn unbound_claims(state: &State, pod: &Pod) -> Option<String> {
-    let is_unbound = |name: &Name| {
-        state.cluster().get_in::<PersistentVolumeClaim>(pod.namespace(), name).is_some_and(|claim| !claim.is_bound())
-    };
-    let names = pod.claim_names().filter(is_unbound).collect_vec();
-    let (claims, are) = (agree(names.len(), "claim", "claims"), agree(names.len(), "is", "are"));
-    if names.is_empty() { None } else { Some(format!("its {claims} {} {are} not bound", list(&names))) }
 }

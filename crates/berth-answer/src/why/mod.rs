@@ -1,10 +1,12 @@
 //! The answer to `berth why`.
 
+mod assigned;
 mod diagnosis;
 mod pods;
 mod report;
 mod target;
 mod trouble;
+mod unnamed;
 mod workload;
 
 use berth_engine::{
@@ -12,7 +14,7 @@ use berth_engine::{
     schedule::State,
     scope::Scope,
 };
-use berth_model::{Kind, Object, api::Pod};
+use berth_model::{Kind, Object};
 pub use diagnosis::diagnose;
 pub use report::*;
 pub use target::TargetError;
@@ -20,19 +22,24 @@ pub use trouble::Trouble;
 
 use crate::caveat::remarks;
 
-/// Explains the named pods and workloads, or with no names, every unscheduled pod in scope.
+/// Explains the named pods and workloads, or with no names, whatever in scope is stuck at one of the gates.
 pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, TargetError> {
     let cluster = state.cluster();
     let mut report = Report::default();
-    let mut pods = Vec::new();
-    let mut caveats = caveat::of_kinds(cluster, [Kind::Pod]);
+    let (mut pods, mut caveats) = (Vec::new(), caveat::gather(state, Subject::Gates(&[Kind::Pod])));
     if names.is_empty() {
-        pods.extend(
-            cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && scope.includes_pod(cluster, pod)).cloned(),
-        );
-        caveats = caveat::gather(state, Subject::WaitingPods(scope));
-        report.caveats = remarks(&caveats);
+        let troubled = unnamed::find(state, scope);
+        for workload in &troubled.refused {
+            workload::answer(state, workload, &mut report);
+        }
+        let failing = troubled.failing.into_iter();
+        report.failing =
+            failing.map(|failing| Failing { pod: failing.pod.reference(), reason: failing.waiting.reason }).collect();
+        pods = troubled.pods;
+        caveats = caveat::gather(state, Subject::WaitingPods(scope, &troubled.short));
     }
+    report.caveats = remarks(&caveats);
+    report.not_checked = caveats.not_checked();
     // Workloads that are named together compete for the same room.
     let mut filled = state.clone();
     for object in target::resolve(cluster, names, scope)? {

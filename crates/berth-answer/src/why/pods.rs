@@ -30,7 +30,7 @@ pub(super) fn answer(state: &State, before: &State, pods: &[Arc<Pod>]) -> Vec<Po
     let distinct = shapes.into_values().collect_vec();
     let mut diagnoses: Vec<_> = distinct.par_iter().map(|pod| diagnose(state, pod)).collect();
     // A remedy is for the whole workload, except that each of a DaemonSet's pods has its own node.
-    let stuck = distinct.iter().enumerate().filter(|(position, _)| !diagnoses[*position].schedulable);
+    let stuck = distinct.iter().enumerate().filter(|(position, _)| !diagnoses[*position].runs());
     let cases = stuck.into_group_map_by(|(_, pod)| match state.cluster().top_owner(pod) {
         Some(workload) if !pod.is_from_daemon_set() => workload,
         _ => ObjectRef::new(Kind::Pod, &pod.metadata),

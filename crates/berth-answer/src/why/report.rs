@@ -2,35 +2,111 @@
 
 use std::{fmt, sync::Arc};
 
-use berth_engine::schedule::{NodeId, NodeIndex, NodeSet, Plugin, State};
+use berth_engine::{
+    gates::StartFailure,
+    schedule::{NodeId, NodeIndex, NodeSet, Plugin, State},
+};
 use berth_model::{Kind, Name, ObjectRef, PodRef, api::Pod};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::Trouble;
-use crate::{caveat::Remark, explain::NearMiss, remedy::Remedy};
+use crate::{
+    caveat::Remark,
+    explain::{NearMiss, start_failure},
+    remedy::Remedy,
+};
 
 /// The whole answer.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
-    /// The pods that were asked about, and the workloads' replicas that had no node yet.
+    /// The pods that were asked about, and the workloads' replicas that had no node yet or do not start.
     pub pods: Vec<PodAnswer>,
     /// The workloads that were asked about.
     pub workloads: Vec<WorkloadAnswer>,
+    /// Without names, the pods in scope that have a node and fail there, by a crash or for lack of an image or a setting.
+    pub failing: Vec<Failing>,
     /// Whether any part of the answer rests on something that berth could not see.
     pub incomplete: bool,
     /// The kinds that the API server would not list.
     pub unreadable_kinds: Vec<Kind>,
+    /// The kinds that could not be read or are not in the input, and without which the answer still stands.
+    pub not_checked: Vec<Kind>,
     /// What the question left out.
     pub caveats: Vec<Remark>,
 }
 
 impl Report {
-    /// Whether some pod cannot be scheduled.
+    /// Whether some pod cannot be created or scheduled, or cannot start where it is.
     pub fn is_bad_news(&self) -> bool {
-        self.pods.iter().any(|pod| !pod.diagnosis.schedulable)
+        self.pods.iter().any(|pod| pod.diagnosis.is_stuck())
+    }
+}
+
+/// A pod that would fail on any node.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Failing {
+    /// The pod.
+    pub pod: PodRef,
+    /// The kubelet's reason, such as `CrashLoopBackOff`.
+    pub reason: Name,
+}
+
+/// Why a pod does not start on the node that it has or would get.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StartAnswer {
+    /// What kind of reason it is.
+    pub cause: StartCause,
+    /// Whether the reason is where the pod is, and does not pass by itself. The exit status is then 1.
+    pub of_placement: bool,
+    /// The reason, as a clause.
+    pub message: String,
+}
+
+/// A kind of reason why a pod does not start.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum StartCause {
+    /// A `ReadWriteOnce` disk is attached to another node.
+    DiskInUse,
+    /// The node has another operating system.
+    OtherOs,
+    /// A ConfigMap does not exist.
+    NoConfigMap,
+    /// No pod of its template gets ready.
+    BrokenRevision,
+    /// It is terminating on a node that is down, and is replaced only once it has ended.
+    NodeNotReady,
+}
+
+impl StartAnswer {
+    pub(super) fn new(failure: &StartFailure) -> Self {
+        let cause = match failure {
+            StartFailure::DiskInUse(_) => StartCause::DiskInUse,
+            StartFailure::OtherOs { .. } => StartCause::OtherOs,
+            StartFailure::NoConfigMap(_) => StartCause::NoConfigMap,
+            StartFailure::BrokenRevision(_) => StartCause::BrokenRevision,
+        };
+        Self {
+            cause,
+            of_placement: failure.is_of_placement() && !failure.is_passing(),
+            message: start_failure(failure),
+        }
+    }
+}
+
+impl Diagnosis {
+    /// Whether it is bad news.
+    pub fn is_stuck(&self) -> bool {
+        !self.schedulable || self.start_failure.as_ref().is_some_and(|failure| failure.of_placement)
+    }
+
+    /// Whether nothing that berth can see keeps it from running.
+    pub fn runs(&self) -> bool {
+        self.schedulable && self.start_failure.is_none()
     }
 }
 
@@ -116,7 +192,9 @@ pub struct Diagnosis {
     pub rejections: Vec<Rejection>,
     /// For a pod that fits nowhere, what preemption would do.
     pub preemption: Option<PreemptionAnswer>,
-    /// What would let it be scheduled, the least invasive first.
+    /// For a pod that has or would get a node, why it does not start there.
+    pub start_failure: Option<StartAnswer>,
+    /// What would let it run, the least invasive first.
     pub remedies: Vec<Remedy>,
     /// For a pod that fits nowhere, what it has in common with replicas that have the same trouble.
     #[serde(skip)]

@@ -1,24 +1,30 @@
 //! The answer for a workload.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use berth_model::{Kind, api::Workload};
+use itertools::Itertools;
 
 use super::{PodAnswer, Report, WorkloadAnswer, diagnosis, pods};
 use crate::{
     caveat::remarks,
+    explain, remedy,
     words::{agree, count},
 };
 use berth_engine::{
     caveat::{self, Subject},
-    rollout::Rollout,
-    schedule::State,
+    gates::{FailingContainer, StartFailure},
+    rollout::{Rollout, active_pods},
+    schedule::{State, creation},
 };
 
 /// Adds the answer for a workload to `report`, and returns the cluster with its replicas placed.
 pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) -> State {
     let rollout = Rollout::play(state, workload);
     let first = report.pods.len();
+    let mut unstarted: BTreeMap<_, _> =
+        rollout.unstarted.iter().map(|waiting| (waiting.pod.reference(), waiting)).collect();
+    let mut remedies = None;
     for (position, placement) in rollout.placed.iter().enumerate() {
         let node = state.index().name(placement.node);
         let summary = format!("would go to {node}");
@@ -35,9 +41,15 @@ pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) ->
             ),
         };
         diagnosis.node = Some(node.clone());
+        diagnosis.start_failure = None;
+        if let Some(failure) = unstarted.remove(&placement.pod.reference()) {
+            diagnosis = diagnosis::not_starting(diagnosis, node, &failure.failure);
+            diagnosis.remedies.clone_from(remedies.get_or_insert_with(|| remedy::for_pod(state, &placement.pod)));
+        }
         report.pods.push(PodAnswer::new(state, &placement.pod, Arc::new(diagnosis)));
     }
-    report.pods.extend(pods::answer(&rollout.state, state, &rollout.stuck));
+    let stuck = unstarted.into_values().map(|waiting| &waiting.pod).chain(&rollout.stuck).cloned().collect_vec();
+    report.pods.extend(pods::answer(&rollout.state, state, &stuck));
 
     let caveats = caveat::gather(state, Subject::Workload(workload, &rollout));
     report.workloads.push(WorkloadAnswer {
@@ -45,7 +57,7 @@ pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) ->
         replicas: rollout.desired,
         fit: rollout.fitting(),
         assigned: rollout.running,
-        summary: summary(workload, &rollout),
+        summary: summary(state, workload, &rollout),
         incomplete: caveats.is_incomplete() || report.pods[first..].iter().any(|pod| pod.diagnosis.incomplete),
         caveats: remarks(&caveats),
         pods: first..report.pods.len(),
@@ -53,7 +65,37 @@ pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) ->
     rollout.state
 }
 
-fn summary(workload: &Workload, rollout: &Rollout) -> String {
+/// The count, and then whatever stops a replica at another gate than the scheduler's.
+fn summary(state: &State, workload: &Workload, rollout: &Rollout) -> String {
+    let room = room(workload, rollout);
+    let refused = rollout
+        .stuck
+        .iter()
+        .filter(|pod| pod.is_manifest())
+        .find_map(|pod| Some((pod, creation::check(&rollout.state, pod).err()?)));
+    if let Some((pod, refusal)) = refused {
+        return format!("{room}, and a new pod cannot exist: {}", explain::not_created(&rollout.state, pod, &refusal));
+    }
+    let placed = rollout.unstarted.iter().find(|waiting| !matches!(waiting.failure, StartFailure::BrokenRevision(_)));
+    if let Some(waiting) = placed {
+        return format!(
+            "{room}, but {} cannot start: {}",
+            waiting.pod.name(),
+            explain::start_failure(&waiting.failure)
+        );
+    }
+    let pods = active_pods(state.cluster(), &workload.reference());
+    match pods
+        .iter()
+        .filter(|pod| rollout.state.cluster().pod(&pod.reference()).is_some())
+        .find_map(FailingContainer::of)
+    {
+        Some(failing) => format!("{room}, but {}", explain::failing_container(&failing)),
+        None => room,
+    }
+}
+
+fn room(workload: &Workload, rollout: &Rollout) -> String {
     let (desired, fitting, running) = (rollout.desired, rollout.fitting(), rollout.running);
     match desired {
         0 if workload.kind == Kind::DaemonSet => "selects no node whose taints it tolerates".into(),

@@ -1,6 +1,6 @@
 //! What the input lacks.
 
-use berth_model::{Cluster, Coverage, Kind, Need, api::Pod};
+use berth_model::{Cluster, Coverage, Kind, Need, Object, ObjectRef, api::Pod};
 use itertools::Itertools;
 
 use super::{Caveat, Caveats};
@@ -8,23 +8,35 @@ use crate::scope::Scope;
 
 /// The caveats of an answer that depends on some kinds. Those of every other subject start from these.
 pub fn of_kinds(cluster: &Cluster, kinds: impl IntoIterator<Item = Kind>) -> Caveats {
-    let (mut unreadable, mut unchecked) = (Vec::new(), Vec::new());
-    for kind in kinds.into_iter().unique() {
-        match (kind.need(), cluster.coverage(kind)) {
-            (Need::Required, Coverage::Unreadable) => unreadable.push(kind),
-            (Need::Optional, Coverage::Unreadable | Coverage::Absent) => unchecked.push(kind),
-            // Whether the lack of a required kind in files matters is for each subject to tell.
-            (_, Coverage::Present) | (Need::Required, Coverage::Absent) => {}
-        }
-    }
+    // Whether the lack of a required kind in files matters is for each subject to tell.
+    let required = kinds.into_iter().unique().filter(|kind| kind.need() == Need::Required);
     let mut caveats = Caveats::default();
-    caveats.push_about(Caveat::Unreadable, unreadable);
-    caveats.push_about(Caveat::NotChecked, unchecked);
+    caveats.push_about(Caveat::Unreadable, required.filter(|kind| cluster.coverage(*kind) == Coverage::Unreadable));
     caveats
 }
 
+/// What the first gate and the third would need, and the input lacks. Manifests alone never claim to be a cluster.
+pub(super) fn of_gates(caveats: &mut Caveats, cluster: &Cluster) {
+    let is_stored = |object: &Object| object.metadata().is_stored();
+    if cluster.listings().next().is_none()
+        && !cluster.objects_of(Kind::Pod).chain(cluster.objects_of(Kind::Node)).any(is_stored)
+    {
+        return;
+    }
+    let is_first_format = cluster.is_first_format();
+    let mut kinds = Kind::optional().filter(|kind| cluster.coverage(*kind) != Coverage::Present).collect_vec();
+    for kind in [Kind::Namespace, Kind::LimitRange, Kind::ResourceQuota] {
+        if cluster.coverage(kind) == Coverage::Unreadable {
+            kinds.push(kind);
+        }
+    }
+    if is_first_format || !kinds.is_empty() {
+        caveats.push(Caveat::NotChecked { kinds, is_first_format });
+    }
+}
+
 /// What the question leaves out, so that "nothing is waiting" is not taken for more than it says.
-pub(super) fn of_waiting_pods(caveats: &mut Caveats, cluster: &Cluster, scope: &Scope) {
+pub(super) fn of_waiting_pods(caveats: &mut Caveats, cluster: &Cluster, scope: &Scope, short: &[ObjectRef]) {
     match cluster.coverage(Kind::Pod) {
         Coverage::Present => {}
         Coverage::Absent => caveats.push(Caveat::NoPods),
@@ -35,6 +47,7 @@ pub(super) fn of_waiting_pods(caveats: &mut Caveats, cluster: &Cluster, scope: &
     if elsewhere > 0 {
         caveats.push(Caveat::WaitingElsewhere(elsewhere));
     }
+    caveats.push_about(Caveat::ShortOfPods, short.iter().cloned());
     let manifests =
         cluster.workloads().filter(|workload| scope.includes_workload(workload) && workload.is_from_manifest());
     caveats.push_about(Caveat::ManifestsNotPlaced, manifests.map(|workload| workload.reference()));

@@ -1,8 +1,13 @@
 //! Every caveat, and its level.
 
-use berth_model::{Kind, Name, ObjectRef, OwnerRef, PodRef, api::Taint};
+use berth_model::{
+    Kind, Name, ObjectRef, OwnerRef, PodRef,
+    api::{Message, Taint},
+};
 
-use crate::{evict::surge::SurgeObstacle, owner::GitOps, simulation::Unplaced, supply::Strays};
+use crate::{
+    evict::surge::SurgeObstacle, gates::FailingContainer, owner::GitOps, simulation::Unplaced, supply::Strays,
+};
 
 /// How much a caveat weighs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,8 +26,8 @@ pub enum Level {
 pub enum Caveat {
     /// The answer depends on these required kinds, which could not be listed.
     Unreadable(Vec<Kind>),
-    /// These optional kinds could not be listed, or are not in the files.
-    NotChecked(Vec<Kind>),
+    /// These `kinds` could not be listed, or are not in the files. A snapshot in the first format lacks more.
+    NotChecked { kinds: Vec<Kind>, is_first_format: bool },
     /// The files hold none of these `kinds`. `is_needed` says that something refers to such an object.
     Absent { kinds: Vec<Kind>, is_needed: bool },
     /// The files hold no nodes to route to.
@@ -39,6 +44,8 @@ pub enum Caveat {
     NoBudgets,
     /// This many pods wait in namespaces that were not asked about.
     WaitingElsewhere(usize),
+    /// These workloads have too few pods, for no reason that berth can see.
+    ShortOfPods(Vec<ObjectRef>),
     /// These workloads come from manifests, and were not asked about.
     ManifestsNotPlaced(Vec<ObjectRef>),
 
@@ -50,8 +57,14 @@ pub enum Caveat {
     NumericTolerations,
     /// The pod asks for these extended resources, which an extender may manage.
     ExtendedResources(Vec<Name>),
-    /// The quotas of these names may refuse a new pod.
+    /// The quotas of these names, whose numbers the input lacks, may refuse a new pod.
     Quotas(Vec<Name>),
+    /// The webhooks of these names fail closed and are down, and may be asked about the pod.
+    WebhooksMayMatch(Vec<Name>),
+    /// A webhook may fill in what the pod is refused for lacking.
+    MayBeMutated,
+    /// The pod's controller has last reported this, and the cause has been mended since.
+    Mended(Message),
     /// The class of this name is trusted to provision a volume.
     TrustedClass(Name),
     /// The scheduler has given the pod these reasons, which none of its default filters gives.
@@ -98,6 +111,14 @@ pub enum Caveat {
     TolerantDaemonSets(Vec<Name>),
     /// If unready pods stay so even once replaced, these too are `blocking` or `stranded`.
     UnreadyRisk { blocking: Vec<PodRef>, stranded: Vec<PodRef> },
+    /// A `webhook` is asked about the eviction of a `pod`, and maybe of others. It may be there for nothing else.
+    EvictionWebhook { webhook: Name, pod: PodRef, is_dedicated: bool },
+    /// The newest pod of a template whose older pods are evicted cannot be set up.
+    FailingLately(FailingContainer),
+    /// These owners come to nodes of this architecture, on which they are not known to run.
+    OtherArchitecture(Name, Vec<OwnerRef>),
+    /// Pods select the only node of a group by these labels, and nothing shows whether they were set by hand.
+    LabelsOfOnlyNode(Vec<Name>),
     /// This tool tracks these objects, whose counts a surge raises.
     CountsTracked(GitOps, Vec<ObjectRef>),
     /// This Deployment has an outage, because it must not get a further replica.
@@ -132,8 +153,11 @@ impl Caveat {
             | Self::SharedClaim { .. }
             | Self::ReplicaFailure(_)
             | Self::OwnersMissing(_)
+            | Self::WebhooksMayMatch(_)
+            | Self::EvictionWebhook { is_dedicated: true, .. }
+            | Self::FailingLately(_)
             | Self::KarpenterWaits(_) => Level::Doubt,
-            Self::NotChecked(_) => Level::NotChecked,
+            Self::NotChecked { .. } => Level::NotChecked,
             Self::Absent { is_needed: false, .. }
             | Self::NoDaemonSets
             | Self::NoBudgets
@@ -154,6 +178,12 @@ impl Caveat {
             | Self::UnreadyPods(_)
             | Self::TolerantDaemonSets(_)
             | Self::UnreadyRisk { .. }
+            | Self::MayBeMutated
+            | Self::Mended(_)
+            | Self::EvictionWebhook { is_dedicated: false, .. }
+            | Self::OtherArchitecture(..)
+            | Self::LabelsOfOnlyNode(_)
+            | Self::ShortOfPods(_)
             | Self::CountsTracked(..)
             | Self::NotSurged(..)
             | Self::Strays(_)
@@ -182,6 +212,13 @@ impl Caveats {
     /// Each of them.
     pub fn iter(&self) -> impl Iterator<Item = &Caveat> {
         self.0.iter()
+    }
+
+    /// The kinds that were not checked.
+    pub fn not_checked(&self) -> Vec<Kind> {
+        let kinds =
+            |caveat: &Caveat| if let Caveat::NotChecked { kinds, .. } = caveat { kinds.clone() } else { vec![] };
+        self.iter().flat_map(kinds).collect()
     }
 
     /// Whether any is a doubt.

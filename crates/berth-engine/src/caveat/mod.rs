@@ -1,5 +1,6 @@
 //! What an answer rests on that berth could not see or does not model. Every answer gets its caveats from [`gather`].
 
+mod admission;
 mod coverage;
 mod facts;
 mod nodes;
@@ -8,7 +9,7 @@ mod surge;
 mod workload;
 
 use berth_model::{
-    Coverage, Kind, Name,
+    Coverage, Kind, Name, ObjectRef,
     api::{Pod, Workload},
 };
 pub use coverage::of_kinds;
@@ -26,8 +27,10 @@ use crate::{
 /// What an answer is about.
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
-    /// Which pods are waiting.
-    WaitingPods(&'a Scope),
+    /// Which pods are waiting, with the workloads that are short of pods for no visible reason.
+    WaitingPods(&'a Scope, &'a [ObjectRef]),
+    /// Anything else that takes pods through the gates, and depends on these kinds.
+    Gates(&'a [Kind]),
     /// One pod, with the verdict on it if there is one.
     Pod(&'a Pod, Option<&'a Verdict>),
     /// How far a workload gets. Its pods have their own caveats.
@@ -60,22 +63,27 @@ pub enum Subject<'a> {
 pub fn gather(state: &State, subject: Subject<'_>) -> Caveats {
     let mut caveats = Caveats::default();
     match subject {
-        Subject::WaitingPods(scope) => coverage::of_waiting_pods(&mut caveats, state.cluster(), scope),
+        Subject::WaitingPods(scope, short) => coverage::of_waiting_pods(&mut caveats, state.cluster(), scope, short),
+        Subject::Gates(kinds) => caveats = of_kinds(state.cluster(), kinds.iter().copied()),
         Subject::Pod(pod, verdict) => caveats = pod::of_one(state, pod, verdict),
         Subject::Workload(workload, rollout) => workload::add(&mut caveats, state, workload, rollout),
         Subject::Drain { nodes, settings, outcome, pessimistic } => {
-            nodes::of_their_pods(&mut caveats, state, nodes);
+            nodes::of_their_pods(&mut caveats, state, nodes, outcome);
             if settings.policy == DrainPolicy::Surge {
                 surge::add(&mut caveats, state, outcome);
             }
             nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
         }
         Subject::Upgrade { group, outcome, pessimistic } => {
-            nodes::of_their_pods(&mut caveats, state, &group.member_names());
+            nodes::of_their_pods(&mut caveats, state, &group.member_names(), outcome);
             nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
             nodes::of_new_nodes(&mut caveats, group);
         }
         Subject::Routing(pods) => of_routing(&mut caveats, state, pods),
+    }
+    // A pod or a workload is only a part of an answer, and routing does not look at these gates.
+    if !matches!(subject, Subject::Pod(..) | Subject::Workload(..) | Subject::Routing(_)) {
+        coverage::of_gates(&mut caveats, state.cluster());
     }
     caveats
 }

@@ -5,20 +5,21 @@ use std::{collections::HashSet, sync::Arc};
 use berth_model::{
     Cluster, Coverage, Kind, Name, OwnerKind, OwnerRef, PodRef,
     api::{Pod, Taint, annotation},
+    digest,
 };
 use itertools::Itertools;
 
-use super::{Caveat, Caveats, of_kinds, pod};
+use super::{Caveat, Caveats, admission, of_kinds, pod};
 use crate::{
     evict::BudgetStatus,
     owner::Owner,
-    platform::KARPENTER_POOL,
+    platform::{self, KARPENTER_POOL},
     schedule::State,
     simulation::Outcome,
     supply::{NodeGroup, Strays},
 };
 
-pub(super) fn of_their_pods(caveats: &mut Caveats, state: &State, nodes: &[Name]) {
+pub(super) fn of_their_pods(caveats: &mut Caveats, state: &State, nodes: &[Name], outcome: &Outcome) {
     let cluster = state.cluster();
     let on_nodes = nodes.iter().filter_map(|name| state.node_named(name)).flat_map(|node| &node.pods);
     let (agents, pods): (Vec<_>, Vec<_>) = on_nodes.partition(|pod| pod.is_node_agent());
@@ -33,6 +34,7 @@ pub(super) fn of_their_pods(caveats: &mut Caveats, state: &State, nodes: &[Name]
     of_owners(caveats, cluster, &pods);
     of_budgets(caveats, state, &pods);
     pod::of_several(caveats, state, pods.iter().map(AsRef::as_ref));
+    admission::of_evicted(caveats, state, &pods, outcome);
 
     let tolerates_all = |pod: &Pod| {
         pod.spec.tolerations.iter().any(|toleration| toleration.key.is_empty() && toleration.tolerates(&Taint::CORDON))
@@ -81,6 +83,14 @@ pub(super) fn of_unready_pods(caveats: &mut Caveats, told: &Outcome, pessimistic
 pub(super) fn of_new_nodes(caveats: &mut Caveats, group: &NodeGroup) {
     if group.strays != Strays::default() {
         caveats.push(Caveat::Strays(group.strays.clone()));
+    }
+    // In a larger group, a label that was set by hand would soon be missing from some node.
+    if let [only] = &group.members[..]
+        && digest::hand_labels(&only.node).is_none()
+    {
+        let is_selected = |key: &&Name| only.pods.iter().any(|pod| !pod.is_node_agent() && pod.spec.selects_by(key));
+        let keys = only.labels().keys().filter(|key| platform::is_users_label(key)).filter(is_selected);
+        caveats.push_about(Caveat::LabelsOfOnlyNode, keys.cloned());
     }
     let of_karpenter = group.members.iter().filter(|node| node.labels().contains(KARPENTER_POOL)).collect_vec();
     if of_karpenter.is_empty() {

@@ -4,13 +4,13 @@ use berth_model::{
     Cluster, Coverage, Kind,
     admission::ASSUMED_VOLUME_PREFIX,
     api::{
-        Condition, LabelSelector, PersistentVolume, PersistentVolumeClaim, Pod, PodAffinityTerm, ResourceQuota,
-        StorageClass, TolerationOperator, label, resource,
+        Condition, LabelSelector, PersistentVolume, PersistentVolumeClaim, Pod, PodAffinityTerm, StorageClass,
+        TolerationOperator, label, resource,
     },
 };
 use itertools::Itertools;
 
-use super::{Caveat, Caveats, of_kinds};
+use super::{Caveat, Caveats, admission, of_kinds};
 use crate::schedule::{Amounts, RecordedMessage, State, Verdict};
 
 /// A plan names this many pods that are in doubt.
@@ -40,6 +40,9 @@ pub(super) fn of_one(state: &State, pod: &Pod, verdict: Option<&Verdict>) -> Cav
         of_absent_kinds(&mut caveats, cluster, &dependencies);
     }
     of_unmodelled(&mut caveats, cluster, pod);
+    if pod.is_manifest() {
+        admission::of_new_pod(&mut caveats, state, pod, verdict);
+    }
     if let Some(verdict) = verdict
         && !is_confirmed
         && !recorded.is_empty()
@@ -84,10 +87,6 @@ fn of_unmodelled(caveats: &mut Caveats, cluster: &Cluster, pod: &Pod) {
     let asked = Amounts::asked_by(pod);
     let extended = asked.iter().map(|(name, _)| name).filter(|name| resource::is_extended(name));
     caveats.push_about(Caveat::ExtendedResources, extended);
-    if pod.is_manifest() {
-        let quotas = cluster.all_in::<ResourceQuota>(pod.namespace());
-        caveats.push_about(Caveat::Quotas, quotas.map(|quota| quota.metadata.name.clone()));
-    }
     let assumed =
         claims(cluster, pod).flatten().filter(|claim| claim.spec.volume_name.starts_with(ASSUMED_VOLUME_PREFIX));
     for class in assumed.map(PersistentVolumeClaim::class_name).dedup() {

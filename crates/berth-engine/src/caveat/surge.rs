@@ -1,16 +1,14 @@
 //! What a further replica rests on.
 
-use berth_model::api::ResourceQuota;
 use itertools::Itertools;
 
-use super::{Caveat, Caveats};
+use super::{Caveat, Caveats, admission};
 use crate::{evict::surge, owner::GitOps, rollout::active_pods, schedule::State, simulation::Outcome};
 
 pub(super) fn add(caveats: &mut Caveats, state: &State, outcome: &Outcome) {
     let cluster = state.cluster();
-    let namespaces = outcome.surged.iter().map(|deployment| &deployment.namespace).unique();
-    let quotas = namespaces.flat_map(|namespace| cluster.all_in::<ResourceQuota>(namespace));
-    caveats.push_about(Caveat::Quotas, quotas.map(|quota| quota.metadata.name.clone()));
+    let pods = outcome.surged.iter().flat_map(|deployment| active_pods(cluster, deployment)).collect_vec();
+    admission::of_unread_quotas(caveats, cluster, pods.iter().map(AsRef::as_ref));
 
     let surged = outcome.surged.iter().filter_map(|deployment| cluster.workload(deployment));
     // Where there is an autoscaler, the Deployment's manifest has no count.

@@ -27,13 +27,17 @@ pub(super) fn add(caveats: &mut Caveats, state: &State, workload: &Workload, rol
     *caveats = of_kinds(state.cluster(), [Kind::Pod].into_iter().chain(between));
     of_progress(caveats, state, workload, rollout);
     of_nodes(caveats, state, workload);
-    of_shared_claims(caveats, workload, rollout);
+    if rollout.unstarted.is_empty() {
+        of_shared_claims(caveats, workload, rollout);
+    }
     if workload.spec.paused {
         caveats.push(Caveat::Paused);
     } else if workload.spec.suspend {
         caveats.push(Caveat::Suspended);
     }
-    if let Some(failure) = workload.condition("ReplicaFailure")
+    if let Some(failure) = workload.condition(Workload::REPLICA_FAILURE)
+        && (failure.message.is_empty() || workload.is_edited() == Some(true))
+        && rollout.stuck.is_empty()
         && rollout.running < rollout.desired
     {
         caveats.push(Caveat::ReplicaFailure(failure.reason.clone()));
@@ -77,7 +81,7 @@ fn of_nodes(caveats: &mut Caveats, state: &State, workload: &Workload) {
     }
 }
 
-/// The scheduler does not enforce `ReadWriteOnce`, so such replicas get a node and then never start.
+/// For a `ReadWriteOnce` volume of which the input does not tell whether it attaches.
 fn of_shared_claims(caveats: &mut Caveats, workload: &Workload, rollout: &Rollout) {
     let (state, namespace) = (&rollout.state, &workload.metadata.namespace);
     for source in workload.template().spec.volumes.iter().filter_map(|volume| volume.persistent_volume_claim.as_ref()) {

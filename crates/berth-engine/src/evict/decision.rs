@@ -2,15 +2,23 @@
 
 use std::sync::Arc;
 
-use berth_model::api::{Phase, Pod, PodDisruptionBudget};
+use berth_model::{
+    admission::WebhookDown,
+    api::{Phase, Pod, PodDisruptionBudget},
+};
 use itertools::Itertools;
 
 use super::BudgetStatus;
-use crate::schedule::State;
+use crate::schedule::{
+    State,
+    creation::webhooks::{self, Request},
+};
 
 /// Why an eviction is refused.
 #[derive(Clone, Debug)]
 pub enum EvictionRefusal {
+    /// A webhook that must be asked is down. The answer is 500.
+    Webhook(Box<WebhookDown>),
     /// More than one budget selects the pod. The answer is 500, however generous they are.
     Overlap(Vec<Arc<PodDisruptionBudget>>),
     /// Its budget allows no disruption now. The answer is 429.
@@ -19,6 +27,11 @@ pub enum EvictionRefusal {
 
 /// What the API server would say to evicting a pod now. The first rule that applies decides.
 pub fn decide(state: &State, pod: &Pod) -> Result<(), EvictionRefusal> {
+    if !pod.metadata.is_terminating()
+        && let Some(down) = webhooks::refusal(state, pod, Request::Eviction)
+    {
+        return Err(EvictionRefusal::Webhook(down));
+    }
     if pod.status.phase == Phase::Pending || !pod.is_active() {
         return Ok(());
     }
@@ -35,6 +48,7 @@ impl EvictionRefusal {
     /// The budgets at fault.
     pub fn budgets(&self) -> &[Arc<PodDisruptionBudget>] {
         match self {
+            Self::Webhook(_) => &[],
             Self::Overlap(budgets) => budgets,
             Self::Budget(status) => std::slice::from_ref(&status.budget),
         }

@@ -1,6 +1,6 @@
 //! Places a workload's replicas one after another, in the order in which its controller would ask for them.
 //!
-//! Every pod that gets a node is assumed to become ready.
+//! A pod that passes all three gates is assumed to become ready.
 
 mod daemon_set;
 mod progress;
@@ -14,16 +14,16 @@ use std::sync::Arc;
 
 use berth_model::{
     Kind,
-    api::{Pod, Workload},
+    api::{Phase, Pod, Workload},
 };
 pub use daemon_set::{DaemonProbe, pinned_node};
-pub use progress::{Placement, Rollout};
+pub use progress::{Placement, Rollout, Unstarted};
 pub use replicated::update_limits;
 pub use revision::{Revision, active_pods};
 pub use settled::{rolled_out, scatterings};
-pub use successor::{inherit_admission, inherit_sidecars, recreated};
+pub use successor::{inherit_admission, inherit_defaults, inherit_sidecars, recreated};
 
-use crate::{schedule::State, tie_break::TieBreak};
+use crate::{gates::TrackRecord, schedule::State, tie_break::TieBreak};
 
 impl Rollout {
     /// Plays the workload's controller on a fork of `state`.
@@ -51,6 +51,7 @@ impl Rollout {
         pods: Vec<Arc<Pod>>,
         scatter: Option<TieBreak>,
     ) -> Self {
+        let twins = pods.iter().filter(|pod| revision.surely_includes(pod));
         let mut rollout = Self {
             state: state.clone(),
             desired: workload.replicas(),
@@ -60,14 +61,24 @@ impl Rollout {
             stuck: vec![],
             outdated: 0,
             held_back: vec![],
+            unstarted: vec![],
+            record: TrackRecord::of(state, &pods),
+            twin: twins.max_by_key(|pod| pod.metadata.creation_timestamp).cloned(),
             revision,
             scatter,
         };
+        for pod in &pods {
+            if rollout.revision.includes(pod) && pod.status.phase == Phase::Pending {
+                rollout.start(pod);
+            }
+        }
         match workload.kind {
             Kind::StatefulSet => stateful_set::play(&mut rollout, workload, &pods),
             Kind::DaemonSet => daemon_set::play(&mut rollout, workload, &pods),
             _ => replicated::play(&mut rollout, workload, pods),
         }
+        rollout.unstarted.retain(|waiting| rollout.state.cluster().pod(&waiting.pod.reference()).is_some());
+        rollout.retry_unstarted();
         rollout
     }
 }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use berth_model::{
     admission::Replica,
-    api::{Pod, Workload},
+    api::{Phase, Pod, Workload},
 };
 
-use super::Revision;
+use super::{Revision, inherit_defaults};
 use crate::{
-    schedule::{Cycle, NodeId, NodeSet, State},
+    gates::{self, StartFailure, TrackRecord},
+    schedule::{Cycle, NodeId, NodeSet, State, creation},
     tie_break::TieBreak,
 };
 
@@ -34,11 +35,16 @@ pub struct Rollout {
     pub before_first: Option<State>,
     /// Replicas that exist or would be created, and that fit nowhere in [`Self::state`].
     pub stuck: Vec<Arc<Pod>>,
+    /// Up-to-date replicas that have or get a node, and do not start there.
+    pub unstarted: Vec<Unstarted>,
     /// Pods of an earlier template that stay, because their replacements do not fit.
     pub outdated: usize,
     /// Pods of an earlier template that the controller will not replace until someone deletes them.
     pub held_back: Vec<Arc<Pod>>,
     pub(super) revision: Revision,
+    pub(super) record: TrackRecord,
+    /// The newest pod that was made from the present template.
+    pub(super) twin: Option<Arc<Pod>>,
     /// If set, it draws each replica's node from all that fit, whatever their scores.
     pub(super) scatter: Option<TieBreak>,
 }
@@ -53,6 +59,15 @@ pub struct Placement {
     pub feasible: NodeSet,
 }
 
+/// A replica that does not start.
+#[derive(Clone, Debug)]
+pub struct Unstarted {
+    /// The pod, with its node.
+    pub pod: Arc<Pod>,
+    /// Why.
+    pub failure: StartFailure,
+}
+
 impl Rollout {
     /// How many replicas have or get a node.
     pub fn fitting(&self) -> usize {
@@ -60,7 +75,41 @@ impl Rollout {
     }
 
     pub(super) fn create(&mut self, workload: &Workload, replica: Replica<'_>) -> Arc<Pod> {
-        self.state.create_replica(workload, replica, &self.revision.hash)
+        let mut pod = self.state.create_replica(workload, replica, &self.revision.hash);
+        if let Some(twin) = &self.twin {
+            inherit_defaults(self.state.cluster(), Arc::make_mut(&mut pod), twin);
+        }
+        pod
+    }
+
+    /// How many replicas are or get ready.
+    pub fn available(&self) -> usize {
+        self.fitting().saturating_sub(self.unstarted.len())
+    }
+
+    /// Takes a replica that has a node through the last gate. One that waits there holds no disk.
+    pub(super) fn start(&mut self, pod: &Arc<Pod>) {
+        let Some(node) = self.state.node_named(&pod.node_name) else { return };
+        match gates::start(&self.state, pod, node, &self.record) {
+            Err(failure) if !failure.is_passing() => {
+                if pod.is_manifest() {
+                    self.state.put_pod(pod.in_phase(Phase::Pending, false));
+                }
+                self.unstarted.push(Unstarted { pod: pod.clone(), failure });
+            }
+            // It is back as it was placed, and now holds its disks.
+            _ if pod.is_manifest() && self.state.cluster().pod(&pod.reference()) != Some(pod) => {
+                self.state.put_pod(Pod::clone(pod));
+            }
+            _ => {}
+        }
+    }
+
+    /// A disk may have come free.
+    pub(super) fn retry_unstarted(&mut self) {
+        for waiting in std::mem::take(&mut self.unstarted) {
+            self.start(&waiting.pod);
+        }
     }
 
     fn try_place(&mut self, pod: &Arc<Pod>) -> bool {
@@ -75,7 +124,8 @@ impl Rollout {
         let Some(node) = chosen else { return false };
         drop(cycle);
         self.before_first.get_or_insert_with(|| self.state.clone());
-        self.state.place(pod, node);
+        let placed = self.state.place(pod, node);
+        self.start(&placed);
         self.placed.push(Placement { pod: pod.clone(), node, feasible });
         true
     }
@@ -89,12 +139,18 @@ impl Rollout {
         let mut cycle = Cycle::new(&self.state, &first);
         let feasible = cycle.feasible_nodes();
         let nodes = cycle.round(&first, &feasible, count.min(1 + self.placed.len() / ROUND_SHARE), self.scatter);
+        let before = self.placed.len();
         for (number, &node) in (number..).zip(&nodes) {
             let pod = self.create(workload, Replica::Numbered(number));
-            self.state.place(&pod, node);
+            // A quota can run out within a round.
+            if creation::check(&self.state, &pod).is_err() {
+                break;
+            }
+            let placed = self.state.place(&pod, node);
+            self.start(&placed);
             self.placed.push(Placement { pod, node, feasible: feasible.clone() });
         }
-        nodes.len()
+        self.placed.len() - before
     }
 
     pub(super) fn place_or_record(&mut self, pod: Arc<Pod>) -> bool {

@@ -38,9 +38,13 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, mut pods: Vec<Arc
     let allowed = |outdated: usize| desired.min((desired + surge).saturating_sub(outdated)).saturating_sub(existing);
     let mut created = 0;
     loop {
-        let removable = (rollout.fitting() + outdated.len()).saturating_sub(desired - unavailable).min(outdated.len());
+        let removable =
+            (rollout.available() + outdated.len()).saturating_sub(desired - unavailable).min(outdated.len());
         outdated.drain(outdated.len() - removable..).for_each(|pod| rollout.state.remove_pod(&pod));
-        let fitting = rollout.fitting();
+        let progress = (rollout.fitting(), rollout.available());
+        if removable > 0 {
+            rollout.retry_unstarted();
+        }
         rollout.retry_stuck();
         while created < allowed(outdated.len()) {
             match rollout.add_replicas(workload, created + 1, allowed(outdated.len()) - created) {
@@ -48,7 +52,7 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, mut pods: Vec<Arc
                 added => created += added,
             }
         }
-        if rollout.fitting() == fitting {
+        if (rollout.fitting(), rollout.available()) == progress {
             break;
         }
     }

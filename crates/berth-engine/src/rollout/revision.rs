@@ -63,6 +63,11 @@ impl Revision {
         Self { hash: UNSEEN, mark: Mark::Label(label::POD_TEMPLATE_HASH, UNSEEN) }
     }
 
+    /// Whether the controller's own records show a pod to be up to date.
+    pub fn surely_includes(&self, pod: &Pod) -> bool {
+        matches!(self.mark, Mark::Label(..)) && self.includes(pod)
+    }
+
     /// Whether a pod of the workload is up to date.
     pub fn includes(&self, pod: &Pod) -> bool {
         match &self.mark {

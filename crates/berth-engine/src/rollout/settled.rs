@@ -51,7 +51,11 @@ fn roll_out(start: &State, scatter: impl Fn(&Workload) -> Option<TieBreak>) -> (
         let Rollout { state: next, stuck, desired, placed, .. } =
             Rollout::scattered(&state, workload, scatter(workload));
         state = next;
-        stuck.iter().take(desired).for_each(|pod| _ = state.put_pod(Pod::clone(pod)));
+        for pod in stuck.iter().take(desired) {
+            if !state.cluster().pod(&pod.reference()).is_some_and(|old| state.is_held_by_node(old)) {
+                state.put_pod(Pod::clone(pod));
+            }
+        }
         if scatter(workload).is_some() {
             nodes.extend(placed.iter().map(|placement| placement.node).sorted());
         }

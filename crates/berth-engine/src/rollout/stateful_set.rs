@@ -12,8 +12,7 @@ use super::progress::{MAX_STUCK, Rollout};
 pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]) {
     let spec = &workload.spec;
     let start = spec.ordinals.start as usize;
-    let (ordinals, partition) =
-        (start..start + rollout.desired, start + spec.update_strategy.rolling_update.partition as usize);
+    let (ordinals, partition) = (start..start + rollout.desired, workload.first_updated_ordinal());
     let (kept, surplus): (Vec<_>, Vec<_>) =
         pods.iter().partition(|pod| pod.ordinal().is_some_and(|n| ordinals.contains(&n)));
     let by_ordinal: BTreeMap<_, _> = kept.into_iter().filter_map(|pod| Some((pod.ordinal()?, pod))).collect();
@@ -44,13 +43,16 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
             Some(pod) => Arc::clone(pod),
             None => recreate(rollout, if ordinal < partition { &earlier } else { workload }, ordinal),
         };
-        if !rollout.place_or_record(pod) && (in_order || rollout.stuck.len() == MAX_STUCK) {
+        let unstarted = rollout.unstarted.len();
+        let is_ready = rollout.place_or_record(pod) && rollout.unstarted.len() == unstarted;
+        if !is_ready && (in_order || rollout.stuck.len() == MAX_STUCK) {
             break;
         }
     }
     surplus.iter().for_each(|pod| rollout.state.remove_pod(pod));
     rollout.retry_stuck();
     while rollout.stuck.is_empty()
+        && rollout.unstarted.is_empty()
         && let Some(ordinal) = outdated.pop()
     {
         let pod = recreate(rollout, workload, ordinal);
@@ -62,6 +64,9 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
 /// A replica keeps its name, so its predecessor must be gone first.
 fn recreate(rollout: &mut Rollout, workload: &Workload, ordinal: usize) -> Arc<Pod> {
     let pod = rollout.create(workload, Replica::Numbered(ordinal));
-    rollout.state.remove_pod(&pod);
+    let is_held = rollout.state.cluster().pod(&pod.reference()).is_some_and(|old| rollout.state.is_held_by_node(old));
+    if !is_held {
+        rollout.state.remove_pod(&pod);
+    }
     pod
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use berth_model::{
-    Name, admission,
-    api::{Phase, Pod, PodStatus, annotation},
+    Cluster, Name, admission,
+    api::{Phase, Pod, PodStatus, ResourceQuota, annotation},
 };
 
-use crate::schedule::State;
+use crate::schedule::{State, creation::webhooks};
 
 /// The same pod before it was scheduled, under today's admission. A manifest's `nodeName` is its author's, and stays.
 pub fn recreated(state: &State, pod: &Pod) -> Pod {
@@ -41,5 +41,27 @@ pub fn inherit_admission(new: &mut Pod, old: &Pod) {
         spec.affinity.node_affinity.clone_from(&old.spec.affinity.node_affinity);
         spec.tolerations.clone_from(&old.spec.tolerations);
         new.metadata.annotations.fill_from(&old.metadata.annotations);
+    }
+}
+
+/// What a pod of the very same template has beyond that template, a webhook has filled in. Without that, a new pod
+/// would seem to be refused.
+pub fn inherit_defaults(cluster: &Cluster, new: &mut Pod, twin: &Pod) {
+    if !twin.metadata.is_stored() || cluster.is_first_format() {
+        return;
+    }
+    // They may also be the defaults of a LimitRange that is gone, so only a need for them counts.
+    let mut quotas = cluster.all_in::<ResourceQuota>(new.namespace());
+    let needs_resources =
+        quotas.any(|quota| !quota.undeclared_by(new).is_empty()) && webhooks::may_mutate(cluster, new);
+    let spec = Arc::make_mut(&mut new.spec);
+    spec.security_context.clone_from(&twin.spec.security_context);
+    for container in spec.all_containers_mut() {
+        let Some(earlier) = twin.spec.all_containers().find(|earlier| earlier.name == container.name) else { continue };
+        container.security_context.clone_from(&earlier.security_context);
+        if needs_resources {
+            container.resources.requests.fill_from(&earlier.resources.requests);
+            container.resources.limits.fill_from(&earlier.resources.limits);
+        }
     }
 }

@@ -2,15 +2,12 @@
 
 use std::{borrow::Cow, cmp::Reverse, sync::Arc};
 
-use berth_model::{
-    admission,
-    api::{Pod, Taint},
-};
+use berth_model::api::{Pod, Taint};
 
 use itertools::Itertools;
 
 use super::{
-    Blocker, NodeId, NodeInfo, NodeSet, Reason, State, Verdict,
+    Blocker, NodeId, NodeInfo, NodeSet, Reason, State, Verdict, creation,
     filters::{self, Filter, node_affinity},
     score,
 };
@@ -41,7 +38,7 @@ impl<'a> Cycle<'a> {
     pub fn new(state: &'a State, pod: &'a Pod) -> Self {
         let mut blockers = Vec::new();
         if pod.is_manifest() {
-            blockers.extend(admission::admit_pod(state.cluster(), &mut pod.clone()).err().map(Blocker::Refused));
+            blockers.extend(creation::check(state, pod).err().map(Blocker::Refused));
         }
         if !pod.node_name.is_empty() {
             let filters = filters::of_kubelet(state, pod, &mut blockers);

@@ -3,7 +3,9 @@
 mod bind;
 mod blocker;
 mod budget_index;
+pub mod creation;
 mod cycle;
+mod evidence;
 mod filters;
 mod message;
 mod node_index;
@@ -11,6 +13,7 @@ mod node_info;
 mod plugin;
 mod pod_index;
 mod preemption;
+mod quota_index;
 mod reason;
 mod requests;
 mod score;
@@ -19,6 +22,7 @@ mod verdict;
 
 pub use blocker::Blocker;
 pub use cycle::Cycle;
+pub use evidence::Evidence;
 pub(crate) use message::RecordedMessage;
 pub use node_index::{NodeId, NodeIndex, NodeSet, Topology};
 pub use node_info::NodeInfo;

@@ -1,16 +1,25 @@
 //! A cluster as the scheduler sees it.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    ops::{Add, Sub},
+    sync::{Arc, OnceLock},
+};
 
 use berth_model::{
-    Change, Cluster, Kind, Misfit, Name, Object, ObjectRef,
+    Change, Cluster, Kind, Misfit, Name, Object, ObjectRef, Quantity,
     admission::{self, Replica},
-    api::{CsiNode, LabelSelector, Node, NodeSpec, Pod, PodDisruptionBudget, Taint, VolumeAttachment, Workload},
+    api::{
+        CsiNode, LabelSelector, Node, NodeSpec, Pod, PodDisruptionBudget, ResourceQuota, Taint, VolumeAttachment,
+        Workload,
+    },
 };
 
 use itertools::Itertools;
 
-use super::{Cohort, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, pod_index::PodIndex};
+use super::{
+    Cohort, Evidence, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, pod_index::PodIndex,
+    quota_index::QuotaIndex,
+};
 
 /// A [`Cluster`] with the indexes that the filters need, kept right as pods come and go.
 ///
@@ -26,6 +35,9 @@ pub struct State {
     cordoned: NodeSet,
     /// Built when it is first needed.
     budgets: Arc<OnceLock<BudgetIndex>>,
+    quotas: QuotaIndex,
+    /// That of the cluster as it was read.
+    evidence: Arc<Evidence>,
 }
 
 impl State {
@@ -40,6 +52,8 @@ impl State {
             nodes: Arc::new(nodes.iter().enumerate().map(info).collect()),
             cordoned: nodes.iter().positions(|node| node.spec.unschedulable).collect(),
             budgets: Arc::default(),
+            quotas: QuotaIndex::new(cluster),
+            evidence: Arc::new(Evidence::new(cluster)),
             index: Arc::new(NodeIndex::new(nodes)),
             pods: PodIndex::default(),
             unplaced: PodIndex::default(),
@@ -102,6 +116,22 @@ impl State {
         self.budgets.get_or_init(|| BudgetIndex::new(&self.cluster)).selecting(pod)
     }
 
+    /// How much the pods use of one key of a quota.
+    pub fn quota_used(&self, quota: &ResourceQuota, key: &Name) -> Quantity {
+        self.quotas.used(quota, key)
+    }
+
+    /// What the cluster has said of its own troubles.
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
+
+    /// Whether a pod is terminating on a node whose kubelet will not confirm its end.
+    pub fn is_held_by_node(&self, pod: &Pod) -> bool {
+        let is_node_down = || self.node_named(&pod.node_name).is_some_and(|node| node.node.is_unready());
+        pod.metadata.is_terminating() && !pod.is_finished() && is_node_down()
+    }
+
     /// It may have another length than other sets.
     pub(super) fn cordoned(&self) -> &NodeSet {
         &self.cordoned
@@ -140,7 +170,7 @@ impl State {
         });
     }
 
-    /// Changes objects on which no index depends: any but nodes, pods, attachments and budgets.
+    /// Changes objects on which no index depends: any but nodes, pods, attachments, budgets and quotas.
     pub fn edit_unindexed(&mut self, edit: impl FnOnce(&mut Cluster)) {
         edit(&mut self.cluster);
     }
@@ -169,7 +199,9 @@ impl State {
                 }
             }
             // Each node holds copies of these. They seldom change, so everything is simply indexed again.
-            (Some(Object::CSINode(_) | Object::VolumeAttachment(_)), _) => *self = Self::new(&changed),
+            (Some(Object::CSINode(_) | Object::VolumeAttachment(_)), _) => {
+                *self = Self { quotas: self.quotas.clone(), evidence: self.evidence.clone(), ..Self::new(&changed) };
+            }
             (Some(Object::Workload(old)), Some(Object::Workload(mut new))) => {
                 Arc::make_mut(&mut new).mark_as_replacing(&old);
                 self.cluster.insert(Object::Workload(new));
@@ -226,6 +258,7 @@ impl State {
         self.remove_pod(&pod);
         let pod = Arc::new(pod);
         self.cluster.insert(Object::Pod(pod.clone()));
+        self.quotas.count(&self.cluster, &pod, Quantity::add);
         self.index_pod(&pod);
         pod
     }
@@ -274,6 +307,7 @@ impl State {
     /// Deletes the pod of this name, if there is one.
     pub fn remove_pod(&mut self, pod: &Pod) {
         let Some(Object::Pod(pod)) = self.cluster.remove(&ObjectRef::new(Kind::Pod, &pod.metadata)) else { return };
+        self.quotas.count(&self.cluster, &pod, Quantity::sub);
         if !pod.is_finished()
             && let Some(node) = self.node_mut(&pod.node_name)
         {

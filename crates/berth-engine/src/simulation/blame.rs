@@ -29,7 +29,7 @@ impl World {
                             .entry(Arc::as_ptr(&status.budget))
                             .or_insert_with(|| self.absence(status, limit))
                             .clone(),
-                        EvictionRefusal::Overlap(_) => None,
+                        EvictionRefusal::Overlap(_) | EvictionRefusal::Webhook(_) => None,
                     };
                     let no_surge = if policy == DrainPolicy::Surge { surge::obstacle(&self.state, pod) } else { None };
                     Block::Refused { refusal, absence, no_surge }
@@ -75,6 +75,12 @@ impl World {
         if let Some(waiting) = absent.iter().find(|pod| pod.is_unscheduled()) {
             let (name, is_replacement) = (name_today(waiting), is_replaced(waiting));
             return Some(Arc::new(Absence::Unplaced { name, is_replacement, waiting: self.unplaced(waiting) }));
+        }
+        let unstarted = |pod: &&Arc<Pod>| {
+            Some(Absence::Unstarted(name_today(pod), self.kubelets.unstarted.get(&pod.reference())?.clone()))
+        };
+        if let Some(absence) = absent.iter().find_map(unstarted) {
+            return Some(Arc::new(absence));
         }
         if let Some(limit) = limit
             && absent.iter().any(|pod| is_replaced(pod))

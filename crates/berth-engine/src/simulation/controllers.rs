@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use berth_model::{
-    Kind, Name, PodRef,
-    admission::{self, Replica},
-    api::{Phase, Pod, PodManagementPolicy, Workload, label},
+    Kind, Name, ObjectRef, PodRef,
+    admission::Replica,
+    api::{PersistentVolumeClaim, Phase, Pod, PodManagementPolicy, StrategyType, Workload},
 };
 
 use super::{Hindrance, Loss, Seconds, clock::Event, world::World};
 use crate::{
     owner::{Behaviour, Owner, Replacement},
-    rollout::{inherit_admission, recreated},
+    rollout::{Revision, active_pods, inherit_admission, inherit_defaults, recreated},
+    schedule::creation,
 };
 
 /// The Job controller's first pause after a failure, which an eviction counts as.
@@ -136,16 +137,16 @@ impl World {
     fn replacement_for(&mut self, pod: &Pod) -> Pod {
         let serial = self.clock.next_serial();
         let mut new = match Owner::template_of(self.state.cluster(), pod).cloned() {
-            Some(workload) if !is_below_partition(&workload, pod) => self.instantiate(&workload, pod, serial),
+            Some(workload) if !self.keeps_earlier_template(&workload, pod) => self.instantiate(&workload, pod, serial),
             _ => self.copy(pod, serial),
         };
         // Another scheduler is not modelled. Its pods are placed by the default rules, and the answer says so.
         if !new.spec.scheduler_name.is_empty() {
             Arc::make_mut(&mut new.spec).scheduler_name = Name::default();
         }
-        // A refused pod stays a manifest, so that the refusal is found as the reason why it gets no node.
-        if admission::admit_pod(self.state.cluster(), &mut new.clone()).is_err() {
-            return new;
+        // A refused pod stays a manifest, and the scheduler's queue stands in for its controller's retries.
+        if creation::check(&self.state, &new).is_err() {
+            return Pod { node_name: Name::default(), status: Arc::default(), ..new };
         }
         new.in_phase(Phase::Pending, false)
     }
@@ -155,17 +156,59 @@ impl World {
             Some(ordinal) if workload.kind == Kind::StatefulSet => ordinal,
             _ => FIRST_REPLACEMENT + serial,
         };
-        let labels = &old.metadata.labels;
-        let hash = labels.get(label::POD_TEMPLATE_HASH).or(labels.get(label::CONTROLLER_REVISION_HASH));
-        let new = self.state.create_replica(workload, Replica::Numbered(number), &hash.cloned().unwrap_or_default());
-        let mut new = Arc::unwrap_or_clone(new);
+        let mut hash = old.revision().cloned().unwrap_or_default();
+        // A ReplicaSet has one template for all its life, unless it is only a manifest.
+        let mut is_twin = workload.is_edited().is_none() && workload.kind != Kind::Deployment;
+        if workload.kind == Kind::StatefulSet {
+            let revision = Revision::of(self.state.cluster(), workload, &[Arc::new(old.clone())]);
+            is_twin = revision.surely_includes(old);
+            hash = revision.hash;
+            self.finish_deleting_claims(workload, old);
+        }
+        let mut new = Arc::unwrap_or_clone(self.state.create_replica(workload, Replica::Numbered(number), &hash));
         inherit_admission(&mut new, old);
+        if is_twin {
+            inherit_defaults(self.state.cluster(), &mut new, old);
+        }
         new
+    }
+
+    /// A claim that only its pod has kept goes with that pod. A StatefulSet then makes a new, empty one.
+    fn finish_deleting_claims(&mut self, set: &Workload, old: &Pod) {
+        for template in &set.spec.volume_claim_templates {
+            let name = format!("{}-{}", template.name(), old.name()).into();
+            if let Some(claim) = self.state.cluster().get_in::<PersistentVolumeClaim>(old.namespace(), &name)
+                && claim.metadata.is_terminating()
+                && self.state.pods().users_of(old.namespace(), &name).is_empty()
+            {
+                let claim = ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata);
+                self.state.edit_unindexed(|cluster| _ = cluster.remove(&claim));
+            }
+        }
+    }
+
+    /// Whether a StatefulSet makes a replica from an earlier template, which only the pod itself still shows.
+    fn keeps_earlier_template(&self, workload: &Workload, pod: &Pod) -> bool {
+        let (strategy, update) = (&workload.spec.update_strategy, &workload.status.update_revision);
+        if workload.kind != Kind::StatefulSet {
+            return false;
+        }
+        let is_earlier = |pod: &Pod| !update.is_empty() && pod.revision().is_some_and(|hash| hash != update);
+        // Without a partition, the controller goes by how many pods of the earlier template are left.
+        if strategy.kind == StrategyType::RollingUpdate
+            && strategy.rolling_update.partition.is_none()
+            && is_earlier(pod)
+        {
+            let left =
+                active_pods(self.state.cluster(), &workload.reference()).iter().filter(|pod| is_earlier(pod)).count();
+            return pod.ordinal() < Some(workload.spec.ordinals.start as usize + left);
+        }
+        pod.ordinal() < Some(workload.first_updated_ordinal())
     }
 
     fn copy(&mut self, old: &Pod, serial: usize) -> Pod {
         let mut new = Pod { node_name: Name::default(), ..recreated(&self.state, old) };
-        new.metadata.deletion_timestamp = None;
+        (new.metadata.uid, new.metadata.creation_timestamp, new.metadata.deletion_timestamp) = Default::default();
         new.metadata.finalizers.clear();
         if !waits_for_end(old) {
             new.metadata.name = format!("{}-new-{serial}", old.name()).into();
@@ -182,11 +225,4 @@ fn waits_for_end(pod: &Pod) -> bool {
 fn is_scaled_away(workload: &Workload, pod: &Pod) -> bool {
     let end = workload.spec.ordinals.start as usize + workload.replicas();
     workload.kind == Kind::StatefulSet && pod.ordinal() >= Some(end)
-}
-
-/// Such a replica is made from an earlier template, which only the pod itself still shows.
-fn is_below_partition(workload: &Workload, pod: &Pod) -> bool {
-    let first_updated =
-        workload.spec.ordinals.start.saturating_add(workload.spec.update_strategy.rolling_update.partition);
-    workload.kind == Kind::StatefulSet && pod.ordinal() < Some(first_updated as usize)
 }

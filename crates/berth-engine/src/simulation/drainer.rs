@@ -53,6 +53,9 @@ impl World {
         }
         self.drain.nodes.remove(name);
         self.state.remove_node(node.id);
+        for pod in &node.pods {
+            self.release_disks(pod);
+        }
         self.react();
     }
 

@@ -12,9 +12,10 @@ use berth_model::{
 use rustc_hash::FxHashMap;
 
 use super::{
-    Block, Blocking, Hindrance, LocalData, Loss, Lost, Move, Outage, Outcome, Seconds, Strand, Stranded, Unplaced,
+    Block, Blocking, Hindrance, LocalData, Loss, Lost, Move, NeverReady, Outage, Outcome, Seconds, Strand, Stranded,
+    Unplaced,
 };
-use crate::{owner::Owner, schedule::State};
+use crate::{gates::StartFailure, owner::Owner, schedule::State};
 
 /// One of today's pods, and its line of replacements.
 #[derive(Clone)]
@@ -154,7 +155,7 @@ impl History {
     }
 
     /// What has become of the pods, once nothing more will happen in `end`.
-    pub fn outcome(&self, end: &Arc<State>) -> Outcome {
+    pub fn outcome(&self, end: &Arc<State>, unstarted: &BTreeMap<PodRef, StartFailure>) -> Outcome {
         let mut outcome = Outcome {
             blocking: self.pods.values().filter_map(|history| history.blocking.clone()).collect(),
             outages: self.outages(),
@@ -163,7 +164,10 @@ impl History {
         };
         // A pod without a node today has nothing to lose, although it can come to block.
         for history in self.pods.values().filter(|history| !history.pod.node_name.is_empty()) {
-            history.add_to(&mut outcome, end);
+            history.add_losses_to(&mut outcome, &self.today, end.cluster());
+            if history.loss.is_none() {
+                history.add_fate_to(&mut outcome, end, unstarted);
+            }
         }
         outcome
     }
@@ -185,25 +189,51 @@ impl History {
 }
 
 impl PodHistory {
-    fn add_to(&self, outcome: &mut Outcome, end: &Arc<State>) {
-        let (cluster, pod, node) = (end.cluster(), self.pod.reference(), self.pod.node_name.clone());
+    fn add_losses_to(&self, outcome: &mut Outcome, today: &Cluster, end: &Cluster) {
+        let (pod, mut losses) = (&self.pod, Vec::from_iter(self.loss.clone()));
         if self.is_preempted {
-            outcome.preempted.push(pod.clone());
-        }
-        if let Some(loss) = self.loss.clone() {
-            return outcome.lost.push(Lost { pod, node, loss });
+            outcome.preempted.push(pod.reference());
         }
         let has_left = self.replacement.is_some() || self.hindrance.is_some();
-        let data: Vec<_> =
-            self.pod.spec.volumes.iter().filter_map(|volume| local_data(cluster, &self.pod, volume)).collect();
-        if has_left && !data.is_empty() {
-            outcome.lost.push(Lost { pod: pod.clone(), node: node.clone(), loss: Loss::Data(data) });
+        let data: Vec<_> = pod.spec.volumes.iter().filter_map(|volume| local_data(end, pod, volume)).collect();
+        if has_left && self.loss.is_none() && !data.is_empty() {
+            losses.push(Loss::Data(data));
         }
+        for claim in pod.claim_names().filter_map(|name| today.get_in::<PersistentVolumeClaim>(pod.namespace(), &name))
+        {
+            if claim.metadata.is_terminating() && (has_left || self.loss.is_some()) {
+                losses
+                    .push(Loss::Claim(claim.clone(), today.get::<PersistentVolume>(&claim.spec.volume_name).cloned()));
+            }
+        }
+        outcome.lost.extend(losses.into_iter().map(|loss| Lost {
+            pod: pod.reference(),
+            node: pod.node_name.clone(),
+            loss,
+        }));
+    }
+
+    fn add_fate_to(&self, outcome: &mut Outcome, end: &Arc<State>, unstarted: &BTreeMap<PodRef, StartFailure>) {
+        let (cluster, pod, node) = (end.cluster(), self.pod.reference(), self.pod.node_name.clone());
         let replacement = self.replacement.as_ref().and_then(|replacement| cluster.pod(replacement));
         let strand = match (replacement, &self.hindrance) {
             (Some(new), _) if end.node_named(&new.node_name).is_some() => {
+                // A pod that is down today loses nothing.
+                if let Some(failure) = unstarted.get(&new.reference())
+                    && self.pod.is_ready()
+                {
+                    let (owner, replacement, failure) = (cluster.owner_of(&self.pod), new.clone(), failure.clone());
+                    outcome.never_ready.push(NeverReady {
+                        pod: pod.clone(),
+                        owner,
+                        node: node.clone(),
+                        replacement,
+                        failure,
+                    });
+                }
                 return outcome.moves.push(Move { pod, from: node, to: new.node_name.clone() });
             }
+            (Some(new), _) if new.is_manifest() => Strand::Refused(Unplaced { state: end.clone(), pod: new.clone() }),
             (Some(new), _) => Strand::NoNode(Unplaced { state: end.clone(), pod: new.clone() }),
             (None, Some(hindrance)) if cluster.pod(&pod).is_none() => Strand::NotReplaced(hindrance.clone()),
             // A pod that has not ended is told as blocking.

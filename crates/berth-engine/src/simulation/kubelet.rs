@@ -2,10 +2,11 @@
 
 use berth_model::{
     PodRef,
-    api::{Phase, Pod},
+    api::{Phase, Pod, label},
 };
 
 use super::{Seconds, Stuck, clock::Event, world::World};
+use crate::gates::{self, StartFailure};
 
 /// Pulling an image and starting a container, before any probe's delay.
 const START_UP: Seconds = 15;
@@ -32,10 +33,46 @@ impl World {
         if !pod.is_active() || pod.node_name.is_empty() || pod.is_ready() {
             return;
         }
+        if let Err(failure) = self.try_to_start(&pod) {
+            self.kubelets.unstarted.insert(reference.clone(), failure);
+            return;
+        }
         let node_works = self.state.node_named(&pod.node_name).is_some_and(|node| !node.node.is_unready());
         let pod_works = !self.conditions.unready_stays || self.history.was_ready(reference);
         let started = self.state.put_pod(pod.in_phase(Phase::Running, pod_works && node_works));
         self.history.count_readiness(&started, 1, self.clock.now);
+    }
+
+    fn try_to_start(&mut self, pod: &Pod) -> Result<(), StartFailure> {
+        self.kubelets.unstarted.remove(&pod.reference());
+        let (state, record) = (&self.state, &self.kubelets.record);
+        let Some(node) = state.node_named(&pod.node_name) else { return Ok(()) };
+        if let Some(architecture) = node.labels().get(label::ARCH)
+            && record.other_than(state.cluster(), pod, label::ARCH, architecture).is_some()
+            && !pod.spec.selects_by(label::ARCH)
+        {
+            self.kubelets.other_architectures.insert((state.cluster().owner_of(pod), architecture.clone()));
+        }
+        match gates::start(state, pod, node, record) {
+            // A fresh start may well cure a pod that crashes today.
+            Err(StartFailure::BrokenRevision(failing))
+                if !failing.is_of_setup() && !self.history.was_ready(&pod.reference()) =>
+            {
+                Ok(())
+            }
+            verdict => verdict,
+        }
+    }
+
+    /// Lets the pods try again that wait for a disk of a pod that has gone.
+    pub(super) fn release_disks(&mut self, gone: &Pod) {
+        let was_holder = |_: &PodRef, failure: &mut StartFailure| matches!(failure, StartFailure::DiskInUse(disk) if disk.holder.as_ref().is_some_and(|holder| holder.key() == gone.key()));
+        let waiting: Vec<_> = self.kubelets.unstarted.extract_if(.., was_holder).collect();
+        for (reference, _) in waiting {
+            if let Some(pod) = self.pod(&reference) {
+                self.await_start(&pod);
+            }
+        }
     }
 
     pub(super) fn await_end(&mut self, pod: &Pod) {
@@ -55,6 +92,7 @@ impl World {
             return false;
         }
         self.state.remove_pod(&pod);
+        self.release_disks(&pod);
         self.state.node_named(&pod.node_name).is_some_and(|node| !node.node.spec.unschedulable)
     }
 

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use berth_model::{
     Name, ObjectRef, OwnerRef, PodRef,
-    api::{Pod, PodDisruptionBudget, Taint},
+    api::{PersistentVolume, PersistentVolumeClaim, Pod, PodDisruptionBudget, Taint},
 };
 
 use super::{JobFailure, Seconds};
 use crate::{
     evict::{EvictionRefusal, surge::SurgeObstacle},
+    gates::StartFailure,
     schedule::State,
 };
 
@@ -22,7 +23,9 @@ pub struct Outcome {
     pub blocking: Vec<Blocking>,
     /// The pods whose replacements get no node.
     pub stranded: Vec<Stranded>,
-    /// The pods whose replacements get one.
+    /// The pods that are ready today, and whose replacements get one and do not start there.
+    pub never_ready: Vec<NeverReady>,
+    /// The pods whose replacements get a node.
     pub moves: Vec<Move>,
     /// Pods and data that do not come back.
     pub lost: Vec<Lost>,
@@ -32,6 +35,8 @@ pub struct Outcome {
     pub preempted: Vec<PodRef>,
     /// The Deployments that get one more replica for a while.
     pub surged: Vec<ObjectRef>,
+    /// The owners that come to an architecture on which they are not known to run, each with that architecture.
+    pub other_architectures: Vec<(OwnerRef, Name)>,
     /// The drains, in order.
     pub batches: Vec<Batch>,
     /// How long the scenario takes, if every pod uses its whole grace period.
@@ -67,7 +72,7 @@ pub enum Block {
         /// Why a drain with surge gives it no further replica.
         no_surge: Option<SurgeObstacle>,
     },
-    /// The further replica that is to take over finds no node.
+    /// The further replica that is to take over is refused, or finds no node.
     SurgeUnplaced(Unplaced),
     /// It is the last ready replica, and a careful drain waits in vain for another.
     LastReady,
@@ -105,7 +110,7 @@ pub enum Stuck {
 /// Why some pods of a budget are not ready. They go by their names of today.
 #[derive(Clone, Debug)]
 pub enum Absence {
-    /// One of them finds no node.
+    /// One of them is refused, or finds no node.
     Unplaced {
         /// Its name.
         name: Name,
@@ -114,6 +119,8 @@ pub enum Absence {
         /// The pod that waits.
         waiting: Unplaced,
     },
+    /// The replacement of the one of this name does not start.
+    Unstarted(Name, StartFailure),
     /// They are being replaced one after another, which takes longer than this limit.
     TooSlow(Seconds),
     /// These were not ready to begin with.
@@ -147,8 +154,25 @@ pub struct Stranded {
 pub enum Strand {
     /// Its replacement finds no node.
     NoNode(Unplaced),
+    /// The API server refuses its replacement.
+    Refused(Unplaced),
     /// Its controller makes no replacement.
     NotReplaced(Hindrance),
+}
+
+/// A pod whose replacement gets a node, and does not start there.
+#[derive(Clone, Debug)]
+pub struct NeverReady {
+    /// The pod.
+    pub pod: PodRef,
+    /// Its owner.
+    pub owner: OwnerRef,
+    /// Its node today.
+    pub node: Name,
+    /// The replacement, with its node.
+    pub replacement: Arc<Pod>,
+    /// Why.
+    pub failure: StartFailure,
 }
 
 /// What keeps a controller from replacing a pod.
@@ -191,6 +215,8 @@ pub enum Loss {
     NoController,
     /// The pod, since its eviction fails its Job.
     JobFails(JobFailure),
+    /// A claim that has been deleted, and that only the pod has kept.
+    Claim(Arc<PersistentVolumeClaim>, Option<Arc<PersistentVolume>>),
     /// Only what it keeps in these places.
     Data(Vec<LocalData>),
 }
@@ -233,9 +259,9 @@ pub struct Batch {
 }
 
 impl Outcome {
-    /// How many pods block or are stranded.
+    /// How many pods block, are stranded or never get ready again.
     pub fn troubled_pods(&self) -> usize {
-        self.blocking.len() + self.stranded.len()
+        self.blocking.len() + self.stranded.len() + self.never_ready.len()
     }
 
     /// Whether any does.

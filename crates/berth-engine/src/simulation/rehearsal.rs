@@ -39,7 +39,7 @@ pub enum Effort {
 /// What makes one run worse than another.
 #[derive(Clone, Copy)]
 pub enum Gravity {
-    /// That a pod blocks, and then that one is stranded, however many.
+    /// That a pod blocks, and then that one is stranded or never ready, however many.
     Kind,
     /// That a pod blocks, then how many pods are in trouble, and then how many owners are down.
     Count,
@@ -130,7 +130,7 @@ impl Gravity {
     fn of(self, run: &Outcome) -> (bool, usize, usize) {
         let blocks = !run.blocking.is_empty();
         match self {
-            Self::Kind => (blocks, usize::from(!run.stranded.is_empty()), 0),
+            Self::Kind => (blocks, usize::from(!run.stranded.is_empty() || !run.never_ready.is_empty()), 0),
             Self::Count => (blocks, run.troubled_pods(), run.outages.len()),
         }
     }

@@ -9,7 +9,7 @@ use berth_model::{
 
 use super::{Block, Hindrance, world::World};
 use crate::{
-    schedule::{Candidate, Cycle, NodeId, Preemption},
+    schedule::{Candidate, Cycle, NodeId, Preemption, creation},
     tie_break::TieBreak,
 };
 
@@ -110,9 +110,16 @@ impl World {
     }
 
     fn try_schedule(&mut self, reference: &PodRef) -> Attempt {
-        let Some(pod) = self.pod(reference) else { return Attempt::LeavesQueue };
+        let Some(mut pod) = self.pod(reference) else { return Attempt::LeavesQueue };
         if !pod.is_unscheduled() {
             return Attempt::LeavesQueue;
+        }
+        // Its controller tries again and again, and the pod exists from the first time that it is admitted.
+        if pod.is_manifest() {
+            if creation::check(&self.state, &pod).is_err() {
+                return Attempt::Fails;
+            }
+            pod = self.state.put_pod(pod.in_phase(Phase::Pending, false));
         }
         let (tie_break, PodRef { namespace, name }) = (self.conditions.tie_break, reference);
         let is_nominated = !pod.status.nominated_node_name.is_empty();

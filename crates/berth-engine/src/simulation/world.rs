@@ -6,7 +6,7 @@ use std::{
 };
 
 use berth_model::{
-    Name, ObjectRef, PodRef,
+    Name, ObjectRef, OwnerRef, PodRef,
     api::{Pod, Taint},
 };
 
@@ -17,7 +17,13 @@ use super::{
     job::JobFailures,
     queue::Queue,
 };
-use crate::{evict::DrainSettings, schedule::State, supply::Zone, tie_break::TieBreak};
+use crate::{
+    evict::DrainSettings,
+    gates::{StartFailure, TrackRecord},
+    schedule::State,
+    supply::Zone,
+    tie_break::TieBreak,
+};
 
 /// A fork of the cluster, with what each of its actors remembers. The files beside this one are those actors.
 #[derive(Clone)]
@@ -27,6 +33,7 @@ pub(super) struct World {
     pub clock: Clock,
     pub queue: Queue,
     pub controllers: Controllers,
+    pub kubelets: Kubelets,
     pub drain: Drain,
     pub history: History,
 }
@@ -49,6 +56,16 @@ pub(super) struct Controllers {
     pub job_failures: JobFailures,
 }
 
+#[derive(Clone)]
+pub(super) struct Kubelets {
+    /// That of the pods at the start.
+    pub record: Arc<TrackRecord>,
+    /// The pods that have a node, and do not start there.
+    pub unstarted: BTreeMap<PodRef, StartFailure>,
+    /// The owners that come to an architecture on which they are not known to run.
+    pub other_architectures: BTreeSet<(OwnerRef, Name)>,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Drain {
     /// The nodes that are being, or have been, emptied.
@@ -64,7 +81,9 @@ pub(super) struct Drain {
 impl World {
     pub fn new(state: State) -> Self {
         let today = state.cluster().clone();
+        let record = Arc::new(TrackRecord::of(&state, today.all::<Pod>()));
         let mut world = Self {
+            kubelets: Kubelets { record, unstarted: BTreeMap::new(), other_architectures: BTreeSet::new() },
             state,
             conditions: Conditions::default(),
             clock: Clock::default(),
@@ -104,7 +123,8 @@ impl World {
             seconds,
             surged: self.drain.surged.into_iter().collect(),
             batches: self.drain.batches,
-            ..self.history.outcome(&Arc::new(self.state))
+            other_architectures: self.kubelets.other_architectures.into_iter().collect(),
+            ..self.history.outcome(&Arc::new(self.state), &self.kubelets.unstarted)
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use berth_model::{
     Cluster, Name,
     api::{Taint, resource},
+    digest,
 };
 use itertools::Itertools;
 
@@ -29,7 +30,8 @@ pub struct NodeGroup {
     pub strays: Strays,
 }
 
-/// What only some nodes of a group have. It was put there by hand, so new nodes lack it.
+/// What was put on nodes by hand, so that new nodes lack it: whatever only some of a group have, and the labels that
+/// `managedFields` gives to kubectl.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Strays {
     /// The keys of labels.
@@ -100,6 +102,11 @@ impl Strays {
                 strays.labels.push(key.clone());
             }
         }
+        // However many nodes have it.
+        let by_hand = nodes.iter().filter_map(|node| digest::hand_labels(&node.node)).flatten();
+        strays.labels.extend(by_hand.filter(|key| platform::is_users_label(key)));
+        strays.labels.sort();
+        strays.labels.dedup();
         let taints = nodes.iter().flat_map(|node| &node.node.spec.taints).filter(|taint| platform::is_lasting(taint));
         for (count, taint) in taints.sorted().dedup_with_count() {
             if count < nodes.len() {

@@ -133,7 +133,8 @@ impl<'a> Batch<'a> {
                 },
             };
             for pod in here {
-                if plan.stranded.iter().any(|stranded| stranded.pod == pod.reference()) {
+                let stranded = plan.stranded.iter().map(|stranded| &stranded.pod);
+                if stranded.chain(plan.never_ready.iter().map(|failed| &failed.pod)).contains(&pod.reference()) {
                     replicas.expect_one_fewer();
                 }
             }

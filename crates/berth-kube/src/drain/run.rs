@@ -268,6 +268,7 @@ impl<'a> Run<'a> {
 fn troubles(plan: &Outcome, approved: &Report) -> Vec<String> {
     let mut troubled = plan.blocking.iter().map(|blocking| blocking.pod.to_string()).collect_vec();
     troubled.extend(plan.stranded.iter().map(|stranded| stranded.pod.to_string()));
+    troubled.extend(plan.never_ready.iter().map(|failed| failed.pod.to_string()));
     for outage in &plan.outages {
         if approved.findings.outages.iter().all(|known| known.object != outage.owner) {
             troubled.push(outage.owner.to_string());

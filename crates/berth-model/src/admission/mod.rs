@@ -3,15 +3,21 @@
 mod claim;
 mod limit_range;
 mod pod;
+mod pod_security;
+mod quota;
 mod refusal;
 mod template;
+mod totals;
 mod volume_match;
 
 use std::sync::Arc;
 
 pub use claim::{ASSUMED_VOLUME_PREFIX, bind, create_claim, create_claims_of, follow_up, provision};
+pub use limit_range::check_claim;
 pub use pod::admit_pod;
-pub use refusal::AdmissionRefusal;
+pub use pod_security::{Control, SecurityLevel, SecurityPolicy, Violation};
+pub use quota::{Undeclared, claim_usage, pod_usage};
+pub use refusal::{AdmissionRefusal, Bound, LimitBreach, Limited, Shortfall, WebhookDown};
 pub use template::{Replica, instantiate};
 pub use volume_match::Mismatch;
 

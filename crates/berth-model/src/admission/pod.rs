@@ -1,8 +1,8 @@
-//! The API server's default admission plugins, as far as they bear on placement.
+//! The API server's default admission plugins that judge a pod without a look at other pods.
 
 use std::sync::Arc;
 
-use super::{AdmissionRefusal, limit_range};
+use super::{AdmissionRefusal, SecurityPolicy, limit_range};
 use crate::{
     Cluster, Coverage, Kind, Labels, Name,
     api::{Effect, Operator, Pod, PodSpec, PriorityClass, RuntimeClass, Taint, Toleration},
@@ -19,12 +19,36 @@ const DEFAULT_TOLERATION_SECONDS: i64 = 300;
 pub fn admit_pod(cluster: &Cluster, pod: &mut Pod) -> Result<(), AdmissionRefusal> {
     let spec = Arc::make_mut(&mut pod.spec);
     spec.apply_pod_defaults();
-    let limits = limit_range::apply(cluster, &pod.metadata.namespace, spec);
+    limit_range::apply_defaults(cluster, &pod.metadata.namespace, spec);
     let priority = resolve_priority(cluster, spec);
     add_default_tolerations(spec);
     let runtime = apply_runtime_class(cluster, spec);
     merge_label_keys(spec, &pod.metadata.labels);
-    priority.and(runtime).and(validate(spec)).and(limits)
+
+    // In the order in which the API server finds them.
+    check_service_account(cluster, pod)?;
+    priority.and(runtime)?;
+    validate(cluster, pod)?;
+    limit_range::check_pod(cluster, pod.namespace(), &pod.spec).map_err(AdmissionRefusal::OutsideLimitRange)?;
+    check_security(cluster, pod)
+}
+
+/// `default` is never missing for long, since a controller makes it.
+fn check_service_account(cluster: &Cluster, pod: &Pod) -> Result<(), AdmissionRefusal> {
+    let name = &pod.spec.service_account_name;
+    if !name.is_empty() && cluster.lacks(Kind::ServiceAccount, pod.namespace(), name) {
+        return Err(AdmissionRefusal::NoServiceAccount(name.clone()));
+    }
+    Ok(())
+}
+
+fn check_security(cluster: &Cluster, pod: &Pod) -> Result<(), AdmissionRefusal> {
+    let Some(policy) = SecurityPolicy::of(cluster, pod.namespace()) else { return Ok(()) };
+    let violations = policy.violations(pod);
+    if violations.is_empty() || cluster.is_first_format() {
+        return Ok(());
+    }
+    Err(AdmissionRefusal::PodSecurity { policy, violations })
 }
 
 /// A class that is missing from an input without any of its kind may well exist in the cluster.
@@ -113,7 +137,8 @@ fn merge_label_keys(spec: &mut PodSpec, labels: &Labels) {
     }
 }
 
-fn validate(spec: &PodSpec) -> Result<(), AdmissionRefusal> {
+fn validate(cluster: &Cluster, pod: &Pod) -> Result<(), AdmissionRefusal> {
+    let spec = &pod.spec;
     if spec.containers.is_empty() {
         return Err(AdmissionRefusal::NoContainers);
     }
@@ -128,7 +153,8 @@ fn validate(spec: &PodSpec) -> Result<(), AdmissionRefusal> {
             let request = container.request(resource);
             if request > limit {
                 let (container, resource) = (container.name.clone(), resource.clone());
-                return Err(AdmissionRefusal::RequestAboveLimit { container, resource, request, limit });
+                let default_of = limit_range::source_of(cluster, pod.namespace(), &resource, limit);
+                return Err(AdmissionRefusal::RequestAboveLimit { container, resource, request, limit, default_of });
             }
         }
     }

@@ -30,6 +30,7 @@ api_structs! {
 
     pub struct CsiDriverSpec {
         pub storage_capacity: bool,
+        pub attach_required: Option<bool>,
     }
 
     pub struct CsiStorageCapacity {

@@ -7,6 +7,7 @@ use crate::{Kind, Labels, Name};
 
 /// The annotations that are kept. Any other may hold a secret, or a whole copy of its object.
 pub mod annotation {
+    pub const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
     pub const ARGO_CD_TRACKING: &str = "argocd.argoproj.io/tracking-id";
     pub const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
     pub const DAEMON_SET_GENERATION: &str = "deprecated.daemonset.template.generation";
@@ -17,6 +18,8 @@ pub mod annotation {
     pub const DRAIN: &str = "berth/drain";
     /// Set by berth as it reads an object: see [`crate::digest`].
     pub const FIELD_HISTORY: &str = "berth/field-history";
+    /// Set by berth as it reads a node: see [`crate::digest`].
+    pub const HAND_LABELS: &str = "berth/hand-labels";
     pub const HELM_HOOK: &str = "helm.sh/hook";
     /// Set by berth as it reads an object: see [`crate::digest`].
     pub const HOST_FILES: &str = "berth/host-files";
@@ -32,6 +35,8 @@ pub mod annotation {
     pub const ROUTED_MISSING: &str = "berth/missing-resources";
     /// Set by berth on a routed pod: what was added to its spec, so that it can be taken back.
     pub const ROUTED_ADDED: &str = "berth/added";
+    pub const SECCOMP_PREFIXES: [&str; 2] =
+        ["seccomp.security.alpha.kubernetes.io/pod", "container.seccomp.security.alpha.kubernetes.io/"];
     pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
     pub const STORAGE_CLASS_BETA: &str = "volume.beta.kubernetes.io/storage-class";
     /// Set by berth on a workload that a later input replaced: `true` if its template differs in what berth reads,
@@ -47,6 +52,7 @@ pub mod annotation {
         DO_NOT_DISRUPT,
         DRAIN,
         FIELD_HISTORY,
+        HAND_LABELS,
         HELM_HOOK,
         HOST_FILES,
         IGNORE,
@@ -60,13 +66,20 @@ pub mod annotation {
         STORAGE_CLASS_BETA,
         TEMPLATE_EDITED,
     ];
+
+    /// Whether an annotation bears on Pod Security.
+    pub(crate) fn is_security_profile(key: &str) -> bool {
+        key.starts_with(APP_ARMOR_PREFIX) || SECCOMP_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+    }
 }
 
 /// Labels with a meaning in Kubernetes.
 pub mod label {
+    pub const ARCH: &str = "kubernetes.io/arch";
     pub const CONTROLLER_REVISION_HASH: &str = "controller-revision-hash";
     pub const HOSTNAME: &str = "kubernetes.io/hostname";
     pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+    pub const OS: &str = "kubernetes.io/os";
     pub const POD_TEMPLATE_GENERATION: &str = "pod-template-generation";
     pub const POD_TEMPLATE_HASH: &str = "pod-template-hash";
     pub const REGION: &str = "topology.kubernetes.io/region";
@@ -106,19 +119,32 @@ api_structs! {
         pub controller: bool,
     }
 
+    /// Something of which only the name matters.
+    pub struct Named {
+        pub name: Name,
+    }
+
     pub struct Namespace {
         pub metadata: ObjectMeta,
     }
 }
 
 fn kept_annotations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Labels, D::Error> {
-    Labels::deserialize_only(deserializer, |key| annotation::KEPT.contains(&key))
+    Labels::deserialize_only(deserializer, |key| {
+        annotation::KEPT.contains(&key) || annotation::is_security_profile(key)
+    })
 }
 
 impl ObjectMeta {
     /// Whether the object comes from an API server. One that does not is a manifest, still to be admitted.
     pub fn is_stored(&self) -> bool {
         !self.uid.is_empty() || self.creation_timestamp.is_some()
+    }
+
+    /// Drops all but what says which object it is.
+    pub(crate) fn keep_identity(&mut self) {
+        let Self { name, namespace, uid, creation_timestamp, .. } = std::mem::take(self);
+        *self = Self { name, namespace, uid, creation_timestamp, ..Self::default() };
     }
 
     pub fn is_terminating(&self) -> bool {

@@ -32,32 +32,45 @@ macro_rules! api_enums {
 mod affinity;
 mod container;
 mod csi;
+mod dependencies;
+mod event;
+mod first_format;
 mod likeness;
+mod message;
 mod meta;
 mod node;
 mod pod;
 mod pod_spec;
 mod pod_status;
 mod policy;
+mod quota;
+mod security;
 mod selector;
 mod storage;
 mod taint;
 mod volume;
+mod webhook;
 mod workload;
 
 pub use affinity::*;
 pub use container::*;
 pub use csi::*;
+pub use dependencies::*;
+pub use event::*;
+pub use message::*;
 pub use meta::*;
 pub use node::*;
 pub use pod::*;
 pub use pod_spec::*;
 pub use pod_status::*;
 pub use policy::*;
+pub use quota::*;
+pub use security::*;
 pub use selector::*;
 pub use storage::*;
 pub use taint::*;
 pub use volume::*;
+pub use webhook::*;
 pub use workload::*;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

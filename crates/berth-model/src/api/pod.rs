@@ -5,7 +5,7 @@ use std::{mem, sync::Arc};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, ObjectMeta, Phase, PodSpec, PodStatus, Volume, annotation};
+use super::{Condition, ObjectMeta, Phase, PodSpec, PodStatus, Volume, annotation, label};
 use crate::{Kind, Name, PodRef};
 
 /// A pod, with what differs between replicas kept apart from what they share.
@@ -31,14 +31,14 @@ api_structs! {
 
 impl From<WirePod> for Pod {
     fn from(WirePod { mut metadata, mut spec, mut status }: WirePod) -> Self {
-        // Token volumes have a random name in every replica. A bare pod keeps them, so that an edit finds its place.
-        spec.volumes.retain(|volume| volume.matters() || metadata.controller().is_none());
-        spec.volumes.shrink_to_fit();
         let restart_policy = spec.restart_policy;
         spec.normalize();
         if metadata.controller().is_some_and(|controller| controller.known_kind().is_none()) {
             spec.restart_policy = restart_policy;
         }
+        // Token volumes have a random name in every replica. A bare pod keeps them, so that an edit finds its place.
+        spec.volumes.retain(|volume| volume.matters() || metadata.controller().is_none());
+        spec.volumes.shrink_to_fit();
         spec.apply_pod_defaults();
         status.normalize(&spec);
         metadata.owner_references.shrink_to_fit();
@@ -159,6 +159,12 @@ impl Pod {
             status: Arc::new(PodStatus { phase, conditions: vec![condition], ..PodStatus::default() }),
             ..self.clone()
         }
+    }
+
+    /// The hash of the template that it was made from, if its controller records that.
+    pub fn revision(&self) -> Option<&Name> {
+        let labels = &self.metadata.labels;
+        labels.get(label::POD_TEMPLATE_HASH).or_else(|| labels.get(label::CONTROLLER_REVISION_HASH))
     }
 
     /// For a StatefulSet's pod, the number that ends its name.

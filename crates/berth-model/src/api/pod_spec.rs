@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{
-    Affinity, Container, ContainerPort, Operator, Resources, SpreadConstraint, Taint, Toleration, Volume, label,
-    resource,
+    Affinity, Container, ContainerPort, Named, Operator, Resources, SecurityContext, SpreadConstraint, Taint,
+    Toleration, Volume, label, resource,
 };
 use crate::{Field, Labels, Name, Quantity, ResourceList};
 
@@ -52,11 +52,18 @@ api_structs! {
         pub termination_grace_period_seconds: Option<i64>,
         /// Kept only for the pods of custom controllers. The kind of any other controller tells it.
         pub restart_policy: RestartPolicy,
-    }
-
-    /// Something of which only the name matters.
-    pub struct Named {
-        pub name: Name,
+        pub active_deadline_seconds: Option<i64>,
+        /// Empty for `default`.
+        pub service_account_name: Name,
+        /// The older spelling, which is moved to the newer on reading.
+        pub service_account: Name,
+        pub security_context: Option<Box<SecurityContext>>,
+        #[serde(rename = "hostPID")]
+        pub host_pid: bool,
+        #[serde(rename = "hostIPC")]
+        pub host_ipc: bool,
+        pub host_users: Option<bool>,
+        pub os: Named,
     }
 }
 
@@ -119,6 +126,24 @@ impl PodSpec {
         matches!(self.restart_policy, RestartPolicy::OnFailure | RestartPolicy::Never)
     }
 
+    pub fn security(&self) -> &SecurityContext {
+        SecurityContext::or_empty(self.security_context.as_deref())
+    }
+
+    /// The ConfigMaps without which it does not start.
+    pub fn needed_config_maps(&self) -> impl Iterator<Item = &Name> {
+        let mounted = self.volumes.iter().flat_map(Volume::config_maps);
+        let all = mounted.chain(self.all_containers().flat_map(Container::config_maps));
+        all.filter(|source| !source.optional && !source.name.is_empty()).map(|source| &source.name)
+    }
+
+    /// Whether its author has chosen nodes by a label.
+    pub fn selects_by(&self, key: &str) -> bool {
+        let terms = self.affinity.node_affinity.required.iter().flat_map(|required| &required.node_selector_terms);
+        self.node_selector.contains(key)
+            || terms.flat_map(|term| &term.match_expressions).any(|wanted| wanted.key == key)
+    }
+
     pub fn tolerates(&self, taint: &Taint) -> bool {
         self.tolerations.iter().any(|toleration| toleration.tolerates(taint))
     }
@@ -149,6 +174,17 @@ impl PodSpec {
             self.scheduler_name = Name::default();
         }
         self.restart_policy = RestartPolicy::Unset;
+        let older = std::mem::take(&mut self.service_account);
+        if self.service_account_name.is_empty() {
+            self.service_account_name = older;
+        }
+        if self.service_account_name == "default" {
+            self.service_account_name = Name::default();
+        }
+        // A stored spec always has one, so a patch must add to it and never replace it.
+        self.security_context.get_or_insert_default();
+        self.all_containers_mut().for_each(Container::normalize);
+        self.volumes.iter_mut().for_each(Volume::normalize);
         self.termination_grace_period_seconds.take_if(|seconds| *seconds == DEFAULT_GRACE_SECONDS);
     }
 

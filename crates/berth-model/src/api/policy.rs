@@ -57,29 +57,6 @@ api_structs! {
         pub name: Name,
     }
 
-    pub struct LimitRange {
-        pub metadata: ObjectMeta,
-        pub spec: LimitRangeSpec,
-    }
-
-    pub struct LimitRangeSpec {
-        pub limits: Vec<LimitRangeItem>,
-    }
-
-    pub struct LimitRangeItem {
-        #[serde(rename = "type")]
-        pub kind: Name,
-        pub min: ResourceList,
-        pub max: ResourceList,
-        pub default: ResourceList,
-        pub default_request: ResourceList,
-    }
-
-    /// Read only so that an answer can say that a quota exists.
-    pub struct ResourceQuota {
-        pub metadata: ObjectMeta,
-    }
-
     pub struct PriorityClass {
         pub metadata: ObjectMeta,
         pub value: i32,

@@ -158,6 +158,11 @@ impl PersistentVolumeClaim {
 }
 
 impl PersistentVolume {
+    /// Whether it claims to serve several nodes at a time.
+    pub fn is_shared(&self) -> bool {
+        self.spec.access_modes.iter().any(|mode| matches!(mode, AccessMode::ReadWriteMany | AccessMode::ReadOnlyMany))
+    }
+
     pub fn name(&self) -> &Name {
         &self.metadata.name
     }

@@ -1,6 +1,6 @@
 //! A pod's volumes, and the disks that volumes of either sort can name.
 
-use super::PersistentVolumeClaim;
+use super::{ConfigMapRef, PersistentVolumeClaim, ProjectedSource};
 use crate::Name;
 
 api_structs! {
@@ -17,7 +17,26 @@ api_structs! {
         pub portworx_volume: Option<Box<DiskSource>>,
         pub iscsi: Option<Box<DiskSource>>,
         pub rbd: Option<Box<DiskSource>>,
+        pub config_map: Option<Box<ConfigMapRef>>,
+        pub projected: Option<Box<ProjectedSource>>,
+        pub azure_file: Option<OtherSource>,
+        pub cephfs: Option<OtherSource>,
+        pub fc: Option<OtherSource>,
+        pub flex_volume: Option<OtherSource>,
+        pub flocker: Option<OtherSource>,
+        pub git_repo: Option<OtherSource>,
+        pub glusterfs: Option<OtherSource>,
+        pub nfs: Option<OtherSource>,
+        pub photon_persistent_disk: Option<OtherSource>,
+        pub quobyte: Option<OtherSource>,
+        #[serde(rename = "scaleIO")]
+        pub scale_io: Option<OtherSource>,
+        pub storageos: Option<OtherSource>,
+        pub vsphere_volume: Option<OtherSource>,
     }
+
+    /// A source of which only the type matters.
+    pub struct OtherSource {}
 
     pub struct ClaimSource {
         pub claim_name: Name,
@@ -98,9 +117,51 @@ impl DiskSource {
 }
 
 impl Volume {
-    /// Whether the volume bears on placement or holds data, unlike a Secret or a token.
+    /// Whether the volume bears on a pod's way to a node or holds data, unlike a Secret or a token.
     pub fn matters(&self) -> bool {
         *self != Self { name: self.name.clone(), ..Self::default() }
+    }
+
+    /// Whether it is of a type that mounts storage without a claim or a CSI driver.
+    pub fn has_in_tree_driver(&self) -> bool {
+        let disks = [
+            &self.aws_elastic_block_store,
+            &self.azure_disk,
+            &self.cinder,
+            &self.gce_persistent_disk,
+            &self.portworx_volume,
+            &self.iscsi,
+            &self.rbd,
+        ];
+        let others = [
+            &self.azure_file,
+            &self.cephfs,
+            &self.fc,
+            &self.flex_volume,
+            &self.flocker,
+            &self.git_repo,
+            &self.glusterfs,
+            &self.nfs,
+            &self.photon_persistent_disk,
+            &self.quobyte,
+            &self.scale_io,
+            &self.storageos,
+            &self.vsphere_volume,
+        ];
+        disks.into_iter().any(Option::is_some) || others.into_iter().any(Option::is_some)
+    }
+
+    pub(super) fn config_maps(&self) -> impl Iterator<Item = &ConfigMapRef> {
+        let projected = self.projected.iter().flat_map(|projected| &projected.sources);
+        self.config_map.as_deref().into_iter().chain(projected.flat_map(|source| &source.config_map))
+    }
+
+    pub(super) fn normalize(&mut self) {
+        if let Some(projected) = &mut self.projected {
+            projected.sources.retain(|source| source.config_map.is_some());
+        }
+        // The token's volume has the cluster's own certificate, which a controller keeps in every namespace.
+        self.projected.take_if(|projected| projected.sources.is_empty() || self.name.starts_with("kube-api-access-"));
     }
 
     /// The inline disk, if a CSI driver attaches it.

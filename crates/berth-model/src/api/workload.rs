@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{IntOrPercent, LabelSelector, ObjectMeta, PersistentVolumeClaim, PodSpec, annotation};
+use super::{IntOrPercent, LabelSelector, Message, ObjectMeta, PersistentVolumeClaim, PodSpec, annotation};
 use crate::{Field, Kind, Labels, Name, ObjectRef};
 
 api_enums! {
@@ -110,7 +110,7 @@ api_structs! {
     pub struct RollingUpdate {
         pub max_surge: Option<IntOrPercent>,
         pub max_unavailable: Option<IntOrPercent>,
-        pub partition: u32,
+        pub partition: Option<u32>,
     }
 
     pub struct Ordinals {
@@ -119,6 +119,7 @@ api_structs! {
 
     pub struct WorkloadStatus {
         pub update_revision: Name,
+        pub desired_number_scheduled: usize,
         pub succeeded: u32,
         pub failed: u32,
         pub conditions: Vec<WorkloadCondition>,
@@ -129,6 +130,8 @@ api_structs! {
         pub kind: Name,
         pub status: Name,
         pub reason: Name,
+        /// Kept only for `ReplicaFailure`.
+        pub message: Message,
     }
 }
 
@@ -141,6 +144,9 @@ pub enum WorkloadSelector {
 }
 
 impl Workload {
+    /// The condition of a controller whose pods are refused.
+    pub const REPLICA_FAILURE: &str = "ReplicaFailure";
+
     pub fn name(&self) -> &Name {
         &self.metadata.name
     }
@@ -203,6 +209,12 @@ impl Workload {
         self.is_edited().is_some() || !self.metadata.is_stored()
     }
 
+    /// For a StatefulSet, the lowest ordinal that a rolling update reaches.
+    pub fn first_updated_ordinal(&self) -> usize {
+        self.spec.ordinals.start as usize
+            + self.spec.update_strategy.rolling_update.partition.unwrap_or_default() as usize
+    }
+
     /// For a Job that has ended, its `Complete` or `Failed` condition.
     pub fn ending(&self) -> Option<&WorkloadCondition> {
         self.condition("Complete").or(self.condition("Failed"))
@@ -227,8 +239,16 @@ impl Workload {
         count as usize
     }
 
+    /// The same, but for a DaemonSet what its controller has last reported.
+    pub fn wanted_pods(&self) -> usize {
+        if self.kind == Kind::DaemonSet { self.status.desired_number_scheduled } else { self.replicas() }
+    }
+
     pub(crate) fn normalize(&mut self, kind: Kind) {
         self.kind = kind;
+        for condition in self.status.conditions.iter_mut().filter(|condition| condition.kind != Self::REPLICA_FAILURE) {
+            condition.message = Message::default();
+        }
         self.template_mut().spec.normalize();
     }
 }

@@ -5,6 +5,7 @@
 
 mod field_history;
 mod host_files;
+mod node_labels;
 
 pub use field_history::{FieldHistory, FieldRecord, Manager, PlacementField};
 pub use host_files::HostFiles;
@@ -12,8 +13,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Field,
-    api::{ObjectMeta, Pod, PodSpec, Workload, annotation},
+    Field, Name,
+    api::{Node, ObjectMeta, Pod, PodSpec, Workload, annotation},
 };
 
 /// Adds the digests to a workload that was decoded from `json`. Only objects that people write get any.
@@ -37,6 +38,17 @@ pub(crate) fn attach_to_pod(pod: &mut Pod, json: &[u8]) {
     }
     let Ok(whole) = serde_json::from_slice::<Value>(json) else { return };
     store(&mut pod.metadata, annotation::HOST_FILES, host_files(&whole, &Field::new("spec")));
+}
+
+/// Records which of a node's labels were set by hand, if its `managedFields` tell.
+pub(crate) fn attach_to_node(node: &mut Node, json: &[u8]) {
+    let keys = node_labels::set_by_hand(node, json);
+    store(&mut node.metadata, annotation::HAND_LABELS, keys);
+}
+
+/// The keys of those labels. `None` if that is not known.
+pub fn hand_labels(node: &Node) -> Option<Vec<Name>> {
+    serde_json::from_str(node.metadata.annotations.get(annotation::HAND_LABELS)?).ok()
 }
 
 fn mounts_host(spec: &PodSpec) -> bool {

@@ -72,7 +72,7 @@ struct KubectlFlags {
     #[arg(long, alias = "delete-local-data", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
     #[arg(default_value = "false", default_missing_value = "true", value_name = "BOOL", hide_default_value = true)]
     delete_emptydir_data: bool,
-    /// Evict pods that have no controller; budgets still hold
+    /// Evict pods that have no controller, or whose claim has been deleted; budgets still hold
     #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
     #[arg(default_value = "false", default_missing_value = "true", value_name = "BOOL", hide_default_value = true)]
     force: bool,
@@ -173,6 +173,10 @@ impl Drain {
         let plan = plan::answer(&cleared, &options.nodes, &options.settings);
         reporter.plan(&plan)?;
         let mut objections = options.objections(state);
+        if !options.force {
+            let of_claims = plan.findings.lost.iter().filter(|loss| loss.claim.is_some());
+            objections.extend(of_claims.map(|loss| format!("{}: {}; --force allows that", loss.pod, loss.message)));
+        }
         if self.kubectl.dry_run == DryRun::Server {
             let answers = self.in_time(drain.dry_run(state)).await??;
             answers.postponed.iter().for_each(|message| output::warning(message));

@@ -5,21 +5,23 @@ use std::path::Path;
 use berth_answer::words::{count, list, list_all};
 use berth_kube::Unreadable;
 use berth_manifest::{Gap, GapCause, Loaded};
-use berth_model::Kind;
+use berth_model::{Kind, Need};
 use itertools::Itertools;
 
 use crate::{output, render::printable};
 
 /// The commands that capture all that berth reads.
 pub fn how_to_capture() -> String {
-    let kinds = Kind::ALL.iter().map(|kind| kind.short_name()).join(",");
+    // kubectl would write out what they hold.
+    let kinds = Kind::ALL.iter().filter(|kind| **kind != Kind::ConfigMap).map(|kind| kind.short_name()).join(",");
     format!("  berth snapshot > cluster.json\nor, with kubectl alone:\n  kubectl get {kinds} -A -o json > cluster.json")
 }
 
 pub fn about_cluster(unreadable: &[Unreadable]) {
     for (forbidden, why) in [(true, "RBAC forbids listing"), (false, "the API server serves only another version of")] {
-        let kinds =
-            list_all(unreadable.iter().filter(|kind| kind.forbidden == forbidden).map(|kind| kind.kind.plural()));
+        // The answer itself names the others, as not checked.
+        let required = unreadable.iter().filter(|found| found.kind.need() == Need::Required);
+        let kinds = list_all(required.filter(|found| found.forbidden == forbidden).map(|found| found.kind.plural()));
         if !kinds.is_empty() {
             output::warning(&format!("{why} {kinds}; answers that depend on them are marked incomplete"));
         }

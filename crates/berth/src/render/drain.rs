@@ -30,7 +30,10 @@ pub fn report(page: &mut Page, report: &Report) {
     if report.timeline.len() > 1 {
         findings::timeline(page, &report.timeline, "blocked");
     }
-    let moves = found.moves.iter().filter(|moved| !found.blocking_pods.contains(&moved.pod));
+    let moves = found
+        .moves
+        .iter()
+        .filter(|moved| !found.blocking_pods.contains(&moved.pod) && !found.never_ready.contains(&moved.pod));
     page.section(STRONG, "Moves:", moves.map(|moved| format!("{}: {} to {}", moved.pod, moved.from, moved.to)));
     page.gap();
     page.caveats(&report.caveats);

@@ -12,7 +12,7 @@ use super::{BAD, CAUTION, GOOD, Page, STRONG, remedies};
 
 /// The verdict's colour. Good news that rests on an assumption is not plain good news.
 pub fn style(findings: &Findings, is_qualified: bool) -> anstyle::Style {
-    match (findings.is_bad_news(), is_qualified) {
+    match (findings.is_bad_news(), is_qualified || findings.lost.iter().any(|loss| loss.claim.is_some())) {
         (true, _) => BAD,
         (false, true) => CAUTION,
         (false, false) => GOOD,
@@ -25,6 +25,18 @@ pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bo
     let mut harms = Vec::new();
     if !findings.stranded.is_empty() {
         harms.push(format!("{} would be stranded", list(&findings.stranded)));
+    }
+    if !findings.never_ready.is_empty() {
+        harms.push(format!("{} would not start again", list(&findings.never_ready)));
+    }
+    let claims = findings
+        .lost
+        .iter()
+        .filter_map(|loss| Some(format!("pvc/{}", loss.claim.as_ref()?.name)))
+        .unique()
+        .collect_vec();
+    if !claims.is_empty() {
+        harms.push(format!("{} would be deleted", list(claims)));
     }
     if lost > 0 {
         harms.push(format!("{} would be lost", count(lost, "pod")));
@@ -70,11 +82,14 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
     let stranded =
         findings.strandings.iter().map(|stranded| (&stranded.pod, Clause::OfPod(format!(": {}", stranded.message))));
     page.section(BAD, "Stranded:", grouped(page, stranded));
-    for (whole, heading) in [(true, "Lost:"), (false, "Data left behind:")] {
+    let failed =
+        findings.start_failures.iter().map(|failed| (&failed.pod, Clause::OfPod(format!(": {}", failed.message))));
+    page.section(BAD, "Placed, but never ready:", grouped(page, failed));
+    for (is_gone, heading) in [(true, "Lost:"), (false, "Data left behind:")] {
         let losses = findings
             .lost
             .iter()
-            .filter(|loss| loss.whole == whole)
+            .filter(|loss| (loss.whole || loss.claim.is_some()) == is_gone)
             .map(|loss| (&loss.pod, Clause::OfPod(format!(": {}", loss.message))));
         page.section(CAUTION, heading, grouped(page, losses));
     }

@@ -30,6 +30,9 @@ pub fn of(tool: Tool, report: &Report, force: bool) -> String {
         if !found.stranded.is_empty() {
             remarks.push(format!("{} would be stranded.", list(&found.stranded)));
         }
+        if !found.never_ready.is_empty() {
+            remarks.push(format!("{} would not start again.", list(&found.never_ready)));
+        }
         if !lost.is_empty() {
             remarks.push(format!("{lost} would be lost."));
         }

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use berth_answer::{
-    caveat::Remark,
-    why::{Detail, Diagnosis, PodAnswer, PodVerdict, Rejection, Report, Trouble, WorkloadAnswer},
+    caveat::{Level, Remark},
+    why::{Detail, Diagnosis, Failing, PodAnswer, PodVerdict, Rejection, Report, Trouble, WorkloadAnswer},
     words::{agree, count},
 };
 use berth_engine::scope::Scope;
@@ -24,7 +24,7 @@ const REPEATED_LENGTH: usize = 80;
 pub fn verdict(page: &mut Page, report: &Report) {
     if report.workloads.len() + report.pods.len() - report.workloads.last().map_or(0, |answer| answer.pods.end) > 1 {
         let (pods, stuck) =
-            (count(report.pods.len(), "pod"), report.pods.iter().filter(|pod| !pod.diagnosis.schedulable).count());
+            (count(report.pods.len(), "pod"), report.pods.iter().filter(|pod| pod.diagnosis.is_stuck()).count());
         match stuck {
             0 if report.incomplete => {
                 page.line(0, CAUTION, "Every pod has or would get a node, as far as berth can see.", "");
@@ -42,19 +42,44 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     }
     let named = report.workloads.last().map_or(0, |answer| answer.pods.end);
     troubles(page, &report.pods[named..]);
+    let failing = failing(page, &report.failing);
     if report.pods.is_empty() && report.workloads.is_empty() {
         let (style, start) = if report.incomplete { (CAUTION, "Incomplete: no visible pod") } else { (GOOD, "No pod") };
-        page.line(0, style, &format!("{start}{} is waiting for a node.", place_of(scope)), "");
+        let (style, rest) =
+            if failing.is_empty() { (style, String::new()) } else { (CAUTION, format!(", but {failing}")) };
+        page.line(0, style, &format!("{start}{} is waiting for a node{rest}.", place_of(scope)), "");
+    } else if !failing.is_empty() {
+        page.gap();
+        page.line(0, CAUTION, "", &format!("Apart from that, {failing}."));
     }
     for note in &report.caveats {
         page.gap();
-        page.line(0, PLAIN, "", &note.text);
+        page.line(0, CAUTION, if note.level == Level::NotChecked { "Not checked:" } else { "" }, &note.text);
     }
 }
 
+/// Empty if there are none.
+fn failing(page: &Page, pods: &[Failing]) -> String {
+    if pods.is_empty() {
+        return String::new();
+    }
+    let names = page.list(pods.iter().map(|failing| format!("{} ({})", failing.pod, failing.reason)));
+    format!(
+        "{} {} and {}: {names}",
+        count(pods.len(), "pod"),
+        agree(pods.len(), "has a node", "have a node"),
+        agree(pods.len(), "fails", "fail")
+    )
+}
+
 fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer]) {
-    let (placed, stuck) = pods.split_at(pods.partition_point(|pod| pod.diagnosis.schedulable));
-    let style = if stuck.is_empty() { if answer.incomplete { CAUTION } else { GOOD } } else { BAD };
+    let (placed, stuck): (Vec<_>, Vec<_>) =
+        pods.iter().partition(|pod| pod.diagnosis.runs() && pod.diagnosis.verdict != PodVerdict::Assigned);
+    let style = match stuck.iter().any(|pod| pod.diagnosis.is_stuck()) {
+        true => BAD,
+        false if answer.incomplete || !stuck.is_empty() => CAUTION,
+        false => GOOD,
+    };
     page.gap();
     page.line(0, style, &answer.object.to_string(), &format!("{}.", answer.summary));
     let per_node = placed.iter().filter_map(|pod| pod.diagnosis.node.as_ref()).sorted().dedup_with_count();
@@ -69,7 +94,7 @@ fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer]) {
 }
 
 /// Tells each trouble once, however many replicas have it, the bad news first.
-fn troubles(page: &mut Page, pods: &[PodAnswer]) {
+fn troubles<'a>(page: &mut Page, pods: impl IntoIterator<Item = &'a PodAnswer>) {
     let alike = alike(pods, page.all);
     let shown = if page.all { usize::MAX } else { TROUBLES_SHOWN };
     for (position, pods) in alike.iter().enumerate() {
@@ -87,7 +112,7 @@ fn troubles(page: &mut Page, pods: &[PodAnswer]) {
 }
 
 /// The pods by their trouble, the bad news first.
-pub(super) fn alike(pods: &[PodAnswer], exact: bool) -> Vec<Vec<&PodAnswer>> {
+pub(super) fn alike<'a>(pods: impl IntoIterator<Item = &'a PodAnswer>, exact: bool) -> Vec<Vec<&'a PodAnswer>> {
     let mut alike: IndexMap<_, Vec<&PodAnswer>> = IndexMap::new();
     for pod in pods {
         alike
@@ -95,7 +120,7 @@ pub(super) fn alike(pods: &[PodAnswer], exact: bool) -> Vec<Vec<&PodAnswer>> {
             .or_default()
             .push(pod);
     }
-    alike.into_values().sorted_by_key(|pods| pods[0].diagnosis.schedulable).collect()
+    alike.into_values().sorted_by_key(|pods| !pods[0].diagnosis.is_stuck()).collect()
 }
 
 /// What must be equal for two pods of one owner to be told together, beside their caveats.
@@ -120,7 +145,11 @@ fn likeness(pod: &PodAnswer, exact: bool) -> Likeness<'_> {
 fn headline(page: &mut Page, pods: &[&PodAnswer]) {
     let Some(first) = pods.first() else { return };
     let diagnosis = &first.diagnosis;
-    let style = if diagnosis.schedulable { if diagnosis.incomplete { CAUTION } else { GOOD } } else { BAD };
+    let style = match diagnosis.is_stuck() {
+        true => BAD,
+        false if diagnosis.incomplete || !diagnosis.runs() => CAUTION,
+        false => GOOD,
+    };
     page.line(0, style, &first.pod.to_string(), &format!("{}.", diagnosis.summary));
     likewise(page, pods);
 }
@@ -141,8 +170,10 @@ pub(super) fn likewise(page: &mut Page, pods: &[&PodAnswer]) {
 }
 
 pub(super) fn body(page: &mut Page, diagnosis: &Diagnosis) {
-    if diagnosis.verdict == PodVerdict::Assigned {
-        return;
+    // The nodes have nothing to do with it.
+    if diagnosis.verdict == PodVerdict::Assigned || diagnosis.start_failure.is_some() {
+        page.caveats(&diagnosis.caveats);
+        return remedies::list(page, 1, &diagnosis.remedies);
     }
     if let Some((first, others)) = diagnosis.obstacles.split_first() {
         volumes(page, 1, first);

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use berth_engine::schedule::NodeInfo;
+use berth_engine::schedule::{NodeInfo, State};
 use berth_model::{
     Change, Edit, Field, Kind, Name, ObjectRef,
     admission::{self, Mismatch},
-    api::{ClaimPhase, PersistentVolume, PersistentVolumeClaim, StorageClass, VolumePhase, annotation},
+    api::{
+        ClaimPhase, PersistentVolume, PersistentVolumeClaim, Pod, ReclaimPolicy, StorageClass, VolumePhase, annotation,
+    },
 };
 use itertools::Itertools;
 
@@ -18,7 +20,7 @@ use crate::{
         local_pv_command,
         proposal::{Proposal, Step},
     },
-    words::near,
+    words::{list, near},
 };
 
 /// How many volumes, and how many classes, are tried for a claim.
@@ -79,6 +81,39 @@ impl Proposer<'_> {
             .into_iter()
             .chain([served(&missing, format!("create claim {name} in namespace {namespace}"))])
             .collect()
+    }
+
+    /// A claim stays for as long as a pod with a node uses it, so waiting helps only if none does.
+    pub(super) fn claim_terminating(self, claim: &PersistentVolumeClaim) -> Proposal {
+        let name = claim.name();
+        let is_user =
+            |pod: &&Arc<Pod>| pod.is_active() && !pod.node_name.is_empty() && pod.claim_names().contains(name);
+        let users =
+            self.today.all_in::<Pod>(&claim.metadata.namespace).filter(is_user).map(|pod| pod.name()).collect_vec();
+        let ending = if users.is_empty() {
+            format!("wait until claim {name} is deleted")
+        } else {
+            format!("stop {}, so that the deletion of claim {name} can finish", list(users))
+        };
+        let Some(volume) = self.base.get::<PersistentVolume>(&claim.spec.volume_name) else {
+            return served(claim, format!("{ending}, and create it again"));
+        };
+        let again = format!(
+            "{ending}, then clear the claimRef of volume {0} and create the claim again with volumeName {0}",
+            volume.name()
+        );
+        let mut restored = claim.clone();
+        restored.metadata.deletion_timestamp = None;
+        let effect = move |state: &mut State| state.edit_unindexed(|cluster| _ = cluster.insert(restored.clone()));
+        let proposal = Proposal::suppose(ProposalKind::ProvideVolume, again, effect).about([name]);
+        if !matches!(volume.spec.persistent_volume_reclaim_policy, ReclaimPolicy::Delete | ReclaimPolicy::Recycle) {
+            return proposal;
+        }
+        let retain = Edit::set(Field::new("spec.persistentVolumeReclaimPolicy"), "Retain");
+        let retain = Change::Patch(ObjectRef::new(Kind::PersistentVolume, &volume.metadata), vec![retain]);
+        let summary =
+            format!("FIRST set volume {} to Retain, or its data is deleted; then {}", volume.name(), proposal.summary);
+        Proposal { summary, ..proposal }.then([Step::Change(retain)])
     }
 
     /// For a claim that is not bound. Without a node, it should have been bound before scheduling.

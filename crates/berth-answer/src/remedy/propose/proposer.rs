@@ -27,6 +27,8 @@ pub(in crate::remedy) struct Proposer<'a> {
     pub workload: Option<&'a Arc<Workload>>,
     /// The objects that exist, without those that the trial has made up.
     pub base: &'a Cluster,
+    /// The cluster in which the remedy is used. It differs from that if a rehearsal lies between them.
+    pub today: &'a Cluster,
     pub timing: Timing,
 }
 

@@ -24,7 +24,7 @@ impl Harm {
             if !run.blocking.is_empty() {
                 return None;
             }
-            harm.stranded = harm.stranded.max(run.stranded.len());
+            harm.stranded = harm.stranded.max(run.troubled_pods());
             for outage in &run.outages {
                 let longest = harm.outages.entry(outage.owner.clone()).or_default();
                 *longest = outage.seconds.unwrap_or(Seconds::MAX).max(*longest);

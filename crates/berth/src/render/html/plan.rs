@@ -38,7 +38,13 @@ fn add_rehearsals(chart: &mut Chart, rehearsals: &[(String, &Findings, &[Batch])
     let all = || rehearsals.iter().map(|(_, findings, _)| *findings);
     let lost = all().flat_map(|findings| &findings.lost).filter(|loss| loss.whole).map(|loss| &loss.node);
     chart.mark(BLOCKED, all().flat_map(|findings| &findings.blockers).map(|blocking| &blocking.node));
-    chart.mark(HARMS, all().flat_map(|findings| &findings.strandings).map(|stranded| &stranded.node).chain(lost));
+    chart.mark(
+        HARMS,
+        all()
+            .flat_map(|findings| findings.strandings.iter().chain(&findings.start_failures))
+            .map(|stranded| &stranded.node)
+            .chain(lost),
+    );
     chart.mark(EMPTIED, rehearsals.iter().flat_map(|(.., steps)| *steps).flat_map(|step| &step.nodes));
     chart.mark(RECEIVES, all().flat_map(|findings| &findings.moves).map(|moved| &moved.to));
     for (title, findings, steps) in rehearsals {
@@ -69,8 +75,16 @@ fn pods(chart: &Chart, findings: &Findings) -> Vec<Subject> {
     for stranded in &findings.strandings {
         add(&stranded.pod, Mark::Bad, format!("is stranded: {}", stranded.message), &[(HARMS, &stranded.node)]);
     }
+    for failed in &findings.start_failures {
+        add(&failed.pod, Mark::Bad, format!("never gets ready: {}", failed.message), &[(HARMS, &failed.node)]);
+    }
     for loss in &findings.lost {
-        let sentence = format!("{}: {}", if loss.whole { "is lost" } else { "leaves data behind" }, loss.message);
+        let fate = match (loss.whole, &loss.claim) {
+            (true, _) => "is lost",
+            (false, Some(_)) => "loses a claim",
+            (false, None) => "leaves data behind",
+        };
+        let sentence = format!("{fate}: {}", loss.message);
         add(&loss.pod, Mark::Caution, sentence, &[((Mark::Caution, "its node"), &loss.node)]);
     }
     findings.preempted.iter().for_each(|pod| add(pod, Mark::Caution, "is preempted to make room".into(), &[]));

@@ -29,10 +29,10 @@ pub fn chart(state: &State, report: &Report) -> Chart {
 
 fn subject(chart: &Chart, pods: &[&PodAnswer]) -> Subject {
     let diagnosis = &pods[0].diagnosis;
-    let mark = match (diagnosis.schedulable, diagnosis.incomplete) {
-        (false, _) => Mark::Bad,
-        (true, true) => Mark::Caution,
-        (true, false) => Mark::Good,
+    let mark = match (diagnosis.is_stuck(), diagnosis.incomplete || !diagnosis.runs()) {
+        (true, _) => Mark::Bad,
+        (false, true) => Mark::Caution,
+        (false, false) => Mark::Good,
     };
     let others = if pods.len() > 1 { format!("(and {} more) ", pods.len() - 1) } else { String::new() };
     let mut subject = Subject::new(mark, &pods[0].pod.to_string(), &(others + &diagnosis.summary));

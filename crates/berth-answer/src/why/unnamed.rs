@@ -1,0 +1,98 @@
+//! What `why` looks at when it is given no names.
+
+use std::sync::Arc;
+
+use berth_engine::{
+    gates::{self, FailingContainer, TrackRecord},
+    owner::Owner,
+    rollout::Rollout,
+    schedule::{State, creation},
+    scope::Scope,
+};
+use berth_model::{
+    Coverage, Kind, ObjectRef,
+    api::{Phase, Pod, Workload},
+};
+use rayon::prelude::*;
+
+/// Everything in scope that is in trouble at one of the gates.
+#[derive(Default)]
+pub(super) struct Troubled {
+    /// The workloads whose missing pods are refused.
+    pub refused: Vec<Arc<Workload>>,
+    /// Those that are short of pods for no visible reason.
+    pub short: Vec<ObjectRef>,
+    /// The other pods that wait for a node, or that would start on another.
+    pub pods: Vec<Arc<Pod>>,
+    /// The containers that fail wherever they are.
+    pub failing: Vec<FailingContainer>,
+}
+
+pub(super) fn find(state: &State, scope: &Scope) -> Troubled {
+    let (cluster, mut troubled) = (state.cluster(), Troubled::default());
+    // Without pods, every workload would seem to be short.
+    let owners = if cluster.coverage(Kind::Pod) == Coverage::Absent { vec![] } else { Owner::all(cluster) };
+    let suspects = owners.into_iter().filter_map(|(owner, pods)| Some((owner.workload?, pods)));
+    let suspects: Vec<_> = suspects
+        .filter(|(workload, pods)| scope.includes_workload(workload) && may_lack_pods(state, workload, pods))
+        .collect();
+    let verdicts: Vec<_> = suspects.par_iter().map(|(workload, _)| is_refused(state, workload)).collect();
+    for ((workload, pods), is_refused) in suspects.into_iter().zip(verdicts) {
+        if is_refused {
+            troubled.refused.push(workload);
+        } else if is_unexplained(&workload, &pods) && cluster.coverage(Kind::Pod) == Coverage::Present {
+            troubled.short.push(workload.reference());
+        }
+    }
+    let is_told =
+        |pod: &Pod| troubled.refused.iter().any(|workload| cluster.top_owner(pod) == Some(workload.reference()));
+    for pod in cluster.all::<Pod>().filter(|pod| !pod.is_ready() && scope.includes_pod(cluster, pod)) {
+        if pod.is_unscheduled() || is_misplaced(state, pod) {
+            if !is_told(pod) {
+                troubled.pods.push(pod.clone());
+            }
+        } else {
+            troubled.failing.extend(FailingContainer::of(pod));
+        }
+    }
+    troubled
+}
+
+fn may_lack_pods(state: &State, workload: &Workload, pods: &[Arc<Pod>]) -> bool {
+    if workload.is_from_manifest() || workload.metadata.is_terminating() || workload.spec.suspend {
+        return false;
+    }
+    // Its Jobs are the ones that want pods.
+    if workload.kind == Kind::CronJob {
+        let jobs = state.cluster().workloads_in(Kind::Job, &workload.metadata.namespace);
+        let wanted: usize =
+            jobs.filter(|job| job.parent() == Some(workload.reference())).map(|job| job.wanted_pods()).sum();
+        return pods.len() < wanted;
+    }
+    // The first pod of a rollout can be refused while all the old ones run.
+    pods.len() < workload.wanted_pods() || workload.condition(Workload::REPLICA_FAILURE).is_some()
+}
+
+fn is_refused(state: &State, workload: &Workload) -> bool {
+    let rollout = Rollout::play(state, workload);
+    // What a paused Deployment would do once it is resumed is not what it lacks now.
+    let is_reported = workload.condition(Workload::REPLICA_FAILURE).is_some();
+    (!workload.spec.paused || is_reported)
+        && rollout.stuck.iter().any(|pod| pod.is_manifest() && creation::check(&rollout.state, pod).is_err())
+}
+
+/// A StatefulSet waits for a replica that is not ready, and a Job pauses between its tries.
+fn is_unexplained(workload: &Workload, pods: &[Arc<Pod>]) -> bool {
+    !matches!(workload.kind, Kind::Job | Kind::CronJob)
+        && pods.len() < workload.wanted_pods()
+        && pods.iter().all(|pod| pod.is_ready())
+}
+
+fn is_misplaced(state: &State, pod: &Arc<Pod>) -> bool {
+    if pod.status.phase != Phase::Pending || !pod.is_active() {
+        return false;
+    }
+    let Some(node) = state.node_named(&pod.node_name) else { return false };
+    let record = TrackRecord::of(state, Owner::of(state.cluster(), pod).replicas(state));
+    gates::start(state, pod, node, &record).is_err_and(|failure| failure.is_of_placement() && !failure.is_passing())
+}

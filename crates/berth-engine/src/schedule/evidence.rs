@@ -1,0 +1,94 @@
+//! What the cluster has said of its own troubles, as far as nothing has happened since.
+
+use berth_model::{
+    Cluster, Kind, Name, ObjectRef, OwnerRef,
+    api::{Event, Message, Phase, Pod, Workload},
+};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+/// The latest message about each controller that cannot create a pod, and about each pod that does not start.
+#[derive(Debug, Default)]
+pub struct Evidence(FxHashMap<ObjectRef, Message>);
+
+impl Evidence {
+    pub(super) fn new(cluster: &Cluster) -> Self {
+        let events = cluster.all::<Event>().filter_map(|event| Some((event.subject()?, event)));
+        let latest = events.into_grouping_map().max_by_key(|_, event| event.time());
+        let mut messages = FxHashMap::default();
+        for (subject, event) in latest {
+            if !event.message.is_empty() && is_current(cluster, &subject, event) {
+                messages.insert(subject, event.message.clone());
+            }
+        }
+        // A controller takes this condition away as soon as it has created a pod.
+        for workload in cluster.workloads() {
+            if let Some(failure) = workload.condition(Workload::REPLICA_FAILURE)
+                && failure.reason == Event::FAILED_CREATE
+                && !failure.message.is_empty()
+            {
+                messages.insert(workload.reference(), failure.message.clone());
+            }
+        }
+        Self(messages)
+    }
+
+    /// Why a pod that has a node is not started there.
+    pub fn about_start(&self, pod: &Pod) -> Option<&Message> {
+        self.0.get(&ObjectRef::new(Kind::Pod, &pod.metadata))
+    }
+
+    /// Why the last pod like this one was refused.
+    pub fn about_creation(&self, cluster: &Cluster, pod: &Pod) -> Option<&Message> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let controller = OwnerRef::new(pod.namespace(), pod.metadata.controller()?).workload()?;
+        // It is about another template.
+        if cluster.workload(&controller).is_some_and(|workload| workload.is_edited() == Some(true)) {
+            return None;
+        }
+        // A Deployment repeats the condition of any of its ReplicaSets, also of an old one.
+        if controller.kind == Kind::Deployment
+            && let Some(hash) = pod.revision()
+        {
+            let name = Name::from(format!("{}-{hash}", controller.name));
+            let replica_set = ObjectRef { kind: Kind::ReplicaSet, name, ..controller.clone() };
+            if cluster.workload(&replica_set).is_some() {
+                return self.0.get(&replica_set);
+            }
+        }
+        self.0.get(&controller)
+    }
+}
+
+fn is_current(cluster: &Cluster, subject: &ObjectRef, event: &Event) -> bool {
+    let Some(object) = cluster.object(subject.kind, &subject.namespace, &subject.name) else { return false };
+    let uid = &event.involved_object.uid;
+    // It is about an earlier object of that name.
+    if !uid.is_empty() && *uid != object.metadata().uid {
+        return false;
+    }
+    match cluster.workload(subject) {
+        Some(workload) => event.reason == Event::FAILED_CREATE && is_still_short(cluster, workload, event),
+        None => cluster.get_in::<Pod>(&subject.namespace, &subject.name).is_some_and(|pod| is_being_set_up(pod)),
+    }
+}
+
+fn is_still_short(cluster: &Cluster, workload: &Workload, event: &Event) -> bool {
+    let is_owned = |pod: &Pod| {
+        pod.metadata
+            .controller()
+            .is_some_and(|owner| owner.name == *workload.name() && owner.known_kind() == Some(workload.kind))
+    };
+    let pods = cluster.all_in::<Pod>(&workload.metadata.namespace).filter(|pod| is_owned(pod)).collect_vec();
+    let has_created_since = pods.iter().any(|pod| pod.metadata.creation_timestamp > event.time());
+    !has_created_since && pods.iter().filter(|pod| !pod.is_finished()).count() < workload.wanted_pods()
+}
+
+/// Any other waiting reason shows that its volumes and its network are there.
+fn is_being_set_up(pod: &Pod) -> bool {
+    let mut waiting = pod.status.containers().filter_map(|container| container.state.waiting.as_ref());
+    pod.status.phase == Phase::Pending
+        && waiting.all(|waiting| matches!(waiting.reason.as_str(), "ContainerCreating" | "PodInitializing"))
+}

@@ -1,0 +1,186 @@
+//! What a controller or a kubelet has said.
+//!
+//! Free text can hold secrets: a webhook may echo an environment variable, and a failed mount its password. So a
+//! message is written out only as far as Kubernetes' own wording is known to name nothing but objects and amounts.
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{Name, ResourceList};
+
+const DENIED: &str = "admission webhook \"";
+const CALL_FAILED: &str = "failed calling webhook \"";
+const NO_ENDPOINTS: &str = "no endpoints available";
+const POLICY: &str = "ValidatingAdmissionPolicy '";
+const QUOTA_EXCEEDED: &str = "exceeded quota: ";
+const QUOTA_FAILED: &str = "failed quota: ";
+const POD_SECURITY: &str = "violates PodSecurity \"";
+const SERVICE_ACCOUNT: &str = "error looking up service account ";
+const INVALID: &str = " is invalid: ";
+const FORBIDDEN: &str = " is forbidden: ";
+const OF_LIMIT_RANGE: [&str; 3] = [" usage per ", " max limit to request ratio per ", "must be less than or equal to "];
+
+/// A condition's or an Event's message.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(transparent)]
+pub struct Message(pub Name);
+
+/// Why a message says that a pod was refused.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Topic<'a> {
+    /// It `requested` more than this `quota` had left.
+    QuotaExceeded {
+        quota: &'a str,
+        requested: ResourceList,
+    },
+    /// It lacked a request or a limit that a quota makes mandatory.
+    QuotaFailed,
+    /// A LimitRange, or its own limits, did not allow its resources.
+    Resources,
+    /// It violated this policy, such as `baseline:latest`.
+    PodSecurity(&'a str),
+    ServiceAccount,
+    /// Nothing answered for the webhook of this name.
+    WebhookDown(&'a str),
+    /// The webhook of this name failed in another way.
+    WebhookFailed(&'a str),
+    WebhookDenied(&'a str),
+    Other,
+}
+
+/// The text between the first `start` and the next `end`.
+fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+    Some(text.split_once(start)?.1.split_once(end)?.0)
+}
+
+/// The text up to the end of the first `end`.
+fn through<'a>(text: &'a str, end: &str) -> &'a str {
+    text.find(end).map_or("", |position| &text[..position + end.len()])
+}
+
+impl Message {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Without the opening that names one attempt's pod.
+    pub fn gist(&self) -> &str {
+        let text = self.0.as_str();
+        let foreign = [DENIED, CALL_FAILED, POLICY].into_iter().filter_map(|start| text.find(start));
+        let built_in = [FORBIDDEN, INVALID].into_iter().filter_map(|opening| Some(text.find(opening)? + opening.len()));
+        foreign.chain(built_in).min().map_or(text, |start| &text[start..])
+    }
+
+    pub fn topic(&self) -> Topic<'_> {
+        let gist = self.gist();
+        let named = |start: &str, end: &str| Some(gist.strip_prefix(start)?.split_once(end)?.0);
+        if let Some(webhook) = named(DENIED, "\"") {
+            return Topic::WebhookDenied(webhook);
+        }
+        if let Some(webhook) = named(CALL_FAILED, "\"") {
+            let is_down = [NO_ENDPOINTS, "connection refused", "\" not found"].iter().any(|sign| gist.contains(sign));
+            return if is_down { Topic::WebhookDown(webhook) } else { Topic::WebhookFailed(webhook) };
+        }
+        if let Some(quota) = named(QUOTA_EXCEEDED, ",") {
+            let amounts = between(gist, "requested: ", ", used").unwrap_or_default().split(',');
+            let amounts = amounts.filter_map(|amount| amount.split_once('='));
+            let requested = amounts.filter_map(|(key, amount)| Some((key.into(), amount.parse().ok()?))).collect();
+            return Topic::QuotaExceeded { quota, requested };
+        }
+        if let Some(policy) = named(POD_SECURITY, "\"") {
+            return Topic::PodSecurity(policy);
+        }
+        if gist.starts_with(QUOTA_FAILED) {
+            return Topic::QuotaFailed;
+        }
+        if gist.starts_with(SERVICE_ACCOUNT) {
+            return Topic::ServiceAccount;
+        }
+        // Of several faults in brackets, another may quote any value.
+        let is_of_resources = |fault: &str| OF_LIMIT_RANGE.iter().any(|sign| fault.contains(sign));
+        if !gist.starts_with(POLICY) && gist.split(", spec.").all(is_of_resources) {
+            Topic::Resources
+        } else {
+            Topic::Other
+        }
+    }
+
+    /// The part that is safe to share. It has the same topic.
+    fn safe_part(&self) -> String {
+        let gist = self.gist();
+        match self.topic() {
+            Topic::WebhookDenied(webhook) => format!("{DENIED}{webhook}\" denied the request"),
+            Topic::WebhookDown(webhook) => format!("{CALL_FAILED}{webhook}\": {NO_ENDPOINTS}"),
+            Topic::WebhookFailed(webhook) => format!("{CALL_FAILED}{webhook}\""),
+            Topic::QuotaExceeded { .. }
+            | Topic::QuotaFailed
+            | Topic::Resources
+            | Topic::PodSecurity(_)
+            | Topic::ServiceAccount => gist.into(),
+            Topic::Other => safe_start(gist).into(),
+        }
+    }
+}
+
+fn safe_start(gist: &str) -> &str {
+    if gist.starts_with(POLICY) {
+        return through(gist, "denied request");
+    }
+    if gist.starts_with("Multi-Attach error for volume ")
+        || gist.starts_with("insufficient quota to match these scopes")
+    {
+        return gist;
+    }
+    if gist.starts_with("MountVolume.") || gist.starts_with("AttachVolume.") {
+        let (start, cause) = gist.split_once(" : ").unwrap_or((gist, ""));
+        let words: Vec<_> = cause.split(' ').collect();
+        return if matches!(words[..], ["configmap" | "secret", _, "not", "found"]) { gist } else { start };
+    }
+    // The field at fault, without its value.
+    if gist.trim_start_matches('[').starts_with("spec.") { gist.split(": ").next().unwrap_or_default() } else { "" }
+}
+
+impl Serialize for Message {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.safe_part())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_known_wording_is_written_out_and_it_keeps_its_topic() {
+        let quota = "exceeded quota: cap, requested: pods=1,requests.cpu=500m, used: pods=2, limited: pods=2";
+        let limit = r#"spec.containers[0].resources.requests: Invalid value: "1Gi": must be less than or equal to memory limit of 512Mi"#;
+        for (said, kept) in [
+            (format!(r#"Error creating: pods "web-x" is forbidden: {quota}"#), quota),
+            (format!(r#"create Pod db-0 in StatefulSet db failed error: Pod "db-0" is invalid: {limit}"#), limit),
+            (
+                format!(r#"Pod "a" is invalid: [{limit}, spec.containers[0].env[0].name: Invalid value: "hunter2"]"#),
+                "[spec.containers[0].resources.requests",
+            ),
+            (
+                format!(r#"admission webhook "a.io" denied the request: hunter2 is forbidden: {quota}"#),
+                r#"admission webhook "a.io" denied the request"#,
+            ),
+            (
+                r#"Internal error occurred: failed calling webhook "a.io": Post "https://a/?hunter2": connection refused"#.into(),
+                r#"failed calling webhook "a.io": no endpoints available"#,
+            ),
+            (
+                r#"pods "a" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: hunter2 usage per x"#.into(),
+                "ValidatingAdmissionPolicy 'p' with binding 'b' denied request",
+            ),
+            (
+                r#"MountVolume.SetUp failed for volume "a" : mount -o password=hunter2"#.into(),
+                r#"MountVolume.SetUp failed for volume "a""#,
+            ),
+            ("hunter2".into(), ""),
+        ] {
+            let (message, again) = (Message(said.into()), Message(kept.into()));
+            assert_eq!((message.safe_part().as_str(), again.safe_part().as_str()), (kept, kept));
+            assert_eq!(message.topic(), again.topic());
+        }
+    }
+}
