@@ -10,5 +10,7 @@ rules:
 # Only for --surge.
 - {apiGroups: [apps], resources: [deployments], verbs: [get, patch]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, patch]}
+# To have webhooks and policies asked about the replacements, by dry runs, grant `create` on pods too. It is left out
+# because it also allows real pods.
 # Without this, the nodes get no Events.
 - {apiGroups: [""], resources: [events], verbs: [create]}

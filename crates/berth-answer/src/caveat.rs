@@ -109,6 +109,22 @@ fn sentence(caveat: &Caveat) -> String {
                 "Webhook {webhook} intercepts evictions, such as that of {pod}, and may deny them; --probe asks it."
             )
         }
+        Caveat::EvictionDeferred(pod, said) => format!(
+            "A webhook asks the eviction of {pod} to wait, as it does while an operator moves a pod: {}. berth cannot tell for how long.",
+            quote(said)
+        ),
+        Caveat::ProbesForbidden(namespaces) => format!(
+            "Webhooks and policies were not asked about the replacements in {}, since that needs the right to create pods.",
+            list(namespaces)
+        ),
+        Caveat::ProbesUnanswered(controllers) => format!(
+            "No dry run tells what webhooks and policies would say to the new pods of {}.",
+            list(controllers.iter().map(named))
+        ),
+        Caveat::ProbedAsUser(controllers) => format!(
+            "The dry run for {} was made in your name, and a policy may treat the controller otherwise.",
+            list(controllers.iter().map(named))
+        ),
         Caveat::FailingLately(failing) => format!(
             "Replacements may not start: {}, although older pods of the same template run.",
             failing_container(failing)

@@ -5,6 +5,9 @@ use std::time::Duration;
 use http::{Response, StatusCode, header::RETRY_AFTER};
 use serde_json::Value;
 
+/// Strimzi's drain cleaner denies with 500, and has its operator move the pod within minutes.
+const STRIMZI: &str = "\"strimzi-drain-cleaner.strimzi.io\"";
+
 pub(crate) struct Answer {
     pub status: StatusCode,
     /// The object, or a `Status`.
@@ -30,6 +33,17 @@ impl Answer {
         let message = self.message();
         (message.contains("admission webhook \"") && message.contains("\" denied the request"))
             || (message.contains("ValidatingAdmissionPolicy '") && message.contains("' denied request"))
+    }
+
+    /// Whether a webhook has denied an eviction only for now.
+    pub fn asks_to_wait(&self) -> bool {
+        self.is_denial() && (self.status == StatusCode::TOO_MANY_REQUESTS || self.message().contains(STRIMZI))
+    }
+
+    /// Whether an eviction has got as far as its budgets.
+    pub fn is_of_budget(&self) -> bool {
+        let message = self.message();
+        message.contains("disruption budget") || message.contains("more than one PodDisruptionBudget")
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Connection {
     version: Option<String>,
     /// The context and its server, for messages.
     pub(crate) description: String,
+    /// Whether `--as` or the kubeconfig makes it act as someone else.
+    pub(crate) is_impersonating: bool,
     /// The kinds that it has been allowed to list.
     pub(crate) listed: Mutex<BTreeSet<Kind>>,
 }
@@ -45,6 +47,7 @@ impl Connection {
         let is_plain = access.server.scheme() == Some(&Scheme::HTTP);
         let mut connection = Self {
             description: access.description.clone(),
+            is_impersonating: access.user.impersonate.is_some(),
             session: Arc::new(Session::new(access)),
             request_timeout: target.request_timeout,
             version: None,

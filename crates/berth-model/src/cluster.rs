@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use imbl::OrdMap;
 
 use crate::{
-    Kind, Labels, Name, Need, Object, ObjectRef, PodRef, Resource, Version,
+    Kind, Labels, Name, Need, Object, ObjectRef, PodRef, Probes, Resource, Version,
     api::{HorizontalPodAutoscaler, Namespace, PersistentVolumeClaim, Pod, StorageClass, Workload, label},
 };
 
@@ -32,6 +32,7 @@ pub struct Cluster {
     listed: BTreeMap<Kind, bool>,
     version: Option<Version>,
     is_first_format: bool,
+    probes: Arc<Probes>,
 }
 
 impl Cluster {
@@ -51,6 +52,16 @@ impl Cluster {
 
     pub(crate) fn record_first_format(&mut self) {
         self.is_first_format = true;
+    }
+
+    /// What its admission chain has answered, if it was asked.
+    pub fn probes(&self) -> &Arc<Probes> {
+        &self.probes
+    }
+
+    /// Keeps those answers.
+    pub fn record_probes(&mut self, probes: Arc<Probes>) {
+        self.probes = probes;
     }
 
     /// Every object.

@@ -61,6 +61,10 @@ impl InputFlags {
         !self.files.is_empty()
     }
 
+    pub fn is_live(&self) -> bool {
+        self.files.is_empty() || self.live
+    }
+
     pub fn read(&self, flags: &ClusterFlags) -> Result<Input> {
         self.read_with(flags, |builder| Loader::new(builder))
     }
@@ -74,7 +78,7 @@ impl InputFlags {
 
     fn read_with(&self, flags: &ClusterFlags, loader: fn(&mut ClusterBuilder) -> Loader<'_>) -> Result<Input> {
         let mut namespace = flags.namespace().map(Name::from);
-        let mut builder = if self.files.is_empty() || self.live {
+        let mut builder = if self.is_live() {
             let (builder, home) = crate::runtime::start()?.block_on(read_live(flags, namespace.clone()))?;
             if self.files.is_empty() {
                 namespace = Some(home);

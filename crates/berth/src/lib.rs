@@ -7,6 +7,7 @@ mod duration;
 mod globals;
 mod input;
 mod output;
+mod probe;
 mod program;
 #[cfg(test)]
 mod reference;

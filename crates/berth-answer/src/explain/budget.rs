@@ -11,6 +11,7 @@ pub(super) fn refusal(refusal: &EvictionRefusal) -> String {
             "webhook {} must allow its eviction, and nothing behind its Service {}/{} is ready",
             down.webhook, down.service.namespace, down.service.name
         ),
+        EvictionRefusal::Denied(said) => format!("a dry run of its eviction was refused: {}", super::quote(said)),
         EvictionRefusal::Overlap(budgets) => {
             let names = list_all(budgets.iter().map(|budget| &budget.metadata.name));
             format!("budgets {names} select it together, and the Eviction API refuses any pod that has more than one")

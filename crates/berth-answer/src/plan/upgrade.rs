@@ -102,6 +102,15 @@ pub struct GroupReport {
     pub caveats: Vec<Remark>,
 }
 
+impl Question {
+    /// The nodes of the groups that it is about.
+    pub fn nodes(&self, state: &State) -> Result<Vec<Name>, SelectionError> {
+        let label = self.group_label.as_deref();
+        let groups = NodeGroup::all(state, label, self.platform);
+        Ok(nodes::groups_named(&groups, &self.groups, label)?.into_iter().flat_map(NodeGroup::member_names).collect())
+    }
+}
+
 /// Rehearses the upgrade of each group. `progress` is told of each group, and of what is being done for it.
 pub fn answer(state: &State, question: &Question, progress: &dyn Fn(&Name, &str)) -> Result<Report, SelectionError> {
     let (start, label) = (Start::new(state).with_cordons(&[]), question.group_label.as_deref());

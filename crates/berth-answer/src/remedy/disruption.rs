@@ -42,6 +42,7 @@ pub(super) fn alternatives(state: &State, blocking: &Blocking) -> Vec<Vec<Propos
     };
     let proposals = match &blocking.block {
         Block::Refused { refusal: EvictionRefusal::Webhook(down), .. } => webhook::proposals(state, cluster, down),
+        Block::Refused { refusal: EvictionRefusal::Denied(_), .. } => vec![],
         Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => {
             // An earlier proposal may have changed them.
             let current = |old: &Arc<PodDisruptionBudget>| cluster.get_in(&old.metadata.namespace, &old.metadata.name);

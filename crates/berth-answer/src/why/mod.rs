@@ -9,18 +9,29 @@ mod trouble;
 mod unnamed;
 mod workload;
 
+use std::sync::Arc;
+
 use berth_engine::{
     caveat::{self, Subject},
     schedule::State,
     scope::Scope,
 };
-use berth_model::{Kind, Object};
+use berth_model::{Kind, Object, api::Workload};
 pub use diagnosis::diagnose;
 pub use report::*;
 pub use target::TargetError;
 pub use trouble::Trouble;
 
 use crate::caveat::remarks;
+
+/// The workloads whose next pod the same question is about.
+pub fn workloads_asked(state: &State, names: &[String], scope: &Scope) -> Result<Vec<Arc<Workload>>, TargetError> {
+    if names.is_empty() {
+        return Ok(unnamed::suspects(state, scope).into_iter().map(|(workload, _)| workload).collect());
+    }
+    let named = target::resolve(state.cluster(), names, scope)?.into_iter();
+    Ok(named.filter_map(|object| if let Object::Workload(workload) = object { Some(workload) } else { None }).collect())
+}
 
 /// Explains the named pods and workloads, or with no names, whatever in scope is stuck at one of the gates.
 pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, TargetError> {

@@ -28,14 +28,21 @@ pub(super) struct Troubled {
     pub failing: Vec<FailingContainer>,
 }
 
+/// The workloads in scope that may lack pods, each with those that it has.
+pub(super) fn suspects(state: &State, scope: &Scope) -> Vec<(Arc<Workload>, Vec<Arc<Pod>>)> {
+    // Without pods, every workload would seem to be short.
+    if state.cluster().coverage(Kind::Pod) == Coverage::Absent {
+        return vec![];
+    }
+    let workloads = Owner::all(state.cluster()).into_iter().filter_map(|(owner, pods)| Some((owner.workload?, pods)));
+    workloads
+        .filter(|(workload, pods)| scope.includes_workload(workload) && may_lack_pods(state, workload, pods))
+        .collect()
+}
+
 pub(super) fn find(state: &State, scope: &Scope) -> Troubled {
     let (cluster, mut troubled) = (state.cluster(), Troubled::default());
-    // Without pods, every workload would seem to be short.
-    let owners = if cluster.coverage(Kind::Pod) == Coverage::Absent { vec![] } else { Owner::all(cluster) };
-    let suspects = owners.into_iter().filter_map(|(owner, pods)| Some((owner.workload?, pods)));
-    let suspects: Vec<_> = suspects
-        .filter(|(workload, pods)| scope.includes_workload(workload) && may_lack_pods(state, workload, pods))
-        .collect();
+    let suspects = suspects(state, scope);
     let verdicts: Vec<_> = suspects.par_iter().map(|(workload, _)| is_refused(state, workload)).collect();
     for ((workload, pods), is_refused) in suspects.into_iter().zip(verdicts) {
         if is_refused {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use berth_model::{
-    Cluster, Coverage, Kind,
+    Cluster, Coverage, EvictionProbe, Kind, ProbeRefusal,
     admission::AdmissionRefusal,
-    api::{Pod, ResourceQuota},
+    api::{Pod, ResourceQuota, Topic},
 };
 use itertools::Itertools;
 
@@ -68,7 +68,9 @@ pub(super) fn of_evicted(caveats: &mut Caveats, state: &State, pods: &[&Arc<Pod>
     let distinct = pods.iter().unique_by(|pod| (pod.namespace(), &pod.metadata.labels)).collect_vec();
     let mut unsure = Vec::new();
     for found in webhooks::all(cluster) {
-        let mut evictions = distinct.iter().filter(|pod| found.matches(cluster, pod, Request::Eviction) != Match::No);
+        let unasked =
+            pods.iter().filter(|pod| pod.is_active() && !cluster.probes().evictions.contains_key(&pod.reference()));
+        let mut evictions = unasked.filter(|pod| found.matches(cluster, pod, Request::Eviction) != Match::No);
         if let Some(pod) = evictions.next() {
             let (webhook, is_dedicated) = (found.webhook.name.clone(), is_only_for_evictions(found));
             caveats.push(Caveat::EvictionWebhook { webhook, pod: pod.reference(), is_dedicated });
@@ -79,6 +81,11 @@ pub(super) fn of_evicted(caveats: &mut Caveats, state: &State, pods: &[&Arc<Pod>
         }
     }
     caveats.push_about(Caveat::WebhooksMayMatch, unsure);
+    let deferred = cluster.probes().evictions.iter().find_map(|(pod, probe)| match probe {
+        EvictionProbe::Deferred(said) => Some(Caveat::EvictionDeferred(pod.clone(), said.clone())),
+        EvictionProbe::Allowed | EvictionProbe::Denied(_) => None,
+    });
+    deferred.into_iter().for_each(|caveat| caveats.push(caveat));
 
     let record = TrackRecord::of(state, cluster.all::<Pod>());
     let failing =
@@ -90,6 +97,18 @@ pub(super) fn of_evicted(caveats: &mut Caveats, state: &State, pods: &[&Arc<Pod>
     for (architecture, owners) in moved.into_group_map().into_iter().sorted() {
         caveats.push(Caveat::OtherArchitecture(architecture, owners));
     }
+}
+
+/// What a probing has left open.
+pub(super) fn of_probes(caveats: &mut Caveats, cluster: &Cluster) {
+    let probes = cluster.probes();
+    caveats.push_about(Caveat::ProbesForbidden, probes.forbidden.iter().cloned());
+    caveats.push_about(Caveat::ProbesUnanswered, probes.unanswered.iter().cloned());
+    let is_policy_on_user = |refusal: &ProbeRefusal| {
+        refusal.is_as_user && matches!(refusal.message.topic(), Topic::WebhookDenied(_) | Topic::Other)
+    };
+    let as_user = probes.creations.iter().filter(|(_, probe)| probe.answer.as_ref().is_err_and(is_policy_on_user));
+    caveats.push_about(Caveat::ProbedAsUser, as_user.map(|(controller, _)| controller.clone()));
 }
 
 /// A policy engine asks to see nearly everything, and seldom has a rule on evictions.

@@ -113,6 +113,14 @@ pub enum Caveat {
     UnreadyRisk { blocking: Vec<PodRef>, stranded: Vec<PodRef> },
     /// A `webhook` is asked about the eviction of a `pod`, and maybe of others. It may be there for nothing else.
     EvictionWebhook { webhook: Name, pod: PodRef, is_dedicated: bool },
+    /// A webhook has answered a dry run of this pod's eviction by asking to wait.
+    EvictionDeferred(PodRef, Message),
+    /// The user may not create pods in these namespaces, so their admission was not asked.
+    ProbesForbidden(Vec<Name>),
+    /// The dry runs for these controllers told nothing.
+    ProbesUnanswered(Vec<OwnerRef>),
+    /// Those for these were refused by a policy, and were made in the user's name.
+    ProbedAsUser(Vec<OwnerRef>),
     /// The newest pod of a template whose older pods are evicted cannot be set up.
     FailingLately(FailingContainer),
     /// These owners come to nodes of this architecture, on which they are not known to run.
@@ -179,6 +187,10 @@ impl Caveat {
             | Self::TolerantDaemonSets(_)
             | Self::UnreadyRisk { .. }
             | Self::MayBeMutated
+            | Self::EvictionDeferred(..)
+            | Self::ProbesForbidden(_)
+            | Self::ProbesUnanswered(_)
+            | Self::ProbedAsUser(_)
             | Self::Mended(_)
             | Self::EvictionWebhook { is_dedicated: false, .. }
             | Self::OtherArchitecture(..)

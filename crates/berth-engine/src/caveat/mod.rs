@@ -83,6 +83,7 @@ pub fn gather(state: &State, subject: Subject<'_>) -> Caveats {
     }
     // A pod or a workload is only a part of an answer, and routing does not look at these gates.
     if !matches!(subject, Subject::Pod(..) | Subject::Workload(..) | Subject::Routing(_)) {
+        admission::of_probes(&mut caveats, state.cluster());
         coverage::of_gates(&mut caveats, state.cluster());
     }
     caveats

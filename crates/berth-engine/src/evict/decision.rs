@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use berth_model::{
+    EvictionProbe,
     admission::WebhookDown,
-    api::{Phase, Pod, PodDisruptionBudget},
+    api::{Message, Phase, Pod, PodDisruptionBudget},
 };
 use itertools::Itertools;
 
@@ -19,6 +20,8 @@ use crate::schedule::{
 pub enum EvictionRefusal {
     /// A webhook that must be asked is down. The answer is 500.
     Webhook(Box<WebhookDown>),
+    /// A webhook has denied a dry run of it, with this message.
+    Denied(Message),
     /// More than one budget selects the pod. The answer is 500, however generous they are.
     Overlap(Vec<Arc<PodDisruptionBudget>>),
     /// Its budget allows no disruption now. The answer is 429.
@@ -31,6 +34,12 @@ pub fn decide(state: &State, pod: &Pod) -> Result<(), EvictionRefusal> {
         && let Some(down) = webhooks::refusal(state, pod, Request::Eviction)
     {
         return Err(EvictionRefusal::Webhook(down));
+    }
+    if pod.is_active()
+        && pod.metadata.is_stored()
+        && let Some(EvictionProbe::Denied(message)) = state.cluster().probes().evictions.get(&pod.reference())
+    {
+        return Err(EvictionRefusal::Denied(message.clone()));
     }
     if pod.status.phase == Phase::Pending || !pod.is_active() {
         return Ok(());
@@ -48,7 +57,7 @@ impl EvictionRefusal {
     /// The budgets at fault.
     pub fn budgets(&self) -> &[Arc<PodDisruptionBudget>] {
         match self {
-            Self::Webhook(_) => &[],
+            Self::Webhook(_) | Self::Denied(_) => &[],
             Self::Overlap(budgets) => budgets,
             Self::Budget(status) => std::slice::from_ref(&status.budget),
         }

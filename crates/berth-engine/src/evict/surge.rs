@@ -48,7 +48,7 @@ fn would_help(state: &State, pod: &Pod) -> bool {
     match decide(state, pod) {
         Ok(()) => is_last_ready(state, pod),
         Err(EvictionRefusal::Budget(status)) => status.would_allow_with(1),
-        Err(EvictionRefusal::Overlap(_) | EvictionRefusal::Webhook(_)) => false,
+        Err(EvictionRefusal::Overlap(_) | EvictionRefusal::Webhook(_) | EvictionRefusal::Denied(_)) => false,
     }
 }
 

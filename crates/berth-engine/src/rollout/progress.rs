@@ -76,7 +76,9 @@ impl Rollout {
 
     pub(super) fn create(&mut self, workload: &Workload, replica: Replica<'_>) -> Arc<Pod> {
         let mut pod = self.state.create_replica(workload, replica, &self.revision.hash);
-        if let Some(twin) = &self.twin {
+        if let Some(twin) = &self.twin
+            && !matches!(creation::probe_of(self.state.cluster(), &pod), Some(Ok(_)))
+        {
             inherit_defaults(self.state.cluster(), Arc::make_mut(&mut pod), twin);
         }
         pod

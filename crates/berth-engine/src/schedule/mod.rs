@@ -13,6 +13,7 @@ mod node_info;
 mod plugin;
 mod pod_index;
 mod preemption;
+mod probed;
 mod quota_index;
 mod reason;
 mod requests;

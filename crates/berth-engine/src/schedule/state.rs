@@ -18,7 +18,7 @@ use itertools::Itertools;
 
 use super::{
     Cohort, Evidence, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, pod_index::PodIndex,
-    quota_index::QuotaIndex,
+    probed, quota_index::QuotaIndex,
 };
 
 /// A [`Cluster`] with the indexes that the filters need, kept right as pods come and go.
@@ -279,6 +279,7 @@ impl State {
     /// The pod that a workload's controller would create, as admitted. Its missing claims are created too.
     pub fn create_replica(&mut self, workload: &Workload, replica: Replica<'_>, revision: &Name) -> Arc<Pod> {
         let mut pod = admission::instantiate(workload, replica, revision);
+        probed::apply_mutations(&self.cluster, &mut pod);
         // A refusal comes up again, as a blocker, when the pod is judged.
         let _ = admission::admit_pod(&self.cluster, &mut pod);
         self.renew_ephemeral_claims(&pod);

@@ -29,7 +29,7 @@ impl World {
                             .entry(Arc::as_ptr(&status.budget))
                             .or_insert_with(|| self.absence(status, limit))
                             .clone(),
-                        EvictionRefusal::Overlap(_) | EvictionRefusal::Webhook(_) => None,
+                        EvictionRefusal::Overlap(_) | EvictionRefusal::Webhook(_) | EvictionRefusal::Denied(_) => None,
                     };
                     let no_surge = if policy == DrainPolicy::Surge { surge::obstacle(&self.state, pod) } else { None };
                     Block::Refused { refusal, absence, no_surge }

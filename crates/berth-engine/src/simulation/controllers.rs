@@ -166,6 +166,10 @@ impl World {
             self.finish_deleting_claims(workload, old);
         }
         let mut new = Arc::unwrap_or_clone(self.state.create_replica(workload, Replica::Numbered(number), &hash));
+        // A dry run has shown what the webhooks do now.
+        if matches!(creation::probe_of(self.state.cluster(), &new), Some(Ok(_))) {
+            return new;
+        }
         inherit_admission(&mut new, old);
         if is_twin {
             inherit_defaults(self.state.cluster(), &mut new, old);

@@ -3,15 +3,11 @@
 use std::time::Duration;
 
 use berth_engine::schedule::State;
-use berth_model::api::Pod;
-use http::{Method, StatusCode};
-use serde_json::json;
+use berth_model::{Probes, api::Pod};
+use http::StatusCode;
 
 use super::{context::Drain, progress::Progress};
 use crate::{answer::Answer, error::Error, retry::Retry};
-
-/// Strimzi's drain cleaner denies with 500, and has its operator move the pod within minutes.
-const STRIMZI: &str = "\"strimzi-drain-cleaner.strimzi.io\"";
 
 /// What has become of an eviction.
 pub(super) enum Eviction {
@@ -45,19 +41,7 @@ impl Drain<'_> {
     }
 
     async fn request_eviction(&self, pod: &Pod, is_dry_run: bool) -> Result<Eviction, Error> {
-        let mut eviction = json!({
-            "apiVersion": "policy/v1", "kind": "Eviction",
-            "metadata": {"name": pod.name(), "namespace": pod.namespace()},
-            // A StatefulSet's next pod has the same name.
-            "deleteOptions": {"preconditions": {"uid": pod.metadata.uid}, "gracePeriodSeconds": self.options.grace_period},
-        });
-        let mut path = format!("/api/v1/namespaces/{}/pods/{}/eviction", pod.namespace(), pod.name());
-        if is_dry_run {
-            // Only the URL sets `dryRun` in a webhook's review. Some webhooks look into the Eviction instead.
-            path.push_str("?dryRun=All");
-            eviction["deleteOptions"]["dryRun"] = json!(["All"]);
-        }
-        match self.connection.write(Method::POST, &path, &eviction).await {
+        match self.connection.post_eviction(pod, self.options.grace_period, is_dry_run).await {
             Ok(answer) => self.interpret(pod, &answer),
             Err(error) if error.is_passing() => Ok(Eviction::InDoubt { error, retry_after: None }),
             Err(error) => Err(error),
@@ -72,8 +56,7 @@ impl Drain<'_> {
         let error = self.connection.refused(&format!("evict {}", pod.metadata.qualified_name()), answer);
         // A webhook chooses its status freely, so a 404 from one does not mean that the pod is gone.
         if answer.is_denial() {
-            let asks_to_wait = answer.status == StatusCode::TOO_MANY_REQUESTS || message.contains(STRIMZI);
-            return if asks_to_wait { Ok(Eviction::InDoubt { error, retry_after }) } else { Err(error) };
+            return if answer.asks_to_wait() { Ok(Eviction::InDoubt { error, retry_after }) } else { Err(error) };
         }
         let why = answer.body["details"]["causes"][0]["message"].as_str().unwrap_or(&message).to_owned();
         match answer.status {
@@ -105,6 +88,11 @@ impl Drain<'_> {
         }
         self.tell(Progress::evicted(pod));
         Ok(())
+    }
+
+    /// Asks the admission chain about the drain, as far as the user may.
+    pub async fn probe(&self, state: &State) -> Result<Probes, Error> {
+        self.connection.probe(state, &[], &self.options.pods_on(state, &self.options.nodes)).await
     }
 
     /// Asks the API server about each eviction, and changes nothing.

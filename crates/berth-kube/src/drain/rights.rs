@@ -4,21 +4,9 @@ use std::collections::BTreeSet;
 
 use berth_engine::schedule::State;
 use berth_model::{Coverage, Kind, Name};
-use http::Method;
-use serde_json::json;
 
 use super::{context::Drain, surge};
-use crate::error::Error;
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Right {
-    verb: &'static str,
-    group: &'static str,
-    /// With any subresource.
-    resource: &'static str,
-    /// Empty for all.
-    namespace: Name,
-}
+use crate::{error::Error, rights::Right};
 
 fn to_patch(kind: Kind, namespace: &str) -> [Right; 2] {
     ["get", "patch"].map(|verb| Right {
@@ -44,7 +32,7 @@ impl Drain<'_> {
             rights.extend(self.rights_to_evict(state));
         }
         for right in rights {
-            if self.is_allowed(&right).await? {
+            if self.connection.is_allowed(&right).await? {
                 continue;
             }
             let scope = if right.namespace.is_empty() { String::new() } else { format!(" in {}", right.namespace) };
@@ -78,22 +66,5 @@ impl Drain<'_> {
             }
         }
         rights
-    }
-
-    async fn is_allowed(&self, right: &Right) -> Result<bool, Error> {
-        let (resource, subresource) = right.resource.split_once('/').unwrap_or((right.resource, ""));
-        let review = json!({
-            "apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview",
-            "spec": {"resourceAttributes": {
-                "verb": right.verb, "group": right.group, "resource": resource, "subresource": subresource,
-                "namespace": right.namespace,
-            }},
-        });
-        let path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
-        let answer = self.connection.write(Method::POST, path, &review).await?;
-        if !answer.status.is_success() {
-            return Err(self.connection.refused("check the rights to drain", &answer));
-        }
-        Ok(answer.body["status"]["allowed"] == true)
     }
 }

@@ -145,7 +145,8 @@ impl<'a> Run<'a> {
         let patience = Instant::now() + options.stall_timeout.map_or(PLAN_PATIENCE, |limit| limit.min(PLAN_PATIENCE));
         loop {
             self.drain.check_time()?;
-            let (cluster, watch) = persist(|| PodWatch::start(&self.drain.connection)).await?;
+            let (mut cluster, watch) = persist(|| PodWatch::start(&self.drain.connection)).await?;
+            cluster.record_probes(state.cluster().probes().clone());
             if self.restore_abandoned_surges(&cluster, &rest[0]).await? {
                 continue;
             }

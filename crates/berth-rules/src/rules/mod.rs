@@ -23,6 +23,7 @@ macro_rules! rule {
 }
 
 mod budget_blocks_eviction;
+mod budget_selects_nothing;
 mod budgets_overlap;
 mod claim_cannot_bind;
 mod grace_period_exceeds_drain;
@@ -33,13 +34,16 @@ mod local_volume_node_missing;
 mod local_volume_shared_access;
 mod local_volume_without_affinity;
 mod pinned_to_node;
+mod pod_refused;
 mod rancher_ports_drift;
 mod rancher_ports_invalid;
 mod resources_missing;
+mod rollout_waits_for_disk;
 mod shadowed_field;
 mod tolerates_drain;
 mod unmanaged_pod;
 mod unschedulable;
+mod webhook_lockout;
 
 /// Every rule.
 pub const RULES: &[&Rule] = &[
@@ -55,9 +59,13 @@ pub const RULES: &[&Rule] = &[
     &claim_cannot_bind::RULE,
     &host_path_certificates::RULE,
     &unschedulable::RULE,
+    &pod_refused::RULE,
+    &webhook_lockout::RULE,
+    &rollout_waits_for_disk::RULE,
     &tolerates_drain::RULE,
     &budget_blocks_eviction::RULE,
     &budgets_overlap::RULE,
+    &budget_selects_nothing::RULE,
     &unmanaged_pod::RULE,
     &pinned_to_node::RULE,
     &grace_period_exceeds_drain::RULE,

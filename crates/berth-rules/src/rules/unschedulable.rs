@@ -4,10 +4,13 @@ use berth_answer::{
     why::{self, PodVerdict},
     words::count,
 };
-use berth_engine::{rollout::Rollout, schedule::State};
+use berth_engine::{
+    rollout::Rollout,
+    schedule::{State, creation},
+};
 use berth_model::{
     Field, Kind, ObjectRef,
-    admission::Mismatch,
+    admission::{AdmissionRefusal, Bound, Limited, Mismatch},
     api::{Condition, PersistentVolume, PersistentVolumeClaim, Pod},
 };
 use itertools::Itertools;
@@ -57,6 +60,9 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
 
 fn finding(state: &State, owner: &CheckedOwner, waiting: &[Arc<Pod>]) -> Option<Finding> {
     let (pod, diagnosis) = waiting.iter().unique_by(|pod| &pod.spec).find_map(|pod| {
+        if pod.is_manifest() && creation::check(state, pod).is_err_and(|refusal| !reports(&refusal)) {
+            return None;
+        }
         let diagnosis = why::diagnose(state, pod);
         let is_confirmed = pod.status.condition(Condition::SCHEDULED).is_some();
         let is_stuck = matches!(diagnosis.verdict, PodVerdict::Unschedulable | PodVerdict::Refused)
@@ -75,6 +81,21 @@ fn finding(state: &State, owner: &CheckedOwner, waiting: &[Arc<Pod>]) -> Option<
         .consequence("it does not run until that changes")
         .help(format!("`{command}` gives every node's reasons, and remedies"));
     Some(Finding { causes: causes(state, owner, pod), ..finding })
+}
+
+/// Baselines and configurations know these refusals under this rule's id. Any other is `pod-refused`.
+pub(super) fn reports(refusal: &AdmissionRefusal) -> bool {
+    match refusal {
+        AdmissionRefusal::OutsideLimitRange(breach) => {
+            matches!(breach.limited, Limited::Container(_)) && breach.bound != Bound::Ratio
+        }
+        AdmissionRefusal::NoContainers
+        | AdmissionRefusal::UnknownClass { .. }
+        | AdmissionRefusal::RuntimeSelectorConflict { .. }
+        | AdmissionRefusal::RequestAboveLimit { .. }
+        | AdmissionRefusal::ContainersAbovePod { .. } => true,
+        _ => false,
+    }
 }
 
 fn causes(state: &State, owner: &CheckedOwner, pod: &Pod) -> Vec<(&'static str, ObjectRef)> {

@@ -7,7 +7,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use berth_engine::{caveat, schedule::State, scope::Scope};
+use berth_answer::caveat::remarks;
+use berth_engine::{
+    caveat::{self, Caveats, Subject},
+    schedule::State,
+    scope::Scope,
+};
 use berth_model::{Coverage, Kind};
 use berth_rules::{Baseline, Question, RULES, Rule, Severity};
 use clap::{
@@ -20,6 +25,7 @@ use crate::{
     globals::Globals,
     input::{InputFlags, ScopeFlags},
     output::{self, DataFormat, ReportFlags},
+    probe::{ProbeFlag, Subjects},
     render::check::{self, Report},
     repeats::Repeats,
     status::Status,
@@ -49,6 +55,8 @@ pub struct Check {
     rules: RuleFlags,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    probe: ProbeFlag,
     #[command(flatten)]
     scope: ScopeFlags,
 }
@@ -90,6 +98,11 @@ pub fn question<'a>(rules: &'a [&'static Rule], scope: &'a Scope, config: &'a Co
     Question { rules, scope, routing: &config.routing, settings: &config.check }
 }
 
+fn workloads_in(state: &State, scope: &Scope) -> Subjects {
+    let all = state.cluster().workloads().filter(|workload| workload.parent().is_none() && workload.ending().is_none());
+    Subjects { workloads: all.filter(|workload| scope.includes_workload(workload)).cloned().collect(), evicted: vec![] }
+}
+
 fn read_baseline(path: &Path) -> Result<Baseline> {
     let read = || anyhow::Ok(serde_json::from_reader(BufReader::new(File::open(path)?))?);
     read().with_context(|| format!("cannot use {} as a baseline", path.display()))
@@ -104,15 +117,18 @@ impl Check {
         let scope = input.scope(&self.scope);
         let (mut views, mut ignored, mut in_baseline) = (Vec::new(), 0, 0);
         let (mut told, mut untold) = (Repeats::default(), Repeats::default());
+        let (required, mut caveats) = (Kind::required().collect::<Vec<_>>(), Caveats::default());
         for view in input.views() {
-            let found = berth_rules::check(&State::new(&view.cluster), question(&rules, &scope, config));
+            let mut state = State::new(&view.cluster);
+            self.probe.run(&self.input, &globals.cluster, &mut state, |state| Ok(workloads_in(state, &scope)))?;
+            let found = berth_rules::check(&state, question(&rules, &scope, config));
+            caveats = caveat::gather(&state, Subject::Gates(&required));
             ignored += untold.sift(found.ignored, view.sources).len();
             let mut findings = told.sift(found.findings, view.sources);
             in_baseline += baseline.as_ref().map_or(0, |baseline| baseline.hide_from(&mut findings));
             views.push((findings, view.sources));
         }
 
-        let caveats = caveat::of_kinds(&input.cluster, Kind::required());
         let report = Report {
             objects: input.objects,
             findings: check::locate(&views),
@@ -120,6 +136,8 @@ impl Check {
             in_baseline,
             incomplete: caveats.is_incomplete() || !input.failures.is_empty(),
             unreadable_kinds: input.cluster.unreadable_kinds(),
+            not_checked: caveats.not_checked(),
+            caveats: remarks(&caveats),
             unreadable_files: input.failures.iter().map(Into::into).collect(),
             has_nodes: input.cluster.coverage(Kind::Node) == Coverage::Present,
         };

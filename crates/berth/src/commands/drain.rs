@@ -1,6 +1,6 @@
 //! `berth drain`.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use berth_answer::{
@@ -170,6 +170,15 @@ impl Drain {
         for pod in options.finished_pods(state) {
             cleared.remove_pod(&pod);
         }
+        // A client's dry run sends nothing that looks like a write.
+        let mut state = state.clone();
+        if self.kubectl.dry_run != DryRun::Client {
+            let probes = Arc::new(self.in_time(drain.probe(&state)).await??);
+            for state in [&mut state, &mut cleared] {
+                state.edit_unindexed(|cluster| cluster.record_probes(probes.clone()));
+            }
+        }
+        let state = &state;
         let plan = plan::answer(&cleared, &options.nodes, &options.settings);
         reporter.plan(&plan)?;
         let mut objections = options.objections(state);

@@ -11,6 +11,7 @@ use crate::{
     cluster_flags::ClusterFlags,
     input::{InputFlags, ScopeFlags},
     output::{self, ReportFlags},
+    probe::{ProbeFlag, Subjects},
     render,
     status::Status,
 };
@@ -27,13 +28,15 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Why {
-    /// Pods or workloads; with none, every pod that waits for a node
+    /// Pods or workloads; with none, every pod that is not created, not placed or not started
     #[arg(value_name = "POD | KIND/NAME", conflicts_with = "selector")]
     names: Vec<String>,
     #[command(flatten)]
     report: ReportFlags,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    probe: ProbeFlag,
     #[command(flatten)]
     scope: ScopeFlags,
 }
@@ -47,7 +50,10 @@ impl Why {
         let input = self.input.read(cluster)?;
         input.require_nodes()?;
         let scope = input.scope(&self.scope);
-        let state = State::new(&input.cluster);
+        let mut state = State::new(&input.cluster);
+        self.probe.run(&self.input, cluster, &mut state, |state| {
+            Ok(Subjects { workloads: why::workloads_asked(state, &self.names, &scope)?, evicted: vec![] })
+        })?;
         let report = why::answer(&state, &self.names, &scope)?;
         let words = |page: &mut _| {
             if self.report.is_document() {

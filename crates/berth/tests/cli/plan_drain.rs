@@ -376,13 +376,6 @@ fn a_note_stays_a_note_beside_a_doubt() {
     assert_says(&objects, 2, "Note: agent tolerates every taint");
 }
 
-#[test]
-fn a_surge_names_the_quota_that_may_refuse_it() {
-    let quota = object("v1", "ResourceQuota", "pods", json!({"spec": {"hard": {"pods": "1"}}}));
-    let run = drain(&[web(&json!({}), &[A]), vec![quota]].concat(), &["--surge"]);
-    assert!(run.stdout.contains("ResourceQuota pods may refuse new pods"), "{}", run.stdout);
-}
-
 fn autoscaler(metadata: &Value) -> Value {
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
     let spec = json!({"scaleTargetRef": target, "minReplicas": 1, "maxReplicas": 5});

@@ -45,5 +45,5 @@ fn a_snapshot_holds_no_secret_wherever_it_was() {
     let input = list(&objects.map(|object| merged(object, json!({"metadata": {"annotations": annotations}}))));
     let run = berth_on(&input, &["snapshot"]);
     assert!(!run.stdout.contains(SECRET), "{}", run.stdout);
-    assert_eq!((run.json()["kind"].as_str(), run.json()["items"].as_array().unwrap().len()), (Some("List"), 4));
+    assert_eq!((run.json()["kind"].as_str(), run.json()["items"].as_array().unwrap().len()), (Some("List"), 5));
 }

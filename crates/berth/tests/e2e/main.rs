@@ -13,6 +13,7 @@ mod html;
 mod install;
 mod kubeconfigs;
 mod live;
+mod probe;
 mod quantities;
 mod remedies;
 mod rights;

@@ -4,9 +4,11 @@ mod quota;
 mod reported;
 pub mod webhooks;
 
+pub use super::probed::{apply_mutations, probe_of};
 use berth_model::{
+    Cluster,
     admission::{self, AdmissionRefusal},
-    api::{PersistentVolumeClaim, Pod},
+    api::{PersistentVolumeClaim, Pod, ResourceQuota},
 };
 pub use reported::standing_report;
 use webhooks::Request;
@@ -26,7 +28,10 @@ pub fn check(state: &State, pod: &Pod) -> Result<(), AdmissionRefusal> {
             quota::check_claim(cluster, claim)?;
         }
     }
-    admitted?;
+    // The API server may have exemptions that no object shows.
+    if !matches!(probe_of(cluster, &pod), Some(Ok(_))) {
+        admitted?;
+    }
     if let Some(down) = webhooks::refusal(state, &pod, Request::Creation) {
         return Err(AdmissionRefusal::WebhookDown(down));
     }
@@ -35,6 +40,15 @@ pub fn check(state: &State, pod: &Pod) -> Result<(), AdmissionRefusal> {
         Some(message) => Err(AdmissionRefusal::Reported(message.clone())),
         None => Ok(()),
     }
+}
+
+/// Whether a pod is refused whatever other pods there are.
+pub fn is_refused_by_objects(cluster: &Cluster, pod: &Pod) -> bool {
+    let mut pod = pod.clone();
+    admission::admit_pod(cluster, &mut pod).is_err()
+        || cluster
+            .all_in::<ResourceQuota>(pod.namespace())
+            .any(|quota| quota.covers(&pod) && !quota.undeclared_by(&pod).is_empty())
 }
 
 /// A StatefulSet's replica keeps its name, which is not free until a kubelet has confirmed the end of the old pod.

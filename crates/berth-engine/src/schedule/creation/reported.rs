@@ -1,4 +1,4 @@
-//! Whether a refusal that a controller has reported still holds.
+//! Whether a refusal that a controller has reported, or a dry run has met, still holds.
 
 use berth_model::{
     Coverage, Kind,
@@ -6,14 +6,24 @@ use berth_model::{
     api::{Message, Pod, ResourceQuota, Topic},
 };
 
-use super::webhooks::{self, Registration};
+use super::{
+    probe_of,
+    webhooks::{self, Registration},
+};
 use crate::schedule::State;
 
 /// What the API server last said to a pod like this, unless the input shows that the cause has been mended. A
 /// controller pauses for up to 17 minutes before it tries again, and reports its old failure meanwhile.
 pub fn standing_report<'a>(state: &'a State, pod: &Pod) -> Option<&'a Message> {
-    let message = state.evidence().about_creation(state.cluster(), pod)?;
-    if is_mended(state, pod, &message.topic()) { None } else { Some(message) }
+    let (message, is_modelled) = match probe_of(state.cluster(), pod) {
+        Some(Ok(_)) => return None,
+        Some(Err(refusal)) => (&refusal.message, refusal.is_modelled),
+        None => (state.evidence().about_creation(state.cluster(), pod)?, true),
+    };
+    let topic = message.topic();
+    // A dry run meets a quota that an eviction would have freed, so that is always counted again.
+    let can_tell = is_modelled || !matches!(topic, Topic::QuotaFailed | Topic::Resources | Topic::ServiceAccount);
+    if can_tell && is_mended(state, pod, &topic) { None } else { Some(message) }
 }
 
 fn is_mended(state: &State, pod: &Pod, topic: &Topic<'_>) -> bool {

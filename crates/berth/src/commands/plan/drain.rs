@@ -16,6 +16,7 @@ use crate::{
     globals::Globals,
     input::InputFlags,
     output::{self, ReportFlags},
+    probe::{ProbeFlag, Subjects},
     render,
     status::Status,
 };
@@ -23,7 +24,7 @@ use crate::{
 /// Rehearse a drain: which pods move, block, return, are stranded or are lost
 ///
 /// It plays `kubectl drain --ignore-daemonsets --force --delete-emptydir-data`, or with --surge `berth drain --surge`.
-/// The status is 1 if a pod blocks or is stranded; what would be lost is only named.
+/// The status is 1 if a pod blocks, is stranded or would not start again; what would be lost is only named.
 #[derive(Args)]
 pub struct Drain {
     #[command(flatten)]
@@ -32,6 +33,8 @@ pub struct Drain {
     report: ReportFlags,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    probe: ProbeFlag,
 }
 
 /// The flags that a drain and its rehearsal share.
@@ -75,8 +78,9 @@ impl Drain {
     pub fn run(&self, globals: &Globals) -> Result<Status> {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
-        let state = State::new(&input.cluster);
+        let mut state = State::new(&input.cluster);
         let (nodes, settings) = self.what.resolve(&state)?;
+        self.probe.run(&self.input, &globals.cluster, &mut state, |state| Ok(Subjects::on_nodes(state, &nodes)))?;
         let progress = output::progress("Rehearsing");
         let report = drain::answer(&state, &nodes, &settings);
         drop(progress);

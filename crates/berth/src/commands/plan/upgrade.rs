@@ -16,6 +16,7 @@ use crate::{
     globals::Globals,
     input::InputFlags,
     output::{self, ReportFlags},
+    probe::{ProbeFlag, Subjects},
     render::{self, settings::Tool},
     status::Status,
 };
@@ -50,6 +51,8 @@ pub struct Upgrade {
     report: ReportFlags,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    probe: ProbeFlag,
 }
 
 /// The engine's types know nothing of clap.
@@ -76,11 +79,14 @@ impl Upgrade {
             strategy: self.strategy,
             batch: self.max_unavailable,
         };
+        let mut state = State::new(&input.cluster);
+        self.probe.run(&self.input, &globals.cluster, &mut state, |state| {
+            Ok(Subjects::on_nodes(state, &question.nodes(state)?))
+        })?;
         let progress = output::progress("Rehearsing");
         let tell = |group: &_, step: &str| {
             progress.set_message(render::printable(&format!("Rehearsing {group}: {step}")).into_owned());
         };
-        let state = State::new(&input.cluster);
         let report = upgrade::answer(&state, &question, &tell)?;
         drop(progress);
         if let Some(tool) = self.emit {

@@ -4,6 +4,7 @@ mod ci;
 mod document;
 mod text;
 
+use berth_answer::caveat::Remark;
 use berth_manifest::{LoadError, Place, Sources};
 use berth_model::{Kind, OwnerRef};
 use berth_rules::{Finding, Label, Severity};
@@ -29,6 +30,10 @@ pub struct Report<'a> {
     pub incomplete: bool,
     /// The kinds that the API server would not list.
     pub unreadable_kinds: Vec<Kind>,
+    /// The kinds that could not be read or are not in the input, and without which the answer still stands.
+    pub not_checked: Vec<Kind>,
+    /// What the answer rests on.
+    pub caveats: Vec<Remark>,
     /// The files that could not be read, and were left out whole.
     pub unreadable_files: Vec<BrokenFile>,
     /// Whether the input holds nodes. Without them, some rules can tell less.

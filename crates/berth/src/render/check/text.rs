@@ -1,7 +1,10 @@
 //! Findings as a compiler would print them.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use berth_answer::words::{count, list_all};
+use berth_answer::{
+    caveat,
+    words::{count, list_all},
+};
 use berth_engine::scope::Scope;
 use berth_rules::Severity;
 use itertools::Itertools;
@@ -88,6 +91,7 @@ pub(super) fn summary(page: &mut Page, report: &Report<'_>, scope: &Scope) {
         let unread = page.list(files.chain(report.unreadable_kinds.iter().map(|kind| kind.plural())));
         page.line(1, CAUTION, "Incomplete:", &format!("{unread} could not be read."));
     }
+    page.caveats(report.caveats.iter().filter(|remark| remark.level != caveat::Level::Doubt));
     if !report.has_nodes {
         page.line(
             1,

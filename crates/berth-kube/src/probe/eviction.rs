@@ -1,0 +1,41 @@
+//! The dry runs of the evictions that a webhook intercepts.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use berth_engine::schedule::{
+    State,
+    creation::webhooks::{self, Match, Request},
+};
+use berth_model::{
+    EvictionProbe, PodRef,
+    api::{Message, Pod, Topic},
+};
+
+use crate::{connection::Connection, error::Error};
+
+impl Connection {
+    pub(super) async fn probe_evictions(
+        &self,
+        state: &State,
+        pods: &[&Arc<Pod>],
+    ) -> Result<BTreeMap<PodRef, EvictionProbe>, Error> {
+        let (cluster, mut probes) = (state.cluster(), BTreeMap::new());
+        for pod in pods {
+            if webhooks::all(cluster).all(|found| found.matches(cluster, pod, Request::Eviction) == Match::No) {
+                continue;
+            }
+            let answer = self.post_eviction(pod, None, true).await?;
+            let message = Message(answer.message().into());
+            let probe = match message.topic() {
+                _ if answer.asks_to_wait() => EvictionProbe::Deferred(message),
+                _ if answer.is_denial() => EvictionProbe::Denied(message),
+                Topic::WebhookDown(_) | Topic::WebhookFailed(_) => EvictionProbe::Denied(message),
+                // The webhooks come before the budgets.
+                _ if answer.status.is_success() || answer.is_of_budget() => EvictionProbe::Allowed,
+                _ => continue,
+            };
+            probes.insert(pod.reference(), probe);
+        }
+        Ok(probes)
+    }
+}

@@ -1,0 +1,94 @@
+use berth_answer::words::count;
+use berth_engine::schedule::creation::webhooks::{self, Match, Registration, Request};
+use berth_model::{
+    Edit, Field, Kind,
+    api::{Operator, Requirement, Service, label},
+};
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::{Finding, Fix, Label, Severity, context::Context, owner::CheckedOwner};
+
+rule! {
+    /// An admission webhook that fails closed, and that must admit its own pods or is down now.
+    ///
+    /// While the Service behind such a webhook has no ready pod, no pod that it matches can be created. If it matches its
+    /// own pods, it cannot come back by itself. That is an error with one replica, since any drain of its node then locks
+    /// it out, and a warning with more. A webhook on pods that is down now is an error too.
+    ///
+    /// The rule is quiet for a webhook that is called by a URL, or whose `matchConditions` may exempt its pods.
+    ///
+    /// Unsafe fix: exempt the webhook's own namespace.
+    "webhook-lockout", needs_one_object: false
+}
+
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    let closed = webhooks::all(context.cluster).filter(|found| found.webhook.fails_closed());
+    let on_pods = closed.filter(|found| found.webhook.rules.iter().any(|rule| rule.covers_creation("")));
+    on_pods.filter_map(|found| finding(context, found)).collect()
+}
+
+fn finding(context: &Context<'_>, found: Registration<'_>) -> Option<Finding> {
+    let (name, service) = (&found.webhook.name, found.service()?);
+    let field = Field::new("webhooks").item(found.position);
+    let at = Label::new(&found.configuration(), field.at("name"), "fails closed");
+    let is_guarded =
+        |owner: &&CheckedOwner| found.matches(context.cluster, &owner.pod, Request::Creation) == Match::Yes;
+    if found.is_down(context.state) {
+        let guarded = context.owners.iter().filter(is_guarded).count();
+        if guarded == 0 {
+            return None;
+        }
+        let exists = context.cluster.object(Kind::Service, &service.namespace, &service.name).is_some();
+        let lack = if exists { "has no ready pod" } else { "does not exist" };
+        let message =
+            format!("webhook {name} fails closed, and its Service {}/{} {lack}", service.namespace, service.name);
+        let finding = Finding::new(Severity::Error, at, message)
+            .subjects([name])
+            .consequence(format!("no new pod of {} can be created", count(guarded, "workload")))
+            .help("get its pods ready, or delete the configuration if the webhook has been removed");
+        return Some(finding);
+    }
+
+    let selector = &context.cluster.get_in::<Service>(&service.namespace, &service.name)?.spec.selector;
+    let is_behind = |owner: &&CheckedOwner| {
+        let labels = &owner.pod.metadata.labels;
+        owner.object.namespace == service.namespace
+            && !selector.is_empty()
+            && selector.iter().all(|(key, value)| labels.get(key) == Some(value))
+    };
+    let behind = context.owners.iter().filter(is_behind).collect_vec();
+    let first = behind.first()?;
+    if !behind.iter().all(is_guarded) {
+        return None;
+    }
+    let replicas_of = |owner: &&CheckedOwner| match &owner.workload {
+        Some(workload) if workload.kind == Kind::DaemonSet => 2,
+        Some(workload) => workload.replicas(),
+        None => owner.pods.len(),
+    };
+    let (severity, consequence) = if behind.iter().map(replicas_of).sum::<usize>() > 1 {
+        (
+            Severity::Warning,
+            "if all its pods are down at once, none can be created again, nor any other pod that it matches",
+        )
+    } else {
+        (
+            Severity::Error,
+            "once its only pod is evicted, that cannot be created again, nor any other pod that it matches",
+        )
+    };
+    let exemption = Requirement::new(label::NAMESPACE_NAME, Operator::NotIn, service.namespace.clone());
+    let edit = Edit::Append(field.at("namespaceSelector.matchExpressions"), json!(exemption));
+    let finding = Finding::new(
+        severity,
+        at,
+        format!("webhook {name} fails closed, and must admit the pods of its own {}", first.name),
+    )
+    .related([Label::new(&first.object, Field::new("metadata.name"), "serves the webhook")])
+    .subjects([name])
+    .consequence(consequence)
+    .help("exempt its namespace or its pods, or set failurePolicy to Ignore")
+    .fix(Fix::new(format!("exempt namespace {}", service.namespace), &found.configuration(), vec![edit]));
+    Some(finding)
+}
