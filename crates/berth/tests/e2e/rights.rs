@@ -1,6 +1,7 @@
 //! The role berth-read: enough for every command that only reads, and no more than that.
 
 use berth_lab::{ControlPlane, Options, wait_until};
+use berth_model::Kind;
 use serde_json::{Value, json};
 
 use crate::{
@@ -62,7 +63,13 @@ fn the_read_only_role_is_exactly_enough() {
             .create(&object("rbac.authorization.k8s.io/v1", "ClusterRole", &name, json!({"rules": rules})))
             .unwrap();
         bind(&plane, &name);
-        let stderr = berth_live(&plane, &["check", "-A", "--as", &name], "").stderr;
-        assert!(stderr.contains(&format!("RBAC forbids listing {withheld};")), "{withheld} is not needed: {stderr}");
+        let run = berth_live(&plane, &["check", "-A", "-o", "json", "--as", &name], "");
+        let kind = Kind::ALL.iter().find(|kind| kind.plural() == *withheld).unwrap();
+        if Kind::optional().any(|optional| optional == *kind) {
+            let plan = berth_live(&plane, &["plan", "drain", "node-a", "-o", "json", "--as", &name], "").json();
+            assert_eq!((run.stderr.as_str(), &plan["notChecked"]), ("", &json!([kind.name()])));
+        } else {
+            assert!(run.stderr.contains(&format!("RBAC forbids listing {withheld};")), "{withheld}: {}", run.stderr);
+        }
     }
 }

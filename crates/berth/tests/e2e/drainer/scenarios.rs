@@ -361,11 +361,11 @@ fn a_webhook_sees_a_dry_run_as_one_and_its_denial_is_a_refusal() {
 
     for denial in [401, 403, 404, 409, 500] {
         code.store(denial, Ordering::Relaxed);
-        for (flag, is_dry_run) in [("--dry-run=server", true), ("--yes", false)] {
-            let run = site.drain(&[flag]);
+        for (flags, real) in [(&["--dry-run=server"][..], 0), (&["--yes"], 0), (&["--yes", "--ignore-plan"], 1)] {
+            let run = site.drain(flags);
             let said = run.stdout + &run.stderr;
-            assert!(run.status == 1 && said.contains("freeze"), "{denial}, {flag}: {said}");
-            assert_eq!(dry_runs.try_iter().collect::<Vec<_>>(), [is_dry_run]);
+            assert!(run.status == 1 && said.contains("freeze"), "{denial}, {flags:?}: {said}");
+            assert_eq!(dry_runs.try_iter().filter(|is_dry_run| !is_dry_run).count(), real, "{denial}, {flags:?}");
         }
     }
     assert_eq!((tally.finish().unwrap()["web"], site.cordoned(), site.marked()), (1, vec![], vec![]));
