@@ -45,7 +45,7 @@ pub(crate) fn assumed_absent(caveats: &Caveats) -> Vec<Kind> {
 fn sentence(caveat: &Caveat) -> String {
     match caveat {
         Caveat::Unreadable(kinds) => {
-            format!("This answer depends on {}, which the API server would not list.", plurals(kinds))
+            format!("This answer depends on {}, which could not all be read.", plurals(kinds))
         }
         Caveat::NotChecked { kinds, is_first_format: false } => {
             format!("{} could not be read, or are not in the input.", plurals(kinds))

@@ -11,7 +11,12 @@ pub fn start_failure(failure: &StartFailure) -> String {
                 Some(holder) if holder.metadata.is_terminating() => {
                     format!(", which is not ready, for {}", holder.name())
                 }
-                Some(holder) => format!(", where {} uses it", holder.name()),
+                Some(holder) => match holder.metadata.controller() {
+                    Some(controller) if !holder.metadata.is_stored() => {
+                        format!(", where a new pod of {} uses it", controller.name)
+                    }
+                    _ => format!(", where {} uses it", holder.name()),
+                },
                 None => ", which is not ready".into(),
             };
             format!("pvc/{claim} is ReadWriteOnce, and its disk is attached to {node}{user}")

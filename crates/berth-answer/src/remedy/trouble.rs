@@ -25,12 +25,10 @@ pub(super) enum Trouble {
     Returns(OwnerRef),
     /// This owner's pods do not end.
     Lingers(OwnerRef),
-    /// This owner's replacements get no node.
+    /// This owner's replacements do not run. A proposal that only moves them to another gate has not helped.
     Stranded(OwnerRef),
     /// This webhook keeps replacements from being created.
     WebhookDown(Name),
-    /// This owner's replacements do not start.
-    NeverReady(OwnerRef),
 }
 
 /// A pod that has a trouble.
@@ -45,7 +43,7 @@ pub(super) enum TroubledPod<'a> {
 
 impl Trouble {
     pub fn is_stranding(&self) -> bool {
-        matches!(self, Self::Stranded(_) | Self::WebhookDown(_) | Self::NeverReady(_))
+        matches!(self, Self::Stranded(_) | Self::WebhookDown(_))
     }
 }
 
@@ -75,7 +73,7 @@ impl<'a> TroubledPod<'a> {
                 }
                 Trouble::Stranded(stranded.owner.clone())
             }
-            Self::NeverReady(failed) => Trouble::NeverReady(failed.owner.clone()),
+            Self::NeverReady(failed) => Trouble::Stranded(failed.owner.clone()),
             Self::Surged(blocking, _) => Trouble::Stranded(blocking.owner.clone()),
             Self::Blocking(Blocking { block, owner, .. }) => match block {
                 Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => {

@@ -22,7 +22,7 @@ pub enum TargetError {
         similar: Vec<String>,
     },
     /// Objects of the kind could not be listed.
-    #[error("cannot look for {name}: the API server would not list {}", kind.plural())]
+    #[error("cannot look for {name}: the {} could not all be read", kind.plural())]
     Unreadable {
         /// The kind.
         kind: Kind,

@@ -54,7 +54,11 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     }
     for note in &report.caveats {
         page.gap();
-        page.line(0, CAUTION, if note.level == Level::NotChecked { "Not checked:" } else { "" }, &note.text);
+        match note.level {
+            Level::NotChecked => page.line(0, CAUTION, "Not checked:", &note.text),
+            Level::Doubt => page.line(0, CAUTION, "", &note.text),
+            Level::Note => page.line(0, PLAIN, "", &note.text),
+        }
     }
 }
 

@@ -247,7 +247,7 @@ fn a_template_that_its_controller_holds_back_is_let_roll() {
         objects
     };
     let partitioned = stuck(json!({"updateStrategy": {"rollingUpdate": {"partition": 1}}}));
-    assert_says(&partitioned, &["why"], 1, "Lower the partition of StatefulSet db to 0");
+    assert_says(&partitioned, &["why"], 1, "1. Lower the partition of StatefulSet db to 0, and delete pod db-0");
     assert_says(&stuck(json!({"updateStrategy": {"type": "OnDelete"}})), &["why"], 1, "Delete pod db-0");
 }
 

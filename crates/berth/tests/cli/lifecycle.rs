@@ -70,3 +70,10 @@ fn a_surge_that_the_quota_refuses_blocks_and_raising_the_quota_helps() {
     let run = berth(&["plan", "drain", "node-a", "--surge", "-f", dump, "-o", "json"]);
     assert_eq!((run.status, &run.json()["remedies"][0]["summary"]), (1, &json!("raise quota pod-count to pods: 2")));
 }
+
+#[test]
+fn workloads_that_share_a_disk_get_a_remedy() {
+    let dump = "crates/berth/tests/cases/lifecycle/two-workloads-share-one-disk/cluster.json.gz";
+    let run = berth(&["plan", "drain", "node-a", "-f", dump]);
+    assert!(run.stdout.contains("Move the data of claim media to a ReadWriteMany volume"), "{}", run.stdout);
+}

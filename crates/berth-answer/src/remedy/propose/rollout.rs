@@ -15,7 +15,8 @@ impl Proposer<'_> {
         if self.timing == Timing::BeforeDrain {
             return proposals;
         }
-        if self.stuck.is_held_back {
+        // Below a partition, its successor would be of the earlier template again.
+        if self.stuck.is_held_back && proposals.is_empty() {
             let summary = format!("delete pod {}, which its controller will not replace by itself", self.pod().name());
             let deletion = Change::Delete(ObjectRef::new(Kind::Pod, &self.pod().metadata));
             proposals.push(Proposal::change(ProposalKind::DeleteHeldBackPod, summary, deletion));
