@@ -49,6 +49,11 @@ pub fn refusal(state: &State, refusal: &AdmissionRefusal) -> String {
         AdmissionRefusal::ContainersAbovePod { resource, total, request } => {
             format!("its containers request {total} {resource}, more than the {request} of the whole pod")
         }
+        AdmissionRefusal::AbovePodLimit { container, resource, amount, limit } => {
+            let subject =
+                container.as_ref().map_or("it requests".into(), |name| format!("container {name} has a limit of"));
+            format!("{subject} {amount} {resource}, more than the {limit} limit of the whole pod")
+        }
         AdmissionRefusal::OutsideLimitRange(breach) => limit_breach(breach),
         AdmissionRefusal::NoServiceAccount(name) => format!("serviceaccount/{name} does not exist"),
         AdmissionRefusal::PodSecurity { policy, violations } => {

@@ -148,6 +148,18 @@ fn validate(cluster: &Cluster, pod: &Pod) -> Result<(), AdmissionRefusal> {
             return Err(AdmissionRefusal::ContainersAbovePod { resource: resource.clone(), total, request });
         }
     }
+    for (resource, &limit) in spec.resources.limits.iter() {
+        // The API server does not look at the limits of init containers.
+        let limits = spec.containers.iter().map(|container| (Some(&container.name), &container.resources.limits));
+        for (container, amounts) in [(None, &spec.resources.requests)].into_iter().chain(limits) {
+            if let Some(&amount) = amounts.get(resource)
+                && amount > limit
+            {
+                let (container, resource) = (container.cloned(), resource.clone());
+                return Err(AdmissionRefusal::AbovePodLimit { container, resource, amount, limit });
+            }
+        }
+    }
     for container in spec.all_containers() {
         for (resource, &limit) in container.resources.limits.iter() {
             let request = container.request(resource);

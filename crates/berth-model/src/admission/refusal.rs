@@ -20,6 +20,8 @@ pub enum AdmissionRefusal {
     RequestAboveLimit { container: Name, resource: Name, request: Quantity, limit: Quantity, default_of: Option<Name> },
     /// Its containers request more in `total` than the whole pod.
     ContainersAbovePod { resource: Name, total: Quantity, request: Quantity },
+    /// The limit of a `container`, or else the request of the pod, is above the pod's own limit.
+    AbovePodLimit { container: Option<Name>, resource: Name, amount: Quantity, limit: Quantity },
     /// It, or a claim that is made for it, is outside the bounds of a LimitRange.
     OutsideLimitRange(Box<LimitBreach>),
     /// The ServiceAccount of this name does not exist.

@@ -69,6 +69,7 @@ impl<'a> Proposer<'a> {
             | AdmissionRefusal::UnknownClass { .. }
             | AdmissionRefusal::RuntimeSelectorConflict { .. }
             | AdmissionRefusal::ContainersAbovePod { .. }
+            | AdmissionRefusal::AbovePodLimit { .. }
             | AdmissionRefusal::Reported(_) => vec![],
         }
     }
