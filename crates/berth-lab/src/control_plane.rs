@@ -18,6 +18,8 @@ use crate::{
 
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,disruption,\
                            persistentvolume-binder,ephemeral-volume,pvc-protection,pv-protection,garbagecollector,namespace";
+/// Those on which it rests whether a pod is created, and whether it starts.
+const GATE_CONTROLLERS: &str = "resourcequota,serviceaccount,root-ca-cert-publisher,endpointslice,attachdetach";
 
 /// A pod that no event has woken is tried again after five minutes. On the lab's short clock, that is every half minute.
 const EAGER_SCHEDULER: [&str; 2] = ["--secure-port=0", "--pod-max-in-unschedulable-pods-duration=5s"];
@@ -27,6 +29,8 @@ const EAGER_SCHEDULER: [&str; 2] = ["--secure-port=0", "--pod-max-in-unschedulab
 pub struct Options {
     /// Leave the scheduler and the controllers out, so that objects stay exactly as they are written.
     pub api_server_only: bool,
+    /// Also run ServiceAccount admission, and the controllers of quotas, accounts, endpoints and attachments.
+    pub every_gate: bool,
     /// More flags for the API server; a repeated one overrides the lab's.
     pub api_server_flags: Vec<String>,
     /// Serve on this address of a private network, with every controller and admission plugin, for a real kubelet.
@@ -141,7 +145,11 @@ impl ControlPlane {
         command.arg("--kubeconfig").arg(&self.kubeconfig).args(["--leader-elect=false", "--secure-port=0"]);
         command.args(["--kube-api-qps=500", "--kube-api-burst=500", "--pvclaimbinder-sync-period=1s"]);
         command.args(["--root-ca-file=certs/apiserver.crt", "--service-account-private-key-file=accounts.key"]);
-        let controllers = if options.private_address.is_some() { "*" } else { CONTROLLERS };
+        let controllers = match options {
+            Options { private_address: Some(_), .. } => "*",
+            Options { every_gate: true, .. } => &format!("{CONTROLLERS},{GATE_CONTROLLERS}"),
+            _ => CONTROLLERS,
+        };
         self.workspace.spawn("kube-controller-manager", command.args(["--controllers", controllers]))
     }
 
@@ -209,7 +217,8 @@ fn api_server_command(workspace: &Workspace, etcd: &str, token: &str, options: &
     } else {
         // Without kubelets, nothing would lift the not-ready taint; without controllers, nothing would lift finalizers.
         let unserved = if options.api_server_only { ",StorageObjectInUseProtection" } else { "" };
-        command.arg(format!("--disable-admission-plugins=ServiceAccount,TaintNodesByCondition{unserved}"));
+        let accounts = if options.every_gate { "" } else { ",ServiceAccount" };
+        command.arg(format!("--disable-admission-plugins=TaintNodesByCondition{accounts}{unserved}"));
         command.args(["--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none"]);
     }
     command.args(&options.api_server_flags);

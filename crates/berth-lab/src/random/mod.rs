@@ -2,16 +2,20 @@
 
 mod cluster;
 mod dice;
+mod limits;
+mod namespace;
 mod nodes;
 mod pods;
 mod predicament;
 mod resources;
 mod routing;
 mod scenario;
+mod security;
 mod storage;
 mod world;
 
 pub use cluster::RandomCluster;
 pub use dice::{Dice, tidy};
+pub use namespace::RandomNamespace;
 pub use routing::routing_pod;
 pub use scenario::{Scenario, install_fixtures};

@@ -1,6 +1,7 @@
 //! Tests against a real control plane. `cargo xtask e2e` runs them.
 #![cfg(test)]
 
+mod admission;
 mod captures;
 mod certificates;
 mod controllers;
