@@ -21,6 +21,7 @@ mod rights;
 mod routing;
 mod scheduler;
 mod scoring;
+mod starts;
 #[path = "../support/mod.rs"]
 mod support;
 
