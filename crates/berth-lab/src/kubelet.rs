@@ -10,15 +10,18 @@ use std::{
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::{Api, text};
+use crate::{Api, attacher, text};
 
 const INTERVAL: Duration = Duration::from_millis(100);
+/// A pod without an address is no endpoint of its Service. Nothing connects to this one.
+const POD_ADDRESS: &str = "192.0.2.1";
+const CREATING: &str = "ContainerCreating";
 
 /// Starts each bound pod at once, and ends each terminating one, until it is dropped.
 ///
 /// A pod's first image says how it behaves: one that contains `unready` runs but is never ready, one with `missing`
 /// cannot be pulled, and one with `finishes` succeeds. One with `slow` takes a second to start. On a node whose name
-/// contains `broken`, no pod is ever ready.
+/// contains `broken`, no pod is ever ready. A pod waits while it lacks a ConfigMap, or the attachment of a disk.
 pub struct Kubelet {
     running: Option<(Sender<()>, JoinHandle<()>)>,
 }
@@ -80,17 +83,51 @@ fn is_unstarted(pod: &Value) -> bool {
     pod["status"].get("containerStatuses").is_none() && text(pod, "/status/phase") == "Pending"
 }
 
+fn items<'a>(object: &'a Value, pointer: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+    object.pointer(pointer).and_then(Value::as_array).into_iter().flatten()
+}
+
+fn has_config_maps(api: &Api, pod: &Value) -> Result<bool> {
+    let mounted = items(pod, "/spec/volumes").filter_map(|volume| volume.get("configMap"));
+    let sources = items(pod, "/spec/containers").flat_map(|container| items(container, "/envFrom"));
+    let references = mounted.chain(sources.filter_map(|source| source.get("configMapRef")));
+    for reference in references.filter(|reference| reference["optional"] != true) {
+        let path =
+            format!("/api/v1/namespaces/{}/configmaps/{}", text(pod, "/metadata/namespace"), text(reference, "/name"));
+        if api.send("GET", &path, &Value::Null)?.0 == 404 {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn has_disks(api: &Api, pod: &Value) -> Result<bool> {
+    for claim in items(pod, "/spec/volumes").filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())
+    {
+        if !attacher::attach(api, pod, claim)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 fn tend(api: &Api, pod: &Value, age: Duration) -> Result<()> {
     let path = Api::path_of(pod);
     if pod["metadata"].get("deletionTimestamp").is_some() {
         let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
         return api.send("DELETE", &path, &options).map(drop);
     }
-    if !is_unstarted(pod) {
+    let is_waiting = text(pod, "/status/containerStatuses/0/state/waiting/reason") == CREATING;
+    if !is_unstarted(pod) && !is_waiting {
+        return Ok(());
+    }
+    let can_start = has_config_maps(api, pod)? && has_disks(api, pod)?;
+    if is_waiting && !can_start {
         return Ok(());
     }
     let image = text(pod, "/spec/containers/0/image");
     let (phase, state) = match image {
+        _ if !can_start => ("Pending", json!({"waiting": {"reason": CREATING}})),
         _ if image.contains("slow") && age < Duration::from_secs(1) => return Ok(()),
         _ if image.contains("missing") => ("Pending", json!({"waiting": {"reason": "ImagePullBackOff"}})),
         _ if image.contains("finishes") => ("Succeeded", json!({"terminated": {"exitCode": 0}})),
@@ -102,7 +139,8 @@ fn tend(api: &Api, pod: &Value, age: Duration) -> Result<()> {
     });
     let started = &pod["metadata"]["creationTimestamp"];
     let status = json!({
-        "phase": phase, "startTime": started, "containerStatuses": containers.collect::<Vec<_>>(),
+        "phase": phase, "startTime": started, "podIP": POD_ADDRESS, "podIPs": [{"ip": POD_ADDRESS}],
+        "containerStatuses": containers.collect::<Vec<_>>(),
         "conditions": [
             {"type": "PodScheduled", "status": "True"},
             {"type": "Ready", "status": if ready { "True" } else { "False" }, "lastTransitionTime": started},

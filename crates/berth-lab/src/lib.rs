@@ -3,12 +3,14 @@
 //! Nothing here uses berth's own crates, so that a fault in the model cannot hide in its judge.
 
 mod api;
+mod attacher;
 mod browser;
 mod client_authority;
 mod control_plane;
 mod fields;
 mod judge;
 mod kubelet;
+mod mock_webhook;
 mod private_network;
 mod process;
 pub mod programs;
@@ -21,6 +23,7 @@ mod tally;
 pub mod tls;
 pub mod tools;
 mod trial;
+mod verdict;
 mod wait;
 pub mod webhook;
 
@@ -36,4 +39,5 @@ pub use proxy::Proxy;
 pub use server::Server;
 pub use tally::Tally;
 pub use trial::{Ruling, Trial};
+pub use verdict::Verdict;
 pub use wait::{wait_for, wait_until};

@@ -1,7 +1,6 @@
 //! Drains and upgrades for real, on a shortened clock: a node counts as blocked once nothing has changed for a while.
 
 use std::{
-    collections::BTreeMap,
     thread,
     time::{Duration, Instant},
 };
@@ -9,7 +8,13 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::{Api, Kubelet, random::RandomCluster, text};
+use crate::{
+    Api, Kubelet, Server, Verdict, attacher, mock_webhook,
+    random::{Change, RandomCluster},
+    text,
+    verdict::{is_active, is_movable},
+    wait_until,
+};
 
 const POLL: Duration = Duration::from_millis(400);
 /// Longer than any controller in the lab takes to answer a change.
@@ -29,15 +34,8 @@ const NAMESPACED: [(&str, &str); 9] = [
     ("batch/v1", "Job"),
     ("policy/v1", "PodDisruptionBudget"),
 ];
-
-/// What became of a drain or an upgrade.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
-    /// Whether every node was emptied.
-    pub finishes: bool,
-    /// Whether a workload ended with fewer pods on nodes than it began with. False if it did not finish.
-    pub strands: bool,
-}
+/// What else a cluster with hazards has.
+const OF_HAZARDS: [&str; 5] = ["ResourceQuota", "ServiceAccount", "ConfigMap", "Service", "Event"];
 
 /// A cluster that is up and running.
 pub struct RealDrain<'a> {
@@ -45,10 +43,7 @@ pub struct RealDrain<'a> {
     cluster: RandomCluster,
     /// The nodes before any upgrade.
     nodes: Vec<Value>,
-}
-
-fn is_movable(pod: &Value) -> bool {
-    pod["metadata"]["ownerReferences"][0]["kind"] != "DaemonSet"
+    webhooks: Vec<Server>,
 }
 
 fn name_of(object: &Value) -> String {
@@ -58,13 +53,32 @@ fn name_of(object: &Value) -> String {
 impl<'a> RealDrain<'a> {
     /// Creates the cluster, lets it settle, and turns a few pods unready.
     pub fn set_up(api: &'a Api, cluster: RandomCluster) -> Result<Self> {
-        cluster.objects.iter().try_for_each(|object| api.create(object).map(drop))?;
+        if cluster.needs_every_gate {
+            // Another cluster may have made it already.
+            api.send("POST", &Api::collection_of(&attacher::driver()), &attacher::driver())?;
+        }
+        for object in &cluster.objects {
+            api.create(object)?;
+            if object["kind"] == "Namespace" && cluster.needs_every_gate {
+                let account = format!("{}/serviceaccounts/default", Api::path_of(object));
+                wait_until("the default ServiceAccount", || Ok(api.get(&account).is_ok()))?;
+            }
+        }
         let nodes = cluster.objects.iter().filter(|object| object["kind"] == "Node").cloned().collect();
-        let real = Self { api, cluster, nodes };
+        let mut real = Self { api, cluster, nodes, webhooks: vec![] };
         for stage in &real.cluster.stages {
             real.settle(LULL)?;
             for object in stage {
                 api.patch(&Api::path_of(object), object).or_else(|_| api.create(object))?;
+            }
+        }
+        for change in &real.cluster.changes {
+            real.settle(2 * LULL)?;
+            match change {
+                Change::Patch(object) => drop(api.patch(&Api::path_of(object), object)?),
+                Change::Delete(object) => drop(api.succeed("DELETE", &Api::path_of(object), &Value::Null)?),
+                Change::Webhook(configuration) => real.webhooks.push(mock_webhook::serve(api, configuration.clone())?),
+                Change::Quota { name, key, spare } => real.add_quota(name, key, *spare)?,
             }
         }
         for pod in real
@@ -79,6 +93,24 @@ impl<'a> RealDrain<'a> {
         }
         real.settle(LULL / 2)?;
         Ok(real)
+    }
+
+    fn add_quota(&self, name: &str, key: &str, spare: i64) -> Result<()> {
+        let pods = self.pods()?;
+        let millicores =
+            |pod: &Value| text(pod, "/spec/containers/0/resources/requests/cpu").trim_end_matches('m').parse::<i64>();
+        let active = pods.iter().filter(|pod| is_active(pod));
+        let (used, unit) = match key {
+            "count/pods" => (pods.len().try_into()?, ""),
+            "pods" => (active.count().try_into()?, ""),
+            _ => (active.map(millicores).sum::<Result<i64, _>>()?, "m"),
+        };
+        let quota = json!({
+            "apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": name, "namespace": self.name()},
+            "spec": {"hard": {key: format!("{}{unit}", (used + spare).max(0))}},
+        });
+        self.api.create(&quota)?;
+        wait_until("the quota's use", || Ok(self.api.get(&Api::path_of(&quota))?["status"].get("used").is_some()))
     }
 
     /// The cluster's name, which is also its node group's.
@@ -96,6 +128,26 @@ impl<'a> RealDrain<'a> {
         let mut objects = global.map(|object| self.api.get(&Api::path_of(object))).collect::<Result<Vec<_>>>()?;
         for (api_version, kind) in NAMESPACED {
             objects.extend(self.api.list_in(self.name(), api_version, kind)?);
+        }
+        if self.cluster.needs_every_gate {
+            objects.extend(self.dump_hazards()?);
+        }
+        Ok(objects)
+    }
+
+    fn dump_hazards(&self) -> Result<Vec<Value>> {
+        let mut objects = self.api.list_in("", "storage.k8s.io/v1", "VolumeAttachment")?;
+        objects.retain(|attachment| {
+            self.nodes.iter().any(|node| node["metadata"]["name"] == attachment["spec"]["nodeName"])
+        });
+        objects.push(self.api.get(&Api::path_of(&attacher::driver()))?);
+        for change in &self.cluster.changes {
+            if let Change::Webhook(configuration) = change {
+                objects.push(self.api.get(&Api::path_of(configuration))?);
+            }
+        }
+        for kind in OF_HAZARDS {
+            objects.extend(self.api.list_in(self.name(), "v1", kind)?);
         }
         Ok(objects)
     }
@@ -144,6 +196,18 @@ impl<'a> RealDrain<'a> {
         let mut names: Vec<_> = self.nodes.iter().map(name_of).collect();
         names.sort_by_cached_key(|_| self.cluster.dice.number(0..=1000));
         names
+    }
+
+    /// The same, mostly with a node first that has a pod of the exposed app.
+    pub fn nodes_by_exposure(&self) -> Result<Vec<String>> {
+        let (mut names, pods) = (self.shuffled_nodes(), self.pods()?);
+        if let Some(app) = self.cluster.exposed
+            && self.cluster.dice.chance(65)
+        {
+            let is_exposed = |pod: &&Value| pod["metadata"]["labels"]["app"] == app;
+            names.sort_by_key(|name| !pods.iter().filter(is_exposed).any(|pod| pod["spec"]["nodeName"] == *name));
+        }
+        Ok(names)
     }
 
     /// Polls the pods until `is_done`, or until they have not changed for `lull`. Returns them as last seen.
@@ -195,26 +259,11 @@ impl<'a> RealDrain<'a> {
 
     /// The verdict on a procedure that started from the pods `before`.
     fn judge(&self, before: &[Value], finished: bool) -> Result<Verdict> {
-        let placed = |pods: &[Value]| {
-            let mut counts = BTreeMap::<String, usize>::new();
-            let active = pods.iter().filter(|pod| {
-                is_movable(pod)
-                    && pod["status"]["phase"] == "Running"
-                    && pod["metadata"].get("deletionTimestamp").is_none()
-            });
-            active.for_each(|pod| *counts.entry(text(pod, "/metadata/ownerReferences/0/uid").into()).or_default() += 1);
-            counts.remove("");
-            counts
-        };
-        let before = placed(before);
         if !finished {
-            return Ok(Verdict { finishes: false, strands: false });
+            return Ok(Verdict::default());
         }
-        let is_whole = |pods: &[Value]| {
-            let after = placed(pods);
-            before.iter().all(|(owner, count)| after.get(owner) >= Some(count))
-        };
-        Ok(Verdict { finishes: true, strands: !is_whole(&self.watch(PATIENCE, |pods| Ok(is_whole(pods)))?) })
+        let after = self.watch(PATIENCE, |pods| Ok(Verdict::of(before, pods).is_clear()))?;
+        Ok(Verdict::of(before, &after))
     }
 
     /// Cordons the nodes, and then empties them in turn.

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use http_body_util::{BodyExt, Full};
 use hyper::{
     Request, Response,
@@ -34,8 +34,18 @@ impl Server {
         certificate: Option<&Certificate>,
         answer: impl Fn(&str, Value) -> (u16, String) + Send + Sync + 'static,
     ) -> Result<Self> {
+        Self::start_on(Ipv4Addr::LOCALHOST, certificate, answer)
+    }
+
+    /// The same on another address of loopback.
+    pub(crate) fn start_on(
+        host: Ipv4Addr,
+        certificate: Option<&Certificate>,
+        answer: impl Fn(&str, Value) -> (u16, String) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        ensure!(host.is_loopback(), "{host} is not on loopback");
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
+        let listener = runtime.block_on(TcpListener::bind((host, 0)))?;
         let (address, answer) = (listener.local_addr()?, Arc::new(answer));
         let service = service_fn(move |request: Request<Incoming>| {
             let answer = answer.clone();

@@ -21,7 +21,7 @@ pub(crate) fn provider() -> Arc<CryptoProvider> {
     rustls::crypto::ring::default_provider().into()
 }
 
-/// A self-signed certificate for 127.0.0.1, in PEM form.
+/// A self-signed certificate, in PEM form.
 #[derive(Clone)]
 pub struct Certificate {
     /// Also its own authority.
@@ -31,9 +31,13 @@ pub struct Certificate {
 }
 
 impl Certificate {
-    /// A new one.
+    /// A new one for 127.0.0.1.
     pub fn new() -> Result<Self> {
-        let made = rcgen::generate_simple_self_signed(["127.0.0.1".into()])?;
+        Self::of("127.0.0.1")
+    }
+
+    pub(crate) fn of(host: &str) -> Result<Self> {
+        let made = rcgen::generate_simple_self_signed([host.into()])?;
         Ok(Self { certificate: made.cert.pem(), key: made.signing_key.serialize_pem() })
     }
 

@@ -18,17 +18,46 @@ pub struct RandomCluster {
     pub objects: Vec<Value>,
     /// More objects, or patches of existing ones, each batch once the cluster has settled.
     pub stages: Vec<Vec<Value>>,
+    /// What happens to it last, when its pods run.
+    pub changes: Vec<Change>,
+    /// The app whose nodes are likely to be drained first.
+    pub exposed: Option<&'static str>,
+    /// Whether its control plane must have [`crate::Options::every_gate`].
+    pub needs_every_gate: bool,
     /// For the choices that are left: which pods turn unready, and which nodes go first.
     pub dice: Dice,
+}
+
+/// Something that is done to a running cluster.
+pub enum Change {
+    /// An object is patched with these fields.
+    Patch(Value),
+    /// An object is deleted, and its finalizers are left to their controllers.
+    Delete(Value),
+    /// This configuration of a webhook is registered, and served.
+    Webhook(Value),
+    /// A quota is made.
+    Quota {
+        /// Its name.
+        name: &'static str,
+        /// What it limits.
+        key: &'static str,
+        /// How much more than is in use it allows, in pods or millicores.
+        spare: i64,
+    },
 }
 
 impl RandomCluster {
     /// The label that holds a node's group.
     pub const GROUP: &str = "eks.amazonaws.com/nodegroup";
 
+    pub(super) fn empty(name: String, dice: Dice) -> Self {
+        Self { name, objects: vec![], stages: vec![], changes: vec![], exposed: None, needs_every_gate: false, dice }
+    }
+
     /// The cluster of a seed.
     pub fn new(seed: u64) -> Self {
-        let mut cluster = Self { name: format!("seed-{seed}"), objects: vec![], stages: vec![], dice: Dice::new(seed) };
+        let mut cluster = Self::empty(format!("seed-{seed}"), Dice::new(seed));
         let (dice, name) = (&cluster.dice, &cluster.name);
         let cpu = dice.pick(&["2", "3", "4", "8"]);
         let nodes = dice.several(3..=5, |number| {
@@ -51,21 +80,21 @@ impl RandomCluster {
         cluster
     }
 
-    fn object(&self, api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
+    pub(super) fn object(&self, api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
         let mut object =
             json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": self.name}});
         object["spec"] = spec;
         object
     }
 
-    fn pod_spec(&self, mut spec: Value, millicores: usize) -> Value {
+    pub(super) fn pod_spec(&self, mut spec: Value, millicores: usize) -> Value {
         spec["nodeSelector"][Self::GROUP] = self.name.clone().into();
         spec["containers"] =
             json!([{"name": "main", "image": "main", "resources": {"requests": {"cpu": format!("{millicores}m")}}}]);
         spec
     }
 
-    fn workload(&self, kind: &str, app: &str, mut spec: Value, pod: &Value) -> Value {
+    pub(super) fn workload(&self, kind: &str, app: &str, mut spec: Value, pod: &Value) -> Value {
         let labels = json!({"app": app});
         spec["template"] = json!({"metadata": {"labels": labels}, "spec": pod});
         match kind {
@@ -143,7 +172,7 @@ impl RandomCluster {
     }
 
     /// A class, and one zonal or local volume for each replica.
-    fn volumes(&self, app: &str, spec: &mut Value, nodes: &[Value], replicas: usize) -> Vec<Value> {
+    pub(super) fn volumes(&self, app: &str, spec: &mut Value, nodes: &[Value], replicas: usize) -> Vec<Value> {
         let (class, key) = (format!("{}-{app}", self.name), if self.dice.chance(70) { ZONE } else { HOSTNAME });
         let (modes, size) = (json!(["ReadWriteOnce"]), json!({"storage": "1Gi"}));
         let claim = json!({"storageClassName": class, "accessModes": modes, "resources": {"requests": size}});

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod dice;
+mod hazards;
 mod limits;
 mod namespace;
 mod nodes;
@@ -14,7 +15,7 @@ mod security;
 mod storage;
 mod world;
 
-pub use cluster::RandomCluster;
+pub use cluster::{Change, RandomCluster};
 pub use dice::{Dice, tidy};
 pub use namespace::RandomNamespace;
 pub use routing::routing_pod;

@@ -87,7 +87,7 @@ impl RandomCluster {
             vec![json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": workload["metadata"], "spec": spec})]
         }));
         let objects = [vec![namespace], draft.nodes, draft.others].concat().into_iter().map(tidy).collect();
-        Self { name: draft.name, objects, stages, dice: draft.dice }
+        Self { objects, stages, ..Self::empty(draft.name, draft.dice) }
     }
 }
 

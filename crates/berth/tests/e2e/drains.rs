@@ -1,11 +1,8 @@
 //! Rehearsals against real drains and upgrades of seeded random clusters.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fs, path::Path};
 
-use berth_lab::{
-    random::RandomCluster,
-    real_drain::{RealDrain, Verdict},
-};
+use berth_lab::{Verdict, random::RandomCluster, real_drain::RealDrain};
 use serde_json::{Value, json};
 
 use crate::{
@@ -29,10 +26,6 @@ struct Comparison {
     dry_run: Option<bool>,
 }
 
-fn is_clear(verdict: Verdict) -> bool {
-    verdict.finishes && !verdict.strands
-}
-
 impl Comparison {
     /// Asks berth, whose answer is at `pointer` and says `finishes` there, and then does the real thing.
     fn make(
@@ -41,14 +34,22 @@ impl Comparison {
         (pointer, finishes): (&str, &str),
         act: impl FnOnce(&RealDrain<'_>) -> Verdict,
     ) -> Self {
-        let dump = real.dump().unwrap();
-        let answer = berth_on(&list(&dump), &[&["plan"], arguments, &["-o", "json"]].concat())
+        let dump = list(&real.dump().unwrap());
+        // Kept, so that a difference can be looked into.
+        fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}.json", real.name())), &dump).unwrap();
+        let answer = berth_on(&dump, &[&["plan"], arguments, &["-o", "json"]].concat())
             .json()
             .pointer_mut(pointer)
             .unwrap()
             .take();
         let finishes = answer[finishes] == true;
-        let predicted = Verdict { finishes, strands: finishes && answer["stranded"] != Value::Array(vec![]) };
+        let has = |key: &str| finishes && !answer[key].as_array().unwrap().is_empty();
+        let predicted = Verdict {
+            finishes,
+            strands: has("stranded"),
+            never_created: has("neverCreated"),
+            never_ready: has("neverReady"),
+        };
         Self {
             name: format!("{} {}", real.name(), arguments.join(" ")),
             answer,
@@ -60,7 +61,7 @@ impl Comparison {
     }
 
     fn is_false_all_clear(&self) -> bool {
-        (self.predicted.finishes && !self.real.finishes) || (is_clear(self.predicted) && !is_clear(self.real))
+        (self.predicted.finishes && !self.real.finishes) || (self.predicted.is_clear() && !self.real.is_clear())
     }
 
     /// Why berth was more cautious than this one run turned out to need, if it said so itself.
@@ -80,8 +81,7 @@ impl Comparison {
 
     /// As if berth had said that it blocks, with the excuse that it depends on the order.
     fn with_alarm(&self) -> Self {
-        let (answer, predicted) =
-            (json!({"blockers": [], "dependsOnOrder": true}), Verdict { finishes: false, strands: false });
+        let (answer, predicted) = (json!({"blockers": [], "dependsOnOrder": true}), Verdict::default());
         Self { answer, predicted, ..self.clone() }
     }
 }
@@ -101,20 +101,22 @@ fn faults(comparisons: &[Comparison]) -> Vec<String> {
 fn assert_agreement(what: &str, comparisons: &[Comparison]) {
     let count = |test: &dyn Fn(&Comparison) -> bool| comparisons.iter().filter(|comparison| test(comparison)).count();
     let (all, troubled, same) =
-        (comparisons.len(), count(&|one| !is_clear(one.real)), count(&|one| one.predicted == one.real));
+        (comparisons.len(), count(&|one| !one.real.is_clear()), count(&|one| one.predicted == one.real));
     let differing: Vec<_> = comparisons.iter().filter(|one| one.predicted != one.real).collect();
     let mut excuses = BTreeMap::<_, usize>::new();
     differing.iter().for_each(|one| *excuses.entry(one.excuse()).or_default() += 1);
     println!(
-        "{what}: {all} played, {} blocked, {} stranded; the same verdict on {same}; {} false all-clears; differences: {excuses:?}",
+        "{what}: {all} played, {} blocked, {} stranded ({} never created), {} never ready; the same verdict on {same}; {} false all-clears; differences: {excuses:?}",
         count(&|one| !one.real.finishes),
         count(&|one| one.real.strands),
+        count(&|one| one.real.never_created),
+        count(&|one| one.real.never_ready),
         count(&Comparison::is_false_all_clear),
     );
     if count(&|one| one.dry_run.is_some()) > 0 {
         let (agreed, passed) = (
-            count(&|one| one.dry_run == Some(is_clear(one.real))),
-            count(&|one| one.dry_run == Some(true) && !is_clear(one.real)),
+            count(&|one| one.dry_run == Some(one.real.is_clear())),
+            count(&|one| one.dry_run == Some(true) && !one.real.is_clear()),
         );
         println!(
             "kubectl drain --dry-run=server: the same verdict on {agreed}; it passed {passed} of the {troubled} troubled drains"
@@ -130,8 +132,8 @@ fn assert_agreement(what: &str, comparisons: &[Comparison]) {
 #[test]
 fn random_drains_go_as_rehearsed() {
     let seeds = (setting("BERTH_E2E_SEED", 1_u64)..).take(30 * setting("BERTH_E2E_SCALE", 1));
-    let comparisons = play_clusters(seeds.map(RandomCluster::new), |plane, real, seed| {
-        let nodes = &real.shuffled_nodes()[..if seed.is_multiple_of(3) { 2 } else { 1 }];
+    let comparisons = play_clusters(seeds.map(RandomCluster::hazardous), |plane, real, seed| {
+        let nodes = &real.nodes_by_exposure().unwrap()[..if seed.is_multiple_of(3) { 2 } else { 1 }];
         let names: Vec<_> = nodes.iter().map(String::as_str).collect();
         let flags = ["--dry-run=server", "--ignore-daemonsets", "--force", "--timeout=4s"];
         let dry_run = plane.kubectl(&[&["drain"], &names[..], &flags].concat()).is_ok();
@@ -141,6 +143,7 @@ fn random_drains_go_as_rehearsed() {
         Comparison { dry_run: Some(dry_run), ..comparison }
     });
     assert_agreement("drains", &comparisons);
+    assert!(comparisons.iter().any(|one| one.real.never_created) && comparisons.iter().any(|one| one.real.never_ready));
     let alarmed: Vec<_> = comparisons.iter().map(Comparison::with_alarm).collect();
     assert!(!faults(&alarmed).is_empty(), "a berth that always cries alarm, with an excuse, would pass");
 }

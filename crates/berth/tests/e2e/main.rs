@@ -44,8 +44,9 @@ fn play_clusters<T: Send>(
 ) -> Vec<T> {
     const AT_ONCE: usize = 15;
     let (mut clusters, mut outcomes) = (clusters.peekable(), Vec::new());
-    while clusters.peek().is_some() {
-        let plane = &ControlPlane::start(&Options::default()).unwrap();
+    while let Some(first) = clusters.peek() {
+        let plane =
+            &ControlPlane::start(&Options { every_gate: first.needs_every_gate, ..Options::default() }).unwrap();
         let (_kubelet, play) = (Kubelet::start(&plane.api), &play);
         std::thread::scope(|scope| {
             let start = |cluster: RandomCluster| {

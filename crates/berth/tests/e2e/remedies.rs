@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use berth_lab::{ControlPlane, random::RandomCluster, real_drain::RealDrain, text};
+use berth_lab::{ControlPlane, Verdict, random::RandomCluster, real_drain::RealDrain, text};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -98,7 +98,7 @@ fn random_troubled_drains_finish_after_their_first_remedy() {
         let dump = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("drain-{}.json", nodes[0]));
         fs::write(&dump, list(&real.dump().unwrap())).unwrap();
         let run = berth(&["plan", "drain", &nodes[0], "-o", "json", "-f", &dump.to_string_lossy()]);
-        let drains = || real.drain(nodes).is_ok_and(|verdict| verdict.finishes && !verdict.strands);
+        let drains = || real.drain(nodes).is_ok_and(Verdict::is_clear);
         (
             run.json()["drains"] == true,
             if run.status == 1 { try_remedy(plane, &real, &run.json()["remedies"], drains) } else { Fate::Untroubled },
