@@ -145,7 +145,7 @@ impl World {
             Arc::make_mut(&mut new.spec).scheduler_name = Name::default();
         }
         // A refused pod stays a manifest, and the scheduler's queue stands in for its controller's retries.
-        if creation::check(&self.state, &new).is_err() {
+        if (new.node_name.is_empty() && self.races_for_quota(&new)) || creation::check(&self.state, &new).is_err() {
             return Pod { node_name: Name::default(), status: Arc::default(), ..new };
         }
         new.in_phase(Phase::Pending, false)

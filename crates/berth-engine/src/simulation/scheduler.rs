@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::VecDeque, mem, sync::Arc};
 
 use berth_model::{
     PodRef,
-    api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, Phase, Pod},
+    api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, Phase, Pod, ResourceQuota},
 };
 
 use super::{Block, Hindrance, world::World};
@@ -71,7 +71,7 @@ impl World {
     /// Tries every waiting pod once, the most important first. True if that changed anything.
     pub(super) fn run_scheduler(&mut self) -> bool {
         let mut waiting = mem::take(&mut self.queue.active);
-        waiting.sort_by_cached_key(|pod| Reverse(self.pod(pod).map(|pod| pod.priority())));
+        waiting.sort_by_cached_key(|pod| self.turn_of(pod));
         let mut waiting = VecDeque::from(waiting);
         let mut has_changed = false;
         let mut last_failure: Option<Arc<Pod>> = None;
@@ -97,6 +97,26 @@ impl World {
             }
         }
         has_changed
+    }
+
+    /// Replacements that are still to be created come last. Which of them gets what a quota frees is chance, since
+    /// their controllers retry on their own and know nothing of priority.
+    fn turn_of(&self, reference: &PodRef) -> (Option<u64>, Reverse<Option<i32>>) {
+        if self.awaits_creation(reference) {
+            let draw = self.conditions.tie_break.draw(&[&reference.namespace, &reference.name]);
+            return (Some(draw), Reverse(None));
+        }
+        (None, Reverse(self.pod(reference).map(|pod| pod.priority())))
+    }
+
+    fn awaits_creation(&self, reference: &PodRef) -> bool {
+        self.pod(reference).is_some_and(|pod| pod.is_manifest()) && self.is_replacement(reference)
+    }
+
+    /// Whether a new pod has to race a refused one for the room in a quota.
+    pub(super) fn races_for_quota(&self, pod: &Pod) -> bool {
+        self.state.cluster().all_in::<ResourceQuota>(pod.namespace()).any(|quota| quota.covers(pod))
+            && self.queue.active.iter().any(|other| other.namespace == *pod.namespace() && self.awaits_creation(other))
     }
 
     /// Whether a pod need not be tried, and can wait behind one that has just failed.

@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 
 use crate::{
     play_clusters, setting,
-    support::{berth_on, objects::list},
+    support::{
+        berth_on,
+        objects::{app, budget, list, nodes, object},
+    },
 };
 
 /// berth tells the worst of several runs, and the real drain is one run, so a few false alarms are chance. At most this
@@ -146,6 +149,20 @@ fn random_drains_go_as_rehearsed() {
     assert!(comparisons.iter().any(|one| one.real.never_created) && comparisons.iter().any(|one| one.real.never_ready));
     let alarmed: Vec<_> = comparisons.iter().map(Comparison::with_alarm).collect();
     assert!(!faults(&alarmed).is_empty(), "a berth that always cries alarm, with an excuse, would pass");
+}
+
+/// In a random drain, the controller that had waited longest was not the one that got the room.
+#[test]
+fn any_controller_may_get_what_a_quota_frees() {
+    let quota = object("v1", "ResourceQuota", "lowered", json!({"spec": {"hard": {"pods": "2"}}}));
+    let objects = [
+        nodes(&["a", "b", "c"]),
+        app("Deployment", "db", json!({}), &json!({}), &["a", "b"]),
+        app("Deployment", "web", json!({}), &json!({}), &["b"]),
+        vec![budget("db", json!({"maxUnavailable": 1})), quota],
+    ];
+    let answer = berth_on(&list(&objects.concat()), &["plan", "drain", "a", "b", "-o", "json"]).json();
+    assert!(answer["blockingPods"] == json!(["default/db-1"]) && answer["dependsOnOrder"] == true, "{answer}");
 }
 
 #[test]
