@@ -61,6 +61,10 @@ impl World {
 
     /// True if the deadline came while things were still happening.
     fn evict_until(&mut self, nodes: &[Name], deadline: Seconds) -> bool {
+        // A careful drain stops at a spoilt budget before it evicts anything.
+        if self.conditions.settings.policy == DrainPolicy::Kubectl {
+            self.evict_finished(nodes);
+        }
         loop {
             for pod in self.remaining(nodes) {
                 self.try_to_evict(&pod);
@@ -71,6 +75,21 @@ impl World {
             }
             if !self.step(deadline) {
                 return !self.clock.is_idle();
+            }
+        }
+    }
+
+    /// That can mend a budget, which allows nothing while it counts a Job's pod.
+    fn evict_finished(&mut self, nodes: &[Name]) {
+        let finished = self.drain.finished.clone();
+        for pod in nodes.iter().filter_map(|node| finished.get(node)).flatten() {
+            let is_there = self.pod(&pod.reference()).is_some_and(|pod| pod.is_finished());
+            if is_there
+                && self.waits_for(pod)
+                && self.never_ends(pod).is_none()
+                && evict::decide(&self.state, pod).is_ok()
+            {
+                self.state.remove_pod(pod);
             }
         }
     }

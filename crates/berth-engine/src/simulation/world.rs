@@ -71,6 +71,8 @@ pub(super) struct Drain {
     /// The nodes that are being, or have been, emptied.
     pub nodes: BTreeSet<Name>,
     pub batches: Vec<Batch>,
+    /// Today's finished pods that a budget selects, by node. They hold no place, and so their node does not list them.
+    pub finished: Arc<BTreeMap<Name, Vec<Arc<Pod>>>>,
     /// For each pod that waits for a further replica, its Deployment and that replica.
     pub surges: BTreeMap<PodRef, (ObjectRef, PodRef)>,
     pub surged: BTreeSet<ObjectRef>,
@@ -82,6 +84,10 @@ impl World {
     pub fn new(state: State) -> Self {
         let today = state.cluster().clone();
         let record = Arc::new(TrackRecord::of(&state, today.all::<Pod>()));
+        let mut finished = BTreeMap::<_, Vec<_>>::new();
+        for pod in today.all::<Pod>().filter(|pod| pod.is_finished() && state.budgets_of(pod).next().is_some()) {
+            finished.entry(pod.node_name.clone()).or_default().push(pod.clone());
+        }
         let mut world = Self {
             kubelets: Kubelets { record, unstarted: BTreeMap::new(), other_architectures: BTreeSet::new() },
             state,
@@ -89,7 +95,7 @@ impl World {
             clock: Clock::default(),
             queue: Queue::of(&today),
             controllers: Controllers::default(),
-            drain: Drain::default(),
+            drain: Drain { finished: Arc::new(finished), ..Drain::default() },
             history: History::new(&today),
         };
         for pod in today.all::<Pod>().filter(|pod| pod.metadata.is_terminating()) {
