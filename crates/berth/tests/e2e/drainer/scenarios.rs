@@ -240,7 +240,28 @@ fn a_pod_whose_sibling_is_not_replaced_stays() {
     site.app("Deployment", "web", 2, json!({}), Value::Null);
     let tally = site.settle();
     site.add_nodes("new", 1);
-    plane.kubectl(&["label", "namespace", "refused", "pod-security.kubernetes.io/enforce=restricted"]).unwrap();
+    // It lets dry runs pass, so that neither the rehearsal nor the probe foresees it.
+    let policy = json!({
+        "matchConstraints": {
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "refused"}},
+            "resourceRules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}],
+        },
+        "validations": [{"expression": "has(request.dryRun) && request.dryRun"}],
+    });
+    let binding = json!({"policyName": "refused", "validationActions": ["Deny"]});
+    for (kind, spec) in [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)] {
+        let (version, metadata) = ("admissionregistration.k8s.io/v1", json!({"name": "refused"}));
+        plane.api.create(&json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})).unwrap();
+    }
+    let trial = json!({
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "trial", "namespace": "refused"},
+        "spec": site.pod_spec(json!({"schedulerName": "none"})),
+    });
+    wait_until("the policy", || match plane.api.create(&trial) {
+        Ok(admitted) => plane.api.purge(&admitted).map(|()| false),
+        Err(refusal) => Ok(refusal.to_string().contains("ValidatingAdmissionPolicy")),
+    })
+    .unwrap();
     let run = site.drain(&["--yes", "--stall-timeout=25s"]);
     assert!(run.status == 1 && run.stdout.contains("its controller reports FailedCreate"), "{}", run.stdout);
     assert_eq!(tally.finish().unwrap()["web"], 1);
