@@ -10,18 +10,6 @@ const RISKS: [(&str, i32, &str); 2] = [
     ("hand-label-on-single-node-group", 0, "by the label role. If that was set by hand"),
 ];
 
-fn question(expected: &Value) -> Vec<String> {
-    let words = |value: &Value| value.as_str().unwrap().to_owned();
-    if let Some(workload) = expected["workload"].as_str() {
-        let [kind, namespace, name] = workload.split('/').collect::<Vec<_>>()[..] else { panic!("{workload}") };
-        return vec!["why".into(), format!("-n={namespace}"), format!("{kind}/{name}")];
-    }
-    match expected["nodes"].as_array() {
-        Some(nodes) => ["plan".into(), "drain".into()].into_iter().chain(nodes.iter().map(words)).collect(),
-        None => vec!["plan".into(), "upgrade".into(), words(&expected["group"])],
-    }
-}
-
 fn check_plan(Case { name, expected, .. }: &Case, answer: &Value, status: i32) {
     assert_eq!(answer["drains"], expected["drains"], "{name}");
     let mut troubled = 0;
@@ -38,7 +26,7 @@ fn check_plan(Case { name, expected, .. }: &Case, answer: &Value, status: i32) {
 fn every_case_gives_its_answer_also_from_a_snapshot() {
     let mut texts = Vec::new();
     for case in cases("lifecycle") {
-        let question = question(&case.expected);
+        let question = case.question();
         let question: Vec<_> = question.iter().map(String::as_str).collect();
         let text = berth(&[&question[..], &["-f", &case.dump]].concat());
         let answer = berth(&[&question[..], &["-f", &case.dump, "-o", "json"]].concat()).json();

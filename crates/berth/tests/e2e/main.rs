@@ -13,6 +13,7 @@ mod guides;
 mod html;
 mod install;
 mod kubeconfigs;
+mod lifecycle;
 mod live;
 mod probe;
 mod quantities;

@@ -125,6 +125,21 @@ pub struct Case {
     pub expected: Value,
 }
 
+impl Case {
+    /// The arguments that ask about the workload, the nodes or the group of a case of `lifecycle`.
+    pub fn question(&self) -> Vec<String> {
+        let words = |value: &Value| value.as_str().unwrap().to_owned();
+        if let Some(workload) = self.expected["workload"].as_str() {
+            let [kind, namespace, name] = workload.split('/').collect::<Vec<_>>()[..] else { panic!("{workload}") };
+            return vec!["why".into(), format!("-n={namespace}"), format!("{kind}/{name}")];
+        }
+        match self.expected["nodes"].as_array() {
+            Some(nodes) => ["plan".into(), "drain".into()].into_iter().chain(nodes.iter().map(words)).collect(),
+            None => vec!["plan".into(), "upgrade".into(), words(&self.expected["group"])],
+        }
+    }
+}
+
 /// The recorded cases of one command.
 pub fn cases(command: &str) -> Vec<Case> {
     let root = format!("crates/berth/tests/cases/{command}");
