@@ -138,7 +138,7 @@ fn sentence(caveat: &Caveat) -> String {
             list(keys)
         ),
         Caveat::ShortOfPods(workloads) => format!(
-            "{} {} too few pods, for no reason that berth can see.",
+            "{} {} too few pods, and nothing that berth can see refuses one now.",
             list(workloads),
             agree(workloads.len(), "has", "have")
         ),

@@ -53,6 +53,18 @@ pub(super) fn describe(state: &State, pod: &Pod) -> (String, Option<StartAnswer>
     (sentence, None)
 }
 
+/// Why the kubelet does not get as far as a pod's containers, as a clause.
+pub(super) fn setup_trouble(state: &State, pod: &Pod) -> Option<String> {
+    if pod.status.phase != Phase::Pending || !pod.is_active() {
+        return None;
+    }
+    match failure_of(state, pod) {
+        Some(failure) if failure.is_passing() => None,
+        Some(failure) => Some(start_failure(&failure)),
+        None => Some(format!("the cluster says {}", quote(state.evidence().about_start(pod)?))),
+    }
+}
+
 fn failure_of(state: &State, pod: &Pod) -> Option<StartFailure> {
     let record = TrackRecord::of(state, Owner::of(state.cluster(), pod).replicas(state));
     match gates::start(state, pod, state.node_named(&pod.node_name)?, &record) {

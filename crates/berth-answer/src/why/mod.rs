@@ -43,9 +43,7 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
         for workload in &troubled.refused {
             workload::answer(state, workload, &mut report);
         }
-        let failing = troubled.failing.into_iter();
-        report.failing =
-            failing.map(|failing| Failing { pod: failing.pod.reference(), reason: failing.waiting.reason }).collect();
+        report.failing = troubled.failing;
         pods = troubled.pods;
         caveats = caveat::gather(state, Subject::WaitingPods(scope, &troubled.short));
     }

@@ -45,13 +45,15 @@ impl Report {
     }
 }
 
-/// A pod that would fail on any node.
+/// A pod that has a node and fails there, for a reason that is not one of placement.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Failing {
     /// The pod.
     pub pod: PodRef,
     /// The kubelet's reason, such as `CrashLoopBackOff`.
     pub reason: Name,
+    /// What else is known, as a clause. It may be empty.
+    pub message: String,
 }
 
 /// Why a pod does not start on the node that it has or would get.

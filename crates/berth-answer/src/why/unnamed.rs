@@ -15,6 +15,8 @@ use berth_model::{
 };
 use rayon::prelude::*;
 
+use super::{Failing, assigned};
+
 /// Everything in scope that is in trouble at one of the gates.
 #[derive(Default)]
 pub(super) struct Troubled {
@@ -24,8 +26,8 @@ pub(super) struct Troubled {
     pub short: Vec<ObjectRef>,
     /// The other pods that wait for a node, or that would start on another.
     pub pods: Vec<Arc<Pod>>,
-    /// The containers that fail wherever they are.
-    pub failing: Vec<FailingContainer>,
+    /// Those that fail for another reason.
+    pub failing: Vec<Failing>,
 }
 
 /// The workloads in scope that may lack pods, each with those that it has.
@@ -59,15 +61,27 @@ pub(super) fn find(state: &State, scope: &Scope) -> Troubled {
                 troubled.pods.push(pod.clone());
             }
         } else {
-            troubled.failing.extend(FailingContainer::of(pod));
+            troubled.failing.extend(failing(state, pod));
         }
     }
     troubled
 }
 
+fn failing(state: &State, pod: &Arc<Pod>) -> Option<Failing> {
+    let (reason, message) = match FailingContainer::of(state, pod) {
+        Some(FailingContainer { waiting, .. }) => (waiting.reason, waiting.message.into()),
+        None => ("ContainerCreating".into(), assigned::setup_trouble(state, pod)?),
+    };
+    Some(Failing { pod: pod.reference(), reason, message })
+}
+
 fn may_lack_pods(state: &State, workload: &Workload, pods: &[Arc<Pod>]) -> bool {
     if workload.is_from_manifest() || workload.metadata.is_terminating() || workload.spec.suspend {
         return false;
+    }
+    // The first pod of a rollout can be refused while all the old ones run.
+    if state.evidence().has_report_of(workload) || workload.condition(Workload::REPLICA_FAILURE).is_some() {
+        return true;
     }
     // Its Jobs are the ones that want pods.
     if workload.kind == Kind::CronJob {
@@ -76,8 +90,7 @@ fn may_lack_pods(state: &State, workload: &Workload, pods: &[Arc<Pod>]) -> bool 
             jobs.filter(|job| job.parent() == Some(workload.reference())).map(|job| job.wanted_pods()).sum();
         return pods.len() < wanted;
     }
-    // The first pod of a rollout can be refused while all the old ones run.
-    pods.len() < workload.wanted_pods() || workload.condition(Workload::REPLICA_FAILURE).is_some()
+    pods.len() < workload.wanted_pods()
 }
 
 fn is_refused(state: &State, workload: &Workload) -> bool {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use berth_model::{Kind, api::Workload};
 use itertools::Itertools;
 
-use super::{PodAnswer, Report, WorkloadAnswer, diagnosis, pods};
+use super::{PodAnswer, Report, WorkloadAnswer, assigned, diagnosis, pods};
 use crate::{
     caveat::remarks,
     explain, remedy,
@@ -85,12 +85,13 @@ fn summary(state: &State, workload: &Workload, rollout: &Rollout) -> String {
         );
     }
     let pods = active_pods(state.cluster(), &workload.reference());
-    match pods
-        .iter()
-        .filter(|pod| rollout.state.cluster().pod(&pod.reference()).is_some())
-        .find_map(FailingContainer::of)
-    {
-        Some(failing) => format!("{room}, but {}", explain::failing_container(&failing)),
+    let mut staying = pods.iter().filter(|pod| rollout.state.cluster().pod(&pod.reference()).is_some());
+    let trouble = staying.find_map(|pod| match FailingContainer::of(state, pod) {
+        Some(failing) => Some(explain::failing_container(&failing)),
+        None => Some(format!("{} does not start: {}", pod.name(), assigned::setup_trouble(state, pod)?)),
+    });
+    match trouble {
+        Some(trouble) => format!("{room}, but {trouble}"),
         None => room,
     }
 }

@@ -16,6 +16,9 @@ const CRASHES: &[&str] = &["CrashLoopBackOff", "CreateContainerError", "RunConta
 const OF_SETUP: &[&str] =
     &["CreateContainerConfigError", "ErrImageNeverPull", "ErrImagePull", "ImagePullBackOff", "InvalidImageName"];
 
+/// That of a container whose volumes are not there yet.
+const CREATING: &str = "ContainerCreating";
+
 /// The labels of a node that an image must agree with.
 const MACHINE_LABELS: [&str; 2] = [label::OS, label::ARCH];
 
@@ -32,9 +35,15 @@ pub struct FailingContainer {
 
 impl FailingContainer {
     /// The first of a pod, if it has any.
-    pub fn of(pod: &Arc<Pod>) -> Option<Self> {
+    pub fn of(state: &State, pod: &Arc<Pod>) -> Option<Self> {
         if !pod.is_active() || pod.is_ready() {
             return None;
+        }
+        if let Some(said) = state.evidence().about_start(pod)
+            && said.is_of_missing_secret()
+        {
+            let waiting = Waiting { reason: CREATING.into(), message: said.0.clone() };
+            return Some(Self { pod: pod.clone(), container: pod.spec.all_containers().next()?.name.clone(), waiting });
         }
         pod.status.containers().find_map(|status| {
             let waiting = status.state.waiting.as_ref()?;
@@ -49,7 +58,7 @@ impl FailingContainer {
 
     /// Whether it lacks its image or its configuration, so that a fresh start would not help.
     pub fn is_of_setup(&self) -> bool {
-        OF_SETUP.contains(&self.waiting.reason.as_str())
+        self.waiting.reason == CREATING || OF_SETUP.contains(&self.waiting.reason.as_str())
     }
 }
 
@@ -77,7 +86,7 @@ impl TrackRecord {
     pub fn of<'a>(state: &State, pods: impl IntoIterator<Item = &'a Arc<Pod>>) -> Self {
         let (cluster, mut record) = (state.cluster(), Self::default());
         let pods = pods.into_iter().filter(|pod| pod.metadata.is_stored()).collect_vec();
-        let failing = pods.iter().filter_map(|pod| FailingContainer::of(pod));
+        let failing = pods.iter().filter_map(|pod| FailingContainer::of(state, pod));
         for failing in failing.sorted_by_key(|failing| failing.pod.metadata.creation_timestamp) {
             if let Some(revision) = revision_of(cluster, &failing.pod) {
                 record.broken.insert(revision, failing);

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use berth_model::{
-    Cluster, Name, admission,
-    api::{Phase, Pod, PodStatus, ResourceQuota, annotation},
+    Cluster, Name,
+    admission::{self, AdmissionRefusal},
+    api::{LimitRange, Phase, Pod, PodStatus, ResourceQuota, annotation},
 };
 
 use crate::schedule::{State, creation::webhooks};
@@ -44,16 +45,23 @@ pub fn inherit_admission(new: &mut Pod, old: &Pod) {
     }
 }
 
-/// What a pod of the very same template has beyond that template, a webhook has filled in. Without that, a new pod
-/// would seem to be refused.
+/// What a pod of the very same template has beyond that template, admission has filled in: a webhook, a policy or
+/// the platform itself. Without that, a new pod would seem to be refused.
 pub fn inherit_defaults(cluster: &Cluster, new: &mut Pod, twin: &Pod) {
     if !twin.metadata.is_stored() || cluster.is_first_format() {
         return;
     }
     // They may also be the defaults of a LimitRange that is gone, so only a need for them counts.
     let mut quotas = cluster.all_in::<ResourceQuota>(new.namespace());
-    let needs_resources =
-        quotas.any(|quota| !quota.undeclared_by(new).is_empty()) && webhooks::may_mutate(cluster, new);
+    let is_outside_range = || {
+        cluster.all_in::<LimitRange>(new.namespace()).next().is_some()
+            && matches!(
+                admission::admit_pod(cluster, &mut new.clone()),
+                Err(AdmissionRefusal::OutsideLimitRange(breach)) if breach.amount.is_none()
+            )
+    };
+    let needs_resources = (quotas.any(|quota| !quota.undeclared_by(new).is_empty()) || is_outside_range())
+        && webhooks::may_mutate(cluster, new);
     let spec = Arc::make_mut(&mut new.spec);
     spec.security_context.clone_from(&twin.spec.security_context);
     for container in spec.all_containers_mut() {

@@ -2,14 +2,22 @@
 
 use berth_model::{
     Cluster, Kind, Name, ObjectRef, OwnerRef,
-    api::{Event, Message, Phase, Pod, Workload},
+    api::{Event, Message, Phase, Pod, Topic, Workload},
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-/// The latest message about each controller that cannot create a pod, and about each pod that does not start.
+/// The time that a pod may take from its start until it listens.
+const START_UP_SECONDS: i64 = 120;
+
+/// What controllers and kubelets have reported.
 #[derive(Debug, Default)]
-pub struct Evidence(FxHashMap<ObjectRef, Message>);
+pub struct Evidence {
+    /// The latest about each controller that cannot create a pod, and about each pod that does not start.
+    messages: FxHashMap<ObjectRef, Message>,
+    /// For each webhook, the second at which a connection to it was last refused.
+    refused_connections: FxHashMap<Name, i64>,
+}
 
 impl Evidence {
     pub(super) fn new(cluster: &Cluster) -> Self {
@@ -23,24 +31,40 @@ impl Evidence {
         }
         // A controller takes this condition away as soon as it has created a pod.
         for workload in cluster.workloads() {
-            if let Some(failure) = workload.condition(Workload::REPLICA_FAILURE)
-                && failure.reason == Event::FAILED_CREATE
+            if let Some(failure) = workload.status.conditions.iter().find(|condition| condition.is_of_creation())
                 && !failure.message.is_empty()
             {
                 messages.insert(workload.reference(), failure.message.clone());
             }
         }
-        Self(messages)
+        let refused_connections = cluster.all::<Event>().filter_map(|event| match event.message.topic() {
+            Topic::WebhookUnreachable(webhook) => Some((Name::from(webhook), event.time()?.as_second())),
+            _ => None,
+        });
+        Self { messages, refused_connections: refused_connections.into_grouping_map().max().into_iter().collect() }
+    }
+
+    /// Whether a workload's controller has reported that it cannot create something.
+    pub fn has_report_of(&self, workload: &Workload) -> bool {
+        self.messages.contains_key(&workload.reference())
+    }
+
+    /// Whether a connection to a webhook was refused long after one of its pods had started.
+    pub fn was_refused_despite(&self, webhook: &str, pod: &Pod) -> bool {
+        match (self.refused_connections.get(webhook), pod.start_time) {
+            (Some(refused), Some(started)) => *refused > started.as_second() + START_UP_SECONDS,
+            _ => false,
+        }
     }
 
     /// Why a pod that has a node is not started there.
     pub fn about_start(&self, pod: &Pod) -> Option<&Message> {
-        self.0.get(&ObjectRef::new(Kind::Pod, &pod.metadata))
+        self.messages.get(&ObjectRef::new(Kind::Pod, &pod.metadata))
     }
 
     /// Why the last pod like this one was refused.
     pub fn about_creation(&self, cluster: &Cluster, pod: &Pod) -> Option<&Message> {
-        if self.0.is_empty() {
+        if self.messages.is_empty() {
             return None;
         }
         let controller = OwnerRef::new(pod.namespace(), pod.metadata.controller()?).workload()?;
@@ -55,10 +79,10 @@ impl Evidence {
             let name = Name::from(format!("{}-{hash}", controller.name));
             let replica_set = ObjectRef { kind: Kind::ReplicaSet, name, ..controller.clone() };
             if cluster.workload(&replica_set).is_some() {
-                return self.0.get(&replica_set);
+                return self.messages.get(&replica_set);
             }
         }
-        self.0.get(&controller)
+        self.messages.get(&controller)
     }
 }
 
@@ -76,6 +100,11 @@ fn is_current(cluster: &Cluster, subject: &ObjectRef, event: &Event) -> bool {
 }
 
 fn is_still_short(cluster: &Cluster, workload: &Workload, event: &Event) -> bool {
+    if workload.kind == Kind::CronJob {
+        let jobs = cluster.workloads_in(Kind::Job, &workload.metadata.namespace);
+        let mut own = jobs.filter(|job| job.parent() == Some(workload.reference()));
+        return own.all(|job| job.metadata.creation_timestamp <= event.time());
+    }
     let is_owned = |pod: &Pod| {
         pod.metadata
             .controller()

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use berth_model::{Name, api::Taint};
-use itertools::Itertools;
 
 use super::{Batch, Seconds, world::World};
 use crate::{
     evict::DrainSettings,
     schedule::State,
-    supply::{NodeTemplate, Zone},
+    supply::{Launched, NodeTemplate, Zone},
 };
 
 /// From asking for a machine to its node being ready.
@@ -80,7 +79,12 @@ impl World {
 
     fn launch(&mut self, nodes: &[(Name, Arc<NodeTemplate>)]) {
         self.wait(LAUNCH);
-        let ids = nodes.iter().map(|(name, template)| template.launch(&mut self.state, name)).collect_vec();
+        let mut ids = Vec::new();
+        for (name, template) in nodes {
+            let Launched { id, missing } = template.launch(&mut self.state, name);
+            ids.push(id);
+            self.drain.missing_daemons.extend(missing);
+        }
         self.drain.launched.extend(nodes.iter().map(|(name, template)| (template.zone(), name.clone())));
         self.offer_to_backlog(&ids);
     }

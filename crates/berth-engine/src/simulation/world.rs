@@ -9,9 +9,10 @@ use berth_model::{
     Name, ObjectRef, OwnerRef, PodRef,
     api::{Pod, Taint},
 };
+use itertools::Itertools;
 
 use super::{
-    Batch, Outcome, Seconds,
+    Batch, Outcome, Seconds, Strand, Stranded, Unplaced,
     clock::{Clock, Event},
     history::History,
     job::JobFailures,
@@ -20,8 +21,8 @@ use super::{
 use crate::{
     evict::DrainSettings,
     gates::{StartFailure, TrackRecord},
-    schedule::State,
-    supply::Zone,
+    schedule::{State, creation},
+    supply::{MissingDaemon, Zone},
     tie_break::TieBreak,
 };
 
@@ -78,6 +79,8 @@ pub(super) struct Drain {
     pub surged: BTreeSet<ObjectRef>,
     /// The nodes that the scenario has added.
     pub launched: Vec<(Zone, Name)>,
+    /// The DaemonSets' pods that those did not get.
+    pub missing_daemons: Vec<MissingDaemon>,
 }
 
 impl World {
@@ -125,13 +128,26 @@ impl World {
     pub fn finish(mut self) -> Outcome {
         let seconds = self.clock.now;
         self.settle();
-        Outcome {
+        let end = Arc::new(self.state);
+        let mut outcome = Outcome {
             seconds,
             surged: self.drain.surged.into_iter().collect(),
             batches: self.drain.batches,
             other_architectures: self.kubelets.other_architectures.into_iter().collect(),
-            ..self.history.outcome(&Arc::new(self.state), &self.kubelets.unstarted)
+            ..self.history.outcome(&end, &self.kubelets.unstarted)
+        };
+        // A DaemonSet tries again, so only a refusal that outlasts the old nodes counts.
+        let missing = self.drain.missing_daemons.into_iter().unique_by(|missing| missing.counterpart.reference());
+        for MissingDaemon { counterpart, pod } in missing.filter(|missing| creation::check(&end, &missing.pod).is_err())
+        {
+            outcome.stranded.push(Stranded {
+                pod: counterpart.reference(),
+                owner: end.cluster().owner_of(&counterpart),
+                node: counterpart.node_name.clone(),
+                strand: Strand::Refused(Unplaced { state: end.clone(), pod }),
+            });
         }
+        outcome
     }
 
     /// Moves to the next events. False if there are none by `deadline`.

@@ -4,4 +4,4 @@ mod group;
 mod template;
 
 pub use group::{NodeGroup, Strays};
-pub use template::{NodeTemplate, Zone};
+pub use template::{Launched, MissingDaemon, NodeTemplate, Zone};

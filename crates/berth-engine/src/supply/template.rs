@@ -10,7 +10,7 @@ use berth_model::{
 
 use crate::{
     platform,
-    rollout::DaemonProbe,
+    rollout::{DaemonProbe, inherit_defaults},
     schedule::{NodeId, NodeInfo, State},
 };
 
@@ -32,8 +32,27 @@ pub struct NodeTemplate {
     pub csi: Option<Arc<CsiNode>>,
     /// The pods that come with the machine, and that no DaemonSet in the input explains.
     pub agents: Vec<Arc<Pod>>,
+    /// The DaemonSets' pods that are ready on its model.
+    pub daemons: Vec<Arc<Pod>>,
     /// The node that it was copied from, if any.
     pub model: Option<Name>,
+}
+
+/// A node that has just been added.
+pub struct Launched {
+    /// The node.
+    pub id: NodeId,
+    /// The DaemonSets' pods that it did not get.
+    pub missing: Vec<MissingDaemon>,
+}
+
+/// A DaemonSet's pod that a new node did not get, although its model has one.
+#[derive(Clone)]
+pub struct MissingDaemon {
+    /// The one on the model.
+    pub counterpart: Arc<Pod>,
+    /// The new one.
+    pub pod: Arc<Pod>,
 }
 
 impl NodeTemplate {
@@ -41,14 +60,17 @@ impl NodeTemplate {
     pub(super) fn copy_of(cluster: &Cluster, model: &NodeInfo) -> Self {
         let is_its_name = |value: &Name| value == model.name() || Some(value) == model.labels().get(label::HOSTNAME);
         let name_labels = model.labels().iter().filter(|(_, value)| is_its_name(value));
-        let is_unexplained = |pod: &Pod| pod.is_node_agent() && cluster.workload_of(pod).is_none();
+        let on_model = model.pods.iter().filter(|pod| pod.is_active() && pod.is_node_agent()).cloned();
+        let (agents, mut daemons): (Vec<_>, Vec<_>) = on_model.partition(|pod| cluster.workload_of(pod).is_none());
+        daemons.retain(|pod| pod.is_ready());
         Self {
             labels: model.labels().clone(),
             name_labels: name_labels.map(|(key, _)| key.clone()).collect(),
             taints: model.node.spec.taints.iter().filter(|taint| platform::is_lasting(taint)).cloned().collect(),
             status: NodeStatus { conditions: vec![], ..model.node.status.clone() },
             csi: model.csi.clone(),
-            agents: model.pods.iter().filter(|pod| pod.is_active() && is_unexplained(pod)).cloned().collect(),
+            agents,
+            daemons,
             model: Some(model.name().clone()),
         }
     }
@@ -75,7 +97,7 @@ impl NodeTemplate {
     }
 
     /// Adds such a node under a new name, and starts the DaemonSets' pods on it.
-    pub fn launch(&self, state: &mut State, name: &Name) -> NodeId {
+    pub fn launch(&self, state: &mut State, name: &Name) -> Launched {
         let labels = self.labels.iter().map(|(key, value)| {
             let value = if self.name_labels.contains(key) { name } else { value };
             (key.clone(), value.clone())
@@ -90,17 +112,33 @@ impl NodeTemplate {
             csi.metadata.name = name.clone();
         }
         let id = state.add_node(node, csi);
-        let cluster = state.cluster().clone();
-        for daemon_set in cluster.workloads_of(Kind::DaemonSet) {
-            if DaemonProbe::new(daemon_set).wanted(state).any(|node| node.id == id) {
-                let pod = state.create_replica(daemon_set, Replica::OnNode(name), &Name::default());
-                state.schedule(&pod);
-            }
-        }
+        let missing = self.start_daemons(state, id, name);
         for agent in &self.agents {
             let metadata = ObjectMeta { name: format!("{}-on-{name}", agent.name()).into(), ..agent.metadata.clone() };
             state.place(&Pod { metadata, ..Pod::clone(agent) }, id);
         }
-        id
+        Launched { id, missing }
+    }
+
+    fn start_daemons(&self, state: &mut State, id: NodeId, name: &Name) -> Vec<MissingDaemon> {
+        let (cluster, mut missing) = (state.cluster().clone(), Vec::new());
+        for daemon_set in cluster.workloads_of(Kind::DaemonSet) {
+            if DaemonProbe::new(daemon_set).wanted(state).all(|node| node.id != id) {
+                continue;
+            }
+            let mut pod = state.create_replica(daemon_set, Replica::OnNode(name), &Name::default());
+            let counterpart = self.daemons.iter().find(|old| cluster.top_owner(old) == Some(daemon_set.reference()));
+            if let Some(counterpart) = counterpart
+                && daemon_set.is_edited() != Some(true)
+            {
+                inherit_defaults(&cluster, Arc::make_mut(&mut pod), counterpart);
+            }
+            if state.schedule(&pod).is_none()
+                && let Some(counterpart) = counterpart
+            {
+                missing.push(MissingDaemon { counterpart: counterpart.clone(), pod });
+            }
+        }
+        missing
     }
 }

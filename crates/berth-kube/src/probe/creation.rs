@@ -3,11 +3,7 @@
 use std::sync::Arc;
 
 use berth_engine::schedule::{State, creation};
-use berth_model::{
-    CreationProbe, Kind, ProbeRefusal,
-    api::{Message, Topic},
-    decode_json,
-};
+use berth_model::{CreationProbe, Kind, ProbeRefusal, api::Message, decode_json};
 use http::{Method, Request, StatusCode, header};
 use kube::client::Body;
 use serde_json::{Value, json};
@@ -67,7 +63,7 @@ impl<'a> Asker<'a> {
         if is_about_user || !is_refusal_by_admission(&answer, &message) {
             return Ok(None);
         }
-        let is_modelled = creation::is_refused_by_objects(state.cluster(), &source.modelled());
+        let is_modelled = creation::is_refused_by_objects(state, &source.modelled());
         Ok(Some(CreationProbe { template, answer: Err(ProbeRefusal { message, is_modelled, is_as_user }) }))
     }
 
@@ -95,7 +91,7 @@ impl<'a> Asker<'a> {
 
 /// As opposed to a lack of rights, a busy server, or a webhook that takes no dry runs.
 fn is_refusal_by_admission(answer: &Answer, message: &Message) -> bool {
-    if answer.is_denial() || matches!(message.topic(), Topic::WebhookDown(_) | Topic::WebhookFailed(_)) {
+    if answer.is_denial() || message.is_of_failed_call() {
         return true;
     }
     let is_of_rights = message.gist().starts_with("User \"");

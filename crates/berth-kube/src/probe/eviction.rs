@@ -8,7 +8,7 @@ use berth_engine::schedule::{
 };
 use berth_model::{
     EvictionProbe, PodRef,
-    api::{Message, Pod, Topic},
+    api::{Message, Pod},
 };
 
 use crate::{connection::Connection, error::Error};
@@ -26,13 +26,15 @@ impl Connection {
             }
             let answer = self.post_eviction(pod, None, true).await?;
             let message = Message(answer.message().into());
-            let probe = match message.topic() {
-                _ if answer.asks_to_wait() => EvictionProbe::Deferred(message),
-                _ if answer.is_denial() => EvictionProbe::Denied(message),
-                Topic::WebhookDown(_) | Topic::WebhookFailed(_) => EvictionProbe::Denied(message),
+            let probe = if answer.asks_to_wait() {
+                EvictionProbe::Deferred(message)
+            } else if answer.is_denial() || message.is_of_failed_call() {
+                EvictionProbe::Denied(message)
+            } else if answer.status.is_success() || answer.is_of_budget() {
                 // The webhooks come before the budgets.
-                _ if answer.status.is_success() || answer.is_of_budget() => EvictionProbe::Allowed,
-                _ => continue,
+                EvictionProbe::Allowed
+            } else {
+                continue;
             };
             probes.insert(pod.reference(), probe);
         }

@@ -5,11 +5,13 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Name, ResourceList};
+use crate::{Kind, Name, Quantity, ResourceList};
 
 const DENIED: &str = "admission webhook \"";
 const CALL_FAILED: &str = "failed calling webhook \"";
 const NO_ENDPOINTS: &str = "no endpoints available";
+const CONNECTION_REFUSED: &str = "connection refused";
+const LEFT_OUT: &str = "(words that a snapshot leaves out)";
 const POLICY: &str = "ValidatingAdmissionPolicy '";
 const QUOTA_EXCEEDED: &str = "exceeded quota: ";
 const QUOTA_FAILED: &str = "failed quota: ";
@@ -32,15 +34,19 @@ pub enum Topic<'a> {
         quota: &'a str,
         requested: ResourceList,
     },
-    /// It lacked a request or a limit that a quota makes mandatory.
-    QuotaFailed,
-    /// A LimitRange, or its own limits, did not allow its resources.
-    Resources,
+    /// These containers lacked a request or a limit that a quota makes mandatory.
+    QuotaFailed(Vec<&'a str>),
+    /// A LimitRange with this bound, or its own limits, did not allow its resources.
+    Resources(Option<Quantity>),
+    /// The class of this kind and name did not exist.
+    UnknownClass(Kind, &'a str),
     /// It violated this policy, such as `baseline:latest`.
     PodSecurity(&'a str),
     ServiceAccount,
-    /// Nothing answered for the webhook of this name.
+    /// The Service of the webhook of this name had no ready pod.
     WebhookDown(&'a str),
+    /// Its connection was refused. That can mean the same, or that its pod listens on another port.
+    WebhookUnreachable(&'a str),
     /// The webhook of this name failed in another way.
     WebhookFailed(&'a str),
     WebhookDenied(&'a str),
@@ -77,7 +83,10 @@ impl Message {
             return Topic::WebhookDenied(webhook);
         }
         if let Some(webhook) = named(CALL_FAILED, "\"") {
-            let is_down = [NO_ENDPOINTS, "connection refused", "\" not found"].iter().any(|sign| gist.contains(sign));
+            if gist.contains(CONNECTION_REFUSED) {
+                return Topic::WebhookUnreachable(webhook);
+            }
+            let is_down = [NO_ENDPOINTS, "\" not found"].iter().any(|sign| gist.contains(sign));
             return if is_down { Topic::WebhookDown(webhook) } else { Topic::WebhookFailed(webhook) };
         }
         if let Some(quota) = named(QUOTA_EXCEEDED, ",") {
@@ -90,18 +99,37 @@ impl Message {
             return Topic::PodSecurity(policy);
         }
         if gist.starts_with(QUOTA_FAILED) {
-            return Topic::QuotaFailed;
+            let lists = gist.split("; ").filter_map(|lack| Some(lack.split_once(" for: ")?.1));
+            return Topic::QuotaFailed(lists.flat_map(|containers| containers.split(',')).collect());
+        }
+        if let Some(name) = named("no PriorityClass with name ", " was found") {
+            return Topic::UnknownClass(Kind::PriorityClass, name);
+        }
+        if let Some(name) = named("pod rejected: RuntimeClass \"", "\" not found") {
+            return Topic::UnknownClass(Kind::RuntimeClass, name);
         }
         if gist.starts_with(SERVICE_ACCOUNT) {
             return Topic::ServiceAccount;
         }
         // Of several faults in brackets, another may quote any value.
         let is_of_resources = |fault: &str| OF_LIMIT_RANGE.iter().any(|sign| fault.contains(sign));
-        if !gist.starts_with(POLICY) && gist.split(", spec.").all(is_of_resources) {
-            Topic::Resources
-        } else {
-            Topic::Other
+        let mut faults = gist.split(", spec.").flat_map(|faults| faults.split(", metadata."));
+        if gist.starts_with(POLICY) || !faults.all(is_of_resources) {
+            return Topic::Other;
         }
+        let bound = gist.split_once(" is ").and_then(|(_, rest)| rest.split([',', ' ']).next());
+        Topic::Resources(bound.and_then(|bound| bound.trim_end_matches('.').parse().ok()))
+    }
+
+    /// Whether a webhook could not be called.
+    pub fn is_of_failed_call(&self) -> bool {
+        self.gist().starts_with(CALL_FAILED)
+    }
+
+    /// Whether a kubelet says that a volume's Secret does not exist.
+    pub fn is_of_missing_secret(&self) -> bool {
+        let cause = self.0.strip_prefix("MountVolume.").and_then(|text| text.split_once(" : "));
+        cause.is_some_and(|(_, cause)| cause.starts_with("secret \"") && cause.ends_with("\" not found"))
     }
 
     /// The part that is safe to share. It has the same topic.
@@ -110,10 +138,12 @@ impl Message {
         match self.topic() {
             Topic::WebhookDenied(webhook) => format!("{DENIED}{webhook}\" denied the request"),
             Topic::WebhookDown(webhook) => format!("{CALL_FAILED}{webhook}\": {NO_ENDPOINTS}"),
+            Topic::WebhookUnreachable(webhook) => format!("{CALL_FAILED}{webhook}\": {CONNECTION_REFUSED}"),
             Topic::WebhookFailed(webhook) => format!("{CALL_FAILED}{webhook}\""),
             Topic::QuotaExceeded { .. }
-            | Topic::QuotaFailed
-            | Topic::Resources
+            | Topic::QuotaFailed(_)
+            | Topic::Resources(_)
+            | Topic::UnknownClass(..)
             | Topic::PodSecurity(_)
             | Topic::ServiceAccount => gist.into(),
             Topic::Other => safe_start(gist).into(),
@@ -136,7 +166,11 @@ fn safe_start(gist: &str) -> &str {
         return if matches!(words[..], ["configmap" | "secret", _, "not", "found"]) { gist } else { start };
     }
     // The field at fault, without its value.
-    if gist.trim_start_matches('[').starts_with("spec.") { gist.split(": ").next().unwrap_or_default() } else { "" }
+    if gist.trim_start_matches('[').starts_with("spec.") {
+        return gist.split(": ").next().unwrap_or_default();
+    }
+    // An empty message would no longer show that anything was refused.
+    if gist.is_empty() { gist } else { LEFT_OUT }
 }
 
 impl Serialize for Message {
@@ -166,7 +200,7 @@ mod tests {
             ),
             (
                 r#"Internal error occurred: failed calling webhook "a.io": Post "https://a/?hunter2": connection refused"#.into(),
-                r#"failed calling webhook "a.io": no endpoints available"#,
+                r#"failed calling webhook "a.io": connection refused"#,
             ),
             (
                 r#"pods "a" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: hunter2 usage per x"#.into(),
@@ -176,7 +210,11 @@ mod tests {
                 r#"MountVolume.SetUp failed for volume "a" : mount -o password=hunter2"#.into(),
                 r#"MountVolume.SetUp failed for volume "a""#,
             ),
-            ("hunter2".into(), ""),
+            (
+                format!(r#"Pod "a" is invalid: [{limit}, metadata.labels: Invalid value: "hunter2!"]"#),
+                "[spec.containers[0].resources.requests",
+            ),
+            ("hunter2".into(), LEFT_OUT),
         ] {
             let (message, again) = (Message(said.into()), Message(kept.into()));
             assert_eq!((message.safe_part().as_str(), again.safe_part().as_str()), (kept, kept));

@@ -130,8 +130,15 @@ api_structs! {
         pub kind: Name,
         pub status: Name,
         pub reason: Name,
-        /// Kept only for `ReplicaFailure`.
+        /// Kept only where it tells what could not be created.
         pub message: Message,
+    }
+}
+
+impl WorkloadCondition {
+    /// Whether it says that a pod or a ReplicaSet was refused.
+    pub fn is_of_creation(&self) -> bool {
+        (self.status == "True" && self.reason == "FailedCreate") || self.reason == "ReplicaSetCreateError"
     }
 }
 
@@ -246,7 +253,7 @@ impl Workload {
 
     pub(crate) fn normalize(&mut self, kind: Kind) {
         self.kind = kind;
-        for condition in self.status.conditions.iter_mut().filter(|condition| condition.kind != Self::REPLICA_FAILURE) {
+        for condition in self.status.conditions.iter_mut().filter(|condition| !condition.is_of_creation()) {
             condition.message = Message::default();
         }
         self.template_mut().spec.normalize();

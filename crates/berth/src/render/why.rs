@@ -67,7 +67,11 @@ fn failing(page: &Page, pods: &[Failing]) -> String {
     if pods.is_empty() {
         return String::new();
     }
-    let names = page.list(pods.iter().map(|failing| format!("{} ({})", failing.pod, failing.reason)));
+    // One message is enough for a sentence; `why` on a pod gives its own.
+    let told = pods.iter().position(|failing| !failing.message.is_empty());
+    let names = page.list(pods.iter().enumerate().map(|(position, Failing { pod, reason, message })| {
+        if Some(position) == told { format!("{pod} ({reason}: {message})") } else { format!("{pod} ({reason})") }
+    }));
     format!(
         "{} {} and {}: {names}",
         count(pods.len(), "pod"),

@@ -292,3 +292,99 @@ fn a_probe_needs_a_cluster() {
     let run = on_two_nodes(&[], &["why", "--probe"]);
     assert!(run.status == 2 && run.stderr.contains("--probe asks the cluster"), "{}", run.stderr);
 }
+
+#[test]
+fn a_report_is_judged_with_what_a_webhook_injects_and_outlasts_a_snapshot() {
+    let injector = merged(webhook("pods", json!({})), json!({"kind": "MutatingWebhookConfiguration"}));
+    let with = |message: &str, other: Value| {
+        [vec![refused(requesting("100m"), message), injector.clone(), other], gate(&[B])].concat()
+    };
+    let range = |key: &str, cpu: &str| {
+        let bounds = json!({"type": "Container", key: {"cpu": cpu}});
+        core("LimitRange", "bounds", json!({"spec": {"limits": [bounds]}}))
+    };
+    let undeclared = "failed quota: cap: must specify requests.cpu for: proxy";
+    let mandatory = with(undeclared, quota(&json!({"hard": {"requests.cpu": "8"}})));
+    let too_small = "minimum cpu usage per Container is 50m, but request is 10m";
+    let class = stored(object("scheduling.k8s.io/v1", "PriorityClass", "high", json!({"value": 1})));
+    for (objects, status) in [
+        (mandatory.clone(), 1),
+        ([mandatory, vec![range("defaultRequest", "10m")]].concat(), 0),
+        (with(too_small, range("min", "50m")), 1),
+        (with(too_small, range("min", "5m")), 0),
+        (with("no PriorityClass with name high was found", class.clone()), 0),
+        (with("unable to validate against any security context constraint", class), 1),
+    ] {
+        let snapshot = on_two_nodes(&objects, &["snapshot"]).stdout;
+        for run in [on_two_nodes(&objects, &["why", "deploy/web"]), berth_on(&snapshot, &["why", "deploy/web"])] {
+            assert_eq!(run.status, status, "{}", run.stdout);
+        }
+    }
+}
+
+fn warning(kind: &str, name: &str, reason: &str, message: &str) -> Value {
+    let version = match kind {
+        "Pod" => "v1",
+        "CronJob" => "batch/v1",
+        _ => "apps/v1",
+    };
+    let about = json!({"apiVersion": version, "kind": kind, "name": name});
+    let event =
+        json!({"involvedObject": about, "reason": reason, "message": message, "lastTimestamp": "2026-01-01T12:00:00Z"});
+    core("Event", "warning", event)
+}
+
+#[test]
+fn a_refused_connection_stands_unless_the_webhook_is_new_or_no_longer_asked() {
+    let message = "failed calling webhook \"gate.example.com\": dial tcp: connection refused";
+    let with = |started: &str, patch: Value| {
+        let mut pods = gate(&[B]);
+        pods[0]["status"]["startTime"] = format!("2026-01-01T{started}:00Z").into();
+        let event = warning("Deployment", "web", "FailedCreate", message);
+        [pods, vec![refused(json!({}), message), event, webhook("pods", patch)]].concat()
+    };
+    assert_says(&with("11:00", json!({})), &["why", "deploy/web"], 1, "connection refused");
+    assert_says(&with("12:01", json!({})), &["why", "deploy/web"], 0, "mended since");
+    let elsewhere = json!({"objectSelector": {"matchLabels": {"checked": "yes"}}});
+    assert_says(&with("11:00", elsewhere), &["why", "deploy/web"], 0, "mended since");
+}
+
+#[test]
+fn a_pod_that_the_kubelet_cannot_set_up_is_told_without_being_named() {
+    let with = |reason: &str, message: &str| {
+        let mut objects = web(&json!({}), &[A, B]);
+        for (pod, created) in objects.iter_mut().zip(["10:00", "11:00"]) {
+            pod["metadata"]["creationTimestamp"] = format!("2026-01-01T{created}:00Z").into();
+            pod["metadata"]["labels"]["pod-template-hash"] = "1".into();
+        }
+        objects[1]["status"] = json!({"phase": "Pending"});
+        [objects, vec![warning("Pod", "web-1", reason, message)]].concat()
+    };
+    let no_secret = with("FailedMount", "MountVolume.SetUp failed for volume \"tls\" : secret \"tls\" not found");
+    for question in [&["why"][..], &["why", "deploy/web"]] {
+        assert_says(&with("FailedCreatePodSandBox", "no free address"), question, 0, "no free address");
+        assert_says(&no_secret, question, 0, "secret \"tls\" not found");
+    }
+    assert_says(&no_secret, DRAIN, 2, "Replacements may not start");
+}
+
+#[test]
+fn a_job_that_its_cron_job_cannot_create_is_told() {
+    let spec = json!({"schedule": "@daily", "jobTemplate": workload("Job", "nightly", json!({}), json!({}))});
+    let nightly = stored(object("batch/v1", "CronJob", "nightly", json!({"spec": spec})));
+    let event = warning("CronJob", "nightly", "FailedCreate", "jobs.batch \"nightly-1\" is forbidden: not today");
+    assert_says(&[nightly, event], &["why"], 1, "not today");
+}
+
+#[test]
+fn a_daemon_set_that_is_refused_on_new_nodes_fails_an_upgrade() {
+    let with = |level: &str| {
+        let labels = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": level}}});
+        let only = stored(node(A, json!({"metadata": {"labels": {"agentpool": "main"}}})));
+        let agent = app("DaemonSet", "agent", json!({}), &json!({"hostNetwork": true}), &[A]);
+        [agent, vec![only, core("Namespace", "default", labels)]].concat()
+    };
+    assert_says(&with("baseline"), &["plan", "upgrade", "main"], 1, "default/agent-0: the API server would refuse");
+    assert_says(&with("baseline"), &["plan", "upgrade", "main"], 1, "enforce the level privileged");
+    assert_says(&with("privileged"), &["plan", "upgrade", "main"], 0, "would succeed");
+}

@@ -79,7 +79,7 @@ impl GrowingPool {
 
     fn fork_with(&self, state: &State, template: &NodeTemplate) -> (State, NodeId) {
         let mut fork = state.clone();
-        let id = template.launch(&mut fork, &format!("new-pool-node-{}", self.added + 1).into());
+        let id = template.launch(&mut fork, &format!("new-pool-node-{}", self.added + 1).into()).id;
         (fork, id)
     }
 

@@ -6,7 +6,6 @@ pub mod webhooks;
 
 pub use super::probed::{apply_mutations, probe_of};
 use berth_model::{
-    Cluster,
     admission::{self, AdmissionRefusal},
     api::{PersistentVolumeClaim, Pod, ResourceQuota},
 };
@@ -42,10 +41,11 @@ pub fn check(state: &State, pod: &Pod) -> Result<(), AdmissionRefusal> {
     }
 }
 
-/// Whether a pod is refused whatever other pods there are.
-pub fn is_refused_by_objects(cluster: &Cluster, pod: &Pod) -> bool {
-    let mut pod = pod.clone();
+/// Whether the objects show that a pod is refused, whatever room its quotas have.
+pub fn is_refused_by_objects(state: &State, pod: &Pod) -> bool {
+    let (cluster, mut pod) = (state.cluster(), pod.clone());
     admission::admit_pod(cluster, &mut pod).is_err()
+        || webhooks::refusal(state, &pod, Request::Creation).is_some()
         || cluster
             .all_in::<ResourceQuota>(pod.namespace())
             .any(|quota| quota.covers(&pod) && !quota.undeclared_by(&pod).is_empty())
