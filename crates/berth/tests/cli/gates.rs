@@ -355,7 +355,6 @@ fn a_pod_that_the_kubelet_cannot_set_up_is_told_without_being_named() {
         let mut objects = web(&json!({}), &[A, B]);
         for (pod, created) in objects.iter_mut().zip(["10:00", "11:00"]) {
             pod["metadata"]["creationTimestamp"] = format!("2026-01-01T{created}:00Z").into();
-            pod["metadata"]["labels"]["pod-template-hash"] = "1".into();
         }
         objects[1]["status"] = json!({"phase": "Pending"});
         [objects, vec![warning("Pod", "web-1", reason, message)]].concat()

@@ -43,6 +43,10 @@ fn findings(plane: &ControlPlane, flags: &[&str], stdin: &str) -> Vec<Value> {
 #[test]
 fn every_fix_is_accepted_from_a_file_and_as_a_patch_that_can_be_undone() {
     let (plane, mut patched) = (plane(), 0);
+    // Each webhook of the cases has its own.
+    for namespace in ["alone", "pair", "open", "exempt", "other"] {
+        plane.kubectl(&["create", "namespace", namespace]).unwrap();
+    }
     for case in RuleCase::all().into_iter().filter(RuleCase::has_fixes) {
         let (path, rule) = (case.path.to_string_lossy(), format!("--rule={}", case.rule));
         plane.kubectl(&["create", "-f", &path]).unwrap();

@@ -12,7 +12,7 @@ webhooks:
 apiVersion: v1
 kind: Service
 metadata: {name: alone, namespace: alone}
-spec: {selector: {app: alone}}
+spec: {selector: {app: alone}, ports: [{port: 443}]}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -39,7 +39,7 @@ webhooks:
 apiVersion: v1
 kind: Service
 metadata: {name: pair, namespace: pair}
-spec: {selector: {app: pair}}
+spec: {selector: {app: pair}, ports: [{port: 443}]}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -67,7 +67,7 @@ webhooks:
 apiVersion: v1
 kind: Service
 metadata: {name: open, namespace: open}
-spec: {selector: {app: open}}
+spec: {selector: {app: open}, ports: [{port: 443}]}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -95,7 +95,7 @@ webhooks:
 apiVersion: v1
 kind: Service
 metadata: {name: exempt, namespace: exempt}
-spec: {selector: {app: exempt}}
+spec: {selector: {app: exempt}, ports: [{port: 443}]}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -122,7 +122,7 @@ webhooks:
 apiVersion: v1
 kind: Service
 metadata: {name: other, namespace: other}
-spec: {selector: {app: other}}
+spec: {selector: {app: other}, ports: [{port: 443}]}
 ---
 apiVersion: apps/v1
 kind: Deployment
