@@ -95,16 +95,36 @@ impl<'a> RealDrain<'a> {
         Ok(real)
     }
 
-    fn add_quota(&self, name: &str, key: &str, spare: i64) -> Result<()> {
+    /// What the pods use of a quota's key, and the unit of that.
+    fn used(&self, key: &str) -> Result<(i64, &'static str)> {
         let pods = self.pods()?;
         let millicores =
             |pod: &Value| text(pod, "/spec/containers/0/resources/requests/cpu").trim_end_matches('m').parse::<i64>();
         let active = pods.iter().filter(|pod| is_active(pod));
-        let (used, unit) = match key {
+        Ok(match key {
             "count/pods" => (pods.len().try_into()?, ""),
             "pods" => (active.count().try_into()?, ""),
             _ => (active.map(millicores).sum::<Result<i64, _>>()?, "m"),
-        };
+        })
+    }
+
+    /// Whether the pods use more than some quota allows.
+    pub fn is_over_quota(&self) -> Result<bool> {
+        for quota in self.api.list_in(self.name(), "v1", "ResourceQuota")? {
+            for (key, hard) in quota["spec"]["hard"].as_object().into_iter().flatten() {
+                let ((used, unit), hard) = (self.used(key)?, hard.as_str().unwrap_or_default());
+                // The API server writes whole CPUs without the unit.
+                let scale = if hard.ends_with(unit) { 1 } else { 1000 };
+                if used > hard.trim_end_matches('m').parse::<i64>()? * scale {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn add_quota(&self, name: &str, key: &str, spare: i64) -> Result<()> {
+        let (used, unit) = self.used(key)?;
         let quota = json!({
             "apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": name, "namespace": self.name()},
             "spec": {"hard": {key: format!("{}{unit}", (used + spare).max(0))}},

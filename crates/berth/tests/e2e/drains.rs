@@ -25,6 +25,8 @@ struct Comparison {
     real: Verdict,
     /// Where the pods were at the end.
     pods: String,
+    /// Whether they used more than a quota allows.
+    is_over_quota: bool,
     /// Whether `kubectl drain --dry-run=server` passed.
     dry_run: Option<bool>,
 }
@@ -59,6 +61,7 @@ impl Comparison {
             predicted,
             real: act(real),
             pods: real.describe().unwrap(),
+            is_over_quota: real.is_over_quota().unwrap(),
             dry_run: None,
         }
     }
@@ -75,6 +78,9 @@ impl Comparison {
             None
         } else if may_return {
             Some("a pod that may return did not")
+        } else if self.is_over_quota && self.real.finishes && !self.real.never_created {
+            // The quota controller can write a stale count over the API server's own.
+            Some("the real quota let too many pods in")
         } else if self.answer["dependsOnOrder"] == true {
             Some("berth said that it depends on the order")
         } else {
