@@ -65,7 +65,8 @@ pub(super) fn setup_trouble(state: &State, pod: &Pod) -> Option<String> {
     }
 }
 
-fn failure_of(state: &State, pod: &Pod) -> Option<StartFailure> {
+/// Why a pod does not start on the node that it has.
+pub(super) fn failure_of(state: &State, pod: &Pod) -> Option<StartFailure> {
     let record = TrackRecord::of(state, Owner::of(state.cluster(), pod).replicas(state));
     match gates::start(state, pod, state.node_named(&pod.node_name)?, &record) {
         // Its own containers tell that better.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use berth_engine::{
-    gates::{self, FailingContainer, TrackRecord},
+    gates::FailingContainer,
     owner::Owner,
     rollout::Rollout,
     schedule::{State, creation},
@@ -108,11 +108,9 @@ fn is_unexplained(workload: &Workload, pods: &[Arc<Pod>]) -> bool {
         && pods.iter().all(|pod| pod.is_ready())
 }
 
-fn is_misplaced(state: &State, pod: &Arc<Pod>) -> bool {
+fn is_misplaced(state: &State, pod: &Pod) -> bool {
     if pod.status.phase != Phase::Pending || !pod.is_active() {
         return false;
     }
-    let Some(node) = state.node_named(&pod.node_name) else { return false };
-    let record = TrackRecord::of(state, Owner::of(state.cluster(), pod).replicas(state));
-    gates::start(state, pod, node, &record).is_err_and(|failure| failure.is_of_placement() && !failure.is_passing())
+    assigned::failure_of(state, pod).is_some_and(|failure| failure.is_of_placement() && !failure.is_passing())
 }

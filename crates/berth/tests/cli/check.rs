@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::support::{
-    berth, berth_on,
+    berth, berth_against, berth_on,
     objects::{app, budget, claim, declared, list, local_class, merged, mounting, node, workload},
 };
 
@@ -159,15 +159,7 @@ fn a_sarif_result_from_a_live_cluster_has_a_physical_location() {
         (200, json!({"metadata": {}, "items": objects.iter().filter(is_asked).collect::<Vec<_>>()}).to_string())
     })
     .unwrap();
-    let kubeconfig = json!({
-        "apiVersion": "v1", "kind": "Config", "current-context": "mock",
-        "clusters": [{"name": "mock", "cluster": {"server": format!("http://{}", server.address)}}],
-        "users": [{"name": "mock", "user": {}}],
-        "contexts": [{"name": "mock", "context": {"cluster": "mock", "user": "mock"}}],
-    });
-    let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, kubeconfig.to_string()).unwrap();
-    let sarif = berth(&["check", "-A", "-o", "sarif", "--kubeconfig", file.path().to_str().unwrap()]).json();
+    let sarif = berth_against(&server, &["check", "-A", "-o", "sarif"]).json();
     let result = &sarif["runs"][0]["results"][0];
     for (list, uri) in [
         ("locations", "cluster/PodDisruptionBudget/default/web"),

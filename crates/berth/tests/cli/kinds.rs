@@ -3,7 +3,7 @@
 use berth_lab::Server;
 use serde_json::{Value, json};
 
-use crate::support::{Run, berth, berth_on, objects::node};
+use crate::support::{Run, berth_against, berth_on, objects::node};
 
 /// Runs against a server with one node, which has the group `policy` only in these versions.
 fn against_policy_versions(versions: &'static [&'static str], arguments: &[&str]) -> Run {
@@ -23,15 +23,7 @@ fn against_policy_versions(versions: &'static [&'static str], arguments: &[&str]
         (200, answer.to_string())
     })
     .unwrap();
-    let kubeconfig = json!({
-        "apiVersion": "v1", "kind": "Config", "current-context": "mock",
-        "clusters": [{"name": "mock", "cluster": {"server": format!("http://{}", server.address)}}],
-        "users": [{"name": "mock", "user": {}}],
-        "contexts": [{"name": "mock", "context": {"cluster": "mock", "user": "mock"}}],
-    });
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, kubeconfig.to_string()).unwrap();
-    berth(&[arguments, &["--kubeconfig", file.path().to_str().unwrap()]].concat())
+    berth_against(&server, arguments)
 }
 
 #[test]

@@ -15,8 +15,8 @@ use std::{
     process::{Command, Stdio},
 };
 
-use berth_lab::Trial;
-use serde_json::Value;
+use berth_lab::{Server, Trial};
+use serde_json::{Value, json};
 
 /// Every reason and whole-pod rejection of the default scheduler that a pod can be given, or a part unique to it.
 pub const SCHEDULER_REASONS: &[&str] = &[
@@ -116,6 +116,19 @@ pub fn reasons_reached<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> BTree
     let messages: Vec<_> = rulings.filter_map(|ruling| ruling.message.as_ref()).collect();
     let count = |reason: &str| messages.iter().filter(|message| message.contains(reason)).count();
     SCHEDULER_REASONS.iter().map(|reason| (*reason, count(reason))).collect()
+}
+
+/// Runs berth with a mock as its API server.
+pub fn berth_against(server: &Server, arguments: &[&str]) -> Run {
+    let kubeconfig = json!({
+        "apiVersion": "v1", "kind": "Config", "current-context": "mock",
+        "clusters": [{"name": "mock", "cluster": {"server": format!("http://{}", server.address)}}],
+        "users": [{"name": "mock", "user": {}}],
+        "contexts": [{"name": "mock", "context": {"cluster": "mock", "user": "mock"}}],
+    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, kubeconfig.to_string()).unwrap();
+    berth(&[arguments, &["--kubeconfig", file.path().to_str().unwrap()]].concat())
 }
 
 /// A recorded case: its dump, and what the real control plane did.
