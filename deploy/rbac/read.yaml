@@ -29,5 +29,10 @@ rules:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   verbs: [list]
-# berth asks only for their names, but this right also shows what they hold.
+- {apiGroups: [karpenter.sh], resources: [nodeclaims, nodepools], verbs: [list]}
+- {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list]}
+- {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list]}
+- {apiGroups: [eks.amazonaws.com], resources: [nodeclasses], verbs: [list]}
+- {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machinepools, machinesets], verbs: [list]}
+# berth asks only for their names, and for Cluster Autoscaler's status. This right also shows what the others hold.
 - {apiGroups: [""], resources: [configmaps], verbs: [list]}

@@ -13,6 +13,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::explain::scale_up;
 use crate::{
     explain::{cause, failing_container, outcome::surge_obstacle, quote},
     words::{agree, count, list, list_all},
@@ -237,10 +238,11 @@ fn sentence(caveat: &Caveat) -> String {
             let strays = list(labels.chain(taints.iter().map(|taint| format!("taint {taint}"))));
             format!("New nodes are assumed to lack what was set by hand, or what only some old ones have: {strays}.")
         }
-        Caveat::KarpenterSizes => "Karpenter sizes new nodes to fit their pods, which is not modelled.".into(),
-        Caveat::KarpenterWaits(pods) => format!(
-            "Karpenter is not modelled, and may wait for ever for {}, annotated {}.",
-            list(pods),
+        Caveat::Autoscaling(doubt) => scale_up::doubt(doubt),
+Caveat::EstimatedMachines(machines) => format!("No node shows how large {} {}, so that is an estimate.", list(machines), agree(machines.len(), "is", "are")),
+Caveat::KarpenterSizes => "Karpenter sizes new nodes to fit their pods, and this rehearsal copies the old ones. With its NodePool in the input, berth follows Karpenter.".into(),
+Caveat::KarpenterWaits(pods) => format!("This rehearsal does not follow Karpenter, which may wait for ever for {}, annotated {}.",
+list(pods),
             annotation::DO_NOT_DISRUPT
         ),
     }

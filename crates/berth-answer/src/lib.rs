@@ -4,6 +4,7 @@
 
 pub mod caveat;
 pub mod explain;
+pub mod launched;
 pub mod local_pv;
 pub mod plan;
 pub mod remedy;

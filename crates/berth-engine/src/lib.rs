@@ -4,9 +4,11 @@
 //! Eviction API. [`simulation`] sets them all in motion, and [`plan`] asks it about drains and upgrades. [`caveat`]
 //! tells what any of that rests on.
 
+pub mod autoscaler;
 pub mod caveat;
 pub mod evict;
 pub mod gates;
+mod machine;
 pub mod owner;
 pub mod plan;
 pub mod platform;

@@ -7,10 +7,13 @@ use berth_model::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-const EKS_GROUP: &str = "eks.amazonaws.com/nodegroup";
+pub(crate) const EKS_GROUP: &str = "eks.amazonaws.com/nodegroup";
 
 /// The label of the nodes that Karpenter has launched.
 pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
+
+/// The taint of a node that Cluster Autoscaler is removing.
+pub(crate) const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
 
 /// The labels that name a node's group, each with the platform that it shows. The first that a node has counts.
 const GROUP_LABELS: &[(&str, Platform)] = &[
@@ -46,7 +49,10 @@ const SYSTEM_DOMAINS: &[&str] = &[
 const PASSING_TAINTS: &[&str] = &[
     "node.kubernetes.io/",
     "node.cloudprovider.kubernetes.io/",
-    "ToBeDeletedByClusterAutoscaler",
+    TO_BE_DELETED,
+    "ignore-taint.cluster-autoscaler.kubernetes.io/",
+    "startup-taint.cluster-autoscaler.kubernetes.io/",
+    "status-taint.cluster-autoscaler.kubernetes.io/",
     "DeletionCandidateOfClusterAutoscaler",
     "karpenter.sh/disrupt",
     EKS_GROUP,
@@ -78,6 +84,7 @@ pub enum Strategy {
 }
 
 /// How a platform replaces the nodes of a group.
+#[derive(Debug)]
 pub struct Procedure {
     /// What people call the platform, unless it is no particular one.
     pub brand: Option<&'static str>,
@@ -94,7 +101,7 @@ pub struct Procedure {
 }
 
 /// When the new nodes come that make room for the old ones' pods.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Surge {
     /// One for each node of a batch, just before that batch.
     BeforeEachBatch,
@@ -103,7 +110,7 @@ pub enum Surge {
 }
 
 /// How long a node's drain may take, and what happens then.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DrainLimit {
     /// The time.
     pub seconds: u64,
@@ -112,7 +119,7 @@ pub struct DrainLimit {
 }
 
 /// What a platform does when a drain takes too long.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Overrun {
     /// The upgrade fails, with this error code if it has one.
     Fails(Option<&'static str>),

@@ -1,7 +1,10 @@
 //! Reads a whole cluster: every kind at once, each page by page.
 
+use jiff::Timestamp;
 use std::{cell::RefCell, sync::PoisonError};
 
+use berth_model::Coverage;
+use berth_model::api::{ConfigMap, Event};
 use berth_model::{Cluster, ClusterBuilder, Kind, Need, Object, api::Pod, decode_json};
 use futures::future::try_join_all;
 use http::StatusCode;
@@ -11,6 +14,7 @@ use serde_json::value::RawValue;
 
 use crate::{answer::Answer, connection::Connection, error::Error, objects::collection_path};
 
+const WHOLE: &str = "application/json";
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 const PAGE_SIZE: u32 = 500;
 /// How often a listing may start again because its snapshot has expired.
@@ -23,6 +27,22 @@ pub struct Unreadable {
     pub kind: Kind,
     /// Whether RBAC forbids it, as opposed to the server serving it only in a version that berth does not read.
     pub forbidden: bool,
+}
+
+/// What one listing asks for.
+struct Listing<'a> {
+    kind: Kind,
+    namespace: Option<&'a str>,
+    fields: Option<String>,
+    accept: &'static str,
+}
+
+impl<'a> Listing<'a> {
+    fn of(kind: Kind, namespace: Option<&'a str>) -> Self {
+        // What a ConfigMap holds does not leave the API server.
+        let accept = if matches!(kind, Kind::ConfigMap | Kind::ServiceAccount) { METADATA_ONLY } else { WHOLE };
+        Self { kind, namespace, fields: (kind == Kind::Event).then(|| "type=Warning".into()), accept }
+    }
 }
 
 #[derive(Deserialize)]
@@ -76,9 +96,13 @@ impl Connection {
         if let Some(Ok(version)) = self.version().map(str::parse) {
             builder.record_version(version);
         }
+        builder.record_time(Timestamp::now());
+        let groups = self.served_groups(kinds).await?;
+        let kinds =
+            kinds.iter().filter(|kind| kind.need() != Need::AddOn || groups.iter().any(|group| group == kind.group()));
         let builder = &RefCell::new(builder);
-        let outcomes = try_join_all(kinds.iter().map(|&kind| async move {
-            let mut refusal = self.list(kind, None, builder).await?;
+        let outcomes = try_join_all(kinds.map(|&kind| async move {
+            let mut refusal = self.list(Listing::of(kind, None), builder).await?;
             if kind.need() == Need::Required {
                 self.note_listing(kind, refusal.is_none())?;
             }
@@ -88,12 +112,49 @@ impl Connection {
             }
             let forbidden = refusal == Some(StatusCode::FORBIDDEN);
             if forbidden && kind.is_namespaced() {
-                self.list(kind, Some(namespace), builder).await?;
+                self.list(Listing::of(kind, Some(namespace)), builder).await?;
             }
             builder.borrow_mut().record_listing(kind, refusal.is_none());
             Ok::<_, Error>(refusal.map(|_| Unreadable { kind, forbidden }))
         }));
-        Ok(outcomes.await?.into_iter().flatten().collect())
+        let unreadable = outcomes.await?.into_iter().flatten().collect();
+        self.read_autoscalers(builder).await?;
+        Ok(unreadable)
+    }
+
+    /// The API groups that the server has, if that matters for one of the kinds.
+    async fn served_groups(&self, kinds: &[Kind]) -> Result<Vec<String>, Error> {
+        if kinds.iter().all(|kind| kind.need() != Need::AddOn) {
+            return Ok(vec![]);
+        }
+        let answer = self.read("/apis").await?.unwrap_or_default();
+        let groups = answer["groups"].as_array().into_iter().flatten();
+        Ok(groups.filter_map(|group| group["name"].as_str()).map(String::from).collect())
+    }
+
+    /// Cluster Autoscaler's status, and what the autoscalers say in Events that are no warnings.
+    async fn read_autoscalers(&self, builder: &RefCell<&mut ClusterBuilder>) -> Result<(), Error> {
+        let cluster = builder.borrow().so_far().clone();
+        let maps = cluster.all::<ConfigMap>().filter(|map| map.is_of_autoscaler());
+        let mut places: Vec<_> =
+            maps.map(|map| (map.metadata.namespace.as_str(), map.metadata.name.as_str())).collect();
+        // A role may allow this one ConfigMap and no other.
+        if places.is_empty() && cluster.coverage(Kind::ConfigMap) == Coverage::Unreadable {
+            places.push(ConfigMap::AUTOSCALER_STATUS);
+        }
+        for (namespace, name) in places {
+            let fields = Some(format!("metadata.name={name}"));
+            self.list(Listing { kind: Kind::ConfigMap, namespace: Some(namespace), fields, accept: WHOLE }, builder)
+                .await?;
+        }
+
+        if builder.borrow().so_far().has_autoscaler() && cluster.coverage(Kind::Event) == Coverage::Present {
+            let listings = Event::NORMAL_SCALING_REASONS
+                .iter()
+                .map(|reason| Listing { fields: Some(format!("reason={reason}")), ..Listing::of(Kind::Event, None) });
+            try_join_all(listings.map(|listing| self.list(listing, builder))).await?;
+        }
+        Ok(())
     }
 
     /// Asks discovery, since the objects of a kind may exist under a version that berth does not read.
@@ -128,8 +189,7 @@ impl Connection {
     /// Adds all objects of a kind, or returns the status with which the server refuses.
     async fn list(
         &self,
-        kind: Kind,
-        namespace: Option<&str>,
+        Listing { kind, namespace, fields, accept }: Listing<'_>,
         builder: &RefCell<&mut ClusterBuilder>,
     ) -> Result<Option<StatusCode>, Error> {
         let failed = |cause: String| Error::Request {
@@ -138,13 +198,7 @@ impl Connection {
             cause,
         };
         let collection = Request::new(collection_path(kind, namespace));
-        let mut parameters = ListParams::default().limit(PAGE_SIZE);
-        if kind == Kind::Event {
-            parameters = parameters.fields("type=Warning");
-        }
-        // What a ConfigMap holds never leaves the API server.
-        let accept =
-            if matches!(kind, Kind::ConfigMap | Kind::ServiceAccount) { METADATA_ONLY } else { "application/json" };
+        let mut parameters = ListParams { field_selector: fields, ..ListParams::default().limit(PAGE_SIZE) };
         let mut restarts = 0;
         loop {
             let request = collection.list(&parameters).map_err(|error| failed(error.to_string()))?;
@@ -155,18 +209,25 @@ impl Connection {
                 StatusCode::GONE if restarts < MAX_RESTARTS => {
                     restarts += 1;
                     parameters.continue_token = None;
-                    builder.borrow_mut().forget(kind);
+                    // Other listings of Events run beside this one, and an Event that is gone does no harm.
+                    if kind != Kind::Event {
+                        builder.borrow_mut().forget(kind);
+                    }
                     continue;
                 }
                 // A cluster in trouble may well fail to list its Events.
-                other if kind.need() == Need::Optional => return Ok(Some(other)),
+                other if kind.need() != Need::Required => return Ok(Some(other)),
                 _ => return Err(self.refused(&format!("list {}", kind.plural()), &Answer::of(&response))),
             }
             let page: Page<'_> = serde_json::from_slice(response.body())
                 .map_err(|error| failed(format!("the answer is not a list: {error}")))?;
             for item in page.items.unwrap_or_default() {
-                let object = Object::decode(kind, kind.api_version(), item.get().as_bytes());
-                _ = builder.borrow_mut().add(object.map_err(|error| failed(error.to_string()))?);
+                match Object::decode(kind, kind.api_version(), item.get().as_bytes()) {
+                    Ok(object) => _ = builder.borrow_mut().add(object),
+                    // Another release of an add-on may have fields of another shape.
+                    Err(_) if kind.need() == Need::AddOn => return Ok(Some(StatusCode::UNPROCESSABLE_ENTITY)),
+                    Err(error) => return Err(failed(error.to_string())),
+                }
             }
             if page.metadata.next.is_empty() {
                 return Ok(None);

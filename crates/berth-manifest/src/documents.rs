@@ -55,6 +55,8 @@ pub(crate) struct Tally {
     pub stray: Option<ReadError>,
     /// The first manifest that the API server would refuse.
     pub refusal: Option<ReadError>,
+    /// The objects of add-ons that cannot be read.
+    pub passed_over: Vec<ReadError>,
     pub typed_lists: Vec<TypedList>,
     /// The kinds of which it holds one page, and the API server had more.
     pub unfinished_lists: BTreeSet<Kind>,
@@ -201,6 +203,10 @@ impl<'a> Documents<'a> {
         if let Some(refusal) = contents.refusal {
             let first = if self.list.is_some() { &mut self.list_refusal } else { &mut self.tally.refusal };
             first.get_or_insert(refusal);
+        }
+        for (kind, error) in contents.passed_over {
+            self.builder.record_listing(kind, false);
+            self.tally.passed_over.push(error);
         }
         self.tally.objects += contents.count;
         self.tally.known_objects += contents.objects.len();

@@ -52,6 +52,8 @@ pub struct Loaded {
     pub gaps: Vec<Gap>,
     /// The manifests that were read although the API server would refuse them. In a review, they are failures.
     pub refusals: Vec<LoadError>,
+    /// The objects of add-ons, such as an autoscaler's, that could not be read.
+    pub passed_over: Vec<LoadError>,
     /// Where each object came from. Only [`Loader::for_review`] records that.
     pub sources: Sources,
     /// The files that [`Loader::for_review`] could not read, and left out whole.
@@ -138,7 +140,10 @@ impl<'a> Loader<'a> {
             self.builder.restore(checkpoint);
             return self.fail(LoadError::new(name, error));
         }
-        if reading.tally.known_objects == 0 && !reading.tally.has_list && reading.tool_output.refusals.is_empty() {
+        if reading.tally.known_objects + reading.tally.passed_over.len() == 0
+            && !reading.tally.has_list
+            && reading.tool_output.refusals.is_empty()
+        {
             self.skip(name, SkipReason::NoKnownKind);
         }
         self.accept(Input::new(name, source.copy.map(Into::into)), reading);
@@ -278,6 +283,7 @@ impl<'a> Loader<'a> {
         if let Some(refusal) = tally.refusal {
             self.loaded.refusals.push(LoadError::new(&input.path, refusal));
         }
+        self.loaded.passed_over.extend(tally.passed_over.into_iter().map(|error| LoadError::new(&input.path, error)));
         if let Some(sightings) = tally.sightings {
             input.sightings = sightings;
             self.loaded.sources.record(input);

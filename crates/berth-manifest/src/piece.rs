@@ -40,6 +40,8 @@ pub(crate) struct Contents {
     pub line: usize,
     /// The first of them that the API server would refuse.
     pub refusal: Option<ReadError>,
+    /// The objects of add-ons that cannot be read.
+    pub passed_over: Vec<(Kind, ReadError)>,
 }
 
 impl Piece {
@@ -68,6 +70,7 @@ impl Piece {
         if let Some(json) = yaml::item_to_json(text)
             && let Ok(contents) = (Self { json, ..Self::json(self.line) }).decode(implied)
             && contents.refusal.is_none()
+            && contents.passed_over.is_empty()
         {
             return Ok(contents);
         }
@@ -106,7 +109,10 @@ impl Piece {
             let object = match Object::decode(kind, &type_meta.api_version, json) {
                 Ok(object) => object,
                 // No answer needs such an object, so it must not cost the user the whole answer.
-                Err(_) if kind.need() == Need::Optional && self.syntax_error().is_none() => {
+                Err(error) if kind.need() != Need::Required && self.syntax_error().is_none() => {
+                    if kind.need() == Need::AddOn {
+                        into.passed_over.push((kind, self.field_error(kind, &error)));
+                    }
                     into.count += 1;
                     return Ok(());
                 }

@@ -11,6 +11,8 @@ const LISTED: &str = "berth/listed-kinds";
 const UNREADABLE: &str = "berth/unreadable-kinds";
 /// The first format has no such annotation, and lacks what quotas and Pod Security judge.
 const FORMAT: &str = "berth/format";
+/// Only the answers about an autoscaler rest on it, and without it two snapshots of a quiet cluster are equal.
+const TIME: &str = "berth/time";
 const VERSION: &str = "berth/kubernetes-version";
 
 /// Serialises as a plain `List` of everything that berth knows of a cluster, and of nothing else.
@@ -26,10 +28,15 @@ impl Serialize for Snapshot<'_> {
         };
         let version = self.0.version().map(ToString::to_string).unwrap_or_default();
         let format = if self.0.is_first_format() { "" } else { "2" };
+        let time = match self.0.time() {
+            Some(time) if self.0.has_autoscaler() => time.to_string(),
+            _ => String::new(),
+        };
         let mut annotations = BTreeMap::from([
             (FORMAT, format.into()),
             (LISTED, kinds(true)),
             (UNREADABLE, kinds(false)),
+            (TIME, time),
             (VERSION, version),
         ]);
         annotations.retain(|_, value| !value.is_empty());
@@ -63,6 +70,9 @@ pub(crate) fn read_annotations(list: &[u8], builder: &mut ClusterBuilder) -> Res
         for kind in annotation(key).unwrap_or_default().split(',').filter_map(Kind::from_argument) {
             builder.record_listing(kind, answered);
         }
+    }
+    if let Some(time) = annotation(TIME) {
+        builder.record_time(time.parse().map_err(|error| format!("{TIME}: {error}"))?);
     }
     if let Some(version) = annotation(VERSION) {
         builder.record_version(version.parse().map_err(|error| format!("{VERSION}: {error}"))?);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use crate::{
     Cluster, Kind, Name, Need, Object, Version, admission,
     api::{ObjectMeta, StorageClass, VolumePhase, annotation},
@@ -27,6 +29,7 @@ impl ClusterBuilder {
         if object.kind().is_namespaced() && object.metadata().namespace.is_empty() {
             object.metadata_mut().namespace = self.default_namespace.clone();
         }
+        self.cluster.record_time(take_latest_time(&mut object));
         match &mut object {
             Object::Event(event) if !event.is_kept() => {
                 self.cluster.record_listing(Kind::Event, true);
@@ -36,7 +39,7 @@ impl ClusterBuilder {
                 Arc::make_mut(&mut Arc::make_mut(pod).spec).keep_first_format();
             }
             Object::Workload(workload) if self.cluster.is_first_format() => {
-                Arc::make_mut(workload).template_mut().spec.keep_first_format();
+                Arc::make_mut(workload).template_mut().keep_first_format();
             }
             _ => {}
         }
@@ -57,6 +60,16 @@ impl ClusterBuilder {
     /// Records the API server's version.
     pub fn record_version(&mut self, version: Version) {
         self.cluster.record_version(version);
+    }
+
+    /// The objects that have been added.
+    pub fn so_far(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    /// Records when the cluster was read.
+    pub fn record_time(&mut self, time: Timestamp) {
+        self.cluster.record_time(Some(time));
     }
 
     /// Records that the objects so far come from a snapshot in the first format.
@@ -100,6 +113,17 @@ impl ClusterBuilder {
         admission::admit_manifests(&mut self.cluster);
         self.cluster
     }
+}
+
+/// A dump does not say when it was made, but a kubelet reports at least every five minutes.
+fn take_latest_time(object: &mut Object) -> Option<Timestamp> {
+    let reported = match object {
+        Object::Node(node) => Arc::make_mut(node).take_heartbeat(),
+        Object::Event(event) => event.time(),
+        Object::ConfigMap(config_map) => config_map.autoscaler_status.as_ref().and_then(|status| status.written()),
+        _ => None,
+    };
+    reported.max(object.metadata().creation_timestamp)
 }
 
 /// Applying a manifest keeps what the cluster has written into the object: a claim stays bound, a node keeps its
@@ -185,7 +209,17 @@ fn inherit(later: &mut Object, earlier: &Object) {
             later.status = earlier.status.clone();
             inherit_metadata(&mut later.metadata, &earlier.metadata);
         }
-        (later, earlier) if is_manifest && later.kind().need() == Need::Optional => {
+        (Object::NodePool(later), Object::NodePool(earlier)) if is_manifest => {
+            let later = Arc::make_mut(later);
+            later.mark_as_replacing(earlier);
+            inherit_metadata(&mut later.metadata, &earlier.metadata);
+        }
+        (Object::EC2NodeClass(later), Object::EC2NodeClass(earlier)) if is_manifest => {
+            let later = Arc::make_mut(later);
+            later.status = earlier.status.clone();
+            inherit_metadata(&mut later.metadata, &earlier.metadata);
+        }
+        (later, earlier) if is_manifest && later.kind().need() != Need::Required => {
             inherit_metadata(later.metadata_mut(), earlier.metadata());
         }
         (Object::Namespace(later), Object::Namespace(earlier)) if is_manifest => {

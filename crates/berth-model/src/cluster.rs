@@ -3,9 +3,10 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use imbl::OrdMap;
+use jiff::Timestamp;
 
 use crate::{
-    Kind, Labels, Name, Need, Object, ObjectRef, PodRef, Probes, Resource, Version,
+    Autoscaling, Kind, Labels, Name, Need, Object, ObjectRef, PodRef, Probes, Resource, Version,
     api::{HorizontalPodAutoscaler, Namespace, PersistentVolumeClaim, Pod, StorageClass, Workload, label},
 };
 
@@ -33,6 +34,8 @@ pub struct Cluster {
     version: Option<Version>,
     is_first_format: bool,
     probes: Arc<Probes>,
+    time: Option<Timestamp>,
+    autoscaling: Arc<Autoscaling>,
 }
 
 impl Cluster {
@@ -62,6 +65,32 @@ impl Cluster {
     /// Keeps those answers.
     pub fn record_probes(&mut self, probes: Arc<Probes>) {
         self.probes = probes;
+    }
+
+    /// When it was read, or for a dump the latest time that it holds. `None` for manifests alone.
+    pub fn time(&self) -> Option<Timestamp> {
+        self.time
+    }
+
+    /// Notes that it is at least this late.
+    pub fn record_time(&mut self, time: Option<Timestamp>) {
+        self.time = self.time.max(time);
+    }
+
+    /// What the user says of autoscaling.
+    pub fn autoscaling(&self) -> &Arc<Autoscaling> {
+        &self.autoscaling
+    }
+
+    /// Keeps that.
+    pub fn record_autoscaling(&mut self, autoscaling: Arc<Autoscaling>) {
+        self.autoscaling = autoscaling;
+    }
+
+    /// Whether it holds a pool of Karpenter, or the status of Cluster Autoscaler.
+    pub fn has_autoscaler(&self) -> bool {
+        self.objects_of(Kind::NodePool).next().is_some()
+            || self.objects_of(Kind::ConfigMap).any(Object::is_autoscaler_status)
     }
 
     /// Every object.
@@ -152,6 +181,10 @@ impl Cluster {
         match self.listed.get(&kind) {
             Some(false) => Coverage::Unreadable,
             None if !self.tables.contains_key(&kind) => Coverage::Absent,
+            // That one is often captured alone, by its name.
+            None if kind == Kind::ConfigMap && self.objects_of(kind).all(Object::is_autoscaler_status) => {
+                Coverage::Absent
+            }
             _ => Coverage::Present,
         }
     }
@@ -164,7 +197,7 @@ impl Cluster {
         if self.object(kind, namespace, name).is_some() || self.coverage(kind) != Coverage::Present {
             return false;
         }
-        let is_stored = |object: &Object| object.metadata().is_stored();
+        let is_stored = |object: &Object| object.metadata().is_stored() && !object.is_autoscaler_status();
         let is_namespace_gone = self.objects_of(Kind::Namespace).nth(1).is_some_and(is_stored)
             && self.get::<Namespace>(namespace).is_none();
         if self.listed.contains_key(&kind) || is_namespace_gone {
@@ -203,7 +236,7 @@ impl Cluster {
     pub fn default_storage_class(&self) -> Option<&Arc<StorageClass>> {
         self.all::<StorageClass>().filter(|class| class.is_default()).min_by_key(|class| {
             let created = class.metadata.creation_timestamp;
-            std::cmp::Reverse(created.unwrap_or(jiff::Timestamp::MAX))
+            std::cmp::Reverse(created.unwrap_or(Timestamp::MAX))
         })
     }
 

@@ -28,6 +28,8 @@ pub enum Need {
     Required,
     /// The answer stands, and says that the kind was not checked, unless the input shows that it matters.
     Optional,
+    /// The same for a custom kind, which is named only where the input shows that the cluster has it.
+    AddOn,
 }
 
 macro_rules! declare_kinds {
@@ -49,6 +51,13 @@ macro_rules! declare_kinds {
 
             /// The kinds that make pods from a template.
             pub const WORKLOADS: &[Self] = &[$($(workload_kind!($kind as $shared),)?)*];
+
+            fn named(name: &str) -> Option<Self> {
+                match name {
+                    $(stringify!($kind) => Some(Self::$kind),)*
+                    _ => None,
+                }
+            }
 
             const fn description(self) -> Description {
                 match self {
@@ -84,14 +93,17 @@ impl Kind {
         Self::ALL.iter().copied().filter(|kind| kind.need() == Need::Required)
     }
 
-    /// The others.
+    /// The other built-in kinds.
     pub fn optional() -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied().filter(|kind| kind.need() == Need::Optional)
     }
 
     /// The kind of an object of any API version. The group counts, since Longhorn has a `Node` and Volcano a `Job`.
     pub fn of(api_version: &str, name: &str) -> Option<Self> {
-        let kind = Self::ALL.iter().copied().find(|kind| kind.name() == name)?;
+        let kind = Self::named(name)?;
+        if api_version == kind.api_version() {
+            return Some(kind);
+        }
         let group = group_of(api_version);
         if group == kind.group() || (group == "extensions" && Self::WORKLOADS.contains(&kind)) {
             Some(kind)

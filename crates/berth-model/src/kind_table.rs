@@ -5,7 +5,7 @@
 /// A row has the kind, its type in [`crate::api`], its API version, its plural and short names, its scope, and whether
 /// it is required. A kind in the form `Kind as Workload` shares that type with the other workloads.
 ///
-/// **A new kind must be `Optional`.** Holders of an earlier role may not list it, and earlier snapshots lack it.
+/// **A new kind must be `Optional` or an `AddOn`.** Holders of an earlier role may not list it, and earlier snapshots lack it.
 macro_rules! kind_table {
     ($reader:ident) => {
         $reader! {
@@ -38,6 +38,14 @@ macro_rules! kind_table {
             MutatingWebhookConfiguration(MutatingWebhookConfiguration), "admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations", [], Cluster, Optional;
             ValidatingWebhookConfiguration(ValidatingWebhookConfiguration), "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", [], Cluster, Optional;
             Event(Event), "v1", "events", ["ev"], Namespaced, Optional;
+            NodePool(NodePool), "karpenter.sh/v1", "nodepools", [], Cluster, AddOn;
+            NodeClaim(NodeClaim), "karpenter.sh/v1", "nodeclaims", [], Cluster, AddOn;
+            EC2NodeClass(Ec2NodeClass), "karpenter.k8s.aws/v1", "ec2nodeclasses", [], Cluster, AddOn;
+            NodeClass(AutoModeNodeClass), "eks.amazonaws.com/v1", "nodeclasses", [], Cluster, AddOn;
+            AKSNodeClass(AksNodeClass), "karpenter.azure.com/v1beta1", "aksnodeclasses", [], Cluster, AddOn;
+            MachineDeployment(MachineDeployment), "cluster.x-k8s.io/v1beta1", "machinedeployments", [], Namespaced, AddOn;
+            MachineSet(MachineSet), "cluster.x-k8s.io/v1beta1", "machinesets", [], Namespaced, AddOn;
+            MachinePool(MachinePool), "cluster.x-k8s.io/v1beta1", "machinepools", [], Namespaced, AddOn;
         }
     };
 }

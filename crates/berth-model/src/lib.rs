@@ -5,6 +5,7 @@
 
 pub mod admission;
 pub mod api;
+mod autoscaling;
 mod builder;
 mod change;
 mod cluster;
@@ -21,6 +22,7 @@ mod quantity;
 mod reference;
 mod version;
 
+pub use autoscaling::{Autoscaling, MachineType};
 pub use builder::ClusterBuilder;
 pub use change::{Change, Edit, Misfit};
 pub use cluster::{Cluster, Coverage};

@@ -140,9 +140,9 @@ impl Object {
                 node.normalize();
                 digest::attach_to_node(node, json);
             }
-            Self::ServiceAccount(_) | Self::ConfigMap(_) | Self::Service(_) | Self::Event(_) => {
-                object.metadata_mut().keep_identity();
-            }
+            Self::ServiceAccount(_) | Self::Service(_) | Self::Event(_) => object.metadata_mut().keep_identity(),
+            Self::ConfigMap(config_map) => digest::reduce_config_map(Arc::make_mut(config_map), json),
+            Self::NodeClaim(claim) => api::TimedCondition::normalize_all(&mut Arc::make_mut(claim).status.conditions),
             Self::MutatingWebhookConfiguration(configuration) => {
                 api::Webhook::normalize_all(&mut Arc::make_mut(configuration).webhooks, api_version);
             }
@@ -160,6 +160,11 @@ impl Object {
             _ => {}
         }
         Ok(object)
+    }
+
+    /// Whether it is the ConfigMap in which Cluster Autoscaler reports.
+    pub fn is_autoscaler_status(&self) -> bool {
+        matches!(self, Self::ConfigMap(config_map) if config_map.autoscaler_status.is_some())
     }
 
     /// The object's identity.

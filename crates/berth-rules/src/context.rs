@@ -8,6 +8,7 @@ use berth_model::{
     api::{PersistentVolume, Workload},
 };
 
+use crate::placement::Placement;
 use crate::{Label, healthy_cluster::HealthyCluster, owner::CheckedOwner};
 
 pub struct Context<'a> {
@@ -16,12 +17,20 @@ pub struct Context<'a> {
     pub routing: &'a Routing,
     pub owners: Vec<CheckedOwner>,
     healthy: OnceLock<HealthyCluster>,
+    pub placement: OnceLock<Placement>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(state: &'a State, routing: &'a Routing) -> Self {
         let cluster = state.cluster();
-        Self { state, cluster, routing, owners: CheckedOwner::all(cluster), healthy: OnceLock::new() }
+        Self {
+            state,
+            cluster,
+            routing,
+            owners: CheckedOwner::all(cluster),
+            healthy: OnceLock::new(),
+            placement: OnceLock::new(),
+        }
     }
 
     /// Whether the input shows a cluster, and not just manifests for one. Only then does a missing object mean much.

@@ -8,6 +8,7 @@ mod finding;
 mod healthy_cluster;
 mod ignore;
 mod owner;
+mod placement;
 mod rancher;
 mod repair;
 mod rules;
@@ -15,6 +16,7 @@ mod rules;
 use std::collections::HashMap;
 
 pub use baseline::Baseline;
+use berth_engine::autoscaler::Provisioned;
 use berth_engine::{route::Routing, schedule::State, scope::Scope};
 use berth_model::Object;
 use context::Context;
@@ -43,6 +45,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// Those that an annotation or the configuration ignores.
     pub ignored: Vec<Finding>,
+    /// The nodes that autoscalers would launch for the pods in scope, and the pods that get none.
+    pub provisioned: Provisioned,
 }
 
 /// Runs the rules.
@@ -64,7 +68,16 @@ pub fn check(state: &State, question: Question<'_>) -> Report {
     let ignored = findings.extract_if(.., is_ignored).collect();
     fold_into_causes(&mut findings);
     findings.sort_by(|a, b| a.at.object.cmp(&b.at.object));
-    Report { findings, ignored }
+
+    let mut provisioned = context.placement.into_inner().map(|placement| placement.provisioned).unwrap_or_default();
+    provisioned
+        .launches
+        .retain(|launch| launch.pods.iter().any(|pod| question.scope.includes_pod(state.cluster(), pod)));
+    provisioned.unserved.retain(|(pod, _)| question.scope.includes_pod(state.cluster(), pod));
+    if provisioned.launches.is_empty() {
+        provisioned.doubts.clear();
+    }
+    Report { findings, ignored, provisioned }
 }
 
 /// Drops each finding whose cause is reported too. The cause then lists it, so that a baseline notices a new victim.

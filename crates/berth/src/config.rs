@@ -1,5 +1,7 @@
 //! `berth.yaml`.
 
+use berth_model::{MachineType, Name};
+use std::collections::BTreeMap;
 use std::{
     cell::OnceCell,
     fs,
@@ -23,6 +25,8 @@ pub struct Config {
     pub routing: Routing,
     /// What `berth check` and `berth fix` leave alone.
     pub check: berth_rules::Settings,
+    /// Machine types by name, for those that Karpenter may launch and whose size no node shows.
+    pub machines: BTreeMap<Name, MachineType>,
 }
 
 #[derive(Args)]
@@ -89,7 +93,7 @@ mod tests {
     fn mistakes_are_named_with_their_line_and_cure() {
         for (text, expected) in [
             ("routing:\n  mdoe: audit", "berth.yaml:2: routing.mdoe: unknown key; did you mean mode?"),
-            ("pools: 1", "berth.yaml:1: pools: unknown key; the keys here are routing and check"),
+            ("pools: 1", "berth.yaml:1: pools: unknown key; the keys here are routing, check and machines"),
             (
                 "routing:\n  pool:\n    taint: {value: yes}",
                 "berth.yaml:3: routing.pool.taint.value: invalid type: boolean `true`, expected a string; put the value in quotes",

@@ -10,6 +10,7 @@ use super::{
 
 const GROUPS: usize = 10;
 const ZONES: usize = 3;
+const POOLS: usize = 50;
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
 /// Writes a cluster of so many nodes.
@@ -168,5 +169,37 @@ fn local_volumes(dump: &mut Dump, nodes: usize) -> Result<()> {
     add_nodes(dump, nodes)?;
     (0..nodes).step_by(5).try_for_each(|first| {
         add_stateful_set(dump, "data", &format!("store-{first}"), &[0, 1, 2, 3, 4].map(|offset| first + offset), true)
+    })
+}
+
+/// The same as [`without_pools`], with a NodePool for each team.
+pub fn with_pools(dump: &mut Dump, nodes: usize) -> Result<()> {
+    without_pools(dump, nodes)?;
+    (0..POOLS).try_for_each(|number| {
+        let class = json!({"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"});
+        let requirements = json!([{"key": "karpenter.k8s.aws/instance-category", "operator": "In", "values": ["c", "m", "r"]}]);
+        let template = json!({"metadata": {"labels": {"team": format!("team-{number}")}}, "spec": {"nodeClassRef": class, "requirements": requirements}});
+        // Every other pool is at its limit.
+        let spec = json!({"template": template, "limits": {"cpu": (nodes / POOLS * 16 + number % 2 * 1000).to_string()}});
+        dump.add(&json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": format!("pool-{number}"), "uid": "stored"}, "spec": spec}))
+    })
+}
+
+/// Nodes of fifty teams, and 500 different pods that fit on none: some are too large, and some name no team rightly.
+pub fn without_pools(dump: &mut Dump, nodes: usize) -> Result<()> {
+    let mut node = objects::node();
+    node["metadata"]["labels"] =
+        json!({HOSTNAME: "~node~", ZONE: "~zone~", "karpenter.sh/nodepool": "pool-~pool~", "team": "team-~pool~"});
+    dump.add_copies(&node, 0..nodes, |node, key| match key {
+        "pool" => (node % POOLS).to_string(),
+        "zone" => zone_of(*node),
+        _ => format!("node-{node}"),
+    })?;
+    (0..500).try_for_each(|number| {
+        let app = format!("waiting-{number}");
+        let mut spec = objects::pod_spec(&app, &format!("{}m", 17_000 + number));
+        spec["nodeSelector"] =
+            json!({"team": format!("{}-{}", if number % 3 == 0 { "taem" } else { "team" }, number % POOLS)});
+        add_deployment(dump, ("teams", &app), &spec, &[], 1)
     })
 }

@@ -59,6 +59,19 @@ pub fn unkind(runner: &BenchRunner) -> Result<()> {
     Ok(())
 }
 
+pub fn autoscalers(runner: &BenchRunner) -> Result<()> {
+    let mut seconds = Vec::new();
+    for shape in [clusters::without_pools, clusters::with_pools] {
+        runner.write("pools.json", Layout::Compact, shape, runner.nodes)?;
+        seconds.push(runner.berth("why", "pools.json")?.seconds);
+    }
+    println!(
+        "\nOn {} nodes with 500 different waiting pods, `why` takes {:.1} s with 50 pools and {:.1} s without.",
+        runner.nodes, seconds[1], seconds[0]
+    );
+    Ok(())
+}
+
 /// Every one has a finding, so that each file is read again for its excerpt.
 fn write_manifests(folder: &Path, count: usize) -> Result<()> {
     if folder.exists() {

@@ -40,6 +40,8 @@ enum Part {
     Usual,
     /// Shapes that would show quadratic work
     Unkind,
+    /// `why` with Karpenter's pools and without
+    Autoscalers,
     /// The HTML reports of the largest cluster, in Chromium
     Html,
     /// A live cluster against kubectl, and filtering against kube-scheduler
@@ -63,6 +65,7 @@ impl Bench {
         parts.iter().try_for_each(|part| match part {
             Part::Usual => files::usual(&runner),
             Part::Unkind => files::unkind(&runner),
+            Part::Autoscalers => files::autoscalers(&runner),
             Part::Html => html::run(&runner),
             Part::Live => live::run(&runner),
             Part::Webhook => webhook::run(&runner),

@@ -12,7 +12,9 @@ mod neighbours;
 pub(crate) mod outcome;
 pub(crate) mod ranking;
 mod reasons;
+pub mod removal;
 mod resources;
+pub mod scale_up;
 mod start;
 mod volumes;
 

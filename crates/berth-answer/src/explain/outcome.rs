@@ -1,28 +1,35 @@
 //! Words for what a rehearsal does to a pod.
 
+use berth_engine::simulation::Outcome;
 use berth_engine::{
     evict::surge::SurgeObstacle,
     simulation::{Absence, Block, Blocking, Hindrance, JobFailure, JobLimit, LocalData, Loss, Stuck, Unplaced},
 };
 use berth_model::api::Taint;
+use berth_model::api::{Pod, annotation};
 
+use super::scale_up;
 use super::{budget, cause, data_of_deleted_claim, start_failure};
 use crate::words::{agree, duration, list, list_all};
 
-pub(crate) fn blocking(Blocking { block, node, .. }: &Blocking) -> String {
+pub(crate) fn blocking(outcome: &Outcome, Blocking { block, node, .. }: &Blocking) -> String {
     match block {
         Block::Refused { refusal, absence: absent, no_surge } => {
             let mut clauses = vec![budget::refusal(refusal)];
-            clauses.extend(absent.as_deref().map(absence));
+            clauses.extend(absent.as_deref().map(|absent| absence(outcome, absent)));
             if let Some(obstacle) = no_surge {
                 clauses.push(format!("it gets no further replica, because {}", surge_obstacle(obstacle)));
             }
             clauses.join("; ")
         }
         Block::SurgeUnplaced(further) => {
-            format!("the replica that is to take over {}", unplaced(further))
+            format!("the replica that is to take over {}", unplaced(outcome, further))
         }
         Block::LastReady => "it is the last ready replica, and the one that is to take over never comes".into(),
+        Block::DoNotDisrupt => format!("it is protected by {}", annotation::DO_NOT_DISRUPT),
+        Block::NoPlace(successor) => {
+            format!("Karpenter leaves the node alone, since its replacement {}", unplaced(outcome, successor))
+        }
         Block::NamesNode => format!("its template has nodeName: {node}, so each replacement goes straight back"),
         Block::PassesCordon { taint, tolerates_all, is_certain } => {
             let what = match taint {
@@ -53,16 +60,22 @@ pub(crate) fn blocking(Blocking { block, node, .. }: &Blocking) -> String {
     }
 }
 
-fn unplaced(Unplaced { state, pod }: &Unplaced) -> String {
+fn unplaced(outcome: &Outcome, Unplaced { state, pod }: &Unplaced) -> String {
     let fate = if pod.is_manifest() { "is never created" } else { "finds no node" };
-    format!("{fate}: {}", cause(state, pod))
+    format!("{fate}: {}{}", cause(state, pod), no_launch(outcome, pod))
 }
 
-fn absence(absence: &Absence) -> String {
+/// Why no autoscaler helps the pod, to follow the cause of its waiting.
+pub(crate) fn no_launch(outcome: &Outcome, pod: &Pod) -> String {
+    let verdict = outcome.unserved.get(&pod.reference()).and_then(|answer| scale_up::verdict(pod, answer));
+    verdict.map(|clause| format!("; {clause}")).unwrap_or_default()
+}
+
+fn absence(outcome: &Outcome, absence: &Absence) -> String {
     match absence {
         Absence::Unplaced { name, is_replacement, waiting } => {
             let subject = if *is_replacement { "the replacement of " } else { "" };
-            format!("{subject}{name} {}", unplaced(waiting))
+            format!("{subject}{name} {}", unplaced(outcome, waiting))
         }
         Absence::Unstarted(name, failure) => {
             format!("the replacement of {name} does not start: {}", start_failure(failure))

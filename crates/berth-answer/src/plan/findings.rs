@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::launched::Launched;
 use crate::{explain, remedy::Remedy};
 
 /// The part that the answers for a drain and for an upgrade share.
@@ -39,6 +40,8 @@ pub struct Findings {
     pub preempted: Vec<PodRef>,
     /// The Deployments that get one more replica for a while.
     pub surged: Vec<ObjectRef>,
+    /// The nodes that an autoscaler would launch. The answer holds only if they come.
+    pub launched: Vec<Launched>,
     /// How long it takes, if every pod uses its whole grace period.
     pub seconds: u64,
     /// What would keep every pod from blocking or being stranded, the least invasive first.
@@ -152,8 +155,8 @@ impl Findings {
             never_created: sorted(outcome.stranded.iter().filter(is_never_created).map(|stranded| &stranded.pod)),
             never_ready: sorted(outcome.never_ready.iter().map(|failed| &failed.pod)),
             start_failures: outcome.never_ready.iter().map(Stranded::never_ready).collect(),
-            blockers: outcome.blocking.iter().map(Blocking::new).collect(),
-            strandings: strandings(&outcome.stranded),
+            blockers: outcome.blocking.iter().map(|blocking| Blocking::new(outcome, blocking)).collect(),
+            strandings: strandings(outcome),
             moves: outcome
                 .moves
                 .iter()
@@ -164,6 +167,7 @@ impl Findings {
             outages: outcome.outages.iter().map(Outage::new).collect(),
             preempted: outcome.preempted.clone(),
             surged: outcome.surged.clone(),
+            launched: Launched::all_of(&outcome.launched),
             seconds: outcome.seconds,
             remedies,
         }
@@ -180,16 +184,19 @@ fn sorted<'a>(pods: impl Iterator<Item = &'a PodRef>) -> Vec<PodRef> {
     pods.cloned().sorted_by_cached_key(ToString::to_string).collect()
 }
 
-fn strandings(stranded: &[simulation::Stranded]) -> Vec<Stranded> {
+fn strandings(outcome: &Outcome) -> Vec<Stranded> {
     // A cause takes a look at every node, and replicas have the same one.
     let mut causes = FxHashMap::default();
     let mut strandings = Vec::new();
-    for simulation::Stranded { pod, owner, node, strand } in stranded {
+    for simulation::Stranded { pod, owner, node, strand } in &outcome.stranded {
         let message = match strand {
             Strand::NoNode(simulation::Unplaced { state, pod })
             | Strand::Refused(simulation::Unplaced { state, pod }) => {
                 let shape = (pod.namespace(), &pod.metadata.labels, &pod.spec, pod.claim_names().collect_vec());
-                causes.entry(shape).or_insert_with(|| explain::cause(state, pod)).clone()
+                causes
+                    .entry(shape)
+                    .or_insert_with(|| explain::cause(state, pod) + &explain::outcome::no_launch(outcome, pod))
+                    .clone()
             }
             Strand::NotReplaced(hindrance) => explain::outcome::hindrance(hindrance),
         };
@@ -205,9 +212,13 @@ impl Stranded {
 }
 
 impl Blocking {
-    fn new(blocking: &simulation::Blocking) -> Self {
+    fn new(outcome: &Outcome, blocking: &simulation::Blocking) -> Self {
         let kind = match blocking.block {
-            Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => BlockingKind::Refused,
+            Block::Refused { .. }
+            | Block::SurgeUnplaced(_)
+            | Block::LastReady
+            | Block::DoNotDisrupt
+            | Block::NoPlace(_) => BlockingKind::Refused,
             Block::NamesNode | Block::PassesCordon { is_certain: true, .. } => BlockingKind::Returns,
             Block::PassesCordon { is_certain: false, .. } => BlockingKind::MayReturn,
             Block::NeverEnds(_) | Block::EndsLate { .. } => BlockingKind::Lingers,
@@ -218,7 +229,7 @@ impl Blocking {
             node: blocking.node.clone(),
             kind,
             budgets: blocking.block.budgets().iter().map(|budget| budget.reference()).collect(),
-            message: explain::outcome::blocking(blocking),
+            message: explain::outcome::blocking(outcome, blocking),
         }
     }
 }

@@ -11,6 +11,7 @@ use berth_model::{Kind, Name, OwnerRef};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::launched::Launched;
 use crate::{
     caveat::{Remark, remarks},
     explain::cause_among,
@@ -32,6 +33,8 @@ pub struct Report {
     pub workloads: Vec<Entry>,
     /// The pool as it is.
     pub pool: PoolReport,
+    /// The nodes that an autoscaler would launch for the routed pods. The answer holds only if they come.
+    pub launched: Vec<Launched>,
     /// DaemonSets that select the pool's nodes but do not tolerate its taint.
     pub missing_daemon_sets: Vec<OwnerRef>,
     /// Workloads that declare everything and could still land in the pool.
@@ -111,12 +114,13 @@ pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
         pool: PoolReport {
             label: routing.pool.requirement().to_string(),
             taint: routing.pool.to_taint().to_string(),
-            nodes_needed: plan.pool.labelled.len() + plan.added_nodes,
+            nodes_needed: plan.pool.labelled.len() + plan.launched.len() + plan.added_nodes,
             nodes: plan.pool.labelled,
             untainted: plan.pool.untainted,
             unlabelled: plan.pool.unlabelled,
             new_nodes_like: plan.new_nodes_like,
         },
+        launched: Launched::all_of(&plan.launched),
         missing_daemon_sets: plan.missing_daemon_sets,
         strays: plan.intruders,
         unreadable_kinds: state.cluster().unreadable_kinds(),

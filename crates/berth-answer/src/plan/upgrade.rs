@@ -1,7 +1,11 @@
 //! The answer to `berth plan upgrade`.
 
+use jiff::Timestamp;
 use std::collections::BTreeMap;
 
+use berth_engine::autoscaler::Allowance;
+use berth_engine::plan::upgrade::Drift;
+use berth_engine::platform::Procedure;
 use berth_engine::{
     plan::upgrade::{self, Stage, Upgrade, UpgradePlan},
     platform::{Platform, Strategy},
@@ -9,6 +13,7 @@ use berth_engine::{
     simulation::Start,
     supply::NodeGroup,
 };
+use berth_model::api::annotation;
 use berth_model::{Kind, Name, api::IntOrPercent};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -17,6 +22,8 @@ use super::{
     Batch, Findings,
     nodes::{self, SelectionError},
 };
+use crate::explain::removal;
+use crate::words::{agree, list};
 use crate::{
     caveat::{Remark, assumed_absent, remarks},
     remedy::{self, Remedy},
@@ -34,7 +41,7 @@ pub struct Question {
     /// Whether new nodes come first.
     pub strategy: Strategy,
     /// How many nodes are emptied at a time.
-    pub batch: IntOrPercent,
+    pub batch: Option<IntOrPercent>,
 }
 
 /// The whole answer.
@@ -66,6 +73,11 @@ pub struct GroupReport {
     pub nodes: Vec<Name>,
     /// Whose procedure was followed.
     pub platform: Platform,
+    /// For a pool of Karpenter, which replaces the nodes itself.
+    pub drift: Option<DriftReport>,
+    /// How the nodes are replaced.
+    #[serde(skip)]
+    pub procedure: Procedure,
     /// Whether new nodes come first.
     pub strategy: Strategy,
     /// How many nodes were emptied at a time.
@@ -124,7 +136,13 @@ pub fn answer(state: &State, question: &Question, progress: &dyn Fn(&Name, &str)
         incomplete: false,
     };
     for group in nodes::groups_named(&groups, &question.groups, label)? {
-        let upgrade = Upgrade::new(&start, group, question.strategy, question.batch);
+        let mut upgrade =
+            Upgrade::new(&start, group, question.strategy, question.batch.unwrap_or(IntOrPercent::Int(1)));
+        if question.platform.is_none()
+            && let Some(drift) = Drift::of(start.state(), group)
+        {
+            upgrade = upgrade.by_drift(drift, question.batch);
+        }
         let plan = upgrade::rehearse(&upgrade, &|stage| progress(&group.name, &doing(stage)));
         let play = |state: &State| {
             progress(&group.name, "trying remedies");
@@ -158,10 +176,12 @@ impl GroupReport {
             group: upgrade.group.name.clone(),
             nodes: upgrade.group.member_names(),
             platform: upgrade.group.platform,
+            drift: upgrade.drift.as_ref().map(DriftReport::new),
+            procedure: upgrade.procedure(),
             strategy: upgrade.strategy,
             rehearsed_max_unavailable: upgrade.batch,
             surge_nodes: upgrade.surge_zones().len(),
-            succeeds: plan.outcome.blocking.is_empty(),
+            succeeds: plan.outcome.blocking.is_empty() && !upgrade.drift.as_ref().is_some_and(Drift::is_held),
             findings: Findings::new(&plan.outcome, remedies),
             timeline: Batch::all_of(&plan.outcome),
             orders_tried: plan.orders_tried,
@@ -175,5 +195,45 @@ impl GroupReport {
             incomplete: plan.caveats.is_incomplete(),
             caveats: remarks(&plan.caveats),
         }
+    }
+}
+
+/// What a NodePool says about the replacement of its nodes.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DriftReport {
+    /// How many nodes its disruption budgets let go at a time. It is null if they set no limit.
+    pub allowed: Option<usize>,
+    /// When they let Karpenter begin, if that is not now.
+    #[schemars(with = "Option<String>")]
+    pub begins: Option<Timestamp>,
+    /// The nodes that have `karpenter.sh/do-not-disrupt`, and so are never replaced.
+    pub protected_nodes: Vec<Name>,
+    /// What keeps Karpenter from replacing every node, apart from pods. Each is a clause.
+    pub holds: Vec<String>,
+}
+
+impl DriftReport {
+    fn new(drift: &Drift) -> Self {
+        let spent = drift.allowance.as_ref().filter(|allowance| allowance.left() == 0);
+        let mut holds =
+            Vec::from_iter(spent.map(|spent| removal::allowance(&format!("pool {}", drift.pool.name()), spent)));
+        if !drift.protected.is_empty() {
+            let are = agree(drift.protected.len(), "is", "are");
+            holds.push(format!("{} {are} annotated {}", list(&drift.protected), annotation::DO_NOT_DISRUPT));
+        }
+        Self {
+            allowed: drift.allowance.as_ref().map(Allowance::left),
+            begins: drift.begins,
+            protected_nodes: drift.protected.clone(),
+            holds,
+        }
+    }
+}
+
+impl GroupReport {
+    /// Whether the upgrade does not finish, or harms a pod for good.
+    pub fn is_bad_news(&self) -> bool {
+        !self.succeeds || self.findings.is_bad_news()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use berth_model::PathStep;
 use berth_model::{
     Change, Cluster, Edit, Field, Kind, Object, ObjectRef, Quantity,
     api::{PersistentVolume, ReclaimPolicy, annotation},
@@ -49,12 +50,14 @@ fn kubectl(object: &ObjectRef, verb: &str, rest: &[&str]) -> String {
 /// The JSON Patch that makes edits to an object. It first tests the name of each list item that it edits by position.
 fn guarded_patch(object: &Object, edits: &[Edit]) -> Vec<PatchOperation> {
     let mut json = json!(object);
+    // berth keeps few annotations, and a patch that added the whole map would wipe out the others.
+    if edits.iter().any(|edit| annotation_key(edit).is_some()) && json["metadata"].get("annotations").is_none() {
+        json["metadata"]["annotations"] = json!({});
+    }
     let around =
         edits.iter().flat_map(|edit| (1..=edit.field().0.len()).map(|length| Field(edit.field().0[..length].to_vec())));
-    let names = around
-        .filter(|field| matches!(field.0.last(), Some(berth_model::PathStep::Index(_))))
-        .unique()
-        .map(|item| item.at("name"));
+    let names =
+        around.filter(|field| matches!(field.0.last(), Some(PathStep::Index(_)))).unique().map(|item| item.at("name"));
     let tests = names.filter_map(|name| {
         Some(PatchOperation::Test(TestOperation { path: name.pointer(), value: name.get(&json)?.clone() }))
     });
@@ -65,6 +68,10 @@ fn guarded_patch(object: &Object, edits: &[Edit]) -> Vec<PatchOperation> {
 /// The commands that make a change to `cluster`. Where a field is immutable, they recreate the object.
 pub fn commands(cluster: &Cluster, change: &Change) -> Vec<String> {
     let reference = change.object();
+    if let Some(words) = as_annotations(change) {
+        let words = ["--overwrite"].into_iter().chain(words.iter().map(String::as_str));
+        return vec![kubectl(reference, "annotate", &words.collect_vec())];
+    }
     match (change, cluster.object(reference.kind, &reference.namespace, &reference.name)) {
         // A StatefulSet makes these again at once, under their names, and kubectl can then wait for ever for them to go.
         (Change::Delete(_), Some(object @ Object::PersistentVolumeClaim(_))) => {
@@ -232,4 +239,22 @@ fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
     ];
     [remark, vec![[Vec::from_iter(keep_data(cluster, object)), prepare.into(), replace, after].concat().join(AND_THEN)]]
         .concat()
+}
+
+fn annotation_key(edit: &Edit) -> Option<String> {
+    match edit.field().split_last()? {
+        (parent, PathStep::Key(key)) if parent == Field::new("metadata.annotations") => Some(key.clone()),
+        _ => None,
+    }
+}
+
+/// The words of `kubectl annotate`, if the change is only to annotations of a pod or a node.
+fn as_annotations(change: &Change) -> Option<Vec<String>> {
+    let Change::Patch(ObjectRef { kind: Kind::Pod | Kind::Node, .. }, edits) = change else { return None };
+    let words = edits.iter().map(|edit| match edit {
+        Edit::Set(_, value) => Some(format!("{}={}", annotation_key(edit)?, value.as_str()?)),
+        Edit::Remove(_) => Some(format!("{}-", annotation_key(edit)?)),
+        Edit::Append(..) | Edit::Move(..) => None,
+    });
+    words.collect()
 }

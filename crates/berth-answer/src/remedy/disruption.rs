@@ -15,6 +15,7 @@ use berth_model::{
 use itertools::Itertools;
 use serde_json::json;
 
+use super::annotations;
 use super::{
     command,
     editor::Editor,
@@ -42,21 +43,28 @@ pub(super) fn alternatives(state: &State, blocking: &Blocking) -> Vec<Vec<Propos
     };
     let proposals = match &blocking.block {
         Block::Refused { refusal: EvictionRefusal::Webhook(down), .. } => webhook::proposals(state, cluster, down),
-        Block::Refused { refusal: EvictionRefusal::Denied(_), .. } => vec![],
+        // A pod without a place is looked at as a stranded one.
+        Block::Refused { refusal: EvictionRefusal::Denied(_), .. } | Block::NoPlace(_) => vec![],
         Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => {
-            // An earlier proposal may have changed them.
-            let current = |old: &Arc<PodDisruptionBudget>| cluster.get_in(&old.metadata.namespace, &old.metadata.name);
-            let budgets = blocking.block.budgets().iter().filter_map(current);
-            match budgets.map(|budget| BudgetStatus::of(state, budget)).exactly_one() {
-                Ok(status) => return for_budget(state, &status, pod, &editor),
-                Err(all) => for_overlap(state, all.collect()),
-            }
+            return for_budgets(state, pod, blocking.block.budgets());
         }
+        Block::DoNotDisrupt => vec![annotations::unprotect(state, pod)],
         Block::NeverEnds(_) | Block::EndsLate { .. } => for_lingering(state, pod, &whose),
         Block::NamesNode | Block::PassesCordon { .. } => vec![for_return(state, &editor, &whose)],
     };
     let resolved = proposals.into_iter().filter_map(|proposal| editor.resolve(cluster, proposal));
     resolved.map(|proposal| vec![proposal]).collect()
+}
+
+/// For the budgets that refuse to let the pod go.
+pub(super) fn for_budgets(state: &State, pod: &Pod, budgets: &[Arc<PodDisruptionBudget>]) -> Vec<Vec<Proposal>> {
+    let cluster = state.cluster();
+    // An earlier proposal may have changed them.
+    let budgets = budgets.iter().filter_map(|old| cluster.get_in(&old.metadata.namespace, &old.metadata.name));
+    match budgets.map(|budget| BudgetStatus::of(state, budget)).exactly_one() {
+        Ok(status) => for_budget(state, &status, pod, &Editor::of(cluster, pod)),
+        Err(all) => for_overlap(state, all.collect()).into_iter().map(|proposal| vec![proposal]).collect(),
+    }
 }
 
 fn for_return(state: &State, editor: &Editor, whose: &str) -> Proposal {

@@ -70,6 +70,10 @@ pub(super) enum ProposalKind {
     ScaleDown,
     LowerSecurityLevel,
     IgnoreWebhookFailures,
+    RaiseLimit,
+    WidenPool,
+    LoosenPool,
+    Annotate,
 }
 
 impl ProposalKind {
@@ -86,13 +90,19 @@ impl ProposalKind {
             | Self::ChangeClaimMode
             | Self::CreateServiceAccount
             | Self::CreateConfigMap => 10,
-            Self::NarrowBudget | Self::WidenNamespaces | Self::ResumeRollout | Self::RollBack => 12,
+            Self::RaiseLimit | Self::NarrowBudget | Self::WidenNamespaces | Self::ResumeRollout | Self::RollBack => 12,
             Self::StartSidecarsLast | Self::NarrowTolerations | Self::DivideBudgets | Self::CorrectVolumeAffinity => 15,
             Self::ChooseClass | Self::SetResources | Self::ExemptWebhookNamespace => 18,
             Self::CorrectClaimName | Self::LowerRequest | Self::ScaleUp => 20,
             Self::Tolerate | Self::Harden | Self::RaiseQuota => 25,
             Self::RemoveMinDomains => 28,
-            Self::MoveNeighbour | Self::DeleteRedundantBudget | Self::KeepWithDisk | Self::DeleteWebhook => 30,
+            Self::WidenPool
+            | Self::LoosenPool
+            | Self::Annotate
+            | Self::MoveNeighbour
+            | Self::DeleteRedundantBudget
+            | Self::KeepWithDisk
+            | Self::DeleteWebhook => 30,
             Self::RaiseMaxSkew => 32,
             Self::WidenNodeAffinity | Self::RemoveHostPort | Self::ShrinkClaim => 35,
             Self::RemoveNodeRequirement

@@ -3,6 +3,7 @@
 //! `propose` and `disruption` turn one fact into small proposals. A `Candidate` is a fork with some of them adopted.
 //! `search` looks for candidates after which a pod fits, and `rehearsal` for those after which a plan goes well.
 
+mod annotations;
 mod budget;
 mod candidate;
 mod command;
@@ -13,6 +14,7 @@ mod kind;
 mod proposal;
 mod propose;
 mod rehearsal;
+mod removal;
 mod report;
 mod search;
 mod start;
@@ -25,5 +27,6 @@ pub use budget::{Loosening, loosenings};
 pub use command::{AND_THEN, commands, local_pv_command, shell};
 pub use edits::{affinity_by_hostname, drain_taint_tolerated_by, narrowed_tolerations, rolling_without_surge};
 pub(crate) use rehearsal::{by_surge, for_rehearsal};
+pub(crate) use removal::for_node;
 pub use report::{Action, ObjectChange, Remedy};
 pub(crate) use search::for_pod;

@@ -3,6 +3,7 @@
 //! Every trouble has its alternatives, the mildest first. Each round plays one for every trouble at once, and moves on
 //! to the next for the troubles that are still there, so the number of plays does not grow with their number.
 
+use berth_engine::autoscaler::Autoscalers;
 use berth_engine::{
     rollout::{Rollout, active_pods, rolled_out, scatterings},
     schedule::State,
@@ -154,7 +155,7 @@ fn adopt(candidate: &Candidate, proposals: &[Proposal]) -> Option<Candidate> {
         if !matches!(workload.kind, Kind::Deployment | Kind::StatefulSet) {
             continue;
         }
-        let rollout = Rollout::play(&next.state, workload);
+        let (rollout, _) = Autoscalers::of(&next.state).roll_out(&next.state, workload);
         if !rollout.stuck.is_empty() || !rollout.unstarted.is_empty() {
             return None;
         }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use berth_engine::autoscaler::Autoscalers;
 use berth_engine::{
     platform,
     schedule::{Cycle, NodeInfo, Reason, State},
@@ -21,6 +22,7 @@ use super::{
     start,
     trial::{self, Fit, StuckPod},
 };
+use crate::explain::scale_up;
 use crate::{
     explain::ranking,
     words::{count, list},
@@ -38,13 +40,17 @@ const MAX_NEW_NODES: usize = 50;
 const COST_OF_REASON: u32 = 30;
 
 /// The remedies for a pod that is stuck at one of the gates.
-pub fn for_pod(state: &State, pod: &Pod) -> Vec<Remedy> {
-    let found = candidates(state, &Editor::of(state.cluster(), pod), Timing::Now);
+pub fn for_pod(state: &State, autoscalers: &Autoscalers, pod: &Pod) -> Vec<Remedy> {
+    let found = candidates(state, autoscalers, &Editor::of(state.cluster(), pod), Timing::Now);
     found.into_iter().map(|(candidate, fit)| candidate.into_remedy(state.cluster(), outcome(&fit))).collect()
 }
 
-fn outcome(Fit { pods, nodes }: &Fit) -> String {
+fn outcome(Fit { pods, nodes, launches }: &Fit) -> String {
     match pods {
+        _ if !launches.is_empty() => {
+            let groups = list(launches.iter().map(scale_up::group).unique());
+            format!("then {} would be launched in {groups}", count(launches.len(), "node"))
+        }
         0 => "then no pod of it waits".into(),
         1 => format!("then fits on {}", list(nodes)),
         _ => format!("then {} fit, on {}", count(*pods, "pod"), list(nodes)),
@@ -62,8 +68,13 @@ struct SearchNode {
 }
 
 /// The candidates that work, the least invasive first.
-pub(super) fn candidates(state: &State, editor: &Editor, timing: Timing) -> Vec<(Candidate, Fit)> {
-    let Err(stuck) = trial::run(state, editor) else { return vec![] };
+pub(super) fn candidates(
+    state: &State,
+    autoscalers: &Autoscalers,
+    editor: &Editor,
+    timing: Timing,
+) -> Vec<(Candidate, Fit)> {
+    let Err(stuck) = trial::run(state, autoscalers, editor) else { return vec![] };
     let mut open = vec![SearchNode::new(Candidate::new(state), editor, &stuck, None, timing)];
     let (mut found, mut tried) = (Vec::<(Candidate, Fit)>::new(), HashSet::new());
     while tried.len() < MAX_TRIALS
@@ -80,7 +91,7 @@ pub(super) fn candidates(state: &State, editor: &Editor, timing: Timing) -> Vec<
             if !is_new || is_superfluous || !tried.insert(identities) {
                 continue;
             }
-            match attempt(&candidate, missing, editor, &proposal) {
+            match attempt(&candidate, missing, autoscalers, editor, &proposal) {
                 Some((next, Ok(fit))) => found.push((next, fit)),
                 Some((next, Err(stuck))) if next.adopted.len() < MAX_PROPOSALS => {
                     open.push(SearchNode::new(next, editor, &stuck, aim.as_ref(), timing));
@@ -103,12 +114,13 @@ pub(super) fn candidates(state: &State, editor: &Editor, timing: Timing) -> Vec<
 fn attempt(
     candidate: &Candidate,
     mut missing: usize,
+    autoscalers: &Autoscalers,
     editor: &Editor,
     proposal: &Proposal,
 ) -> Option<(Candidate, Result<Fit, Box<StuckPod>>)> {
     let (mut next, mut best) = (candidate.with(proposal)?, None);
     for _ in 0..MAX_NEW_NODES {
-        let stuck = match trial::run(&next.state, editor) {
+        let stuck = match trial::run(&next.state, autoscalers, editor) {
             Err(stuck) if proposal.is_new_node() => stuck,
             settled => return Some((next, settled)),
         };
@@ -141,7 +153,12 @@ impl SearchNode {
                     .collect();
                 1
             }
-            (None, []) => propose_for_nodes(proposer, &mut cycle, aim, &mut proposals),
+            (None, []) => {
+                let reasons_left = propose_for_nodes(proposer, &mut cycle, aim, &mut proposals);
+                proposals.extend(proposer.for_groups().into_iter().map(|proposal| (None, proposal)));
+                proposals.retain(|(_, proposal)| !proposer.evades_group(proposal));
+                reasons_left
+            }
             (None, all @ [first, ..]) => {
                 proposals.extend(proposer.for_blocker(first).into_iter().map(|proposal| (None, proposal)));
                 all.len()

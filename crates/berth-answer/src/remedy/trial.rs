@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use berth_engine::autoscaler::{Autoscalers, Provisioned, ScaleUp, ScalingGroup};
 use berth_engine::{
     gates::{self, Passage, StartFailure},
-    rollout::{Rollout, inherit_admission, pinned_node, update_limits},
+    rollout::{inherit_admission, pinned_node, update_limits},
     schedule::{NodeId, State},
 };
 use berth_model::{
@@ -21,6 +22,8 @@ pub(super) struct Fit {
     pub pods: usize,
     /// The nodes that one pod could get, or those that several do get, sorted.
     pub nodes: Vec<Name>,
+    /// The group of each node that must be launched for them.
+    pub launches: Vec<ScalingGroup>,
 }
 
 /// A pod that is still stuck at one of the gates.
@@ -37,29 +40,45 @@ pub(super) struct StuckPod {
     pub is_deadlocked: bool,
     /// Whether the pod is of an earlier template, and its controller will not replace it.
     pub is_held_back: bool,
+    /// Why no autoscaler launches a node for it.
+    pub scale_up: Arc<ScaleUp>,
 }
 
 impl StuckPod {
     fn alone(state: State, pod: Arc<Pod>, start_failure: Option<StartFailure>) -> Box<Self> {
-        Box::new(Self { state, pod, missing: 1, refused: 1, start_failure, is_deadlocked: false, is_held_back: false })
+        Box::new(Self {
+            state,
+            pod,
+            missing: 1,
+            refused: 1,
+            start_failure,
+            is_deadlocked: false,
+            is_held_back: false,
+            scale_up: Arc::default(),
+        })
     }
 }
 
 impl Fit {
     fn new(state: &State, pods: usize, nodes: impl Iterator<Item = NodeId>) -> Self {
-        Self { pods, nodes: nodes.map(|id| state.index().name(id).clone()).sorted().dedup().collect() }
+        Self {
+            pods,
+            nodes: nodes.map(|id| state.index().name(id).clone()).sorted().dedup().collect(),
+            launches: vec![],
+        }
     }
 }
 
-pub(super) fn run(state: &State, editor: &Editor) -> Result<Fit, Box<StuckPod>> {
+pub(super) fn run(state: &State, autoscalers: &Autoscalers, editor: &Editor) -> Result<Fit, Box<StuckPod>> {
+    let autoscalers = &autoscalers.after(state);
     match editor.workload(state.cluster()) {
         // A paused Deployment's pods come from an earlier template.
-        Some(workload) if !workload.spec.paused => roll_out(state, workload, &editor.pod),
-        _ => schedule(state, editor.current_pod(state.cluster()), &editor.pod),
+        Some(workload) if !workload.spec.paused => roll_out(state, autoscalers, workload, &editor.pod),
+        _ => schedule(state, autoscalers, editor.current_pod(state.cluster()), &editor.pod),
     }
 }
 
-fn schedule(state: &State, mut pod: Pod, original: &Pod) -> Result<Fit, Box<StuckPod>> {
+fn schedule(state: &State, autoscalers: &Autoscalers, mut pod: Pod, original: &Pod) -> Result<Fit, Box<StuckPod>> {
     let mut state = state.clone();
     state.remove_pod(&pod);
     if pod.spec != original.spec && admission::admit_pod(state.cluster(), &mut pod.clone()).is_err() {
@@ -73,12 +92,27 @@ fn schedule(state: &State, mut pod: Pod, original: &Pod) -> Result<Fit, Box<Stuc
     let failure = match gates::pass(&state, &pod) {
         Passage::Runs(feasible) => return Ok(Fit::new(&state, 1, feasible.ones())),
         Passage::NotStarted(_, failure) => Some(failure),
+        Passage::NotPlaced if !autoscalers.is_empty() => return launch(state, autoscalers, Arc::new(pod)),
         Passage::NotCreated(_) | Passage::NotPlaced => None,
     };
     Err(StuckPod::alone(state, Arc::new(pod), failure))
 }
 
-fn roll_out(state: &State, workload: &Workload, original: &Pod) -> Result<Fit, Box<StuckPod>> {
+fn launch(state: State, autoscalers: &Autoscalers, pod: Arc<Pod>) -> Result<Fit, Box<StuckPod>> {
+    let Provisioned { launches, mut unserved, .. } =
+        autoscalers.provision(&mut state.clone(), std::slice::from_ref(&pod));
+    match unserved.pop() {
+        None => Ok(Fit { pods: 1, nodes: vec![], launches: launches.into_iter().map(|launch| launch.group).collect() }),
+        Some((_, scale_up)) => Err(Box::new(StuckPod { scale_up, ..*StuckPod::alone(state, pod, None) })),
+    }
+}
+
+fn roll_out(
+    state: &State,
+    autoscalers: &Autoscalers,
+    workload: &Workload,
+    original: &Pod,
+) -> Result<Fit, Box<StuckPod>> {
     let mut workload = workload.clone();
     if workload.is_edited() == Some(true) {
         // What webhooks did to this pod, they will do to the next.
@@ -86,7 +120,7 @@ fn roll_out(state: &State, workload: &Workload, original: &Pod) -> Result<Fit, B
         inherit_admission(&mut next, original);
         workload.template_mut().spec = Arc::unwrap_or_clone(next.spec);
     }
-    let rollout = Rollout::play(state, &workload);
+    let (rollout, provisioned) = autoscalers.roll_out(state, &workload);
     // Each of a DaemonSet's pods has its own node, and its own troubles.
     let is_relevant = |pod: &Pod| workload.kind != Kind::DaemonSet || pinned_node(pod) == pinned_node(original);
     if let Some(pod) = rollout.stuck.iter().find(|pod| is_relevant(pod)).cloned() {
@@ -98,6 +132,7 @@ fn roll_out(state: &State, workload: &Workload, original: &Pod) -> Result<Fit, B
             start_failure: None,
             is_deadlocked: is_rolling && (workload.kind == Kind::DaemonSet || update_limits(&workload).1 == 0),
             is_held_back: rollout.held_back.contains(&pod),
+            scale_up: provisioned.answer_for(&pod).cloned().unwrap_or_default(),
             state: rollout.state,
             pod,
         }));
@@ -106,8 +141,9 @@ fn roll_out(state: &State, workload: &Workload, original: &Pod) -> Result<Fit, B
         return Err(StuckPod::alone(rollout.state, waiting.pod, Some(waiting.failure)));
     }
     let placed = rollout.placed.iter().filter(|placement| is_relevant(&placement.pod)).collect_vec();
-    Ok(match placed.as_slice() {
-        [only] => Fit::new(state, 1, only.feasible.ones()),
-        all => Fit::new(state, all.len(), all.iter().map(|placement| placement.node)),
-    })
+    let fit = match placed.as_slice() {
+        [only] => Fit::new(&rollout.state, 1, only.feasible.ones()),
+        all => Fit::new(&rollout.state, all.len(), all.iter().map(|placement| placement.node)),
+    };
+    Ok(Fit { launches: provisioned.launches.into_iter().map(|launch| launch.group).collect(), ..fit })
 }

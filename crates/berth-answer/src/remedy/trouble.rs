@@ -1,9 +1,11 @@
 //! What is in the way in a rehearsal, and the alternatives for each such thing.
 
+use berth_engine::autoscaler::Autoscalers;
 use berth_engine::{
     schedule::{State, creation},
     simulation::{Block, Blocking, NeverReady, Outcome, Strand, Stranded, Unplaced},
 };
+use berth_model::PodRef;
 use berth_model::{Change, Kind, Name, ObjectRef, OwnerRef, admission::AdmissionRefusal};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -29,6 +31,7 @@ pub(super) enum Trouble {
     Stranded(OwnerRef),
     /// This webhook keeps replacements from being created.
     WebhookDown(Name),
+    Protected(PodRef),
 }
 
 /// A pod that has a trouble.
@@ -38,7 +41,7 @@ pub(super) enum TroubledPod<'a> {
     Stranded(&'a Stranded),
     NeverReady(&'a NeverReady),
     /// One whose further replica does not get as far as a node.
-    Surged(&'a Blocking, &'a Unplaced),
+    Unplaced(&'a Blocking, &'a Unplaced),
 }
 
 impl Trouble {
@@ -52,7 +55,7 @@ impl<'a> TroubledPod<'a> {
     pub fn one_for_each_trouble(outcome: &'a Outcome) -> IndexMap<Trouble, Self> {
         let mut troubles = IndexMap::new();
         let blocking = outcome.blocking.iter().map(|blocking| match &blocking.block {
-            Block::SurgeUnplaced(further) => Self::Surged(blocking, further),
+            Block::SurgeUnplaced(further) | Block::NoPlace(further) => Self::Unplaced(blocking, further),
             _ => Self::Blocking(blocking),
         });
         let not_running =
@@ -74,11 +77,13 @@ impl<'a> TroubledPod<'a> {
                 Trouble::Stranded(stranded.owner.clone())
             }
             Self::NeverReady(failed) => Trouble::Stranded(failed.owner.clone()),
-            Self::Surged(blocking, _) => Trouble::Stranded(blocking.owner.clone()),
-            Self::Blocking(Blocking { block, owner, .. }) => match block {
+            Self::Unplaced(blocking, _) => Trouble::Stranded(blocking.owner.clone()),
+            Self::Blocking(Blocking { block, owner, pod, .. }) => match block {
                 Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => {
                     Trouble::Refused(block.budgets().iter().map(|budget| budget.reference()).collect())
                 }
+                Block::DoNotDisrupt => Trouble::Protected(pod.clone()),
+                Block::NoPlace(_) => Trouble::Stranded(owner.clone()),
                 Block::NamesNode | Block::PassesCordon { .. } => Trouble::Returns(owner.clone()),
                 Block::NeverEnds(_) | Block::EndsLate { .. } => Trouble::Lingers(owner.clone()),
             },
@@ -91,8 +96,8 @@ impl<'a> TroubledPod<'a> {
             Self::Blocking(blocking) => disruption::alternatives(state, blocking),
             Self::Stranded(Stranded { strand: Strand::NoNode(replacement), .. }) => for_replacement(state, replacement),
             Self::Stranded(Stranded { strand: Strand::Refused(replacement), .. }) => for_refused(state, replacement),
-            Self::Surged(_, further) if further.pod.is_manifest() => for_refused(state, further),
-            Self::Surged(_, further) => for_replacement(state, further),
+            Self::Unplaced(_, further) if further.pod.is_manifest() => for_refused(state, further),
+            Self::Unplaced(_, further) => for_replacement(state, further),
             Self::NeverReady(failed) => for_never_ready(state, failed),
             Self::Stranded(Stranded { strand: Strand::NotReplaced(_), owner, .. }) => {
                 disruption::mend_replicas(state, owner).map(|proposal| vec![proposal]).into_iter().collect()
@@ -102,9 +107,9 @@ impl<'a> TroubledPod<'a> {
 }
 
 /// What would let a replacement fit, found where the rehearsal left it, and done before the rehearsal starts.
-fn for_replacement(state: &State, Unplaced { state: end, pod }: &Unplaced) -> Vec<Vec<Proposal>> {
+pub(super) fn for_replacement(state: &State, Unplaced { state: end, pod }: &Unplaced) -> Vec<Vec<Proposal>> {
     let editor = Editor::of(end.cluster(), pod).starting_from(state.cluster());
-    let found = search::candidates(end, &editor, Timing::BeforeDrain);
+    let found = search::candidates(end, &Autoscalers::of(end), &editor, Timing::BeforeDrain);
     let mut alternatives = found.into_iter().map(|(candidate, _)| candidate.adopted).collect_vec();
     // The pods that wait at the end do not exist yet.
     for proposal in alternatives.iter_mut().flatten() {

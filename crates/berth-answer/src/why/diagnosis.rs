@@ -5,10 +5,12 @@ use std::sync::Arc;
 use berth_model::{Name, api::Pod};
 use itertools::Itertools;
 
+use super::GroupAnswer;
 use super::{
     Detail, Diagnosis, NodeNames, PodVerdict, PreemptionAnswer, PreemptionCandidate, Rejection, StartAnswer, Trouble,
     assigned,
 };
+use crate::explain::scale_up;
 use crate::{
     caveat::remarks,
     explain::{
@@ -17,6 +19,7 @@ use crate::{
     },
     words::{count, list},
 };
+use berth_engine::autoscaler::{Autoscalers, ScaleUp};
 use berth_engine::{
     caveat::{self, Caveats, Subject},
     gates::{self, Passage, StartFailure},
@@ -24,15 +27,24 @@ use berth_engine::{
 };
 
 /// Where a pod stands, and why.
-pub fn diagnose(state: &State, pod: &Pod) -> Diagnosis {
+pub fn diagnose(state: &State, autoscalers: &Autoscalers, pod: &Pod) -> Diagnosis {
+    let mut diagnosis = of_pod(state, autoscalers, pod);
+    // Nothing is launched for a pod that does not wait for room. What another scheduler waits for is not known.
+    if !autoscalers.is_empty() && diagnosis.scaling.is_empty() && diagnosis.verdict != PodVerdict::OtherScheduler {
+        diagnosis.scale_up = Some(vec![]);
+    }
+    diagnosis
+}
+
+fn of_pod(state: &State, autoscalers: &Autoscalers, pod: &Pod) -> Diagnosis {
     if pod.node_name.is_empty() && pod.is_active() {
-        return judge(state, pod);
+        return judge(state, autoscalers, pod);
     }
     if pod.is_manifest() {
         // It only says where it wants to be, and must not be in its own way.
         let mut without = state.clone();
         without.remove_pod(pod);
-        return judge(&without, pod);
+        return judge(&without, autoscalers, pod);
     }
     let node = state.index().id(&pod.node_name);
     let (summary, start_failure) = assigned::describe(state, pod);
@@ -59,6 +71,9 @@ pub(super) fn fitting(
         obstacles: vec![],
         rejections: vec![],
         preemption: None,
+        scale_up: None,
+        node_groups: vec![],
+        scaling: Arc::default(),
         start_failure: None,
         remedies: vec![],
         trouble: None,
@@ -80,14 +95,14 @@ pub(super) fn not_starting(fits: Diagnosis, node: &Name, failure: &StartFailure)
     }
 }
 
-fn judge(state: &State, pod: &Pod) -> Diagnosis {
+fn judge(state: &State, autoscalers: &Autoscalers, pod: &Pod) -> Diagnosis {
     let explainer = Explainer { state, pod };
     let mut cycle = Cycle::new(state, pod);
     let verdict = cycle.verdict();
     let groups = ranking::group(state, &verdict);
     let rejections = groups.iter().map(|group| rejection(group, explainer, &verdict)).collect_vec();
     let scheduler_message = verdict.scheduler_message(pod);
-    let caveats = caveat::gather(state, Subject::Pod(pod, Some(&verdict)));
+    let mut caveats = caveat::gather(state, Subject::Pod(pod, Some(&verdict)));
 
     if verdict.is_schedulable() {
         let names = list(verdict.willing_nodes().map(|id| state.index().name(id)));
@@ -105,11 +120,17 @@ fn judge(state: &State, pod: &Pod) -> Diagnosis {
     let preemption = if can_preempt { Some(describe_preemption(state, pod, cycle.preemption(&verdict))) } else { None };
     let cause = explainer.leading_cause(&verdict, &groups);
     let (pod_verdict, opening) = pod_verdict(pod, &verdict);
-    let opening = if preemption.as_ref().is_some_and(|preemption| preemption.helps) {
-        "needs preemption to fit"
-    } else {
-        opening
+    let preempts = preemption.as_ref().is_some_and(|preemption| preemption.helps);
+    let opening = if preempts { "needs preemption to fit" } else { opening };
+
+    let scaling = if can_preempt && !preempts { autoscalers.scale_up(state, pod) } else { ScaleUp::default() };
+    let summary = match scale_up::verdict(pod, &scaling) {
+        // What the present nodes lack matters little then.
+        Some(clause) if scaling.expected_node().is_some() => format!("waits for a new node: {clause}"),
+        Some(clause) => format!("{opening}: {cause}; {clause}"),
+        None => format!("{opening}: {cause}"),
     };
+    caveats.add_scaling(scaling.node().map(|(_, node)| node), scaling.all_doubts());
     Diagnosis {
         verdict: pod_verdict,
         schedulable: false,
@@ -117,8 +138,11 @@ fn judge(state: &State, pod: &Pod) -> Diagnosis {
         obstacles: blockers,
         rejections,
         preemption,
+        scale_up: scaling.launching(),
+        node_groups: GroupAnswer::all_of(pod, &scaling),
+        scaling: Arc::new(scaling),
         trouble: groups.first().map(|nearest| Trouble::of(&verdict.blockers, &nearest.reasons)),
-        ..fitting(state, format!("{opening}: {cause}"), None, &caveats)
+        ..fitting(state, summary, None, &caveats)
     }
 }
 

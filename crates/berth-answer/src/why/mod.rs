@@ -2,8 +2,10 @@
 
 mod assigned;
 mod diagnosis;
+mod node;
 mod pods;
 mod report;
+mod scale_up;
 mod target;
 mod trouble;
 mod unnamed;
@@ -11,6 +13,8 @@ mod workload;
 
 use std::sync::Arc;
 
+use berth_engine::autoscaler::Autoscalers;
+use berth_engine::caveat::Caveats;
 use berth_engine::{
     caveat::{self, Subject},
     schedule::State,
@@ -18,7 +22,9 @@ use berth_engine::{
 };
 use berth_model::{Kind, Object, api::Workload};
 pub use diagnosis::diagnose;
+pub use node::{NodeAnswer, NodeReason};
 pub use report::*;
+pub use scale_up::{GroupAnswer, GroupVerdict};
 pub use target::TargetError;
 pub use trouble::Trouble;
 
@@ -36,32 +42,39 @@ pub fn workloads_asked(state: &State, names: &[String], scope: &Scope) -> Result
 /// Explains the named pods and workloads, or with no names, whatever in scope is stuck at one of the gates.
 pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, TargetError> {
     let cluster = state.cluster();
-    let mut report = Report::default();
+    let (mut report, autoscalers) = (Report::default(), &Autoscalers::of(state));
     let (mut pods, mut caveats) = (Vec::new(), caveat::gather(state, Subject::Gates(&[Kind::Pod])));
     if names.is_empty() {
         let troubled = unnamed::find(state, scope);
         for workload in &troubled.refused {
-            workload::answer(state, workload, &mut report);
+            workload::answer(state, autoscalers, workload, &mut report);
         }
         report.failing = troubled.failing;
         pods = troubled.pods;
         caveats = caveat::gather(state, Subject::WaitingPods(scope, &troubled.short));
     }
-    report.caveats = remarks(&caveats);
-    report.not_checked = caveats.not_checked();
     // Workloads that are named together compete for the same room.
-    let mut filled = state.clone();
+    let (mut filled, mut nodes) = (state.clone(), Vec::new());
     for object in target::resolve(cluster, names, scope)? {
         match object {
-            Object::Workload(workload) => filled = workload::answer(&filled, &workload, &mut report),
+            Object::Workload(workload) => filled = workload::answer(&filled, autoscalers, &workload, &mut report),
             Object::Pod(pod) => pods.push(pod),
+            Object::Node(node) => nodes.extend(state.node_named(node.name())),
             _ => {}
         }
     }
-    report.pods.extend(pods::answer(state, state, &pods));
+    report.pods.extend(pods::answer(state, state, autoscalers, &pods));
+    report.nodes = node::answers(state, autoscalers, &nodes);
+    // Whether pods can be created says nothing about a node's removal.
+    if !nodes.is_empty() && report.pods.is_empty() && report.workloads.is_empty() {
+        caveats = Caveats::default();
+    }
+    report.caveats = remarks(&caveats);
+    report.not_checked = caveats.not_checked();
     report.unreadable_kinds = cluster.unreadable_kinds();
     report.incomplete = caveats.is_incomplete()
         || report.pods.iter().any(|pod| pod.diagnosis.incomplete)
+        || report.nodes.iter().any(|node| node.incomplete)
         || report.workloads.iter().any(|workload| workload.incomplete);
     Ok(report)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use berth_engine::autoscaler::Autoscalers;
 use berth_engine::schedule::State;
 use berth_model::{Kind, ObjectRef, api::Pod};
 use indexmap::IndexMap;
@@ -13,7 +14,7 @@ use crate::remedy;
 
 /// Judges each pod on its own against `state`, as the scheduler would if it came next. Replicas are judged once.
 /// Remedies start from `before`, in which no workload has been rolled out.
-pub(super) fn answer(state: &State, before: &State, pods: &[Arc<Pod>]) -> Vec<PodAnswer> {
+pub(super) fn answer(state: &State, before: &State, autoscalers: &Autoscalers, pods: &[Arc<Pod>]) -> Vec<PodAnswer> {
     let mut shapes = IndexMap::new();
     let positions = (pods.iter())
         .map(|pod| {
@@ -28,15 +29,20 @@ pub(super) fn answer(state: &State, before: &State, pods: &[Arc<Pod>]) -> Vec<Po
         })
         .collect_vec();
     let distinct = shapes.into_values().collect_vec();
-    let mut diagnoses: Vec<_> = distinct.par_iter().map(|pod| diagnose(state, pod)).collect();
+    let autoscalers = &autoscalers.afresh();
+    let mut diagnoses: Vec<_> = distinct.par_iter().map(|pod| diagnose(state, autoscalers, pod)).collect();
     // A remedy is for the whole workload, except that each of a DaemonSet's pods has its own node.
     let stuck = distinct.iter().enumerate().filter(|(position, _)| !diagnoses[*position].runs());
     let cases = stuck.into_group_map_by(|(_, pod)| match state.cluster().top_owner(pod) {
         Some(workload) if !pod.is_from_daemon_set() => workload,
         _ => ObjectRef::new(Kind::Pod, &pod.metadata),
     });
-    let remedies: Vec<_> =
-        cases.into_par_iter().map(|(_, alike)| (remedy::for_pod(before, alike[0].1), alike)).collect();
+    let none = Autoscalers::default();
+    let search = |position: usize, pod: &Pod| {
+        // A launch that has not come for this pod is no remedy for it.
+        remedy::for_pod(before, if diagnoses[position].scaling.is_belied() { &none } else { autoscalers }, pod)
+    };
+    let remedies: Vec<_> = cases.into_par_iter().map(|(_, alike)| (search(alike[0].0, alike[0].1), alike)).collect();
     for (remedies, alike) in remedies {
         alike.iter().for_each(|(position, _)| diagnoses[*position].remedies.clone_from(&remedies));
     }

@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use berth_engine::autoscaler::ScaleUp;
 use berth_engine::{
     gates::StartFailure,
     schedule::{NodeId, NodeIndex, NodeSet, Plugin, State},
@@ -12,6 +13,8 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::Trouble;
+use super::{GroupAnswer, NodeAnswer};
+use crate::launched::Launched;
 use crate::{
     caveat::Remark,
     explain::{NearMiss, start_failure},
@@ -26,6 +29,8 @@ pub struct Report {
     pub pods: Vec<PodAnswer>,
     /// The workloads that were asked about.
     pub workloads: Vec<WorkloadAnswer>,
+    /// The nodes that were asked about.
+    pub nodes: Vec<NodeAnswer>,
     /// Without names, the pods in scope that have a node and fail there, by a crash or for lack of an image or a setting.
     pub failing: Vec<Failing>,
     /// Whether any part of the answer rests on something that berth could not see.
@@ -39,9 +44,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// Whether some pod cannot be created or scheduled, or cannot start where it is.
+    /// Whether some pod cannot be created or scheduled, or cannot start where it is, or an autoscaler keeps some node.
     pub fn is_bad_news(&self) -> bool {
-        self.pods.iter().any(|pod| pod.diagnosis.is_stuck())
+        self.pods.iter().any(|pod| pod.diagnosis.is_stuck()) || self.nodes.iter().any(|node| node.is_kept)
     }
 }
 
@@ -124,6 +129,8 @@ pub struct WorkloadAnswer {
     pub fit: usize,
     /// How many of those have one already.
     pub assigned: usize,
+    /// The nodes that an autoscaler would try to launch for the replicas that do not fit.
+    pub launched: Vec<Launched>,
     /// The answer in one sentence, after the workload's name.
     pub summary: String,
     /// Whether the answer rests on something that berth could not see.
@@ -194,6 +201,13 @@ pub struct Diagnosis {
     pub rejections: Vec<Rejection>,
     /// For a pod that fits nowhere, what preemption would do.
     pub preemption: Option<PreemptionAnswer>,
+    /// The pools or groups that would try to launch a node for it. It is null if that cannot be told, or if the cluster has no autoscaler.
+    pub scale_up: Option<Vec<Name>>,
+    /// What each pool or group does for it, the nearest to a launch first.
+    pub node_groups: Vec<GroupAnswer>,
+    /// The same as facts.
+    #[serde(skip)]
+    pub scaling: Arc<ScaleUp>,
     /// For a pod that has or would get a node, why it does not start there.
     pub start_failure: Option<StartAnswer>,
     /// What would let it run, the least invasive first.

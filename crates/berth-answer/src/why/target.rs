@@ -1,6 +1,7 @@
 //! From the names on the command line to objects.
 
 use berth_engine::scope::Scope;
+use berth_model::api::Pod;
 use berth_model::{Cluster, Coverage, Kind, Name, Object};
 use itertools::Itertools;
 
@@ -30,7 +31,7 @@ pub enum TargetError {
         name: Name,
     },
     /// The argument is not that of a pod or a workload.
-    #[error("{0} is not a pod or a workload; expected POD, NAMESPACE/POD or KIND/NAME, such as deploy/web")]
+    #[error("{0} is not a pod, a workload or a node; expected POD, NAMESPACE/POD or KIND/NAME, such as deploy/web")]
     NotAWorkload(String),
 }
 
@@ -38,11 +39,18 @@ pub enum TargetError {
 pub(super) fn resolve(cluster: &Cluster, arguments: &[String], scope: &Scope) -> Result<Vec<Object>, TargetError> {
     // kubectl's other spelling: `deploy web api`.
     let (kind, names) = match arguments.split_first().map(|(first, rest)| (Kind::from_argument(first), rest)) {
-        Some((Some(kind), rest)) if has_pods(kind) && !rest.is_empty() => (kind, rest),
+        Some((Some(kind), rest)) if is_target(kind) && !rest.is_empty() => (kind, rest),
+        Some((Some(Kind::Node), _)) if !cluster.all::<Pod>().any(|pod| arguments.contains(&pod.name().to_string())) => {
+            return Ok(cluster.objects_of(Kind::Node).cloned().collect());
+        }
         _ => (Kind::Pod, arguments),
     };
     let found = names.iter().map(|name| find(cluster, name, kind, scope));
     found.flatten_ok().process_results(|objects| objects.unique_by(Object::reference).collect())
+}
+
+fn is_target(kind: Kind) -> bool {
+    kind == Kind::Node || has_pods(kind)
 }
 
 fn has_pods(kind: Kind) -> bool {
@@ -62,15 +70,21 @@ fn find(cluster: &Cluster, argument: &str, default_kind: Kind, scope: &Scope) ->
         [kind, namespace, name] => (Kind::from_argument(kind).ok_or_else(unsupported)?, Some(namespace.into()), name),
         _ => return Err(unsupported()),
     };
-    if !has_pods(kind) || name.is_empty() {
+    if !is_target(kind) || name.is_empty() {
         return Err(unsupported());
     }
+    let namespace = if kind.is_namespaced() { namespace } else { None };
     let in_namespace = |object: &Object| namespace.as_ref().is_none_or(|wanted| object.metadata().namespace == *wanted);
     let found = cluster.objects_of(kind).filter(|object| object.metadata().name == name && in_namespace(object));
     match found.cloned().collect_vec() {
         found if !found.is_empty() => Ok(found),
         _ if cluster.coverage(kind) == Coverage::Unreadable => Err(TargetError::Unreadable { kind, name: name.into() }),
-        _ => Err(TargetError::NotFound { kind, name: name.into(), namespace, similar: similar(cluster, name, scope) }),
+        _ => Err(TargetError::NotFound {
+            kind,
+            name: name.into(),
+            namespace,
+            similar: if kind == Kind::Node { similar_nodes(cluster, name) } else { similar(cluster, name, scope) },
+        }),
     }
 }
 
@@ -91,4 +105,9 @@ fn similar(cluster: &Cluster, name: &str, scope: &Scope) -> Vec<String> {
     };
     let objects = names.iter().flat_map(|name| candidates().filter(move |object| object.metadata().name == *name));
     objects.map(as_argument).unique().take(3).collect()
+}
+
+fn similar_nodes(cluster: &Cluster, name: &str) -> Vec<String> {
+    let names = cluster.objects_of(Kind::Node).map(|node| node.metadata().name.as_str());
+    near(name, names).into_iter().map(|name| format!("node/{name}")).collect()
 }

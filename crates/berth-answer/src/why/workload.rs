@@ -6,11 +6,13 @@ use berth_model::{Kind, api::Workload};
 use itertools::Itertools;
 
 use super::{PodAnswer, Report, WorkloadAnswer, assigned, diagnosis, pods};
+use crate::launched::Launched;
 use crate::{
     caveat::remarks,
     explain, remedy,
     words::{agree, count},
 };
+use berth_engine::autoscaler::Autoscalers;
 use berth_engine::{
     caveat::{self, Subject},
     gates::{FailingContainer, StartFailure},
@@ -19,7 +21,7 @@ use berth_engine::{
 };
 
 /// Adds the answer for a workload to `report`, and returns the cluster with its replicas placed.
-pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) -> State {
+pub(super) fn answer(state: &State, autoscalers: &Autoscalers, workload: &Workload, report: &mut Report) -> State {
     let rollout = Rollout::play(state, workload);
     let first = report.pods.len();
     let mut unstarted: BTreeMap<_, _> =
@@ -31,7 +33,7 @@ pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) ->
         // Only the first replica carries the other nodes' reasons; the rest would repeat them at great length.
         let mut diagnosis = match &rollout.before_first {
             Some(before) if position == 0 => {
-                super::Diagnosis { summary, ..diagnosis::diagnose(before, &placement.pod) }
+                super::Diagnosis { summary, ..diagnosis::diagnose(before, autoscalers, &placement.pod) }
             }
             _ => diagnosis::fitting(
                 state,
@@ -44,20 +46,33 @@ pub(super) fn answer(state: &State, workload: &Workload, report: &mut Report) ->
         diagnosis.start_failure = None;
         if let Some(failure) = unstarted.remove(&placement.pod.reference()) {
             diagnosis = diagnosis::not_starting(diagnosis, node, &failure.failure);
-            diagnosis.remedies.clone_from(remedies.get_or_insert_with(|| remedy::for_pod(state, &placement.pod)));
+            diagnosis
+                .remedies
+                .clone_from(remedies.get_or_insert_with(|| remedy::for_pod(state, autoscalers, &placement.pod)));
         }
         report.pods.push(PodAnswer::new(state, &placement.pod, Arc::new(diagnosis)));
     }
     let stuck = unstarted.into_values().map(|waiting| &waiting.pod).chain(&rollout.stuck).cloned().collect_vec();
-    report.pods.extend(pods::answer(&rollout.state, state, &stuck));
+    report.pods.extend(pods::answer(&rollout.state, state, autoscalers, &stuck));
 
-    let caveats = caveat::gather(state, Subject::Workload(workload, &rollout));
+    let mut caveats = caveat::gather(state, Subject::Workload(workload, &rollout));
+    let mut summary = summary(state, workload, &rollout);
+    let mut launched = vec![];
+    if !rollout.stuck.is_empty() && !autoscalers.is_empty() {
+        let (grown, provisioned) = autoscalers.roll_out(state, workload);
+        caveats.add_scaling(provisioned.launches.iter().map(|launch| &launch.new), []);
+        launched = Launched::all_of(&provisioned.launches);
+        if !launched.is_empty() {
+            summary = format!("{summary}; it has room for {} if {}", grown.fitting(), Launched::condition(&launched));
+        }
+    }
     report.workloads.push(WorkloadAnswer {
         object: workload.reference(),
         replicas: rollout.desired,
         fit: rollout.fitting(),
         assigned: rollout.running,
-        summary: summary(state, workload, &rollout),
+        launched,
+        summary,
         incomplete: caveats.is_incomplete() || report.pods[first..].iter().any(|pod| pod.diagnosis.incomplete),
         caveats: remarks(&caveats),
         pods: first..report.pods.len(),

@@ -4,7 +4,10 @@ use berth_model::{
     Kind, Name, ObjectRef, OwnerRef, PodRef,
     api::{Message, Taint},
 };
+use itertools::Itertools;
 
+use crate::autoscaler::Doubt;
+use crate::autoscaler::NewNode;
 use crate::{
     evict::surge::SurgeObstacle, gates::FailingContainer, owner::GitOps, simulation::Unplaced, supply::Strays,
 };
@@ -137,6 +140,10 @@ pub enum Caveat {
     KarpenterSizes,
     /// Karpenter may wait for ever for these pods.
     KarpenterWaits(Vec<PodRef>),
+    /// What an autoscaler would do cannot be told.
+    Autoscaling(Doubt),
+    /// The answer relies on these machine types, whose sizes are estimates.
+    EstimatedMachines(Vec<Name>),
 }
 
 impl Caveat {
@@ -164,6 +171,7 @@ impl Caveat {
             | Self::WebhooksMayMatch(_)
             | Self::EvictionWebhook { is_dedicated: true, .. }
             | Self::FailingLately(_)
+            | Self::Autoscaling(_)
             | Self::KarpenterWaits(_) => Level::Doubt,
             Self::NotChecked { .. } => Level::NotChecked,
             Self::Absent { is_needed: false, .. }
@@ -199,6 +207,7 @@ impl Caveat {
             | Self::CountsTracked(..)
             | Self::NotSurged(..)
             | Self::Strays(_)
+            | Self::EstimatedMachines(_)
             | Self::KarpenterSizes => Level::Note,
         }
     }
@@ -209,6 +218,17 @@ impl Caveat {
 pub struct Caveats(Vec<Caveat>);
 
 impl Caveats {
+    /// Adds what an answer takes for granted that counts on these new nodes.
+    pub fn add_scaling<'a>(
+        &mut self,
+        nodes: impl IntoIterator<Item = &'a NewNode>,
+        doubts: impl IntoIterator<Item = Doubt>,
+    ) {
+        self.0.extend(Doubt::distinct(doubts).into_iter().map(Caveat::Autoscaling));
+        let estimated = nodes.into_iter().filter(|node| node.is_estimate).filter_map(NewNode::machine);
+        self.push_about(Caveat::EstimatedMachines, estimated.cloned().sorted().dedup());
+    }
+
     pub(super) fn push(&mut self, caveat: Caveat) {
         self.0.push(caveat);
     }

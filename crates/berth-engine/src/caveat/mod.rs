@@ -15,6 +15,7 @@ use berth_model::{
 pub use coverage::of_kinds;
 pub use facts::{Caveat, Caveats, Level};
 
+use crate::autoscaler::Removal;
 use crate::{
     evict::{DrainPolicy, DrainSettings},
     rollout::Rollout,
@@ -50,6 +51,8 @@ pub enum Subject<'a> {
     Upgrade {
         /// The group.
         group: &'a NodeGroup,
+        /// Karpenter replaces the nodes, so the new ones are no copies of them.
+        is_drift: bool,
         /// As for a drain.
         outcome: &'a Outcome,
         /// As for a drain.
@@ -57,6 +60,8 @@ pub enum Subject<'a> {
     },
     /// Routing, with one pod of each owner that is routed.
     Routing(&'a [&'a Pod]),
+    /// Whether an autoscaler removes a node.
+    Removal(&'a Removal),
 }
 
 /// The caveats of an answer, in the order in which they are told.
@@ -74,15 +79,18 @@ pub fn gather(state: &State, subject: Subject<'_>) -> Caveats {
             }
             nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
         }
-        Subject::Upgrade { group, outcome, pessimistic } => {
+        Subject::Upgrade { group, is_drift, outcome, pessimistic } => {
             nodes::of_their_pods(&mut caveats, state, &group.member_names(), outcome);
             nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
-            nodes::of_new_nodes(&mut caveats, group);
+            if !is_drift {
+                nodes::of_new_nodes(&mut caveats, group);
+            }
         }
         Subject::Routing(pods) => of_routing(&mut caveats, state, pods),
+        Subject::Removal(removal) => nodes::of_removal(&mut caveats, state.cluster(), removal),
     }
     // A pod or a workload is only a part of an answer, and routing does not look at these gates.
-    if !matches!(subject, Subject::Pod(..) | Subject::Workload(..) | Subject::Routing(_)) {
+    if !matches!(subject, Subject::Pod(..) | Subject::Workload(..) | Subject::Routing(_) | Subject::Removal(_)) {
         admission::of_probes(&mut caveats, state.cluster());
         coverage::of_gates(&mut caveats, state.cluster());
     }

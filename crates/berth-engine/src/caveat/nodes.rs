@@ -10,6 +10,7 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::{Caveat, Caveats, admission, of_kinds, pod};
+use crate::autoscaler::{Doubt, Removal};
 use crate::{
     evict::BudgetStatus,
     owner::Owner,
@@ -35,6 +36,7 @@ pub(super) fn of_their_pods(caveats: &mut Caveats, state: &State, nodes: &[Name]
     of_budgets(caveats, state, &pods);
     pod::of_several(caveats, state, pods.iter().map(AsRef::as_ref));
     admission::of_evicted(caveats, state, &pods, outcome);
+    caveats.add_scaling(outcome.launched.iter().map(|launch| &launch.new), outcome.doubts.iter().cloned());
 
     let tolerates_all = |pod: &Pod| {
         pod.spec.tolerations.iter().any(|toleration| toleration.key.is_empty() && toleration.tolerates(&Taint::CORDON))
@@ -100,4 +102,21 @@ pub(super) fn of_new_nodes(caveats: &mut Caveats, group: &NodeGroup) {
     let guarded = pods.filter(|pod| pod.metadata.annotations.contains(annotation::DO_NOT_DISRUPT));
     let guarded = guarded.map(|pod| pod.reference()).collect_vec();
     caveats.push(if guarded.is_empty() { Caveat::KarpenterSizes } else { Caveat::KarpenterWaits(guarded) });
+}
+
+pub(super) fn of_removal(caveats: &mut Caveats, cluster: &Cluster, removal: &Removal) {
+    if removal.method.is_some() {
+        *caveats = of_kinds(cluster, [Kind::Pod, Kind::PodDisruptionBudget]);
+        let absent = [(Kind::Pod, Caveat::NoPodsOnNodes), (Kind::PodDisruptionBudget, Caveat::NoBudgets)];
+        absent
+            .into_iter()
+            .filter(|(kind, _)| cluster.coverage(*kind) == Coverage::Absent)
+            .for_each(|(_, caveat)| caveats.push(caveat));
+    }
+    // Prices do not matter to a node that stays anyway.
+    let is_open = |doubt: &&Doubt| **doubt != Doubt::Prices || removal.is_removable().is_none();
+    caveats.add_scaling(
+        removal.replacements.iter().map(|launch| &launch.new),
+        removal.doubts.iter().filter(is_open).cloned(),
+    );
 }

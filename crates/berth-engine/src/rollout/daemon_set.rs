@@ -27,6 +27,13 @@ impl DaemonProbe {
         nodes.filter(|node| self.0.node_name.is_empty() || self.0.node_name == *node.name())
     }
 
+    /// Whether the controller wants a pod on one node.
+    pub fn wants(&self, state: &State, node: &NodeInfo) -> bool {
+        (self.0.node_name.is_empty() || self.0.node_name == *node.name())
+            && node.untolerated_taints(&self.0).next().is_none()
+            && state.index().selected_by(&self.0.spec).contains(node.id)
+    }
+
     /// The nodes on which the controller wants a pod.
     pub fn wanted<'a>(&self, state: &'a State) -> impl Iterator<Item = &'a NodeInfo> {
         self.selected(state).filter(|node| node.untolerated_taints(&self.0).next().is_none())

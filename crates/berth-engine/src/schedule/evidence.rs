@@ -1,5 +1,8 @@
 //! What the cluster has said of its own troubles, as far as nothing has happened since.
 
+use jiff::SignedDuration;
+use std::sync::Arc;
+
 use berth_model::{
     Cluster, Kind, Name, ObjectRef, OwnerRef,
     api::{Event, Message, Phase, Pod, Topic, Workload},
@@ -10,6 +13,9 @@ use rustc_hash::FxHashMap;
 /// The time that a pod may take from its start until it listens.
 const START_UP_SECONDS: i64 = 120;
 
+/// The autoscalers repeat an Event within minutes, for as long as its cause lasts.
+const RECENT: SignedDuration = SignedDuration::from_mins(30);
+
 /// What controllers and kubelets have reported.
 #[derive(Debug, Default)]
 pub struct Evidence {
@@ -17,11 +23,14 @@ pub struct Evidence {
     messages: FxHashMap<ObjectRef, Message>,
     /// For each webhook, the second at which a connection to it was last refused.
     refused_connections: FxHashMap<Name, i64>,
+    /// An autoscaler's last word on each object, if that is recent.
+    scaling_events: FxHashMap<ObjectRef, Arc<Event>>,
 }
 
 impl Evidence {
     pub(super) fn new(cluster: &Cluster) -> Self {
-        let events = cluster.all::<Event>().filter_map(|event| Some((event.subject()?, event)));
+        let events = cluster.all::<Event>().filter(|event| event.scaling().is_none());
+        let events = events.filter_map(|event| Some((event.subject()?, event)));
         let latest = events.into_grouping_map().max_by_key(|_, event| event.time());
         let mut messages = FxHashMap::default();
         for (subject, event) in latest {
@@ -41,7 +50,21 @@ impl Evidence {
             Topic::WebhookUnreachable(webhook) => Some((Name::from(webhook), event.time()?.as_second())),
             _ => None,
         });
-        Self { messages, refused_connections: refused_connections.into_grouping_map().max().into_iter().collect() }
+        Self {
+            messages,
+            refused_connections: refused_connections.into_grouping_map().max().into_iter().collect(),
+            scaling_events: scaling_events(cluster),
+        }
+    }
+
+    /// What an autoscaler has lately said about the object.
+    pub fn last_scaling_event(&self, subject: &ObjectRef) -> Option<&Arc<Event>> {
+        self.scaling_events.get(subject)
+    }
+
+    /// The same for every object, also for those that are gone.
+    pub fn last_scaling_events(&self) -> impl Iterator<Item = &Arc<Event>> {
+        self.scaling_events.values()
     }
 
     /// Whether a workload's controller has reported that it cannot create something.
@@ -120,4 +143,18 @@ fn is_being_set_up(pod: &Pod) -> bool {
     let mut waiting = pod.status.containers().filter_map(|container| container.state.waiting.as_ref());
     pod.status.phase == Phase::Pending
         && waiting.all(|waiting| matches!(waiting.reason.as_str(), "ContainerCreating" | "PodInitializing"))
+}
+
+fn scaling_events(cluster: &Cluster) -> FxHashMap<ObjectRef, Arc<Event>> {
+    let is_recent =
+        |event: &Event| cluster.time().zip(event.time()).is_none_or(|(now, then)| now.duration_since(then) <= RECENT);
+    let is_about_namesake = |subject: &ObjectRef, event: &Event| {
+        let (object, uid) =
+            (cluster.object(subject.kind, &subject.namespace, &subject.name), &event.involved_object.uid);
+        subject.kind == Kind::Pod && !uid.is_empty() && object.is_some_and(|object| object.metadata().uid != *uid)
+    };
+    let events = cluster.all::<Event>().filter(|event| event.scaling().is_some() && is_recent(event));
+    let events = events.filter_map(|event| Some((event.subject()?, event.clone())));
+    let events = events.filter(|(subject, event)| !is_about_namesake(subject, event));
+    events.into_grouping_map().max_by_key(|_, event| event.time()).into_iter().collect()
 }

@@ -31,6 +31,20 @@ impl Amounts {
         Self::total(pod, |container, name| held_by_container(pod, container, name))
     }
 
+    /// The same amounts, and one of a node's pod slots.
+    #[must_use]
+    pub fn with_slot(mut self) -> Self {
+        self.add_amount(resource::PODS, 1);
+        self
+    }
+
+    /// Whether `offered` has this much left beside `taken`.
+    pub fn fits_beside(&self, taken: &Self, offered: &Self) -> bool {
+        let mut fits = true;
+        self.fit_beside(taken, offered, |_, _, _, _| fits = false);
+        fits
+    }
+
     /// The CPU and memory that scoring counts, where no container is free.
     pub fn scored_for(pod: &Pod) -> Self {
         let mut amounts = Self::default();

@@ -206,6 +206,10 @@ impl State {
                 Arc::make_mut(&mut new).mark_as_replacing(&old);
                 self.cluster.insert(Object::Workload(new));
             }
+            (Some(Object::NodePool(old)), Some(Object::NodePool(mut new))) => {
+                Arc::make_mut(&mut new).mark_as_replacing(&old);
+                self.cluster.insert(Object::NodePool(new));
+            }
             (_, Some(mut claim @ Object::PersistentVolumeClaim(_))) if change.needs_recreation(&self.cluster) => {
                 // A volume that was bound to the old claim does not take the new one for it.
                 claim.metadata_mut().uid = "recreated".into();

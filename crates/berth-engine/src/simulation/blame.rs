@@ -23,6 +23,7 @@ impl World {
         for pod in pods {
             self.history.open(pod);
             let block = match evict::decide(&self.state, pod) {
+                _ if self.is_protected(pod) => Block::DoNotDisrupt,
                 Err(refusal) => {
                     let absence = match &refusal {
                         EvictionRefusal::Budget(status) => absences
@@ -94,7 +95,11 @@ impl World {
 
     pub(super) fn tolerated_cordon(&self, pod: &Pod) -> Option<&Taint> {
         static CORDON: Taint = Taint::CORDON;
-        [&CORDON].into_iter().chain(&self.conditions.other_cordon).find(|taint| pod.spec.tolerates(taint))
+        // Karpenter does not wait for a pod that can come back.
+        [&CORDON]
+            .into_iter()
+            .chain(&self.conditions.other_cordon)
+            .find(|taint| !self.conditions.is_drift && pod.spec.tolerates(taint))
     }
 
     /// Records a replacement that could be given a node that is being emptied. `favourites` are those that score best.

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use berth_model::Name;
 use berth_model::PodRef;
 
 /// A time or a duration on the simulated clock.
 pub type Seconds = u64;
+
+/// From asking for a machine to its node being ready.
+pub(super) const LAUNCH: Seconds = 3 * 60;
 
 #[derive(Clone)]
 pub(super) enum Event {
@@ -15,6 +19,10 @@ pub(super) enum Event {
     Ended(PodRef),
     /// A controller's pause is over.
     Wake,
+    /// The autoscalers look at the pods that wait.
+    Provision,
+    /// A node that an autoscaler has launched is ready.
+    Joined(Name),
 }
 
 #[derive(Clone, Default)]

@@ -108,6 +108,7 @@ impl World {
         let reference = replacement.reference();
         self.history.record_replacement(pod, &replacement);
         if replacement.node_name.is_empty() {
+            self.scaling.has_news = true;
             self.queue.active.push(reference.clone());
             self.state.put_pod(replacement);
         } else {

@@ -9,6 +9,7 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::{Seconds, world::World};
+use crate::autoscaler;
 use crate::{
     evict::{self, DrainPolicy, NextMove, Replicas, SurgeState, surge},
     owner::Owner,
@@ -53,6 +54,7 @@ impl World {
         }
         self.drain.nodes.remove(name);
         self.state.remove_node(node.id);
+        self.scaling.note_removal();
         for pod in &node.pods {
             self.release_disks(pod);
         }
@@ -116,7 +118,8 @@ impl World {
         let replicas = Owner::of(self.state.cluster(), pod).replicas(&self.state);
         let is_coming = |other: &Pod| {
             let is_starting = other.status.phase == Phase::Pending && !other.node_name.is_empty();
-            self.history.of(&other.reference()).is_some() && (is_starting || self.is_vacant(other))
+            let awaits_node = other.is_unscheduled() && self.scaling.may_serve(other);
+            self.history.of(&other.reference()).is_some() && (is_starting || awaits_node || self.is_vacant(other))
         };
         let surges = &self.drain.surges;
         let surge = match surges.get(&pod.reference()) {
@@ -134,7 +137,7 @@ impl World {
 
     /// Nothing happens if the Eviction API refuses.
     fn evict(&mut self, pod: &Arc<Pod>) {
-        if evict::decide(&self.state, pod).is_err() {
+        if self.is_protected(pod) || evict::decide(&self.state, pod).is_err() {
             return;
         }
         match self.drain.surges.remove(&pod.reference()) {
@@ -178,6 +181,9 @@ impl World {
     fn waits_for(&self, pod: &Pod) -> bool {
         let settings = &self.conditions.settings;
         if pod.is_node_agent() || !settings.pods.matches(&pod.metadata.labels) {
+            return false;
+        }
+        if self.conditions.is_drift && pod.is_active() && !autoscaler::is_drained(pod) {
             return false;
         }
         if settings.leaves_stuck_pods && pod.metadata.is_terminating() && self.never_ends(pod).is_some() {

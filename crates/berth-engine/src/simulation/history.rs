@@ -74,6 +74,11 @@ impl History {
         }
     }
 
+    /// The pods that something has happened to, as they are today.
+    pub fn pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        self.pods.values().map(|history| &history.pod)
+    }
+
     /// Whether some pod blocks a node.
     pub fn is_blocked(&self, node: &Name) -> bool {
         self.blocked_nodes.contains(node)

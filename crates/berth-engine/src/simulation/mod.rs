@@ -5,16 +5,19 @@
 //! A run always ends. Time moves only from one event to the next, each pod causes a bounded number of them, and a
 //! replacement that comes back to a draining node is named instead of being evicted again.
 
+mod autoscalers;
 mod blame;
 mod clock;
 mod controllers;
 mod drainer;
+mod drift;
 mod history;
 mod job;
 mod kubelet;
 mod outcome;
 mod queue;
 mod rehearsal;
+mod scaling;
 mod scenario;
 mod scheduler;
 mod world;
@@ -24,4 +27,4 @@ pub use job::{JobFailure, JobLimit};
 pub use outcome::*;
 pub use rehearsal::{Effort, Gravity, Rehearsal, Start, Trial};
 pub(crate) use scenario::movable_pods;
-pub use scenario::{Action, Scenario};
+pub use scenario::{Action, Drifted, Scenario};

@@ -2,6 +2,7 @@
 //!
 //! A pod is always given as it is today, also where it is its replacement that meets the trouble.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use berth_model::{
@@ -10,6 +11,8 @@ use berth_model::{
 };
 
 use super::{JobFailure, Seconds};
+use crate::autoscaler::ScaleUp;
+use crate::autoscaler::{Doubt, Launch};
 use crate::{
     evict::{EvictionRefusal, surge::SurgeObstacle},
     gates::StartFailure,
@@ -45,6 +48,12 @@ pub struct Outcome {
     pub relies_on_unready: bool,
     /// Whether the run was given up. This is then bad news, but not all of it.
     pub is_hopeless: bool,
+    /// The nodes that autoscalers launch, and that the outcome relies on.
+    pub launched: Vec<Launch>,
+    /// For each pod that is left waiting, by its own name, why no node is launched.
+    pub unserved: BTreeMap<PodRef, Arc<ScaleUp>>,
+    /// What could not be told about the autoscalers.
+    pub doubts: Vec<Doubt>,
 }
 
 /// A pod that keeps a node from being emptied.
@@ -76,6 +85,10 @@ pub enum Block {
     SurgeUnplaced(Unplaced),
     /// It is the last ready replica, and a careful drain waits in vain for another.
     LastReady,
+    /// It has Karpenter's `do-not-disrupt`.
+    DoNotDisrupt,
+    /// Karpenter does not begin with its node, since it finds no place for this successor.
+    NoPlace(Unplaced),
     /// Its template names the node.
     NamesNode,
     /// Its replacement gets past the taint that marks the node.

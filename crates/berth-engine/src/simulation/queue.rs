@@ -23,6 +23,11 @@ pub(super) struct Queue {
 }
 
 impl Queue {
+    /// The pods, each with those that wait behind it.
+    pub fn with_followers<'a>(&'a self, leaders: impl Iterator<Item = &'a PodRef>) -> impl Iterator<Item = &'a PodRef> {
+        leaders.flat_map(|leader| [leader].into_iter().chain(self.followers.get(leader).into_iter().flatten()))
+    }
+
     pub fn of(cluster: &Cluster) -> Self {
         let lowest_priority = cluster.all::<Pod>().map(|pod| pod.priority()).min().unwrap_or_default();
         let mut queue = Self { lowest_priority, ..Self::default() };

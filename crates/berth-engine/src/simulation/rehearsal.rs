@@ -77,6 +77,7 @@ impl Start {
     pub fn with_cordons(mut self, nodes: &[Name]) -> Self {
         self.0.cordon(nodes);
         self.0.retry_backlog();
+        self.0.provision_backlog();
         self
     }
 
@@ -111,10 +112,11 @@ impl Start {
             unready_stays,
             other_cordon: scenario.other_cordon.clone(),
             settings: scenario.settings.clone(),
+            is_drift: scenario.actions.iter().any(|action| matches!(action, Action::Replace(_))),
         };
         for action in &scenario.actions {
             if effort == Effort::UntilHopeless
-                && matches!(action, Action::Drain { .. })
+                && matches!(action, Action::Drain { .. } | Action::Replace(_))
                 && world.drain.batches.iter().filter(|batch| !batch.drains).count() >= HOPELESS
             {
                 return Outcome { is_hopeless: true, ..world.finish() };

@@ -4,15 +4,13 @@ use std::sync::Arc;
 
 use berth_model::{Name, api::Taint};
 
+use super::clock::LAUNCH;
 use super::{Batch, Seconds, world::World};
 use crate::{
     evict::DrainSettings,
     schedule::State,
     supply::{Launched, NodeTemplate, Zone},
 };
-
-/// From asking for a machine to its node being ready.
-const LAUNCH: Seconds = 3 * 60;
 
 /// A drain, an upgrade, or any other course of action on nodes.
 #[derive(Clone, Debug, Default)]
@@ -50,13 +48,31 @@ pub enum Action {
     },
     /// Lets time pass.
     Wait(Seconds),
+    /// Karpenter replaces these nodes together.
+    Replace(Vec<Drifted>),
+}
+
+/// A node that Karpenter is to replace.
+#[derive(Clone, Debug)]
+pub struct Drifted {
+    /// Its name.
+    pub node: Name,
+    /// How long its drain may take before its pods are deleted.
+    pub grace: Option<Seconds>,
+    /// The node that takes its place in a pool of fixed size. Otherwise its pods decide what is launched.
+    pub twin: Option<(Name, Arc<NodeTemplate>)>,
 }
 
 impl Scenario {
     /// The nodes of each drain.
     pub fn batches(&self) -> Vec<Vec<Name>> {
-        let drained =
-            |action: &Action| if let Action::Drain { nodes, .. } = action { Some(nodes.clone()) } else { None };
+        let drained = |action: &Action| match action {
+            Action::Drain { nodes, .. } => Some(nodes.clone()),
+            Action::Replace(batch) => Some(batch.iter().map(|drifted| drifted.node.clone()).collect()),
+            Action::Cordon(_) | Action::Destroy(_) | Action::Launch(_) | Action::ScaleDown { .. } | Action::Wait(_) => {
+                None
+            }
+        };
         self.actions.iter().filter_map(drained).collect()
     }
 }
@@ -70,6 +86,7 @@ impl World {
                 let drains = self.empty(nodes, *limit);
                 self.drain.batches.push(Batch { nodes: nodes.clone(), start, end: self.clock.now, pods, drains });
             }
+            Action::Replace(nodes) => self.replace_drifted(nodes),
             Action::Destroy(nodes) => nodes.iter().for_each(|name| self.destroy(name)),
             Action::Launch(nodes) => self.launch(nodes),
             Action::ScaleDown { zones, limit } => self.scale_down(zones, *limit),
@@ -77,7 +94,7 @@ impl World {
         }
     }
 
-    fn launch(&mut self, nodes: &[(Name, Arc<NodeTemplate>)]) {
+    pub(super) fn launch(&mut self, nodes: &[(Name, Arc<NodeTemplate>)]) {
         self.wait(LAUNCH);
         let mut ids = Vec::new();
         for (name, template) in nodes {

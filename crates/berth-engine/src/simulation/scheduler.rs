@@ -140,6 +140,7 @@ impl World {
                 return Attempt::Fails;
             }
             pod = self.state.put_pod(pod.in_phase(Phase::Pending, false));
+            self.scaling.has_news = true;
         }
         let (tie_break, PodRef { namespace, name }) = (self.conditions.tie_break, reference);
         let is_nominated = !pod.status.nominated_node_name.is_empty();

@@ -11,6 +11,7 @@ use berth_model::{
 };
 use itertools::Itertools;
 
+use super::scaling::Scaling;
 use super::{
     Batch, Outcome, Seconds, Strand, Stranded, Unplaced,
     clock::{Clock, Event},
@@ -36,6 +37,7 @@ pub(super) struct World {
     pub controllers: Controllers,
     pub kubelets: Kubelets,
     pub drain: Drain,
+    pub scaling: Scaling,
     pub history: History,
 }
 
@@ -48,6 +50,8 @@ pub(super) struct Conditions {
     /// A taint that may stand in for the cordon, so that a pod that tolerates it may return too.
     pub other_cordon: Option<Taint>,
     pub settings: DrainSettings,
+    /// The drains are Karpenter's.
+    pub is_drift: bool,
 }
 
 #[derive(Clone, Default)]
@@ -93,6 +97,7 @@ impl World {
         }
         let mut world = Self {
             kubelets: Kubelets { record, unstarted: BTreeMap::new(), other_architectures: BTreeSet::new() },
+            scaling: Scaling::of(&state),
             state,
             conditions: Conditions::default(),
             clock: Clock::default(),
@@ -128,9 +133,15 @@ impl World {
     pub fn finish(mut self) -> Outcome {
         let seconds = self.clock.now;
         self.settle();
+        let launched = self.needed_launches();
+        let unserved = self.unserved();
+        let doubts = self.scaling_doubts(&unserved, !launched.is_empty());
         let end = Arc::new(self.state);
         let mut outcome = Outcome {
             seconds,
+            launched,
+            unserved,
+            doubts,
             surged: self.drain.surged.into_iter().collect(),
             batches: self.drain.batches,
             other_architectures: self.kubelets.other_architectures.into_iter().collect(),
@@ -155,13 +166,18 @@ impl World {
         if !self.clock.advance(deadline) {
             return false;
         }
-        let mut has_new_room = false;
+        let (mut has_new_room, mut joined) = (false, Vec::new());
         while let Some(event) = self.clock.take_due() {
             match event {
                 Event::Started(pod) => self.report_started(&pod),
                 Event::Ended(pod) => has_new_room |= self.report_ended(&pod),
                 Event::Wake => {}
+                Event::Provision => self.provision(),
+                Event::Joined(node) => joined.extend(self.join(&node)),
             }
+        }
+        if !joined.is_empty() {
+            self.offer_to_backlog(&joined);
         }
         if has_new_room {
             self.retry_backlog();
@@ -180,6 +196,7 @@ impl World {
             has_scheduled = true;
             self.fill_vacancies();
         }
+        self.alert_autoscalers();
         has_scheduled
     }
 }

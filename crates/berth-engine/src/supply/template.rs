@@ -123,7 +123,7 @@ impl NodeTemplate {
     fn start_daemons(&self, state: &mut State, id: NodeId, name: &Name) -> Vec<MissingDaemon> {
         let (cluster, mut missing) = (state.cluster().clone(), Vec::new());
         for daemon_set in cluster.workloads_of(Kind::DaemonSet) {
-            if DaemonProbe::new(daemon_set).wanted(state).all(|node| node.id != id) {
+            if !DaemonProbe::new(daemon_set).wants(state, state.node(id)) {
                 continue;
             }
             let mut pod = state.create_replica(daemon_set, Replica::OnNode(name), &Name::default());

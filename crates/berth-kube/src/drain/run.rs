@@ -147,6 +147,7 @@ impl<'a> Run<'a> {
             self.drain.check_time()?;
             let (mut cluster, watch) = persist(|| PodWatch::start(&self.drain.connection)).await?;
             cluster.record_probes(state.cluster().probes().clone());
+            cluster.record_autoscaling(state.cluster().autoscaling().clone());
             if self.restore_abandoned_surges(&cluster, &rest[0]).await? {
                 continue;
             }

@@ -2,8 +2,16 @@
 //!
 //! A manifest that is laid over such a snapshot loses the same fields. Otherwise it would seem to have changed them.
 
-use super::{Container, Hook, Lifecycle, Named, PodSpec, Probe, Volume};
+use super::{Container, Hook, Lifecycle, Named, PodSpec, PodTemplate, Probe, Volume, annotation};
 use crate::Name;
+
+impl PodTemplate {
+    pub(crate) fn keep_first_format(&mut self) {
+        self.metadata.annotations.remove(annotation::SAFE_TO_EVICT);
+        self.metadata.annotations.remove(annotation::SAFE_TO_EVICT_VOLUMES);
+        self.spec.keep_first_format();
+    }
+}
 
 impl PodSpec {
     pub(crate) fn keep_first_format(&mut self) {

@@ -19,6 +19,11 @@ const POD_SECURITY: &str = "violates PodSecurity \"";
 const SERVICE_ACCOUNT: &str = "error looking up service account ";
 const INVALID: &str = " is invalid: ";
 const FORBIDDEN: &str = " is forbidden: ";
+const OF_KARPENTER: &str = "Failed to schedule pod, ";
+const OF_PRICES: &str = "Can't replace with a cheaper node";
+/// The starts of the autoscalers' messages that name only pods, groups, labels and amounts.
+const OF_SCALING: [&str; 4] =
+    [OF_KARPENTER, OF_PRICES, "pod didn't trigger scale-up", "NodePool requirements filtered"];
 const OF_LIMIT_RANGE: [&str; 3] = [" usage per ", " max limit to request ratio per ", "must be less than or equal to "];
 
 /// A condition's or an Event's message.
@@ -132,8 +137,19 @@ impl Message {
         cause.is_some_and(|(_, cause)| cause.starts_with("secret \"") && cause.ends_with("\" not found"))
     }
 
+    pub fn is_of_karpenter(&self) -> bool {
+        self.0.starts_with(OF_KARPENTER)
+    }
+
+    pub(super) fn is_of_prices(&self) -> bool {
+        self.0.starts_with(OF_PRICES)
+    }
+
     /// The part that is safe to share. It has the same topic.
     fn safe_part(&self) -> String {
+        if OF_SCALING.iter().any(|start| self.0.starts_with(start)) {
+            return self.0.to_string();
+        }
         let gist = self.gist();
         match self.topic() {
             Topic::WebhookDenied(webhook) => format!("{DENIED}{webhook}\" denied the request"),

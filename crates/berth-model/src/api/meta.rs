@@ -9,6 +9,10 @@ use crate::{Kind, Labels, Name};
 pub mod annotation {
     pub const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
     pub const ARGO_CD_TRACKING: &str = "argocd.argoproj.io/tracking-id";
+    /// Set by berth as it reads an autoscaler's Deployment: see [`crate::digest`].
+    pub const AUTOSCALER_OPTIONS: &str = "berth/autoscaler-options";
+    /// Starts the keys by which Cluster API describes the nodes of a group.
+    pub const CAPACITY_PREFIX: &str = "capacity.cluster-autoscaler.kubernetes.io/";
     pub const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
     pub const DAEMON_SET_GENERATION: &str = "deprecated.daemonset.template.generation";
     pub const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
@@ -27,6 +31,11 @@ pub mod annotation {
     pub const IGNORE: &str = "berth/ignore";
     /// Not kept, since it is a whole copy of its object.
     pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+    /// It marks Cluster Autoscaler's status, whatever that is named.
+    pub const LAST_UPDATED: &str = "cluster-autoscaler.kubernetes.io/last-updated";
+    /// On a node of Cluster API: the namespace and the name of its MachineSet or MachinePool.
+    pub const MACHINE_NAMESPACE: &str = "cluster.x-k8s.io/cluster-namespace";
+    pub const MACHINE_OWNER: &str = "cluster.x-k8s.io/owner-name";
     pub const MIGRATED_PLUGINS: &str = "storage.alpha.kubernetes.io/migrated-plugins";
     pub const MIRROR: &str = "kubernetes.io/config.mirror";
     pub const RANCHER_PORTS: &str = "field.cattle.io/ports";
@@ -35,16 +44,20 @@ pub mod annotation {
     pub const ROUTED_MISSING: &str = "berth/missing-resources";
     /// Set by berth on a routed pod: what was added to its spec, so that it can be taken back.
     pub const ROUTED_ADDED: &str = "berth/added";
+    pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+    pub const SAFE_TO_EVICT_VOLUMES: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
+    pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
     pub const SECCOMP_PREFIXES: [&str; 2] =
         ["seccomp.security.alpha.kubernetes.io/pod", "container.seccomp.security.alpha.kubernetes.io/"];
     pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
     pub const STORAGE_CLASS_BETA: &str = "volume.beta.kubernetes.io/storage-class";
     /// Set by berth on a workload that a later input replaced: `true` if its template differs in what berth reads,
-    /// so that its pods are all out of date, and otherwise `false`.
+    /// so that its pods are all out of date, and otherwise `false`. A NodePool has it if its spec differs.
     pub const TEMPLATE_EDITED: &str = "berth/template-edited";
 
     pub(super) const KEPT: &[&str] = &[
         ARGO_CD_TRACKING,
+        AUTOSCALER_OPTIONS,
         BIND_COMPLETED,
         DAEMON_SET_GENERATION,
         DEFAULT_CLASS,
@@ -56,12 +69,18 @@ pub mod annotation {
         HELM_HOOK,
         HOST_FILES,
         IGNORE,
+        LAST_UPDATED,
+        MACHINE_NAMESPACE,
+        MACHINE_OWNER,
         MIGRATED_PLUGINS,
         MIRROR,
         RANCHER_PORTS,
         REVISION,
         ROUTED_ADDED,
         ROUTED_MISSING,
+        SAFE_TO_EVICT,
+        SAFE_TO_EVICT_VOLUMES,
+        SCALE_DOWN_DISABLED,
         SELECTED_NODE,
         STORAGE_CLASS_BETA,
         TEMPLATE_EDITED,
@@ -78,6 +97,7 @@ pub mod label {
     pub const ARCH: &str = "kubernetes.io/arch";
     pub const CONTROLLER_REVISION_HASH: &str = "controller-revision-hash";
     pub const HOSTNAME: &str = "kubernetes.io/hostname";
+    pub const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
     pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
     pub const OS: &str = "kubernetes.io/os";
     pub const POD_TEMPLATE_GENERATION: &str = "pod-template-generation";
@@ -131,7 +151,9 @@ api_structs! {
 
 fn kept_annotations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Labels, D::Error> {
     Labels::deserialize_only(deserializer, |key| {
-        annotation::KEPT.contains(&key) || annotation::is_security_profile(key)
+        annotation::KEPT.contains(&key)
+            || annotation::is_security_profile(key)
+            || key.starts_with(annotation::CAPACITY_PREFIX)
     })
 }
 

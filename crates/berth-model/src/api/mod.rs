@@ -30,11 +30,13 @@ macro_rules! api_enums {
 }
 
 mod affinity;
+mod cluster_autoscaler;
 mod container;
 mod csi;
 mod dependencies;
 mod event;
 mod first_format;
+mod karpenter;
 mod likeness;
 mod message;
 mod meta;
@@ -53,10 +55,12 @@ mod webhook;
 mod workload;
 
 pub use affinity::*;
+pub use cluster_autoscaler::*;
 pub use container::*;
 pub use csi::*;
 pub use dependencies::*;
 pub use event::*;
+pub use karpenter::*;
 pub use message::*;
 pub use meta::*;
 pub use node::*;

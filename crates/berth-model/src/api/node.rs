@@ -1,5 +1,7 @@
 //! Nodes.
 
+use jiff::Timestamp;
+
 use super::{Condition, ObjectMeta, Taint, label};
 use crate::{Name, ResourceList};
 
@@ -34,6 +36,10 @@ impl Node {
     /// Whether the node says that it is not ready. The scheduler does not look: it goes by taints.
     pub fn is_unready(&self) -> bool {
         self.status.conditions.iter().any(|condition| condition.kind == Condition::READY && !condition.is_true())
+    }
+
+    pub(crate) fn take_heartbeat(&mut self) -> Option<Timestamp> {
+        self.status.conditions.iter_mut().filter_map(|condition| condition.last_heartbeat_time.take()).max()
     }
 
     pub(crate) fn normalize(&mut self) {

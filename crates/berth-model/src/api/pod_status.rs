@@ -40,6 +40,8 @@ api_structs! {
         pub status: Name,
         pub reason: Name,
         pub message: Name,
+        /// A node's. It only tells when the input was captured, and is dropped once that is noted.
+        pub last_heartbeat_time: Option<Timestamp>,
     }
 
     pub struct ContainerStatus {

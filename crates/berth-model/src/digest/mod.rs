@@ -1,24 +1,32 @@
-//! What rules need from parts of an object that can hold secrets.
+//! What answers need from parts of an object that can hold secrets.
 //!
 //! Those parts never enter the model. They are read once, as the object is decoded, and what is learnt is kept in
-//! annotations of berth's own, so that a snapshot gives the same findings.
+//! annotations of berth's own or in a field of the model, so that a snapshot gives the same answers.
 
+mod autoscaler_options;
+mod autoscaler_status;
 mod field_history;
 mod host_files;
 mod node_labels;
 
+pub use autoscaler_options::{AutoscalerOptions, ClusterAutoscalerOptions, KarpenterOptions};
 pub use field_history::{FieldHistory, FieldRecord, Manager, PlacementField};
 pub use host_files::HostFiles;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Field, Name,
-    api::{Node, ObjectMeta, Pod, PodSpec, Workload, annotation},
+    Field, Kind, Name,
+    api::{ConfigMap, Node, ObjectMeta, Pod, PodSpec, Workload, annotation},
 };
 
 /// Adds the digests to a workload that was decoded from `json`. Only objects that people write get any.
 pub(crate) fn attach_to_workload(workload: &mut Workload, json: &[u8]) {
+    // A snapshot has the digest, and not what it was made from.
+    if workload.kind == Kind::Deployment && !workload.metadata.annotations.contains(annotation::AUTOSCALER_OPTIONS) {
+        let options = autoscaler_options(&workload.template().spec, json);
+        store(&mut workload.metadata, annotation::AUTOSCALER_OPTIONS, options);
+    }
     let mentions = |word: &str| memchr::memmem::find(json, word.as_bytes()).is_some();
     let has_history = mentions("last-applied") || mentions("managedFields");
     let (spec, spec_field) = (&workload.template().spec, workload.template_field().at("spec"));
@@ -31,7 +39,32 @@ pub(crate) fn attach_to_workload(workload: &mut Workload, json: &[u8]) {
     store(&mut workload.metadata, annotation::HOST_FILES, host_files(&whole, &spec_field));
 }
 
-/// The same for a pod.
+fn autoscaler_options(spec: &PodSpec, json: &[u8]) -> Option<AutoscalerOptions> {
+    spec.containers.iter().enumerate().find_map(|(position, container)| {
+        AutoscalerOptions::digest(container, || {
+            let whole: Value = serde_json::from_slice(json).unwrap_or_default();
+            whole["spec"]["template"]["spec"]["containers"][position].clone()
+        })
+    })
+}
+
+/// Keeps nothing of a ConfigMap but its identity, and of Cluster Autoscaler's also its status.
+pub(crate) fn reduce_config_map(config_map: &mut ConfigMap, json: &[u8]) {
+    let is_of_autoscaler = config_map.is_of_autoscaler();
+    let annotations = std::mem::take(&mut config_map.metadata.annotations);
+    config_map.metadata.keep_identity();
+    if !is_of_autoscaler {
+        return;
+    }
+    if let Some(time) = annotations.get(annotation::LAST_UPDATED) {
+        config_map.metadata.annotations.insert(annotation::LAST_UPDATED, time.clone());
+    }
+    let whole: Value = serde_json::from_slice(json).unwrap_or_default();
+    let text = whole["data"]["status"].as_str().unwrap_or_default();
+    config_map.autoscaler_status = Some(Box::new(autoscaler_status::parse(text)));
+}
+
+/// Adds the digests to a pod that was decoded from `json`.
 pub(crate) fn attach_to_pod(pod: &mut Pod, json: &[u8]) {
     if pod.metadata.controller().is_some() || !mounts_host(&pod.spec) {
         return;

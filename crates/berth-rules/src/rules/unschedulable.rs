@@ -4,10 +4,8 @@ use berth_answer::{
     why::{self, PodVerdict},
     words::count,
 };
-use berth_engine::{
-    rollout::Rollout,
-    schedule::{State, creation},
-};
+use berth_engine::autoscaler::Autoscalers;
+use berth_engine::schedule::{State, creation};
 use berth_model::{
     Field, Kind, ObjectRef,
     admission::{AdmissionRefusal, Bound, Limited, Mismatch},
@@ -17,6 +15,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{claim_cannot_bind, host_port_limits_replicas, local_volume_node_missing, local_volume_without_affinity};
+use crate::placement::{Placement, Waiting};
 use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
@@ -26,8 +25,8 @@ rule! {
     /// manifests, which are rolled out one after another and so compete for room. It is an error.
     ///
     /// The rule is quiet without nodes in the input, and for a pod that is gated, has another scheduler, will get room by
-    /// preemption, or depends on something that the input lacks. Where another rule reports the cause, only that one is
-    /// shown. No autoscaler is modelled.
+    /// preemption, would get a node from an autoscaler, or depends on something that the input lacks. Where another rule reports the cause, only that one is
+    /// shown.
     ///
     /// There is no fix; `berth why` tries remedies.
     "unschedulable", needs_one_object: false
@@ -37,35 +36,22 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
     if !context.has_nodes() {
         return vec![];
     }
-    let is_played = |owner: &&CheckedOwner| owner.is_new() || owner.object.kind == Kind::CronJob;
-    let (played, stored): (Vec<_>, Vec<_>) = context.owners.iter().partition(is_played);
-    let judge_stored = |owner: &&CheckedOwner| {
-        let waiting = owner.pods.iter().filter(|pod| pod.is_unscheduled() || pod.is_manifest());
-        finding(context.state, owner, &waiting.cloned().collect_vec())
+    let placement = context.placement.get_or_init(|| Placement::new(context.state, &context.owners));
+    let judge = |Waiting { owner, pods, state }: &Waiting| {
+        finding(state, &placement.autoscalers.afresh(), &context.owners[*owner], pods)
     };
-    let mut findings: Vec<_> = stored.par_iter().filter_map(judge_stored).collect();
-    let mut state = context.state.clone();
-    for owner in played {
-        let Some(workload) = owner.workload.as_ref().filter(|workload| !workload.spec.suspend) else { continue };
-        let rollout = Rollout::play(&state, workload);
-        if rollout.desired > 0 {
-            findings.extend(finding(&rollout.state, owner, &rollout.stuck));
-        }
-        if workload.kind != Kind::CronJob {
-            state = rollout.state;
-        }
-    }
-    findings
+    placement.waiting.par_iter().filter_map(judge).collect()
 }
 
-fn finding(state: &State, owner: &CheckedOwner, waiting: &[Arc<Pod>]) -> Option<Finding> {
+fn finding(state: &State, autoscalers: &Autoscalers, owner: &CheckedOwner, waiting: &[Arc<Pod>]) -> Option<Finding> {
     let (pod, diagnosis) = waiting.iter().unique_by(|pod| &pod.spec).find_map(|pod| {
         if pod.is_manifest() && creation::check(state, pod).is_err_and(|refusal| !reports(&refusal)) {
             return None;
         }
-        let diagnosis = why::diagnose(state, pod);
+        let diagnosis = why::diagnose(state, autoscalers, pod);
         let is_confirmed = pod.status.condition(Condition::SCHEDULED).is_some();
         let is_stuck = matches!(diagnosis.verdict, PodVerdict::Unschedulable | PodVerdict::Refused)
+            && diagnosis.scaling.expected_node().is_none()
             && !diagnosis.preemption.as_ref().is_some_and(|preemption| preemption.helps);
         if is_stuck && (is_confirmed || !diagnosis.incomplete) { Some((pod, diagnosis)) } else { None }
     })?;

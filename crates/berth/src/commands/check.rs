@@ -8,6 +8,8 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use berth_answer::caveat::remarks;
+use berth_answer::launched::Launched;
+use berth_engine::autoscaler::Provisioned;
 use berth_engine::{
     caveat::{self, Caveats, Subject},
     schedule::State,
@@ -20,6 +22,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
+use crate::autoscaling::AutoscalingFlag;
 use crate::{
     config::Config,
     globals::Globals,
@@ -55,6 +58,8 @@ pub struct Check {
     rules: RuleFlags,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    autoscaling: AutoscalingFlag,
     #[command(flatten)]
     probe: ProbeFlag,
     #[command(flatten)]
@@ -118,26 +123,33 @@ impl Check {
         let (mut views, mut ignored, mut in_baseline) = (Vec::new(), 0, 0);
         let (mut told, mut untold) = (Repeats::default(), Repeats::default());
         let (required, mut caveats) = (Kind::required().collect::<Vec<_>>(), Caveats::default());
+        let mut provisioned = Provisioned::default();
         for view in input.views() {
-            let mut state = State::new(&view.cluster);
+            let mut state = self.autoscaling.state(globals, &view.cluster)?;
             self.probe.run(&self.input, &globals.cluster, &mut state, |state| Ok(workloads_in(state, &scope)))?;
             let found = berth_rules::check(&state, question(&rules, &scope, config));
             caveats = caveat::gather(&state, Subject::Gates(&required));
+            provisioned.add(found.provisioned);
             ignored += untold.sift(found.ignored, view.sources).len();
             let mut findings = told.sift(found.findings, view.sources);
             in_baseline += baseline.as_ref().map_or(0, |baseline| baseline.hide_from(&mut findings));
             views.push((findings, view.sources));
         }
 
+        caveats.add_scaling(provisioned.launches.iter().map(|launch| &launch.new), provisioned.all_doubts());
+        let mut of_scaling = Caveats::default();
+        of_scaling.add_scaling([], provisioned.all_doubts());
         let report = Report {
             objects: input.objects,
             findings: check::locate(&views),
+            launched: Launched::all_of(&provisioned.launches),
             ignored,
             in_baseline,
             incomplete: caveats.is_incomplete() || !input.failures.is_empty(),
             unreadable_kinds: input.cluster.unreadable_kinds(),
             not_checked: caveats.not_checked(),
             caveats: remarks(&caveats),
+            scaling_doubts: remarks(&of_scaling),
             unreadable_files: input.failures.iter().map(Into::into).collect(),
             has_nodes: input.cluster.coverage(Kind::Node) == Coverage::Present,
         };

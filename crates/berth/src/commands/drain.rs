@@ -20,6 +20,7 @@ use clap::{ArgAction, Args, ValueEnum};
 use tokio::time::timeout;
 
 use super::plan::DrainFlags;
+use crate::autoscaling::AutoscalingFlag;
 use crate::{
     duration::parse_duration,
     globals::Globals,
@@ -58,6 +59,8 @@ pub struct Drain {
     /// The output format; json is one object a line
     #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
     output: Format,
+    #[command(flatten)]
+    autoscaling: AutoscalingFlag,
     #[command(flatten)]
     kubectl: KubectlFlags,
 }
@@ -106,7 +109,7 @@ impl Drain {
             let connection = Connection::open(&globals.cluster.target()).await?;
             let input = self.in_time(Input::live(&connection)).await??;
             input.require_nodes()?;
-            let state = State::new(&input.cluster);
+            let state = self.autoscaling.state(globals, &input.cluster)?;
             let (options, reporter) = (self.options(&state)?, Reporter::new(self.output));
             let tell = |progress| reporter.progress(&progress);
             let drain = drain::Drain::new(connection, &options, &tell);

@@ -48,7 +48,7 @@ impl Command {
             Self::Rules(command) => command.run(),
             Self::LocalPv(command) => command.run(globals),
             Self::Drain(command) => command.run(globals),
-            Self::Why(command) => command.run(&globals.cluster),
+            Self::Why(command) => command.run(globals),
             Self::Plan(command) => command.run(globals),
             Self::Snapshot(command) => command.run(&globals.cluster),
             Self::Completion(command) => command.run(command_line()),

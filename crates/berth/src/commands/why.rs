@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use berth_answer::why;
-use berth_engine::schedule::State;
 use clap::Args;
 
+use crate::autoscaling::AutoscalingFlag;
 use crate::{
-    cluster_flags::ClusterFlags,
+    globals::Globals,
     input::{InputFlags, ScopeFlags},
     output::{self, ReportFlags},
     probe::{ProbeFlag, Subjects},
@@ -22,6 +22,7 @@ Examples:
   berth why -n shop web-5d9c7-x2k4p           One pod
   berth why deploy/web                        How many of a workload's replicas fit
   berth why deploy/web --live -f web.yaml     The same, had this manifest been applied
+  berth why node/ip-10-0-1-11                 Why the autoscaler keeps a node; `nodes` asks about all
   berth why -f cluster.json                   From a snapshot or a kubectl dump";
 
 /// Explain where pods can land, or why they cannot
@@ -36,13 +37,16 @@ pub struct Why {
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
+    autoscaling: AutoscalingFlag,
+    #[command(flatten)]
     probe: ProbeFlag,
     #[command(flatten)]
     scope: ScopeFlags,
 }
 
 impl Why {
-    pub fn run(&self, cluster: &ClusterFlags) -> Result<Status> {
+    pub fn run(&self, globals: &Globals) -> Result<Status> {
+        let cluster = &globals.cluster;
         let is_manifest = |name: &&String| Path::new(name).extension().is_some() && Path::new(name).is_file();
         if let Some(file) = self.names.iter().find(is_manifest) {
             bail!("{file} is a file; give it with -f");
@@ -50,7 +54,7 @@ impl Why {
         let input = self.input.read(cluster)?;
         input.require_nodes()?;
         let scope = input.scope(&self.scope);
-        let mut state = State::new(&input.cluster);
+        let mut state = self.autoscaling.state(globals, &input.cluster)?;
         self.probe.run(&self.input, cluster, &mut state, |state| {
             Ok(Subjects { workloads: why::workloads_asked(state, &self.names, &scope)?, evicted: vec![] })
         })?;

@@ -12,8 +12,12 @@ use crate::{output, render::printable};
 
 /// The commands that capture all that berth reads.
 pub fn how_to_capture() -> String {
-    // kubectl would write out what they hold.
-    let kinds = Kind::ALL.iter().filter(|kind| **kind != Kind::ConfigMap).map(|kind| kind.short_name()).join(",");
+    // kubectl would write out what ConfigMaps hold, and fails on a kind that the cluster lacks.
+    let kinds = Kind::ALL
+        .iter()
+        .filter(|kind| **kind != Kind::ConfigMap && kind.need() != Need::AddOn)
+        .map(|kind| kind.short_name())
+        .join(",");
     format!("  berth snapshot > cluster.json\nor, with kubectl alone:\n  kubectl get {kinds} -A -o json > cluster.json")
 }
 
@@ -35,6 +39,9 @@ pub fn about_files(loaded: &Loaded) {
     }
     for (path, line) in &loaded.remarks {
         output::warning(&format!("{}:{}: passed over this stray text: {}", name_of(path), line.number, line.text));
+    }
+    for failure in &loaded.passed_over {
+        output::warning(&format!("{failure}; this object was passed over"));
     }
     for refusal in &loaded.refusals {
         output::warning(&refusal.to_string());

@@ -8,11 +8,15 @@ use berth_model::{Kind, PodRef};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::launched;
 use super::{BAD, CAUTION, GOOD, Page, STRONG, remedies};
 
 /// The verdict's colour. Good news that rests on an assumption is not plain good news.
 pub fn style(findings: &Findings, is_qualified: bool) -> anstyle::Style {
-    match (findings.is_bad_news(), is_qualified || findings.lost.iter().any(|loss| loss.claim.is_some())) {
+    match (
+        findings.is_bad_news(),
+        is_qualified || !findings.launched.is_empty() || findings.lost.iter().any(|loss| loss.claim.is_some()),
+    ) {
         (true, _) => BAD,
         (false, true) => CAUTION,
         (false, false) => GOOD,
@@ -42,11 +46,15 @@ pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bo
         harms.push(format!("{} would be lost", count(lost, "pod")));
     }
     let harms = harms.join(" and ");
-    let condition = match assumed_absent.first() {
+    let condition: String = match assumed_absent.first() {
         _ if incomplete => ", as far as berth can see".into(),
+        Some(kind) if !findings.launched.is_empty() => {
+            format!(" and the cluster has no {kind}s (the input holds none)")
+        }
         Some(kind) => format!(", if the cluster has no {kind}s (the input holds none)"),
         None => String::new(),
     };
+    let condition = launched::condition(&findings.launched) + &condition;
     if harms.is_empty() { condition } else { format!("{condition}, but {harms}") }
 }
 
@@ -102,6 +110,7 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
             format!("{} ({}), {time}", outage.object, count(outage.replicas, "replica"))
         });
     page.section(CAUTION, "No ready replica:", outages);
+    launched::list(page, &findings.launched);
     page.section(STRONG, "Given one more replica for a while:", &findings.surged);
     page.section(CAUTION, "Preempted to make room:", &findings.preempted);
     remedies::list(page, 0, &findings.remedies);

@@ -6,6 +6,7 @@ use berth_answer::{
 };
 use berth_engine::{route::Mode, scope::Scope};
 
+use super::launched;
 use super::{BAD, CAUTION, GOOD, PLAIN, Page, STRONG, place_of};
 
 pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
@@ -16,7 +17,12 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     match report.stranded.len() {
         _ if routed == 0 => page.line(0, GOOD, &format!("Nothing{place} would be routed to the pool."), ""),
         0 if report.incomplete => page.line(0, CAUTION, &format!("{moved}."), ""),
-        0 => page.line(0, GOOD, &format!("{moved}, and none would be stranded."), ""),
+        0 => page.line(
+            0,
+            GOOD,
+            &format!("{moved}, and none would be stranded{}.", launched::condition(&report.launched)),
+            "",
+        ),
         stranded => page.line(0, BAD, &format!("{moved}, and {stranded} would be stranded."), ""),
     }
     if report.mode == Mode::Audit {
@@ -24,6 +30,7 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     }
     page.caveats(&report.caveats);
     pool(page, &report.pool, report.incomplete);
+    launched::list(page, &report.launched);
 
     let reason = |entry: &Entry| entry.message.clone().unwrap_or_default();
     let stranded = of(Outcome::Stranded).map(|entry| {

@@ -1,5 +1,6 @@
 //! The text of `berth plan upgrade`.
 
+use berth_answer::explain::removal::time;
 use berth_answer::{
     plan::upgrade::{GroupReport, Report},
     words::{agree, count, duration, list, list_all},
@@ -7,13 +8,15 @@ use berth_answer::{
 use berth_engine::platform::{DrainLimit, Overrun, Platform, Strategy};
 use itertools::Itertools;
 
+use super::BAD;
 use super::{CAUTION, PLAIN, Page, STRONG, findings};
 
 pub fn report(page: &mut Page, report: &Report, force: bool) {
     let groups =
         report.groups.iter().sorted_by_key(|group| (group.succeeds, !group.findings.is_bad_news())).collect_vec();
     let headline = |page: &mut Page, group: &GroupReport| {
-        let style = findings::style(&group.findings, group.incomplete || !report.assumed_absent.is_empty());
+        let is_qualified = group.incomplete || !report.assumed_absent.is_empty();
+        let style = if group.succeeds { findings::style(&group.findings, is_qualified) } else { BAD };
         page.line(0, style, &verdict(report, group, force), "");
     };
     groups.iter().for_each(|group| headline(page, group));
@@ -43,7 +46,9 @@ fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
     let (found, name) = (&group.findings, &group.group);
     let blockers = format!("{} {}", list(&found.blocking_pods), agree(found.blocking_pods.len(), "blocks", "block"));
     let would = if group.orders_troubled < group.orders_tried { "could" } else { "would" };
-    match group.platform.procedure().drain_limit {
+    let holds = group.drift.iter().flat_map(|drift| &drift.holds).join("; ");
+    match group.procedure.drain_limit {
+        _ if !holds.is_empty() => format!("The upgrade of {name} would not finish: {holds}."),
         _ if group.succeeds => {
             let reservations = findings::reservations(found, &report.assumed_absent, group.incomplete);
             format!("The upgrade of {name} would succeed in about {}{reservations}.", duration(found.seconds))
@@ -67,9 +72,10 @@ fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
 }
 
 fn details(page: &mut Page, group: &GroupReport, force: bool) {
-    let procedure = group.platform.procedure();
+    let procedure = &group.procedure;
     let platform = procedure.brand.unwrap_or("a generic rolling upgrade");
     let capacity = match (group.strategy, group.surge_nodes) {
+        _ if group.drift.is_some() => "the nodes that their pods need launched first".into(),
         (Strategy::Minimal, _) => "each new node after its old one".into(),
         (_, 0) => "each new node before its old one".into(),
         (_, surge) => format!("{} added first and removed last", count(surge, "surge node")),
@@ -81,6 +87,14 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
         "",
         &format!("Rehearsed as {platform}: {nodes}, {batch} at a time, {capacity}, in {} trials.", group.orders_tried),
     );
+    if let Some(begins) = group.drift.as_ref().and_then(|drift| drift.begins) {
+        page.line(
+            1,
+            CAUTION,
+            "It does not begin now:",
+            &format!("the pool's disruption budgets next let it at {}.", time(begins)),
+        );
+    }
     if group.depends_on_order {
         let is_other_order = !group.batches.iter().eq(group.timeline.iter().map(|step| &step.nodes));
         let best = page.list(group.batches.iter().map(|batch| batch.join("+")));
@@ -93,16 +107,23 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
         );
     }
     findings::troubles(page, &group.findings);
-    let limit = group.platform.drain_seconds().map(|limit| format!(" after {}", duration(limit))).unwrap_or_default();
-    let is_forced = force || procedure.drain_limit.is_some_and(|limit| limit.then == Overrun::Forces);
+    let limit =
+        procedure.drain_limit.as_ref().map(|limit| format!(" after {}", duration(limit.seconds))).unwrap_or_default();
+    let is_forced = force || procedure.drain_limit.as_ref().is_some_and(|limit| limit.then == Overrun::Forces);
     findings::timeline(
         page,
         &group.timeline,
-        &if is_forced { format!("forced out{limit}") } else { format!("blocked{limit}; only force gets past this") },
+        &if group.drift.is_some() && !is_forced {
+            "held".into()
+        } else if is_forced {
+            format!("forced out{limit}")
+        } else {
+            format!("blocked{limit}; only force gets past this")
+        },
     );
 
     page.gap();
-    if !group.succeeds {
+    if !group.succeeds && group.drift.is_none() {
         let down = group.findings.outages.iter().map(|outage| &outage.object).collect_vec();
         let outages = if down.is_empty() {
             String::new()
@@ -135,6 +156,9 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
 /// Under the platform's own names, since the same number means something else under the other one.
 fn safe_batch(page: &mut Page, group: &GroupReport) {
     let (label, rest) = match (group.max_unavailable, group.max_surge) {
+        (Some(safe), surge) if group.drift.is_some() => {
+            ("Largest safe disruption budget:", format!("{}.", count(safe.max(surge.unwrap_or_default()), "node")))
+        }
         (None, _) => ("No batch size is safe:", "even one node at a time blocks.".into()),
         (Some(0), Some(surge)) => ("Largest safe maxSurge:", format!("{surge}, with maxUnavailable 0.")),
         (Some(safe), Some(surge)) => ("Largest safe maxUnavailable:", format!("{safe}, with maxSurge {surge}.")),

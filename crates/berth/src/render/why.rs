@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use berth_answer::why::{GroupAnswer, GroupVerdict};
 use berth_answer::{
     caveat::{Level, Remark},
     why::{Detail, Diagnosis, Failing, PodAnswer, PodVerdict, Rejection, Report, Trouble, WorkloadAnswer},
@@ -13,6 +14,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, page::BULLET, place_of, remedies};
+use super::{launched, node};
 
 /// Without `--all`: how many groups of nodes are spelt out, and how many troubles get more than their first sentence.
 const GROUPS_SHOWN: usize = 6;
@@ -42,8 +44,9 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     }
     let named = report.workloads.last().map_or(0, |answer| answer.pods.end);
     troubles(page, &report.pods[named..]);
+    node::report(page, &report.nodes);
     let failing = failing(page, &report.failing);
-    if report.pods.is_empty() && report.workloads.is_empty() {
+    if report.pods.is_empty() && report.workloads.is_empty() && report.nodes.is_empty() {
         let (style, start) = if report.incomplete { (CAUTION, "Incomplete: no visible pod") } else { (GOOD, "No pod") };
         let (style, rest) =
             if failing.is_empty() { (style, String::new()) } else { (CAUTION, format!(", but {failing}")) };
@@ -98,6 +101,7 @@ fn workload(page: &mut Page, answer: &WorkloadAnswer, pods: &[PodAnswer]) {
     let said_below = |caveat: &&Remark| stuck.iter().any(|pod| pod.diagnosis.caveats.contains(caveat));
     let of_placed = placed.iter().flat_map(|pod| &pod.diagnosis.caveats).unique().filter(|caveat| !said_below(caveat));
     page.caveats(answer.caveats.iter().chain(of_placed));
+    launched::list(page, &answer.launched);
     troubles(page, stuck);
 }
 
@@ -213,6 +217,7 @@ pub(super) fn body(page: &mut Page, diagnosis: &Diagnosis) {
     remaining_nodes(page, rest);
 
     page.gap();
+    node_groups(page, &diagnosis.node_groups);
     if let Some(preemption) = &diagnosis.preemption {
         page.line(1, STRONG, "Preemption", &format!("{}.", preemption.message));
     }
@@ -256,5 +261,23 @@ fn remaining_nodes(page: &mut Page, groups: &[&Rejection]) {
         reasons.into_grouping_map().sum().into_iter().sorted_by_key(|(reason, nodes)| (Reverse(*nodes), *reason))
     {
         page.line(2, PLAIN, BULLET, &format!("{nodes} {reason}"));
+    }
+}
+
+fn node_groups(page: &mut Page, groups: &[GroupAnswer]) {
+    // The headline has the first, which is all there is to say if a node comes.
+    let is_served =
+        groups.first().is_some_and(|first| matches!(first.verdict, GroupVerdict::Launches | GroupVerdict::Coming));
+    if groups.len() < 2 || (is_served && !page.all) {
+        return;
+    }
+    let messages = groups.iter().map(|group| &group.message).dedup().collect_vec();
+    let shown = if page.all { usize::MAX } else { GROUPS_SHOWN };
+    page.line(1, STRONG, "New nodes:", "");
+    for message in messages.iter().take(shown) {
+        page.line(2, PLAIN, BULLET, message);
+    }
+    if messages.len() > shown {
+        page.line(2, FAINT, &format!("and {} more; --all shows them", messages.len() - shown), "");
     }
 }

@@ -79,7 +79,8 @@ fn unknown_names_suggest_near_ones() {
         (&["deploy/apj", "-n", "research"], "did you mean deploy/shop/api?"),
         (&["-n", "shpo"], "nothing in namespace shpo; did you mean shop?"),
         (&[EXAMPLE], "is a file; give it with -f"),
-        (&["node/node-a"], "node/node-a is not a pod or a workload"),
+        (&["svc/api"], "svc/api is not a pod, a workload or a node"),
+        (&["node/node-z"], "no Node named node-z; did you mean node/node-a"),
         (&["-l", "app in web"], "cannot read \"app in web\""),
     ] {
         assert_refused(&berth(&[&["why", "-f", EXAMPLE], arguments].concat()), expected);

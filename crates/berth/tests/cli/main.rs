@@ -1,6 +1,8 @@
 //! The built program, run on files and against mock servers. None of this needs a control plane.
 #![cfg(test)]
 
+mod autoscaler_cases;
+mod autoscalers;
 mod bad_input;
 mod captures;
 mod changes;

@@ -25,7 +25,7 @@ fn live_snapshot_and_kubectl_dumps_agree() {
     let live = berth_live(&plane, &["why", "-A", "-o", "json"], "").json();
     assert_eq!(live["pods"].as_array().unwrap().len(), 520);
 
-    let kinds = Kind::ALL.iter().map(|kind| kind.short_name()).collect::<Vec<_>>().join(",");
+    let kinds = Kind::required().chain(Kind::optional()).map(Kind::short_name).collect::<Vec<_>>().join(",");
     for format in ["json", "yaml"] {
         let snapshot = berth_live(&plane, &["snapshot", "-o", format], "").stdout;
         assert!(berth_on(&snapshot, &["why", "-o", "json"]).json() == live, "a snapshot in {format} differs");

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod admission;
+mod autoscalers;
 mod captures;
 mod certificates;
 mod controllers;

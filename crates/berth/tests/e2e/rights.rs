@@ -2,6 +2,7 @@
 
 use berth_lab::{ControlPlane, Options, wait_until};
 use berth_model::Kind;
+use berth_model::Need;
 use serde_json::{Value, json};
 
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
     support::{objects::object, repository},
 };
 
-fn bind(plane: &ControlPlane, role: &str) {
+pub fn bind(plane: &ControlPlane, role: &str) {
     plane.kubectl(&["create", "clusterrolebinding", role, "--clusterrole", role, "--user", role]).unwrap();
     let may_list = |kind| plane.kubectl(&["get", kind, "--as", role]).is_ok();
     wait_until("the binding", || Ok(may_list("nodes") || may_list("pods"))).unwrap();
@@ -55,7 +56,9 @@ fn the_read_only_role_is_exactly_enough() {
             (resource, json!({"apiGroups": rule["apiGroups"], "resources": [resource], "verbs": ["list"]}))
         }));
     }
-    for (withheld, _) in &rights {
+    // This cluster has no autoscaler, whose kinds have a test of their own.
+    let kind_of = |plural: &str| Kind::ALL.iter().find(|kind| kind.plural() == plural).unwrap();
+    for (withheld, _) in rights.iter().filter(|(plural, _)| kind_of(plural).need() != Need::AddOn) {
         let rules: Vec<_> = rights.iter().filter(|(resource, _)| resource != withheld).map(|(_, rule)| rule).collect();
         let name = format!("without-{withheld}");
         plane
@@ -64,7 +67,7 @@ fn the_read_only_role_is_exactly_enough() {
             .unwrap();
         bind(&plane, &name);
         let run = berth_live(&plane, &["check", "-A", "-o", "json", "--as", &name], "");
-        let kind = Kind::ALL.iter().find(|kind| kind.plural() == *withheld).unwrap();
+        let kind = kind_of(withheld);
         if Kind::optional().any(|optional| optional == *kind) {
             let plan = berth_live(&plane, &["plan", "drain", "node-a", "-o", "json", "--as", &name], "").json();
             assert_eq!((run.stderr.as_str(), &plan["notChecked"]), ("", &json!([kind.name()])));

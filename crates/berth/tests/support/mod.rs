@@ -1,6 +1,7 @@
 //! Runs the built program as a user would.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+pub mod autoscalers;
 pub mod defects;
 pub mod folders;
 pub mod objects;

@@ -36,6 +36,20 @@ pub(super) fn taint(taint: &Taint, node: &NodeInfo) -> Proposal {
         })
         .about([node.name(), &taint.key]);
     }
+    tolerate(taint)
+}
+
+pub(super) fn remove_selector(wanted: &Requirement) -> Proposal {
+    let summary = format!("remove {wanted} from its nodeSelector");
+    let removed = Proposal::spec(
+        ProposalKind::RemoveNodeRequirement,
+        summary,
+        [Edit::Remove(Field::new(SELECTOR).key(&wanted.key))],
+    );
+    removed.about([SELECTOR, &wanted.to_string()]).giving_up(format!("it can run on nodes without {wanted}"))
+}
+
+pub(super) fn tolerate(taint: &Taint) -> Proposal {
     let (kind, whose) = if taint.key.starts_with("node-role.kubernetes.io/") {
         (ProposalKind::TolerateControlPlane, "the control plane")
     } else {
@@ -107,11 +121,7 @@ impl Proposer<'_> {
             let changed = select(ProposalKind::ChangeNodeSelector, &wanted.key, value);
             proposals.push(changed.giving_up(format!("it no longer runs where {wanted}")));
         }
-        let summary = format!("remove {wanted} from its nodeSelector");
-        let removed = Proposal::spec(ProposalKind::RemoveNodeRequirement, summary, [Edit::Remove(entry(&wanted.key))]);
-        proposals.push(
-            removed.about([SELECTOR, &wanted.to_string()]).giving_up(format!("it can run on nodes without {wanted}")),
-        );
+        proposals.push(remove_selector(wanted));
         proposals
     }
 

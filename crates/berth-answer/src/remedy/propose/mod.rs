@@ -2,6 +2,7 @@
 
 mod admission;
 mod claims;
+mod groups;
 mod labels;
 mod neighbours;
 mod proposer;
@@ -12,6 +13,7 @@ mod waiting;
 
 use berth_engine::schedule::{Blocker, NodeInfo, Reason};
 use berth_model::{Edit, Field};
+pub(super) use groups::edit_group;
 use neighbours::Side;
 pub(super) use proposer::{Proposer, Timing};
 

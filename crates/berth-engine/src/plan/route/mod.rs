@@ -3,6 +3,7 @@
 mod pool;
 mod recreation;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use berth_model::{Kind, Name, OwnerRef, api::Pod};
@@ -11,6 +12,7 @@ use pool::GrowingPool;
 pub use pool::PoolNodes;
 use recreation::Recreation;
 
+use crate::autoscaler::{Autoscalers, Launch, Provisioned};
 use crate::{
     caveat::{self, Caveats, Subject},
     rollout::DaemonProbe,
@@ -36,6 +38,8 @@ pub struct RoutePlan {
     pub intruders: Vec<OwnerRef>,
     /// What all that rests on.
     pub caveats: Caveats,
+    /// The nodes that an autoscaler would launch for the routed pods.
+    pub launched: Vec<Launch>,
 }
 
 /// An owner whose pods lack resources.
@@ -73,6 +77,7 @@ pub fn rehearse(state: &State, routing: &Routing, scope: &Scope) -> RoutePlan {
     let routing = &Routing { mode, ..routing.clone() };
     let pool = PoolNodes::of(state, &routing.pool);
     let mut growing = GrowingPool::new(state, &routing.pool);
+    let autoscalers = Autoscalers::of(state);
     let mut state = state.clone();
     let all = recreation::of_every_owner(&mut state);
     let cluster = state.cluster().clone();
@@ -80,7 +85,16 @@ pub fn rehearse(state: &State, routing: &Routing, scope: &Scope) -> RoutePlan {
     let (missing_daemon_sets, intruders) =
         neighbours(&state, routing, &pool, &growing, all.iter().filter(|owned| in_scope(owned)));
 
-    let moved = all.iter().filter_map(|owned| Some((owned, route(&mut state, routing, owned)?))).collect_vec();
+    let mut moved = all.iter().filter_map(|owned| Some((owned, route(&mut state, routing, owned)?))).collect_vec();
+    let waiting = moved.iter().flat_map(|(_, (_, stranded))| stranded).cloned().map(Arc::new).collect_vec();
+    let provisioned =
+        if autoscalers.is_empty() { Provisioned::default() } else { autoscalers.provision(&mut state, &waiting) };
+    let served: HashSet<_> = provisioned.launches.iter().flat_map(|launch| &launch.pods).map(|pod| pod.key()).collect();
+    for (_, (undeclared, stranded)) in &mut moved {
+        stranded.retain(|pod| !served.contains(&pod.key()));
+        undeclared.stranded_pods = stranded.len();
+    }
+
     let (routed, mut grown) = (Arc::new(state.clone()), state);
     let (mut owners, mut samples) = (Vec::new(), Vec::new());
     for (owned, (mut undeclared, stranded)) in moved {
@@ -102,6 +116,8 @@ pub fn rehearse(state: &State, routing: &Routing, scope: &Scope) -> RoutePlan {
         }
         owners.push(undeclared);
     }
+    let mut caveats = caveat::gather(&routed, Subject::Routing(&samples));
+    caveats.add_scaling(provisioned.launches.iter().map(|launch| &launch.new), provisioned.all_doubts());
     RoutePlan {
         owners,
         pool,
@@ -109,7 +125,8 @@ pub fn rehearse(state: &State, routing: &Routing, scope: &Scope) -> RoutePlan {
         new_nodes_like: if growing.added > 0 { growing.model() } else { None },
         missing_daemon_sets,
         intruders,
-        caveats: caveat::gather(&routed, Subject::Routing(&samples)),
+        caveats,
+        launched: provisioned.launches,
     }
 }
 

@@ -1,11 +1,13 @@
 //! The rehearsal of a node group's upgrade, and the settings that would make it go well.
 
 mod batch_size;
+mod drift;
 mod orders;
 mod scenario;
 mod spares;
 
 use berth_model::Name;
+pub use drift::Drift;
 pub use scenario::{BatchSettings, Upgrade};
 pub use spares::Spares;
 
@@ -53,8 +55,12 @@ pub fn rehearse(upgrade: &Upgrade<'_>, progress: &dyn Fn(Stage)) -> UpgradePlan 
     progress(Stage::Orders(trials.len()));
     let rehearsal = start.play_worst(&trials, Gravity::Count, Effort::Whole);
     let pessimistic = start.play_pessimistic(&trials, &rehearsal);
-    let subject =
-        Subject::Upgrade { group: upgrade.group, outcome: rehearsal.worst(), pessimistic: pessimistic.as_ref() };
+    let subject = Subject::Upgrade {
+        group: upgrade.group,
+        is_drift: upgrade.drift.is_some(),
+        outcome: rehearsal.worst(),
+        pessimistic: pessimistic.as_ref(),
+    };
     let mut plan = UpgradePlan {
         orders_tried: trials.len(),
         orders_troubled: rehearsal.runs.iter().filter(|run| run.is_bad_news()).count(),
@@ -65,7 +71,10 @@ pub fn rehearse(upgrade: &Upgrade<'_>, progress: &dyn Fn(Stage)) -> UpgradePlan 
         caveats: caveat::gather(start.state(), subject),
         outcome: rehearsal.into_worst(),
     };
-    plan.spares = spares::search(upgrade, &plan.outcome, &|| progress(Stage::Spares));
+    // Karpenter launches what it needs, and would remove a spare node as empty.
+    if upgrade.drift.is_none() {
+        plan.spares = spares::search(upgrade, &plan.outcome, &|| progress(Stage::Spares));
+    }
     plan
 }
 

@@ -5,7 +5,11 @@ use std::{collections::BTreeMap, sync::Arc};
 use berth_model::{Name, api::IntOrPercent};
 use itertools::Itertools;
 
+use super::drift::Drift;
 use super::orders;
+use crate::platform::Platform;
+use crate::platform::{DrainLimit, Overrun, Procedure};
+use crate::simulation::Drifted;
 use crate::{
     platform::{Strategy, Surge},
     schedule::NodeInfo,
@@ -29,6 +33,8 @@ pub struct Upgrade<'a> {
     pub batch: usize,
     /// How many nodes are added to each zone beforehand, and stay.
     pub spares: BTreeMap<Zone, usize>,
+    /// If Karpenter replaces the nodes, and not the platform.
+    pub drift: Option<Drift>,
 }
 
 /// The size of a batch, as a platform is told it.
@@ -43,23 +49,23 @@ pub struct BatchSettings {
 impl<'a> Upgrade<'a> {
     /// Without spare nodes.
     pub fn new(start: &'a Start, group: &'a NodeGroup, strategy: Strategy, batch: IntOrPercent) -> Self {
-        let mut upgrade = Self { start, group, strategy, batch: 1, spares: BTreeMap::new() };
+        let mut upgrade = Self { start, group, strategy, batch: 1, spares: BTreeMap::new(), drift: None };
         upgrade.batch = batch.ceil_of(group.members.len()).clamp(1, upgrade.largest_batch());
         upgrade
     }
 
     pub(super) fn largest_batch(&self) -> usize {
-        self.group.members.len().clamp(1, LARGEST_BATCH)
+        self.group.members.len().clamp(1, if self.drift.is_some() { usize::MAX } else { LARGEST_BATCH })
     }
 
     /// Whether each batch gets its new nodes before it is emptied.
     fn surges_by_batch(&self) -> bool {
-        self.strategy == Strategy::Default && self.group.platform.procedure().surge == Surge::BeforeEachBatch
+        self.strategy == Strategy::Default && self.procedure().surge == Surge::BeforeEachBatch
     }
 
     /// The settings with which its platform empties this many nodes at a time.
     pub fn settings_for(&self, batch: usize) -> BatchSettings {
-        match self.group.platform.procedure().surge {
+        match self.procedure().surge {
             Surge::PerZone(_) => BatchSettings { max_surge: None, max_unavailable: batch },
             Surge::BeforeEachBatch if self.surges_by_batch() => {
                 BatchSettings { max_surge: Some(batch), max_unavailable: 0 }
@@ -70,7 +76,7 @@ impl<'a> Upgrade<'a> {
 
     /// The zone of each node that is added at the start and removed at the end.
     pub fn surge_zones(&self) -> Vec<Zone> {
-        let (Strategy::Default, Surge::PerZone(each)) = (self.strategy, self.group.platform.procedure().surge) else {
+        let (Strategy::Default, Surge::PerZone(each)) = (self.strategy, self.procedure().surge) else {
             return vec![];
         };
         let zones = self.group.templates.keys();
@@ -91,6 +97,9 @@ impl<'a> Upgrade<'a> {
 
     /// Where a real upgrade would stop, this one forces the node out and goes on, so that every blocker is found.
     fn scenario(&self, order: &[&NodeInfo]) -> Scenario {
+        if let Some(drift) = &self.drift {
+            return self.drift_scenario(drift, order);
+        }
         let (group, cluster) = (self.group, self.start.state().cluster());
         let (procedure, limit) = (group.platform.procedure(), group.platform.drain_seconds());
         let mut launched = 0;
@@ -131,5 +140,38 @@ impl<'a> Upgrade<'a> {
         }
         actions.push(Action::ScaleDown { zones: surge, limit: limit.unwrap_or_default() });
         Scenario { actions, other_cordon: procedure.other_cordon, ..Scenario::default() }
+    }
+
+    fn drift_scenario(&self, drift: &Drift, order: &[&NodeInfo]) -> Scenario {
+        let (group, cluster) = (self.group, self.start.state().cluster());
+        let movable = order.iter().filter(|node| !drift.protected.contains(node.name()));
+        let drifted = movable.enumerate().map(|(index, node)| {
+            let twin =
+                || (format!("new-{}-{}", group.name, index + 1).into(), Arc::new(group.template_like(cluster, node)));
+            Drifted {
+                node: node.name().clone(),
+                grace: drift.grace.get(node.name()).copied(),
+                twin: drift.pool.spec.replicas.map(|_| twin()),
+            }
+        });
+        let actions = drifted.collect_vec().chunks(self.batch).map(|batch| Action::Replace(batch.into())).collect();
+        Scenario { actions, ..Scenario::default() }
+    }
+
+    /// The same upgrade, done by Karpenter: `batch` nodes at a time, or as many as the pool's budgets allow.
+    #[must_use]
+    pub fn by_drift(mut self, drift: Drift, batch: Option<IntOrPercent>) -> Self {
+        let batch = batch.map_or(drift.batch(), |batch| batch.ceil_of(self.group.members.len()));
+        self.drift = Some(drift);
+        self.batch = batch.clamp(1, self.largest_batch());
+        self
+    }
+
+    /// How the nodes are replaced.
+    pub fn procedure(&self) -> Procedure {
+        let Some(drift) = &self.drift else { return self.group.platform.procedure() };
+        let grace = if drift.grace.len() == self.group.members.len() { drift.grace.values().max() } else { None };
+        let drain_limit = grace.map(|&seconds| DrainLimit { seconds, then: Overrun::Forces });
+        Procedure { brand: Some("Karpenter"), drain_limit, ..Platform::Generic.procedure() }
     }
 }

@@ -12,6 +12,7 @@ use berth_model::{
 };
 use clap::Args;
 
+use crate::autoscaling::AutoscalingFlag;
 use crate::{
     globals::Globals,
     input::InputFlags,
@@ -33,6 +34,8 @@ pub struct Drain {
     report: ReportFlags,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    autoscaling: AutoscalingFlag,
     #[command(flatten)]
     probe: ProbeFlag,
 }
@@ -78,7 +81,7 @@ impl Drain {
     pub fn run(&self, globals: &Globals) -> Result<Status> {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
-        let mut state = State::new(&input.cluster);
+        let mut state = self.autoscaling.state(globals, &input.cluster)?;
         let (nodes, settings) = self.what.resolve(&state)?;
         self.probe.run(&self.input, &globals.cluster, &mut state, |state| Ok(Subjects::on_nodes(state, &nodes)))?;
         let progress = output::progress("Rehearsing");

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use berth_answer::plan::route;
-use berth_engine::schedule::State;
 use clap::Args;
 
+use crate::autoscaling::AutoscalingFlag;
 use crate::{
     globals::Globals,
     input::{InputFlags, ScopeFlags},
@@ -21,6 +21,8 @@ pub struct Route {
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
+    autoscaling: AutoscalingFlag,
+    #[command(flatten)]
     scope: ScopeFlags,
 }
 
@@ -29,7 +31,7 @@ impl Route {
         let routing = &globals.config.load()?.routing;
         let input = self.input.read(&globals.cluster)?;
         let scope = input.scope(&self.scope);
-        let state = State::new(&input.cluster);
+        let state = self.autoscaling.state(globals, &input.cluster)?;
         let report = route::answer(&state, routing, &scope);
         output::report(
             &self.report,

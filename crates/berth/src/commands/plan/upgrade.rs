@@ -1,17 +1,16 @@
 //! `berth plan upgrade`.
 
 use anyhow::{Result, ensure};
+use berth_answer::plan::upgrade::GroupReport;
 use berth_answer::plan::upgrade::{self, Question};
-use berth_engine::{
-    platform::{Platform, Strategy},
-    schedule::State,
-};
+use berth_engine::platform::{Platform, Strategy};
 use berth_model::api::IntOrPercent;
 use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
+use crate::autoscaling::AutoscalingFlag;
 use crate::{
     globals::Globals,
     input::InputFlags,
@@ -38,9 +37,9 @@ pub struct Upgrade {
     /// Whether new nodes come before the old ones go (default) or after (minimal)
     #[arg(long, default_value = "default", value_parser = one_of(STRATEGIES), ignore_case = true)]
     strategy: Strategy,
-    /// How many nodes are emptied at a time, or what share of the group
-    #[arg(long, default_value = "1", value_name = "N|P%", value_parser = |text: &str| super::parse_batch(text, 100))]
-    max_unavailable: IntOrPercent,
+    /// How many nodes are emptied at a time, or what share of the group [default: 1, or what a NodePool's budgets allow]
+    #[arg(long, value_name = "N|P%", value_parser = |text: &str| super::parse_batch(text, 100))]
+    max_unavailable: Option<IntOrPercent>,
     /// Suppose that the update is forced: lead with who is hurt, and set force in --emit
     #[arg(long)]
     force: bool,
@@ -51,6 +50,8 @@ pub struct Upgrade {
     report: ReportFlags,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    autoscaling: AutoscalingFlag,
     #[command(flatten)]
     probe: ProbeFlag,
 }
@@ -79,7 +80,7 @@ impl Upgrade {
             strategy: self.strategy,
             batch: self.max_unavailable,
         };
-        let mut state = State::new(&input.cluster);
+        let mut state = self.autoscaling.state(globals, &input.cluster)?;
         self.probe.run(&self.input, &globals.cluster, &mut state, |state| {
             Ok(Subjects::on_nodes(state, &question.nodes(state)?))
         })?;
@@ -100,6 +101,6 @@ impl Upgrade {
             let chart = || render::html::plan::upgrade(&state, &report, self.group_label.as_deref());
             output::report(&self.report, &report, |page| render::upgrade::report(page, &report, self.force), chart)?;
         }
-        Ok(Status::of(report.groups.iter().any(|group| group.findings.is_bad_news()), report.incomplete))
+        Ok(Status::of(report.groups.iter().any(GroupReport::is_bad_news), report.incomplete))
     }
 }

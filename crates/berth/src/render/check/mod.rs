@@ -5,6 +5,7 @@ mod document;
 mod text;
 
 use berth_answer::caveat::Remark;
+use berth_answer::launched::Launched;
 use berth_manifest::{LoadError, Place, Sources};
 use berth_model::{Kind, OwnerRef};
 use berth_rules::{Finding, Label, Severity};
@@ -22,6 +23,8 @@ pub struct Report<'a> {
     pub objects: usize,
     /// In the order of their files and lines.
     pub findings: Vec<Located<'a>>,
+    /// The nodes that an autoscaler would launch for pods that fit nowhere now. Those pods are no findings.
+    pub launched: Vec<Launched>,
     /// How many findings an annotation or the configuration hides.
     pub ignored: usize,
     /// How many the baseline hides.
@@ -34,6 +37,9 @@ pub struct Report<'a> {
     pub not_checked: Vec<Kind>,
     /// What the answer rests on.
     pub caveats: Vec<Remark>,
+    /// Those of the caveats that are doubts about the autoscalers.
+    #[serde(skip)]
+    pub scaling_doubts: Vec<Remark>,
     /// The files that could not be read, and were left out whole.
     pub unreadable_files: Vec<BrokenFile>,
     /// Whether the input holds nodes. Without them, some rules can tell less.

@@ -10,6 +10,7 @@ use berth_rules::Severity;
 use itertools::Itertools;
 
 use super::{Located, Report, Spot};
+use crate::render::launched;
 use crate::render::{BAD, CAUTION, GOOD, PLAIN, Page, place_of, printable};
 
 pub fn text(report: &Report<'_>, scope: &Scope, all: bool) -> String {
@@ -83,15 +84,18 @@ pub(super) fn summary(page: &mut Page, report: &Report<'_>, scope: &Scope) {
     page.line(
         0,
         style,
-        &format!("{found}{}.", place_of(scope)),
+        &format!("{found}{}{}.", place_of(scope), launched::condition(&report.launched)),
         &format!("{} read{hidden}.", count(report.objects, "object")),
     );
-    if report.incomplete {
+    if !report.unreadable_files.is_empty() || (report.incomplete && !report.unreadable_kinds.is_empty()) {
         let files = report.unreadable_files.iter().map(|broken| broken.file.as_str());
         let unread = page.list(files.chain(report.unreadable_kinds.iter().map(|kind| kind.plural())));
         page.line(1, CAUTION, "Incomplete:", &format!("{unread} could not be read."));
     }
-    page.caveats(report.caveats.iter().filter(|remark| remark.level != caveat::Level::Doubt));
+    page.caveats(
+        report.caveats.iter().filter(|remark| remark.level != caveat::Level::Doubt).chain(&report.scaling_doubts),
+    );
+    launched::list(page, &report.launched);
     if !report.has_nodes {
         page.line(
             1,

@@ -5,17 +5,28 @@ use berth_engine::schedule::{NodeInfo, State};
 use itertools::Itertools;
 
 use super::{Chart, Mark, Outcome, Subject};
+use crate::render::node;
 use crate::render::{Page, why};
 
 const HOLDS: Outcome = (Mark::Target, "has or would get a pod");
 const FITS: Outcome = (Mark::Good, "would take it");
 const NEAREST: Outcome = (Mark::Caution, "the nearest miss");
+const KEPT: Outcome = (Mark::Bad, "kept from the autoscaler");
+const NOT_KEPT: Outcome = (Mark::Good, "not known to be kept");
 const REFUSES: Outcome = (Mark::Bad, "refuses");
 
 pub fn chart(state: &State, report: &Report) -> Chart {
-    let mut chart = Chart::new("why", "Pods", state, None);
+    let mut chart = Chart::new("why", if report.nodes.is_empty() { "Pods" } else { "Pods and nodes" }, state, None);
     let troubles = why::alike(&report.pods, false);
     chart.subjects = troubles.iter().map(|pods| subject(&chart, pods)).collect();
+    for answer in &report.nodes {
+        let outcome = if answer.is_kept { KEPT } else { NOT_KEPT };
+        let mut subject = Subject::new(outcome.0, &format!("node/{}", answer.node), &answer.summary);
+        subject.details = Page::of(false, |page| node::body(page, answer));
+        subject.places.push(chart.place(outcome, [&answer.node]));
+        chart.mark(outcome, [&answer.node]);
+        chart.subjects.push(subject);
+    }
     let diagnoses = || troubles.iter().map(|pods| &pods[0].diagnosis);
     let stuck = || diagnoses().filter(|diagnosis| !diagnosis.schedulable);
     chart.mark(NEAREST, stuck().filter_map(|diagnosis| Some(&diagnosis.rejections.first()?.nearest)));
