@@ -26,6 +26,9 @@ pub struct E2e {
     /// Rewrite the recorded samples that `cargo test` replays
     #[arg(long)]
     record: bool,
+    /// Also run the tests that take too long for CI
+    #[arg(long)]
+    long: bool,
 }
 
 impl E2e {
@@ -55,6 +58,7 @@ impl E2e {
         let mut cargo = crate::cargo::command();
         // The whole workspace is named so that dependencies have the same features as in `cargo test`.
         cargo.args(["test", "--workspace", "--features", "berth/e2e", "--test", "e2e", "--", "--nocapture"]);
+        cargo.args(self.long.then_some("--include-ignored"));
         cargo.env("BERTH_E2E_SCALE", self.scale.to_string()).env("BERTH_E2E_SEED", self.seed.to_string());
         cargo.env("BERTH_E2E_RECORD", self.record.to_string());
         cargo

@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::cargo;
 
-const TARGETS: [&str; 6] = ["admission", "dump", "quantity", "rancher", "selector", "yaml"];
+const TARGETS: [&str; 7] = ["admission", "change", "dump", "quantity", "rancher", "selector", "yaml"];
 
 /// Fuzz the parsers with cargo-fuzz, which must be installed
 #[derive(Args)]

@@ -16,7 +16,7 @@ const LINES: [&str; 6] = [
     "biome ci --error-on-warnings --colors=off",
     "cargo-deny --all-features check --hide-inclusion-graph bans licenses sources",
     "cargo-machete",
-    "shellcheck .ci/run",
+    "shellcheck .ci/run crates/berth/tests/planned/make",
     "tsc --noEmit --allowJs --checkJs --strict --target esnext --module esnext --moduleDetection force crates/berth/src/render/html/report.js",
 ];
 

@@ -13,6 +13,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::explain::change;
 use crate::explain::scale_up;
 use crate::{
     explain::{cause, failing_container, outcome::surge_obstacle, quote},
@@ -239,8 +240,11 @@ fn sentence(caveat: &Caveat) -> String {
             format!("New nodes are assumed to lack what was set by hand, or what only some old ones have: {strays}.")
         }
         Caveat::Autoscaling(doubt) => scale_up::doubt(doubt),
+Caveat::SharedLimit(pods, group, limit) => format!("Not all the pods that wait get a node. Once the others have theirs, {}. That leaves out {}, or as many others.", scale_up::limit(&scale_up::group(group), limit), list(pods)),
+Caveat::Change(gap) => change::gap(gap),
+Caveat::UnknownMachines(machines) => format!("The size of {} cannot be told, so the old nodes' size stands in. The configuration's machines can give it.", list(machines)),
 Caveat::EstimatedMachines(machines) => format!("No node shows how large {} {}, so that is an estimate.", list(machines), agree(machines.len(), "is", "are")),
-Caveat::KarpenterSizes => "Karpenter sizes new nodes to fit their pods, and this rehearsal copies the old ones. With its NodePool in the input, berth follows Karpenter.".into(),
+Caveat::KarpenterSizes => "Karpenter sizes new nodes to fit their pods, and this rehearsal copies the old ones. berth follows Karpenter if its NodePool is in the input, unless --platform or --no-autoscaling is given.".into(),
 Caveat::KarpenterWaits(pods) => format!("This rehearsal does not follow Karpenter, which may wait for ever for {}, annotated {}.",
 list(pods),
             annotation::DO_NOT_DISRUPT

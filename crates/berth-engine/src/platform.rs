@@ -1,5 +1,6 @@
 //! Everything that differs between platforms: the labels and taints of their nodes, and how they replace a group.
 
+use berth_model::api::annotation;
 use berth_model::{
     Labels, Name,
     api::{Effect, Taint},
@@ -8,6 +9,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) const EKS_GROUP: &str = "eks.amazonaws.com/nodegroup";
+pub(crate) const GKE_GROUP: &str = "cloud.google.com/gke-nodepool";
+pub(crate) const AKS_GROUP: &str = "kubernetes.azure.com/agentpool";
 
 /// The label of the nodes that Karpenter has launched.
 pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
@@ -20,10 +23,11 @@ const GROUP_LABELS: &[(&str, Platform)] = &[
     (EKS_GROUP, Platform::Eks),
     ("alpha.eksctl.io/nodegroup-name", Platform::Generic),
     (KARPENTER_POOL, Platform::Generic),
-    ("cloud.google.com/gke-nodepool", Platform::Gke),
-    ("kubernetes.azure.com/agentpool", Platform::Aks),
+    (GKE_GROUP, Platform::Gke),
+    (AKS_GROUP, Platform::Aks),
     ("agentpool", Platform::Aks),
-    ("kops.k8s.io/instancegroup", Platform::Generic),
+    ("kops.k8s.io/instancegroup", Platform::Kops),
+    // Rancher and Cluster API put these on Machines. A node has them only if they are propagated.
     ("rke.cattle.io/rke-machine-pool-name", Platform::Generic),
     ("cluster.x-k8s.io/deployment-name", Platform::Generic),
 ];
@@ -68,6 +72,8 @@ pub enum Platform {
     Gke,
     /// The same, but the upgrade fails after 30 minutes.
     Aks,
+    /// kOps.
+    Kops,
     /// The same, with no limit.
     Generic,
 }
@@ -81,6 +87,12 @@ pub enum Strategy {
     Default,
     /// Each comes only after its predecessor has gone.
     Minimal,
+    /// Each machine is drained, and comes back with its name and its disks.
+    #[serde(rename = "in-place")]
+    InPlace,
+    /// A whole set of new nodes comes first.
+    #[serde(rename = "blue-green")]
+    BlueGreen,
 }
 
 /// How a platform replaces the nodes of a group.
@@ -90,8 +102,6 @@ pub struct Procedure {
     pub brand: Option<&'static str>,
     /// When new nodes come, under [`Strategy::Default`].
     pub surge: Surge,
-    /// Whether every old node is cordoned at the start, and not just when its turn comes.
-    pub cordons_all_at_once: bool,
     /// A taint that may mark the old nodes instead of a cordon.
     pub other_cordon: Option<Taint>,
     /// How long a node's drain may take.
@@ -129,8 +139,8 @@ pub enum Overrun {
 
 impl Platform {
     /// Every platform, with its name in the JSON.
-    pub const ALL: [(&str, Self); 4] =
-        [("eks", Self::Eks), ("gke", Self::Gke), ("aks", Self::Aks), ("generic", Self::Generic)];
+    pub const ALL: [(&str, Self); 5] =
+        [("eks", Self::Eks), ("gke", Self::Gke), ("aks", Self::Aks), ("kops", Self::Kops), ("generic", Self::Generic)];
 
     /// The platform that a node's labels show.
     pub fn of(labels: &Labels) -> Self {
@@ -140,20 +150,13 @@ impl Platform {
 
     /// How it replaces the nodes of a group.
     pub fn procedure(self) -> Procedure {
-        let generic = Procedure {
-            brand: None,
-            surge: Surge::BeforeEachBatch,
-            cordons_all_at_once: false,
-            other_cordon: None,
-            drain_limit: None,
-            pause: 0,
-        };
+        let generic =
+            Procedure { brand: None, surge: Surge::BeforeEachBatch, other_cordon: None, drain_limit: None, pause: 0 };
         let limit = |minutes: u64, then| Some(DrainLimit { seconds: minutes * 60, then });
         match self {
             Self::Eks => Procedure {
                 brand: Some("EKS"),
                 surge: Surge::PerZone(2),
-                cordons_all_at_once: true,
                 // Earlier editions of the EKS guide have old nodes marked with this.
                 other_cordon: Some(Taint {
                     key: Name::new_static(EKS_GROUP),
@@ -165,6 +168,7 @@ impl Platform {
             },
             Self::Gke => Procedure { brand: Some("GKE"), drain_limit: limit(60, Overrun::Forces), ..generic },
             Self::Aks => Procedure { brand: Some("AKS"), drain_limit: limit(30, Overrun::Fails(None)), ..generic },
+            Self::Kops => Procedure { brand: Some("kOps"), drain_limit: limit(15, Overrun::Fails(None)), ..generic },
             Self::Generic => generic,
         }
     }
@@ -196,5 +200,17 @@ pub(crate) fn is_users_label(key: &str) -> bool {
     let domain = key.split_once('/').map_or("", |(domain, _)| domain);
     let is_reserved =
         SYSTEM_DOMAINS.iter().any(|system| domain.ends_with(system)) && domain != "node-role.kubernetes.io";
-    !is_reserved && !domain.starts_with("topology.") && GROUP_LABELS.iter().all(|(known, _)| *known != key)
+    !is_reserved && !domain.starts_with("topology.") && !is_group_label(key)
+}
+
+/// Whether the label names a node's group.
+pub(crate) fn is_group_label(key: &str) -> bool {
+    GROUP_LABELS.iter().any(|(known, _)| *known == key)
+}
+
+/// The group of a node of Cluster API. Its owner is a set of machines, whose name changes at its end with each rollout.
+pub(crate) fn group_by_owner(annotations: &Labels) -> Option<Name> {
+    let owner = annotations.get(annotation::MACHINE_OWNER)?;
+    let is_set = annotations.get(annotation::MACHINE_OWNER_KIND).is_none_or(|kind| kind == "MachineSet");
+    Some(if is_set { owner.rsplit_once('-').map_or(owner.clone(), |(group, _)| group.into()) } else { owner.clone() })
 }

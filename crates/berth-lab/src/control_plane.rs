@@ -31,6 +31,8 @@ pub struct Options {
     pub api_server_only: bool,
     /// Also run ServiceAccount admission, and the controllers of quotas, accounts, endpoints and attachments.
     pub every_gate: bool,
+    /// Also run the controllers that taint silent nodes and delete their pods, on a shortened clock.
+    pub node_lifecycle: bool,
     /// More flags for the API server; a repeated one overrides the lab's.
     pub api_server_flags: Vec<String>,
     /// Serve on this address of a private network, with every controller and admission plugin, for a real kubelet.
@@ -148,8 +150,12 @@ impl ControlPlane {
         let controllers = match options {
             Options { private_address: Some(_), .. } => "*",
             Options { every_gate: true, .. } => &format!("{CONTROLLERS},{GATE_CONTROLLERS}"),
+            Options { node_lifecycle: true, .. } => &format!("{CONTROLLERS},nodelifecycle,taint-eviction-controller"),
             _ => CONTROLLERS,
         };
+        if options.node_lifecycle {
+            command.args(["--node-monitor-grace-period=20s", "--node-monitor-period=1s", "--node-eviction-rate=1"]);
+        }
         self.workspace.spawn("kube-controller-manager", command.args(["--controllers", controllers]))
     }
 
@@ -221,6 +227,7 @@ fn api_server_command(workspace: &Workspace, etcd: &str, token: &str, options: &
         command.arg(format!("--disable-admission-plugins=TaintNodesByCondition{accounts}{unserved}"));
         command.args(["--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none"]);
     }
+    command.args(options.node_lifecycle.then_some("--default-unreachable-toleration-seconds=2"));
     command.args(&options.api_server_flags);
     Ok((command, format!("https://{address}:{port}")))
 }

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use crate::{Api, attacher, text};
 
 const INTERVAL: Duration = Duration::from_millis(100);
+const HEARTBEAT: Duration = Duration::from_secs(3);
 /// A pod without an address is no endpoint of its Service. Nothing connects to this one.
 const POD_ADDRESS: &str = "192.0.2.1";
 const CREATING: &str = "ContainerCreating";
@@ -27,6 +28,26 @@ pub struct Kubelet {
 }
 
 impl Kubelet {
+    /// The annotation of a node that has failed, and of its pods.
+    pub const DOWN: &str = "lab.invalid/down";
+
+    /// Reports for every node that is not down, until it is dropped.
+    pub fn heartbeats(api: &Api) -> Self {
+        let (api, (stop, stopped)) = (api.clone(), mpsc::channel());
+        let thread = thread::spawn(move || {
+            // The controller looks only at whether the time has changed.
+            for beat in (0..3600).take_while(|_| stopped.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout)) {
+                let time = format!("2026-01-01T00:{:02}:{:02}Z", beat / 60, beat % 60);
+                let status =
+                    json!({"status": {"conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": time}]}});
+                for node in api.list_in("", "v1", "Node").unwrap_or_default().iter().filter(|node| !is_down(node)) {
+                    let _ = api.patch(&format!("{}/status", Api::path_of(node)), &status);
+                }
+            }
+        });
+        Self { running: Some((stop, thread)) }
+    }
+
     /// Starts it.
     pub fn start(api: &Api) -> Self {
         let (api, (stop, stopped)) = (api.clone(), mpsc::channel());
@@ -35,7 +56,7 @@ impl Kubelet {
             while stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 // Like a real kubelet, it just tries again after a conflict or an outage.
                 for pod in api.pods().unwrap_or_default() {
-                    if !text(&pod, "/spec/nodeName").is_empty() {
+                    if !text(&pod, "/spec/nodeName").is_empty() && !is_down(&pod) {
                         let since =
                             first_seen.entry(text(&pod, "/metadata/uid").to_owned()).or_insert_with(Instant::now);
                         let _ = tend(&api, &pod, since.elapsed());
@@ -48,7 +69,7 @@ impl Kubelet {
 
     /// Whether it has yet to start or to end a pod.
     pub(crate) fn has_work_on(pod: &Value) -> bool {
-        if text(pod, "/spec/nodeName").is_empty() {
+        if text(pod, "/spec/nodeName").is_empty() || is_down(pod) {
             return false;
         }
         match pod["metadata"]["deletionGracePeriodSeconds"].as_u64() {
@@ -77,6 +98,10 @@ impl Drop for Kubelet {
             let _ = thread.join();
         }
     }
+}
+
+fn is_down(object: &Value) -> bool {
+    object["metadata"]["annotations"].get(Kubelet::DOWN).is_some()
 }
 
 fn is_unstarted(pod: &Value) -> bool {

@@ -16,6 +16,7 @@ mod process;
 pub mod programs;
 mod proxy;
 pub mod random;
+mod real_change;
 pub mod real_drain;
 pub mod real_node;
 mod server;

@@ -18,10 +18,10 @@ use crate::{
 
 const POLL: Duration = Duration::from_millis(400);
 /// Longer than any controller in the lab takes to answer a change.
-const LULL: Duration = Duration::from_secs(3);
+pub(crate) const LULL: Duration = Duration::from_secs(3);
 /// How long nothing must change before a node counts as blocked, or a pod as stranded. It is generous, and the same
 /// whatever berth has predicted, so that a slow machine does not bear out a false alarm.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 const ZONE: &str = "topology.kubernetes.io/zone";
 const NAMESPACED: [(&str, &str); 9] = [
     ("v1", "Pod"),
@@ -39,14 +39,14 @@ const OF_HAZARDS: [&str; 5] = ["ResourceQuota", "ServiceAccount", "ConfigMap", "
 
 /// A cluster that is up and running.
 pub struct RealDrain<'a> {
-    api: &'a Api,
+    pub(crate) api: &'a Api,
     cluster: RandomCluster,
     /// The nodes before any upgrade.
-    nodes: Vec<Value>,
+    pub(crate) nodes: Vec<Value>,
     webhooks: Vec<Server>,
 }
 
-fn name_of(object: &Value) -> String {
+pub(crate) fn name_of(object: &Value) -> String {
     text(object, "/metadata/name").to_owned()
 }
 
@@ -138,7 +138,7 @@ impl<'a> RealDrain<'a> {
         &self.cluster.name
     }
 
-    fn pods(&self) -> Result<Vec<Value>> {
+    pub(crate) fn pods(&self) -> Result<Vec<Value>> {
         self.api.list_in(self.name(), "v1", "Pod")
     }
 
@@ -231,7 +231,11 @@ impl<'a> RealDrain<'a> {
     }
 
     /// Polls the pods until `is_done`, or until they have not changed for `lull`. Returns them as last seen.
-    fn watch(&self, lull: Duration, mut is_done: impl FnMut(&[Value]) -> Result<bool>) -> Result<Vec<Value>> {
+    pub(crate) fn watch(
+        &self,
+        lull: Duration,
+        mut is_done: impl FnMut(&[Value]) -> Result<bool>,
+    ) -> Result<Vec<Value>> {
         let (mut seen, mut since) = (Vec::new(), Instant::now());
         loop {
             let pods = self.pods()?;
@@ -249,11 +253,11 @@ impl<'a> RealDrain<'a> {
         }
     }
 
-    fn settle(&self, lull: Duration) -> Result<Vec<Value>> {
+    pub(crate) fn settle(&self, lull: Duration) -> Result<Vec<Value>> {
         self.watch(lull, |_| Ok(false))
     }
 
-    fn cordon(&self, nodes: &[String]) -> Result<()> {
+    pub(crate) fn cordon(&self, nodes: &[String]) -> Result<()> {
         // The lab runs no node controller, which would add the taint.
         let patch = json!({"spec": {"unschedulable": true, "taints": [{"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}]}});
         nodes.iter().try_for_each(|node| self.api.patch(&format!("/api/v1/nodes/{node}"), &patch).map(drop))?;
@@ -261,7 +265,7 @@ impl<'a> RealDrain<'a> {
     }
 
     /// Evicts the pods that are on the nodes now, with retries. True if the nodes are then empty, and stay so.
-    fn empty(&self, nodes: &[String], patience: Duration) -> Result<bool> {
+    pub(crate) fn empty(&self, nodes: &[String], patience: Duration) -> Result<bool> {
         let is_here = |pod: &&Value| is_movable(pod) && nodes.iter().any(|node| pod["spec"]["nodeName"] == *node);
         let listed: Vec<_> = self.pods()?.iter().filter(is_here).map(|pod| pod["metadata"]["uid"].clone()).collect();
         self.watch(patience, |pods| {
@@ -278,7 +282,7 @@ impl<'a> RealDrain<'a> {
     }
 
     /// The verdict on a procedure that started from the pods `before`.
-    fn judge(&self, before: &[Value], finished: bool) -> Result<Verdict> {
+    pub(crate) fn judge(&self, before: &[Value], finished: bool) -> Result<Verdict> {
         if !finished {
             return Ok(Verdict::default());
         }
@@ -307,9 +311,9 @@ impl<'a> RealDrain<'a> {
                 text(like, "/status/capacity/cpu"),
                 "16Gi",
             );
-            [ZONE, RandomCluster::GROUP]
-                .iter()
-                .for_each(|key| node["metadata"]["labels"][key] = like["metadata"]["labels"][key].clone());
+            let hostname = node["metadata"]["name"].clone();
+            node["metadata"]["labels"] = like["metadata"]["labels"].clone();
+            node["metadata"]["labels"]["kubernetes.io/hostname"] = hostname;
             launched.push(self.api.create(&node)?);
             anyhow::Ok(())
         };
@@ -355,7 +359,7 @@ impl<'a> RealDrain<'a> {
         leaving.iter().try_for_each(|node| self.destroy(node))
     }
 
-    fn destroy(&self, node: &Value) -> Result<()> {
+    pub(crate) fn destroy(&self, node: &Value) -> Result<()> {
         self.api.purge(node)?;
         self.pods()?
             .iter()

@@ -11,6 +11,7 @@ mod change;
 mod cluster;
 pub mod digest;
 mod field;
+pub mod infrastructure;
 mod kind;
 mod kind_table;
 mod map;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use berth_engine::autoscaler::{Autoscalers, Provisioned};
-use berth_engine::schedule::{Cycle, State};
+use berth_engine::schedule::State;
 use berth_model::Kind;
 use berth_model::api::Pod;
 use itertools::Itertools;
@@ -31,12 +31,7 @@ impl Placement {
         let (played, stored): (Vec<_>, Vec<_>) = owners.iter().enumerate().partition(is_played);
         let (autoscalers, mut state) = (Autoscalers::of(today), today.clone());
 
-        let mut provisioned = Provisioned::default();
-        if !autoscalers.is_empty() {
-            let unscheduled = stored.iter().flat_map(|(_, owner)| &owner.pods).filter(|pod| pod.is_unscheduled());
-            let stuck = unscheduled.filter(|pod| Cycle::new(today, pod).feasible_nodes().is_clear());
-            provisioned = autoscalers.provision(&mut state, &stuck.cloned().collect_vec());
-        }
+        let mut provisioned = autoscalers.serve_waiting(&mut state, stored.iter().flat_map(|(_, owner)| &owner.pods));
 
         let mut waiting = Vec::new();
         let is_served = |pod: &Pod| {

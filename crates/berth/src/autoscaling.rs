@@ -25,7 +25,7 @@ impl AutoscalingFlag {
         let machines = globals.config.load()?.machines.clone();
         cluster.record_autoscaling(Arc::new(Autoscaling { is_off: self.no_autoscaling, machines }));
         // Manifests alone say nothing of the time, and a pool's budgets go by the clock.
-        if cluster.time().is_none() {
+        if cluster.time().is_none() && cluster.has_autoscaler() {
             cluster.record_time(Some(Timestamp::now()));
         }
         Ok(State::new(&cluster))

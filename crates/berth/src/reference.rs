@@ -45,6 +45,8 @@ fn the_schemas_of_the_answers() {
     assert_schema::<why::Report>("why");
     assert_schema::<plan::drain::Report>("plan drain");
     assert_schema::<plan::upgrade::Report>("plan upgrade");
+    assert_schema::<plan::change::Report>("plan change");
+    assert_schema::<plan::outage::Report>("plan outage");
     assert_schema::<plan::route::Report>("plan route");
     assert_schema::<render::progress::JsonLine<'_>>("drain");
 }

@@ -5,6 +5,7 @@
 mod admission;
 mod budget;
 mod cause;
+pub mod change;
 mod claims;
 mod explainer;
 mod labels;

@@ -106,13 +106,17 @@ pub(crate) fn hindrance(hindrance: &Hindrance) -> String {
     match hindrance {
         Hindrance::NotEnded => "its controller replaces it only once it has ended".into(),
         Hindrance::EarlierReplica(name) => format!("its StatefulSet starts replicas in order, and {name} is not ready"),
-        Hindrance::BelongsToNode => "it is preempted, and belongs to that node".into(),
+        Hindrance::NodeDown => "its node cannot confirm its end, and it is replaced only after that. Shut the machine down, and taint the node node.kubernetes.io/out-of-service".into(),
+Hindrance::ToleratesFailure => "it tolerates an unreachable node with no time limit, so it is never replaced".into(),
+Hindrance::EvictionsPaused => "so many nodes are down that Kubernetes stops deleting their pods, so it is never replaced".into(),
+Hindrance::BelongsToNode => "it is preempted, and belongs to that node".into(),
     }
 }
 
 pub(crate) fn loss(loss: &Loss) -> String {
     match loss {
         Loss::NoController => "it has no controller, so nothing replaces it".into(),
+        Loss::Daemon => "its DaemonSet may no longer run on that node".into(),
         Loss::JobFails(failure) => job_failure(failure),
         Loss::Claim(claim, volume) => {
             let data =

@@ -39,6 +39,10 @@ pub fn hold(group: Option<&ScalingGroup>, hold: &Hold) -> String {
         ),
         Hold::Uninitialized => "its NodeClaim is not initialized".into(),
         Hold::Static => format!("{name} has a fixed number of nodes"),
+        Hold::NoReplacement(found) => {
+            let why = group.map(|group| scale_up::refusal(&Pod::default(), group, found)).unwrap_or_default();
+            format!("a new node must come first, and {why}")
+        }
         Hold::OnlyWhenEmpty => format!("{name} has consolidationPolicy WhenEmpty, and it is not empty"),
         Hold::Never => format!("{name} has consolidateAfter: Never"),
         Hold::Settling(end) => {

@@ -87,7 +87,7 @@ fn failure(failure: &Failure) -> String {
     }
 }
 
-fn refusal(pod: &Pod, of: &ScalingGroup, refusal: &Refusal) -> String {
+pub(super) fn refusal(pod: &Pod, of: &ScalingGroup, refusal: &Refusal) -> String {
     let (name, program) = (group(of), autoscaler(of.autoscaler));
     match refusal {
         Refusal::NotRunning => format!("{program} has no ready pod"),
@@ -167,7 +167,7 @@ fn misfit(pod: &Pod, Misfit { state, node, reasons }: &Misfit) -> String {
     reasons.iter().take(1).map(|reason| explainer.reason(reason, state.node(*node)).message).collect()
 }
 
-fn limit(name: &str, Limit { is_cluster_wide, resource, used, most, needed }: &Limit) -> String {
+pub(crate) fn limit(name: &str, Limit { is_cluster_wide, resource, used, most, needed }: &Limit) -> String {
     let whose = if *is_cluster_wide { "the cluster" } else { name };
     let (used, most) = (amount(resource, *used, true), amount(resource, *most, false));
     let unit = match resource.as_str() {
@@ -219,7 +219,8 @@ pub fn doubt(doubt: &Doubt) -> String {
         Doubt::Overdue(waited) => format!("A pod has waited for {} for a node that should have come, so something that berth cannot see may stop the launch.", period(*waited)),
         Doubt::Unread(kind) => format!("Karpenter runs here, and the input lacks its {kind}s."),
         Doubt::GroupUnknown => "The node's name and labels do not show which group of Cluster Autoscaler it is in, if any.".into(),
-        Doubt::NoAutoscaler => "The input shows neither a NodePool nor the status of Cluster Autoscaler.".into(),
+        Doubt::NoAutoscaler => "No autoscaler is in the input, or --no-autoscaling leaves it out.".into(),
+Doubt::Unfinished(rounds) => format!("A rollout still needs more nodes after {rounds} launches, and berth has followed it no further."),
 Doubt::Prices => "Karpenter does this only if it saves enough money, and berth knows no prices.".into(),
     }
 }

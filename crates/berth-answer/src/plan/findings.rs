@@ -42,6 +42,8 @@ pub struct Findings {
     pub surged: Vec<ObjectRef>,
     /// The nodes that an autoscaler would launch. The answer holds only if they come.
     pub launched: Vec<Launched>,
+    /// The workloads whose pods move to nodes of another architecture, which their images must support.
+    pub other_architecture: Vec<OwnerRef>,
     /// How long it takes, if every pod uses its whole grace period.
     pub seconds: u64,
     /// What would keep every pod from blocking or being stranded, the least invasive first.
@@ -156,7 +158,7 @@ impl Findings {
             never_ready: sorted(outcome.never_ready.iter().map(|failed| &failed.pod)),
             start_failures: outcome.never_ready.iter().map(Stranded::never_ready).collect(),
             blockers: outcome.blocking.iter().map(|blocking| Blocking::new(outcome, blocking)).collect(),
-            strandings: strandings(outcome),
+            strandings: strandings(outcome, &outcome.stranded),
             moves: outcome
                 .moves
                 .iter()
@@ -168,6 +170,7 @@ impl Findings {
             preempted: outcome.preempted.clone(),
             surged: outcome.surged.clone(),
             launched: Launched::all_of(&outcome.launched),
+            other_architecture: outcome.other_architectures.iter().map(|(owner, _)| owner.clone()).dedup().collect(),
             seconds: outcome.seconds,
             remedies,
         }
@@ -180,15 +183,15 @@ impl Findings {
 }
 
 /// As a reader of the JSON would sort the names.
-fn sorted<'a>(pods: impl Iterator<Item = &'a PodRef>) -> Vec<PodRef> {
+pub(super) fn sorted<'a>(pods: impl Iterator<Item = &'a PodRef>) -> Vec<PodRef> {
     pods.cloned().sorted_by_cached_key(ToString::to_string).collect()
 }
 
-fn strandings(outcome: &Outcome) -> Vec<Stranded> {
+pub(super) fn strandings(outcome: &Outcome, stranded: &[simulation::Stranded]) -> Vec<Stranded> {
     // A cause takes a look at every node, and replicas have the same one.
     let mut causes = FxHashMap::default();
     let mut strandings = Vec::new();
-    for simulation::Stranded { pod, owner, node, strand } in &outcome.stranded {
+    for simulation::Stranded { pod, owner, node, strand } in stranded {
         let message = match strand {
             Strand::NoNode(simulation::Unplaced { state, pod })
             | Strand::Refused(simulation::Unplaced { state, pod }) => {
@@ -237,7 +240,7 @@ impl Blocking {
 impl Loss {
     fn new(simulation::Lost { pod, node, loss }: &simulation::Lost) -> Self {
         let (whole, claim) = match loss {
-            simulation::Loss::NoController | simulation::Loss::JobFails(_) => (true, None),
+            simulation::Loss::Daemon | simulation::Loss::NoController | simulation::Loss::JobFails(_) => (true, None),
             simulation::Loss::Claim(claim, _) => {
                 (false, Some(ObjectRef::new(Kind::PersistentVolumeClaim, &claim.metadata)))
             }

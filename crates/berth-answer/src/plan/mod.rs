@@ -1,8 +1,10 @@
 //! The answers of `berth plan`. Their JSON is a public interface: add keys, never change them.
 
+pub mod change;
 pub mod drain;
 mod findings;
 pub mod nodes;
+pub mod outage;
 pub mod route;
 pub mod upgrade;
 

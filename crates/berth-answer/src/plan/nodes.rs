@@ -25,10 +25,13 @@ pub enum SelectionError {
     /// No node is in any group.
     #[error("no node has {0}; name the label that holds a node's group with --group-label")]
     NoGroups(String),
+    /// No node has a zone.
+    #[error("no node has the label topology.kubernetes.io/zone")]
+    NoZones,
 }
 
 impl SelectionError {
-    fn unknown(what: &'static str, name: &str, known: &[&str]) -> Self {
+    pub(super) fn unknown(what: &'static str, name: &str, known: &[&str]) -> Self {
         let hint = match words::near(name, known.iter().copied()).as_slice() {
             [] if known.is_empty() => "; there are none".into(),
             [] => format!("; there are {}", words::list(known)),

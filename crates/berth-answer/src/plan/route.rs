@@ -11,6 +11,7 @@ use berth_model::{Kind, Name, OwnerRef};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::explain::scale_up;
 use crate::launched::Launched;
 use crate::{
     caveat::{Remark, remarks},
@@ -130,7 +131,7 @@ pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
 }
 
 impl Entry {
-    fn new(Undeclared { owner, missing, pods, stranded_pods, fate }: Undeclared, routing: &Routing) -> Self {
+    fn new(Undeclared { owner, missing, pods, stranded_pods, fate, unserved }: Undeclared, routing: &Routing) -> Self {
         let cause_in_pool = |Unplaced { state, pod }: &Unplaced| {
             cause_among(state, pod, &state.index().matching(&routing.pool.requirement()))
         };
@@ -143,6 +144,8 @@ impl Entry {
                 (Outcome::Stranded, Some(format!("even once the pool has nodes, {}", cause_in_pool(unplaced))))
             }
         };
+        let no_launch = unserved.and_then(|(pod, answer)| scale_up::verdict(&pod, &answer));
+        let message = message.map(|message| [message].into_iter().chain(no_launch).collect::<Vec<_>>().join("; "));
         Self { object: owner, outcome, missing: missing.to_string(), pods, stranded_pods, message }
     }
 }

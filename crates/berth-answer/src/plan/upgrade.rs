@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 use std::collections::BTreeMap;
 
-use berth_engine::autoscaler::Allowance;
+use berth_engine::autoscaler::{Allowance, Autoscaler, ScalingGroup};
 use berth_engine::plan::upgrade::Drift;
 use berth_engine::platform::Procedure;
+use berth_engine::supply::Shape;
 use berth_engine::{
     plan::upgrade::{self, Stage, Upgrade, UpgradePlan},
     platform::{Platform, Strategy},
@@ -42,6 +43,10 @@ pub struct Question {
     pub strategy: Strategy,
     /// How many nodes are emptied at a time.
     pub batch: Option<IntOrPercent>,
+    /// How many nodes get their new node before they are emptied. They are emptied beside `batch`.
+    pub max_surge: Option<IntOrPercent>,
+    /// How the new nodes differ from the old.
+    pub shape: Shape,
 }
 
 /// The whole answer.
@@ -138,7 +143,17 @@ pub fn answer(state: &State, question: &Question, progress: &dyn Fn(&Name, &str)
     for group in nodes::groups_named(&groups, &question.groups, label)? {
         let mut upgrade =
             Upgrade::new(&start, group, question.strategy, question.batch.unwrap_or(IntOrPercent::Int(1)));
+        upgrade.shape = question.shape.clone();
+        // EKS has no such setting.
+        if let Some(surge) = question.max_surge
+            && group.platform != Platform::Eks
+        {
+            upgrade = upgrade.with_surge(surge, question.batch);
+        }
+        // Karpenter takes its nodes' shape from the pool.
         if question.platform.is_none()
+            && question.shape.is_empty()
+            && question.strategy == Strategy::Default
             && let Some(drift) = Drift::of(start.state(), group)
         {
             upgrade = upgrade.by_drift(drift, question.batch);
@@ -177,7 +192,8 @@ impl GroupReport {
             nodes: upgrade.group.member_names(),
             platform: upgrade.group.platform,
             drift: upgrade.drift.as_ref().map(DriftReport::new),
-            procedure: upgrade.procedure(),
+            procedure: upgrade
+                .procedure(&plan.outcome.blocking.iter().map(|blocking| &blocking.node).collect::<Vec<_>>()),
             strategy: upgrade.strategy,
             rehearsed_max_unavailable: upgrade.batch,
             surge_nodes: upgrade.surge_zones().len(),
@@ -218,6 +234,12 @@ impl DriftReport {
         let spent = drift.allowance.as_ref().filter(|allowance| allowance.left() == 0);
         let mut holds =
             Vec::from_iter(spent.map(|spent| removal::allowance(&format!("pool {}", drift.pool.name()), spent)));
+        let pool = ScalingGroup {
+            autoscaler: Autoscaler::Karpenter,
+            name: drift.pool.name().clone(),
+            id: drift.pool.name().clone(),
+        };
+        holds.extend(drift.holds.iter().map(|hold| removal::hold(Some(&pool), hold)));
         if !drift.protected.is_empty() {
             let are = agree(drift.protected.len(), "is", "are");
             holds.push(format!("{} {are} annotated {}", list(&drift.protected), annotation::DO_NOT_DISRUPT));

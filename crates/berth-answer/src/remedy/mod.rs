@@ -6,11 +6,13 @@
 mod annotations;
 mod budget;
 mod candidate;
+mod change;
 mod command;
 mod disruption;
 mod editor;
 mod edits;
 mod kind;
+mod outage;
 mod proposal;
 mod propose;
 mod rehearsal;
@@ -24,8 +26,10 @@ mod unready;
 mod webhook;
 
 pub use budget::{Loosening, loosenings};
+pub(crate) use change::for_change;
 pub use command::{AND_THEN, commands, local_pv_command, shell};
 pub use edits::{affinity_by_hostname, drain_taint_tolerated_by, narrowed_tolerations, rolling_without_surge};
+pub(crate) use outage::for_outage;
 pub(crate) use rehearsal::{by_surge, for_rehearsal};
 pub(crate) use removal::for_node;
 pub use report::{Action, ObjectChange, Remedy};

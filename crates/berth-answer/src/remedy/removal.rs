@@ -100,6 +100,7 @@ fn for_hold(state: &State, node: &Name, group: Option<&ScalingGroup>, hold: &Hol
         | Hold::Utilized { .. }
         | Hold::Uninitialized
         | Hold::Static
+        | Hold::NoReplacement(_)
         | Hold::Settling(_)
         | Hold::Replacements(_)
         | Hold::NothingCheaper(_) => None,

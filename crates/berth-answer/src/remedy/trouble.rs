@@ -58,8 +58,13 @@ impl<'a> TroubledPod<'a> {
             Block::SurgeUnplaced(further) | Block::NoPlace(further) => Self::Unplaced(blocking, further),
             _ => Self::Blocking(blocking),
         });
-        let not_running =
-            outcome.stranded.iter().map(Self::Stranded).chain(outcome.never_ready.iter().map(Self::NeverReady));
+        let not_running = outcome
+            .stranded
+            .iter()
+            .chain(&outcome.interrupted)
+            .chain(&outcome.latent)
+            .map(Self::Stranded)
+            .chain(outcome.never_ready.iter().map(Self::NeverReady));
         for pod in not_running.chain(blocking) {
             troubles.entry(pod.trouble()).or_insert(pod);
         }

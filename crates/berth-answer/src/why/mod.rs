@@ -20,6 +20,7 @@ use berth_engine::{
     schedule::State,
     scope::Scope,
 };
+use berth_model::api::Pod;
 use berth_model::{Kind, Object, api::Workload};
 pub use diagnosis::diagnose;
 pub use node::{NodeAnswer, NodeReason};
@@ -44,10 +45,18 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
     let cluster = state.cluster();
     let (mut report, autoscalers) = (Report::default(), &Autoscalers::of(state));
     let (mut pods, mut caveats) = (Vec::new(), caveat::gather(state, Subject::Gates(&[Kind::Pod])));
+    let targets = target::resolve(cluster, names, scope)?;
+    // The pods that wait already are the first to get nodes. A workload's own get theirs in its rollout.
+    let is_named = |pod: &Pod| {
+        cluster.top_owner(pod).is_some_and(|owner| targets.iter().any(|target| target.reference() == owner))
+    };
+    let mut grown = state.clone();
+    let together = autoscalers
+        .serve_waiting(&mut grown, cluster.all::<Pod>().filter(|pod| pod.is_unscheduled() && !is_named(pod)));
     if names.is_empty() {
         let troubled = unnamed::find(state, scope);
         for workload in &troubled.refused {
-            workload::answer(state, autoscalers, workload, &mut report);
+            workload::answer(state, &mut grown.clone(), autoscalers, workload, &mut report);
         }
         report.failing = troubled.failing;
         pods = troubled.pods;
@@ -55,9 +64,11 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
     }
     // Workloads that are named together compete for the same room.
     let (mut filled, mut nodes) = (state.clone(), Vec::new());
-    for object in target::resolve(cluster, names, scope)? {
+    for object in targets {
         match object {
-            Object::Workload(workload) => filled = workload::answer(&filled, autoscalers, &workload, &mut report),
+            Object::Workload(workload) => {
+                filled = workload::answer(&filled, &mut grown, autoscalers, &workload, &mut report);
+            }
             Object::Pod(pod) => pods.push(pod),
             Object::Node(node) => nodes.extend(state.node_named(node.name())),
             _ => {}
@@ -69,6 +80,8 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
     if !nodes.is_empty() && report.pods.is_empty() && report.workloads.is_empty() {
         caveats = Caveats::default();
     }
+    let promised = report.pods.iter().filter(|pod| pod.diagnosis.scaling.node().is_some());
+    caveats.add_shared_limits(&together, &promised.map(|pod| pod.pod.clone()).collect());
     report.caveats = remarks(&caveats);
     report.not_checked = caveats.not_checked();
     report.unreadable_kinds = cluster.unreadable_kinds();

@@ -6,6 +6,7 @@ use berth_model::{Kind, api::Workload};
 use itertools::Itertools;
 
 use super::{PodAnswer, Report, WorkloadAnswer, assigned, diagnosis, pods};
+use crate::explain::scale_up;
 use crate::launched::Launched;
 use crate::{
     caveat::remarks,
@@ -21,7 +22,13 @@ use berth_engine::{
 };
 
 /// Adds the answer for a workload to `report`, and returns the cluster with its replicas placed.
-pub(super) fn answer(state: &State, autoscalers: &Autoscalers, workload: &Workload, report: &mut Report) -> State {
+pub(super) fn answer(
+    state: &State,
+    grown: &mut State,
+    autoscalers: &Autoscalers,
+    workload: &Workload,
+    report: &mut Report,
+) -> State {
     let rollout = Rollout::play(state, workload);
     let first = report.pods.len();
     let mut unstarted: BTreeMap<_, _> =
@@ -53,18 +60,30 @@ pub(super) fn answer(state: &State, autoscalers: &Autoscalers, workload: &Worklo
         report.pods.push(PodAnswer::new(state, &placement.pod, Arc::new(diagnosis)));
     }
     let stuck = unstarted.into_values().map(|waiting| &waiting.pod).chain(&rollout.stuck).cloned().collect_vec();
-    report.pods.extend(pods::answer(&rollout.state, state, autoscalers, &stuck));
+    report.pods.extend(pods::answer(
+        &rollout.state,
+        if autoscalers.is_empty() { state } else { grown },
+        autoscalers,
+        &stuck,
+    ));
 
     let mut caveats = caveat::gather(state, Subject::Workload(workload, &rollout));
     let mut summary = summary(state, workload, &rollout);
     let mut launched = vec![];
-    if !rollout.stuck.is_empty() && !autoscalers.is_empty() {
-        let (grown, provisioned) = autoscalers.roll_out(state, workload);
-        caveats.add_scaling(provisioned.launches.iter().map(|launch| &launch.new), []);
+    if !autoscalers.is_empty() {
+        let (larger, provisioned) = autoscalers.roll_out(grown, workload);
+        caveats.add_scaling(provisioned.launches.iter().map(|launch| &launch.new), provisioned.doubts.iter().cloned());
         launched = Launched::all_of(&provisioned.launches);
         if !launched.is_empty() {
-            summary = format!("{summary}; it has room for {} if {}", grown.fitting(), Launched::condition(&launched));
+            summary = format!("{summary}; it has room for {} if {}", larger.fitting(), Launched::condition(&launched));
         }
+        if let Some((group, limit)) = provisioned.unserved.iter().find_map(|(_, answer)| answer.limit()) {
+            summary = format!(
+                "{summary}; no node comes for the rest, since {}",
+                scale_up::limit(&scale_up::group(group), limit)
+            );
+        }
+        *grown = larger.state;
     }
     report.workloads.push(WorkloadAnswer {
         object: workload.reference(),

@@ -2,18 +2,23 @@
 
 use std::sync::Arc;
 
+use berth_model::Name;
 use berth_model::ObjectRef;
 use berth_model::api::Workload;
 use berth_model::api::{NodePool, Pod, Scaling};
+use berth_model::api::{Operator, Requirement, label};
 use berth_model::{Coverage, Kind};
 use jiff::SignedDuration;
 
 use super::cluster_autoscaler::ClusterAutoscaler;
+use super::controller;
+use super::decision::Refusal;
 use super::decision::{Autoscaler, Decision, Doubt, Failure, ScaleUp};
 use super::karpenter::{Karpenter, Relocation, Terms};
 use super::provision::{Provisioned, provision};
 use super::removal::{Hold, Removal};
 use crate::rollout::Rollout;
+use crate::schedule::Cycle;
 use crate::schedule::{NodeInfo, State};
 
 /// A pod that has waited for this long has had its node, if one was to come.
@@ -31,6 +36,10 @@ pub struct Autoscalers {
     lacks_pools: bool,
     /// A pool or a group has been changed since the pods' Events were written.
     is_changed: bool,
+    closed_groups: Vec<Name>,
+    /// Their own workloads, where those run in the cluster.
+    controllers: Vec<ObjectRef>,
+    closed_zone: Option<Name>,
 }
 
 impl Autoscalers {
@@ -50,6 +59,8 @@ impl Autoscalers {
                 Coverage::Unreadable => true,
             },
             is_changed: cluster.all::<NodePool>().any(|pool| pool.is_from_manifest()),
+            controllers: controller::running(cluster),
+            ..Self::default()
         }
     }
 
@@ -59,6 +70,9 @@ impl Autoscalers {
         Self {
             karpenter: self.karpenter.as_ref().map(Karpenter::afresh),
             cluster_autoscaler: self.cluster_autoscaler.as_ref().map(ClusterAutoscaler::afresh),
+            closed_groups: self.closed_groups.clone(),
+            closed_zone: self.closed_zone.clone(),
+            controllers: self.controllers.clone(),
             ..*self
         }
     }
@@ -74,6 +88,23 @@ impl Autoscalers {
             (next.cluster_autoscaler, next.is_changed) = (ClusterAutoscaler::of(state), true);
         }
         next
+    }
+
+    /// From now on, no node is launched in these groups or in this zone.
+    pub fn close(&mut self, groups: &[Name], zone: Option<&Name>) {
+        (self.closed_groups, self.closed_zone) = (groups.into(), zone.cloned());
+    }
+
+    /// The answer for every pod, if an autoscaler has lost its own last pod in `state`.
+    pub fn stopped(&self, state: &State, pod: &Pod) -> Option<ScaleUp> {
+        if self.controllers.iter().all(|workload| controller::is_up(state.cluster(), workload)) {
+            return None;
+        }
+        let groups = self.afresh().scale_up(state, pod).decisions.into_iter();
+        Some(ScaleUp {
+            decisions: groups.map(|(group, _)| (group, Decision::Refuses(Refusal::NotRunning))).collect(),
+            doubts: vec![],
+        })
     }
 
     /// Whether the cluster has no autoscaler.
@@ -95,7 +126,7 @@ impl Autoscalers {
     pub fn roll_out(&self, state: &State, workload: &Workload) -> (Rollout, Provisioned) {
         let (mut grown, mut all) = (state.clone(), Provisioned::default());
         let mut rollout = Rollout::play(state, workload);
-        for _ in 0..if self.is_empty() { 0 } else { ROUNDS } {
+        for round in 1..=if self.is_empty() { 0 } else { ROUNDS } {
             let more = self.provision(&mut rollout.state.clone(), &rollout.stuck);
             (all.unserved, all.doubts) = (more.unserved, Doubt::distinct(all.doubts.into_iter().chain(more.doubts)));
             if more.launches.is_empty() {
@@ -106,6 +137,9 @@ impl Autoscalers {
             }
             all.launches.extend(more.launches);
             rollout = Rollout::play(&grown, workload);
+            if round == ROUNDS && !rollout.stuck.is_empty() {
+                all.doubts.push(Doubt::Unfinished(ROUNDS));
+            }
         }
 
         for launch in &mut all.launches {
@@ -120,6 +154,22 @@ impl Autoscalers {
     pub fn relocate(&self, state: &State, node: &NodeInfo, has_grace: bool) -> Relocation {
         let terms = Terms { has_grace, ..Terms::default() };
         self.karpenter.as_ref().map(|karpenter| karpenter.relocate(state, node, &terms)).unwrap_or_default()
+    }
+
+    /// What keeps Karpenter from replacing any node of the pool, apart from the pool's budgets.
+    pub fn pool_holds(&self, state: &State, pool: &NodePool) -> Vec<Hold> {
+        self.karpenter.iter().flat_map(|karpenter| karpenter.pool_holds(state, pool)).collect()
+    }
+
+    /// Gives nodes to those of `pods` that wait and fit on none.
+    pub fn serve_waiting<'a>(&self, state: &mut State, pods: impl IntoIterator<Item = &'a Arc<Pod>>) -> Provisioned {
+        if self.is_empty() {
+            return Provisioned::default();
+        }
+        let stuck =
+            pods.into_iter().filter(|pod| pod.is_unscheduled() && Cycle::new(state, pod).feasible_nodes().is_clear());
+        let stuck: Vec<_> = stuck.cloned().collect();
+        self.provision(state, &stuck)
     }
 
     /// Why the node is not removed.
@@ -145,9 +195,13 @@ impl Autoscalers {
         if self.lacks_pools {
             answer.doubts.push(Doubt::Unread(Kind::NodePool));
         }
-        let of_karpenter = self.karpenter.iter().map(|karpenter| karpenter.scale_up(state, pod, mates));
-        for part in of_karpenter.chain(self.cluster_autoscaler.iter().map(|other| other.scale_up(state, pod))) {
-            answer.decisions.extend(part.decisions);
+        let elsewhere = self.closed_zone.as_ref().map(|zone| avoiding(pod, zone));
+        let asked = elsewhere.as_ref().unwrap_or(pod);
+        let of_karpenter = self.karpenter.iter().map(|karpenter| karpenter.scale_up(state, asked, mates));
+        for part in of_karpenter.chain(self.cluster_autoscaler.iter().map(|other| other.scale_up(state, asked))) {
+            answer
+                .decisions
+                .extend(part.decisions.into_iter().filter(|(group, _)| !self.closed_groups.contains(&group.name)));
             answer.doubts.extend(part.doubts);
         }
         // One autoscaler's trouble does not matter to a pod that the other serves.
@@ -184,4 +238,16 @@ fn hold_against_history(state: &State, pod: &Pod, answer: &mut ScaleUp) {
     let waited = cluster.time().zip(pod.metadata.creation_timestamp).map(|(now, created)| now.duration_since(created));
     let is_promised = answer.decisions.iter().any(|(_, decision)| matches!(decision, Decision::Launches(_)));
     answer.doubts.extend(waited.filter(|waited| is_promised && *waited > OVERDUE).map(Doubt::Overdue));
+}
+
+/// The same pod, but kept out of a zone.
+fn avoiding(pod: &Pod, zone: &Name) -> Pod {
+    let mut pod = pod.clone();
+    let terms =
+        &mut Arc::make_mut(&mut pod.spec).affinity.node_affinity.required.get_or_insert_default().node_selector_terms;
+    terms.resize_with(terms.len().max(1), Default::default);
+    for term in terms {
+        term.match_expressions.push(Requirement::new(label::ZONE, Operator::NotIn, zone.clone()));
+    }
+    pod
 }

@@ -2,6 +2,7 @@
 
 use berth_model::Cluster;
 use berth_model::digest::AutoscalerOptions;
+use berth_model::{Kind, ObjectRef};
 
 use crate::rollout::active_pods;
 
@@ -21,4 +22,15 @@ pub(super) fn find<T: Default>(cluster: &Cluster, own: impl Fn(AutoscalerOptions
         Some(Controller { options, is_running: !is_down })
     });
     found.max_by_key(|found| found.is_running).unwrap_or(Controller { options: T::default(), is_running: true })
+}
+
+/// The autoscalers' workloads that have a healthy pod.
+pub(super) fn running(cluster: &Cluster) -> Vec<ObjectRef> {
+    let own =
+        cluster.workloads_of(Kind::Deployment).filter(|workload| AutoscalerOptions::of(&workload.metadata).is_some());
+    own.map(|workload| workload.reference()).filter(|workload| is_up(cluster, workload)).collect()
+}
+
+pub(super) fn is_up(cluster: &Cluster, workload: &ObjectRef) -> bool {
+    active_pods(cluster, workload).iter().any(|pod| pod.is_healthy())
 }

@@ -238,6 +238,8 @@ pub enum Doubt {
     Prices,
     /// The question is about an autoscaler, and the input shows none.
     NoAutoscaler,
+    /// A rollout still needs nodes after it has asked for them this many times.
+    Unfinished(usize),
 }
 
 /// A node that an autoscaler adds.
@@ -341,9 +343,11 @@ impl ScaleUp {
         has_failed || (self.node().is_some() && self.expected_node().is_none())
     }
 
-    /// Whether some group would launch a node if its limit were higher.
-    pub fn is_at_limit(&self) -> bool {
-        self.decisions.iter().any(|(_, decision)| matches!(decision, Decision::Refuses(Refusal::AtLimit(_))))
+    /// The first group that would launch a node if this limit were higher.
+    pub fn limit(&self) -> Option<(&ScalingGroup, &Limit)> {
+        self.decisions.iter().find_map(|(group, decision)| {
+            if let Decision::Refuses(Refusal::AtLimit(limit)) = decision { Some((group, limit)) } else { None }
+        })
     }
 
     /// The node that can be counted on: one that is predicted, and not long overdue.

@@ -8,7 +8,7 @@ use berth_model::api::{Event, NodeBudget, Pod, PodDisruptionBudget};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::decision::{Doubt, Launch, ScaleUp, ScalingGroup};
+use super::decision::{Doubt, Launch, Refusal, ScaleUp, ScalingGroup};
 use crate::schedule::State;
 
 /// Everything that keeps a node, where the autoscalers stop at the first thing.
@@ -70,6 +70,8 @@ pub enum Hold {
     Uninitialized,
     /// Its pool has a fixed number of nodes.
     Static,
+    /// Its pool has a fixed number of nodes, and cannot launch one more to take its place.
+    NoReplacement(Refusal),
     /// Its pool removes only empty nodes.
     OnlyWhenEmpty,
     /// Its pool has `consolidateAfter: Never`.

@@ -5,9 +5,11 @@ use berth_model::{
     api::{Message, Taint},
 };
 use itertools::Itertools;
+use std::collections::BTreeSet;
 
 use crate::autoscaler::Doubt;
 use crate::autoscaler::NewNode;
+use crate::autoscaler::{Limit, Provisioned, ScalingGroup};
 use crate::{
     evict::surge::SurgeObstacle, gates::FailingContainer, owner::GitOps, simulation::Unplaced, supply::Strays,
 };
@@ -144,6 +146,30 @@ pub enum Caveat {
     Autoscaling(Doubt),
     /// The answer relies on these machine types, whose sizes are estimates.
     EstimatedMachines(Vec<Name>),
+    /// Each of these pods would get a node by itself, but the other pods that wait use up this limit of the group.
+    SharedLimit(Vec<PodRef>, ScalingGroup, Limit),
+    /// The sizes of these machine types cannot be told, so the old nodes' sizes stand in.
+    UnknownMachines(Vec<Name>),
+    /// A change to the infrastructure leaves something open.
+    Change(ChangeGap),
+}
+
+/// What a change to the infrastructure leaves open.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum ChangeGap {
+    /// The resource at this address changes a group of which the cluster has no node.
+    NoNodes { address: Name, group: Name },
+    /// Two resources have a group of this name, as those of two clusters do.
+    SameName { addresses: [Name; 2], group: Name },
+    /// The new values of these attributes are unknown or secret, or berth cannot tell what they do to a node.
+    Unknown { address: Name, attributes: Vec<Name> },
+    /// These resources change and can touch nodes, and berth does not understand them.
+    Unmodelled(Vec<Name>),
+    /// The new maximum of the group at this address is below its number of nodes.
+    BelowSize(Name),
+    /// The image of the group at this address is for another architecture than its machine type.
+    OtherImage(Name),
 }
 
 impl Caveat {
@@ -171,6 +197,8 @@ impl Caveat {
             | Self::WebhooksMayMatch(_)
             | Self::EvictionWebhook { is_dedicated: true, .. }
             | Self::FailingLately(_)
+            | Self::UnknownMachines(_)
+            | Self::Change(_)
             | Self::Autoscaling(_)
             | Self::KarpenterWaits(_) => Level::Doubt,
             Self::NotChecked { .. } => Level::NotChecked,
@@ -207,6 +235,7 @@ impl Caveat {
             | Self::CountsTracked(..)
             | Self::NotSurged(..)
             | Self::Strays(_)
+            | Self::SharedLimit(..)
             | Self::EstimatedMachines(_)
             | Self::KarpenterSizes => Level::Note,
         }
@@ -218,6 +247,36 @@ impl Caveat {
 pub struct Caveats(Vec<Caveat>);
 
 impl Caveats {
+    /// Adds which of the `promised` pods get no node once all that wait have asked for one.
+    pub fn add_shared_limits(&mut self, together: &Provisioned, promised: &BTreeSet<PodRef>) {
+        let left_out = together.unserved.iter().filter(|(pod, _)| promised.contains(&pod.reference()));
+        let limits = left_out.filter_map(|(pod, answer)| Some((pod.reference(), answer.limit()?)));
+        for pods in
+            limits.sorted_by_key(|(_, (group, _))| &group.id).collect_vec().chunk_by(|(_, a), (_, b)| a.0 == b.0)
+        {
+            let (group, limit) = pods[0].1;
+            self.push(Caveat::SharedLimit(
+                pods.iter().map(|(pod, _)| pod.clone()).collect(),
+                group.clone(),
+                limit.clone(),
+            ));
+        }
+    }
+
+    /// An outage asks no budget and evicts no pod.
+    pub(super) fn drop_those_of_eviction(&mut self) {
+        self.0.retain(|caveat| {
+            !matches!(
+                caveat,
+                Caveat::NoBudgets
+                    | Caveat::ScaleAssumed(_)
+                    | Caveat::TolerantDaemonSets(_)
+                    | Caveat::EvictionWebhook { .. }
+                    | Caveat::EvictionDeferred(..)
+            )
+        });
+    }
+
     /// Adds what an answer takes for granted that counts on these new nodes.
     pub fn add_scaling<'a>(
         &mut self,

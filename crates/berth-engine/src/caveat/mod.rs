@@ -13,9 +13,10 @@ use berth_model::{
     api::{Pod, Workload},
 };
 pub use coverage::of_kinds;
-pub use facts::{Caveat, Caveats, Level};
+pub use facts::{Caveat, Caveats, ChangeGap, Level};
 
 use crate::autoscaler::Removal;
+use crate::supply::NewMachine;
 use crate::{
     evict::{DrainPolicy, DrainSettings},
     rollout::Rollout,
@@ -51,8 +52,10 @@ pub enum Subject<'a> {
     Upgrade {
         /// The group.
         group: &'a NodeGroup,
-        /// Karpenter replaces the nodes, so the new ones are no copies of them.
-        is_drift: bool,
+        /// The new nodes are copies of the old ones.
+        is_copied: bool,
+        /// Their machine type, if that changes.
+        machine: Option<&'a NewMachine>,
         /// As for a drain.
         outcome: &'a Outcome,
         /// As for a drain.
@@ -60,6 +63,24 @@ pub enum Subject<'a> {
     },
     /// Routing, with one pod of each owner that is routed.
     Routing(&'a [&'a Pod]),
+    /// A change to the infrastructure.
+    Change {
+        /// The nodes that it touches.
+        nodes: &'a [Name],
+        /// What is told.
+        outcome: &'a Outcome,
+        /// The machine types that it brings.
+        machines: &'a [NewMachine],
+        /// What it leaves open.
+        gaps: &'a [ChangeGap],
+    },
+    /// An outage.
+    Outage {
+        /// The nodes that fail.
+        nodes: &'a [Name],
+        /// What is told.
+        outcome: &'a Outcome,
+    },
     /// Whether an autoscaler removes a node.
     Removal(&'a Removal),
 }
@@ -79,12 +100,24 @@ pub fn gather(state: &State, subject: Subject<'_>) -> Caveats {
             }
             nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
         }
-        Subject::Upgrade { group, is_drift, outcome, pessimistic } => {
+        Subject::Upgrade { group, is_copied, machine, outcome, pessimistic } => {
             nodes::of_their_pods(&mut caveats, state, &group.member_names(), outcome);
             nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
-            if !is_drift {
+            nodes::of_machines(&mut caveats, machine);
+            if is_copied {
                 nodes::of_new_nodes(&mut caveats, group);
             }
+        }
+        Subject::Change { nodes, outcome, machines, gaps } => {
+            if !nodes.is_empty() {
+                nodes::of_their_pods(&mut caveats, state, nodes, outcome);
+            }
+            nodes::of_machines(&mut caveats, machines);
+            gaps.iter().for_each(|gap| caveats.push(Caveat::Change(gap.clone())));
+        }
+        Subject::Outage { nodes, outcome } => {
+            nodes::of_their_pods(&mut caveats, state, nodes, outcome);
+            caveats.drop_those_of_eviction();
         }
         Subject::Routing(pods) => of_routing(&mut caveats, state, pods),
         Subject::Removal(removal) => nodes::of_removal(&mut caveats, state.cluster(), removal),

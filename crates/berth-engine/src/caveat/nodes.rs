@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use super::{Caveat, Caveats, admission, of_kinds, pod};
 use crate::autoscaler::{Doubt, Removal};
+use crate::supply::{Certainty, NewMachine};
 use crate::{
     evict::BudgetStatus,
     owner::Owner,
@@ -119,4 +120,17 @@ pub(super) fn of_removal(caveats: &mut Caveats, cluster: &Cluster, removal: &Rem
         removal.replacements.iter().map(|launch| &launch.new),
         removal.doubts.iter().filter(is_open).cloned(),
     );
+}
+
+pub(super) fn of_machines<'a>(caveats: &mut Caveats, machines: impl IntoIterator<Item = &'a NewMachine>) {
+    let machines = machines.into_iter().collect_vec();
+    let having = |certainty| {
+        machines
+            .iter()
+            .filter(move |machine| machine.certainty == certainty)
+            .map(|machine| machine.name.clone())
+            .unique()
+    };
+    caveats.push_about(Caveat::UnknownMachines, having(Certainty::Unknown));
+    caveats.push_about(Caveat::EstimatedMachines, having(Certainty::Estimated));
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use berth_model::Labels;
 use berth_model::{
     Cluster, Name, OwnerRef,
     api::{Pod, Waiting, label},
@@ -84,6 +85,20 @@ fn revision_of(cluster: &Cluster, pod: &Pod) -> Option<Revision> {
 impl TrackRecord {
     /// That of some pods.
     pub fn of<'a>(state: &State, pods: impl IntoIterator<Item = &'a Arc<Pod>>) -> Self {
+        Self::new(state, pods, MACHINE_LABELS.iter().any(|key| state.index().topology(key).domains.len() > 1))
+    }
+
+    /// That of all pods, if a node with these labels brings the cluster a new architecture or operating system.
+    pub(crate) fn before<'a>(state: &State, coming: impl IntoIterator<Item = &'a Labels>) -> Option<Self> {
+        let is_new = |labels: &Labels| {
+            MACHINE_LABELS
+                .iter()
+                .any(|key| labels.get(key).is_some_and(|value| state.index().topology(key).members(value).is_empty()))
+        };
+        coming.into_iter().any(is_new).then(|| Self::new(state, state.cluster().all::<Pod>(), true))
+    }
+
+    fn new<'a>(state: &State, pods: impl IntoIterator<Item = &'a Arc<Pod>>, is_mixed: bool) -> Self {
         let (cluster, mut record) = (state.cluster(), Self::default());
         let pods = pods.into_iter().filter(|pod| pod.metadata.is_stored()).collect_vec();
         let failing = pods.iter().filter_map(|pod| FailingContainer::of(state, pod));
@@ -92,7 +107,6 @@ impl TrackRecord {
                 record.broken.insert(revision, failing);
             }
         }
-        let is_mixed = MACHINE_LABELS.iter().any(|key| state.index().topology(key).domains.len() > 1);
         if record.broken.is_empty() && !is_mixed {
             return record;
         }

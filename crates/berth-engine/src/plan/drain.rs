@@ -46,7 +46,7 @@ pub fn worst_from(start: Start, nodes: &[Name], settings: &DrainSettings) -> Out
 
 fn trials(start: &Start, nodes: &[Name], settings: &DrainSettings) -> Vec<Trial> {
     let actions = nodes.chunks(settings.batch).map(|batch| Action::Drain { nodes: batch.into(), limit: None });
-    let scenario = Scenario { actions: actions.collect(), settings: settings.clone(), other_cordon: None };
+    let scenario = Scenario { actions: actions.collect(), settings: settings.clone(), ..Scenario::default() };
     let runs = (EFFORT / movable_pods(start.state(), nodes).max(1)).clamp(RUNS.0, RUNS.1);
     TieBreak::all().take(runs).map(|tie_break| Trial { scenario: scenario.clone(), tie_break }).collect()
 }

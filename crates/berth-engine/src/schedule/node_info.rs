@@ -48,7 +48,9 @@ impl NodeInfo {
         let allocatable = Amounts::from(&node.status.allocatable);
         Self {
             id,
-            group: platform::group_of(&node.metadata.labels).cloned(),
+            group: platform::group_of(&node.metadata.labels)
+                .cloned()
+                .or_else(|| platform::group_by_owner(&node.metadata.annotations)),
             slots: usize::try_from(allocatable.get(resource::PODS)).unwrap_or_default(),
             allocatable,
             node,

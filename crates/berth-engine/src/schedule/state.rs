@@ -170,6 +170,14 @@ impl State {
         });
     }
 
+    /// Changes anything of a node but its name.
+    pub fn update_node(&mut self, name: &str, edit: impl FnOnce(&mut Node)) {
+        if let Some(mut node) = self.node_named(name).map(|info| Node::clone(&info.node)) {
+            edit(&mut node);
+            self.replace_node(node);
+        }
+    }
+
     /// Changes objects on which no index depends: any but nodes, pods, attachments, budgets and quotas.
     pub fn edit_unindexed(&mut self, edit: impl FnOnce(&mut Cluster)) {
         edit(&mut self.cluster);

@@ -61,9 +61,12 @@ impl World {
         let mut waiting = waiting
             .filter(|pod| pod.is_unscheduled() && !pod.is_manifest() && pod.status.nominated_node_name.is_empty())
             .collect_vec();
-        if waiting.is_empty() {
+        let Some(first) = waiting.first() else { return };
+        if let Some(answer) = self.scaling.autoscalers.stopped(&self.state, first).map(Arc::new) {
+            self.scaling.ignored.extend(waiting.iter().map(|pod| (pod.reference(), answer.clone())));
             return;
         }
+        self.scaling.ignored.clear();
 
         let (mut soon, nodes) = self.with_coming_nodes();
         waiting.retain(|pod| {
@@ -141,8 +144,12 @@ impl World {
 
     /// Why no node came for the pods that are left without one.
     pub(super) fn unserved(&self) -> BTreeMap<PodRef, Arc<ScaleUp>> {
-        let waiting =
-            self.scaling.refused.iter().filter(|(pod, _)| self.pod(pod).is_some_and(|pod| pod.is_unscheduled()));
+        let waiting = self
+            .scaling
+            .refused
+            .iter()
+            .chain(&self.scaling.ignored)
+            .filter(|(pod, _)| self.pod(pod).is_some_and(|pod| pod.is_unscheduled()));
         waiting.chain(&self.scaling.homeless).map(|(pod, answer)| (pod.clone(), answer.clone())).collect()
     }
 

@@ -23,6 +23,8 @@ pub(super) enum Event {
     Provision,
     /// A node that an autoscaler has launched is ready.
     Joined(Name),
+    /// A pod is deleted for a taint or a label of its node.
+    Expelled(PodRef),
 }
 
 #[derive(Clone, Default)]

@@ -121,7 +121,11 @@ impl World {
     fn hindrance(&self, pod: &Pod) -> Option<Hindrance> {
         let cluster = self.state.cluster();
         if waits_for_end(pod) && cluster.pod(&pod.reference()).is_some() {
-            return Some(Hindrance::NotEnded);
+            return Some(if self.drain.failed.contains(&pod.node_name) {
+                Hindrance::NodeDown
+            } else {
+                Hindrance::NotEnded
+            });
         }
         let set = cluster.controller_of(pod)?;
         if set.kind != Kind::StatefulSet || set.spec.pod_management_policy == PodManagementPolicy::Parallel {

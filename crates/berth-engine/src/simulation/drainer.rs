@@ -1,5 +1,6 @@
 //! Empties nodes, by eviction or by force.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use berth_model::{
@@ -8,8 +9,10 @@ use berth_model::{
 };
 use itertools::Itertools;
 
+use super::outcome::Batch;
 use super::{Seconds, world::World};
 use crate::autoscaler;
+use crate::schedule::State;
 use crate::{
     evict::{self, DrainPolicy, NextMove, Replicas, SurgeState, surge},
     owner::Owner,
@@ -42,8 +45,37 @@ impl World {
 
     /// Empties a cordoned node as far as it can within `limit`, and then destroys it. Nothing counts as blocking.
     pub(super) fn retire(&mut self, name: &Name, limit: Seconds) {
-        self.evict_until(std::slice::from_ref(name), self.clock.now.saturating_add(limit));
+        self.evict_once(std::slice::from_ref(name), limit);
         self.destroy(name);
+    }
+
+    /// Evicts from nodes that go in any case, and gives the pods that have not left. One that comes back goes with its node.
+    fn evict_once(&mut self, nodes: &[Name], limit: Seconds) -> Vec<Arc<Pod>> {
+        self.drain.evicted_once = Some(BTreeSet::new());
+        self.evict_until(nodes, self.clock.now.saturating_add(limit));
+        let left = self.remaining(nodes);
+        self.drain.evicted_once = None;
+        left
+    }
+
+    /// Ends the nodes after `limit`, and names the pods that are killed against their budget or within their grace period.
+    pub(super) fn delete(&mut self, nodes: &[Name], limit: Seconds) {
+        let (start, pods) = (self.clock.now, movable_pods(&self.state, nodes));
+        let mut left = self.evict_once(nodes, limit);
+        left.retain(|pod| limit > 0 || !pod.metadata.is_terminating());
+        self.blame(&left, Some(limit));
+        if !left.is_empty() {
+            self.wait((start + limit).saturating_sub(self.clock.now));
+        }
+        self.drain.deleted.extend(nodes.iter().cloned());
+        self.drain.batches.push(Batch {
+            nodes: nodes.into(),
+            start,
+            end: self.clock.now,
+            pods,
+            drains: left.is_empty(),
+        });
+        nodes.iter().for_each(|node| self.destroy(node));
     }
 
     /// Deletes a node's machine, and whatever is still on it.
@@ -140,6 +172,9 @@ impl World {
         if self.is_protected(pod) || evict::decide(&self.state, pod).is_err() {
             return;
         }
+        if let Some(evicted) = &mut self.drain.evicted_once {
+            evicted.insert(self.history.origin(&pod.reference()));
+        }
         match self.drain.surges.remove(&pod.reference()) {
             Some((deployment, _)) => {
                 self.terminate_unreplaced(pod);
@@ -186,6 +221,12 @@ impl World {
         if self.conditions.is_drift && pod.is_active() && !autoscaler::is_drained(pod) {
             return false;
         }
+        if let Some(evicted) = &self.drain.evicted_once
+            && pod.is_active()
+            && evicted.contains(&self.history.origin(&pod.reference()))
+        {
+            return false;
+        }
         if settings.leaves_stuck_pods && pod.metadata.is_terminating() && self.never_ends(pod).is_some() {
             return false;
         }
@@ -193,4 +234,10 @@ impl World {
         let blocking = self.history.of(&pod.reference()).and_then(|history| history.blocking.as_ref());
         !(pod.is_active() && blocking.is_some_and(|blocking| blocking.block.is_return()))
     }
+}
+
+/// How many pods a drain of these nodes has to move.
+pub(crate) fn movable_pods(state: &State, nodes: &[Name]) -> usize {
+    let pods = nodes.iter().filter_map(|name| state.node_named(name)).flat_map(|node| &node.pods);
+    pods.filter(|pod| !pod.is_node_agent()).count()
 }

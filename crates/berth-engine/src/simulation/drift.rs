@@ -8,83 +8,99 @@ use itertools::Itertools;
 
 use super::clock::{LAUNCH, Seconds};
 use super::outcome::{Batch, Block, Unplaced};
-use super::scenario::{Drifted, movable_pods};
 use super::world::World;
+use super::{drainer::movable_pods, world::Drifted};
 use crate::autoscaler::{self, Homeless, PodHold, Relocation};
 
 impl World {
     /// Replaces those of the nodes that Karpenter would begin with.
     pub(super) fn replace_drifted(&mut self, batch: &[Drifted]) {
-        let start = self.clock.now;
-        let names = batch.iter().map(|drifted| drifted.node.clone()).collect_vec();
-        let pods = movable_pods(&self.state, &names);
+        let (start, mut leaving) = (self.clock.now, Vec::new());
+        for drifted in batch {
+            if self.begin_disruption(drifted).is_empty() {
+                leaving.push(drifted);
+            } else {
+                self.drain.held.push(drifted.clone());
+            }
+        }
+        if leaving.is_empty() {
+            return;
+        }
 
-        let leaving = batch.iter().filter(|drifted| self.begin_disruption(drifted)).collect_vec();
-        let twins = leaving.iter().filter_map(|drifted| drifted.twin.clone()).collect_vec();
-        if !twins.is_empty() {
-            self.launch(&twins);
-        } else if self.scaling.is_expecting() {
+        self.launch(&leaving.iter().filter_map(|drifted| drifted.twin.clone()).collect_vec());
+        if self.scaling.is_expecting() {
             self.wait(LAUNCH);
         }
 
-        let nodes = leaving.iter().map(|drifted| drifted.node.clone()).collect_vec();
-        let limit = leaving
-            .iter()
-            .map(|drifted| drifted.grace)
-            .collect::<Option<Vec<_>>>()
-            .and_then(|all| all.into_iter().max());
-        let drains = self.empty(&nodes, limit) && nodes.len() == batch.len();
+        let names = leaving.iter().map(|drifted| drifted.node.clone()).collect_vec();
+        let (pods, mut drains) = (movable_pods(&self.state, &names), true);
+        for (grace, alike) in
+            leaving.iter().into_group_map_by(|drifted| drifted.grace).into_iter().sorted_by_key(|(grace, _)| *grace)
+        {
+            let nodes = alike.iter().map(|drifted| drifted.node.clone()).collect_vec();
+            drains &= self.empty(&nodes, grace);
+            nodes.iter().for_each(|node| self.destroy(node));
+        }
         self.drain.batches.push(Batch { nodes: names, start, end: self.clock.now, pods, drains });
-        nodes.iter().for_each(|node| self.destroy(node));
     }
 
-    /// Marks the node and orders its replacements, or records what holds it.
-    fn begin_disruption(&mut self, drifted: &Drifted) -> bool {
-        if drifted.grace.is_none() && !self.await_release(&drifted.node) {
-            return false;
+    /// Tries the held nodes again for as long as one of them goes, and then names what holds the rest.
+    pub(super) fn replace_held(&mut self) {
+        loop {
+            let held = std::mem::take(&mut self.drain.held);
+            held.chunks(1).for_each(|one| self.replace_drifted(one));
+            if self.drain.held.len() == held.len() {
+                break;
+            }
+        }
+        for drifted in std::mem::take(&mut self.drain.held) {
+            for (pod, hold) in self.begin_disruption(&drifted) {
+                self.record_hold(&pod, &hold);
+            }
+            let (nodes, now) = (vec![drifted.node], self.clock.now);
+            self.drain.batches.push(Batch {
+                pods: movable_pods(&self.state, &nodes),
+                nodes,
+                start: now,
+                end: now,
+                drains: false,
+            });
+        }
+    }
+
+    /// Marks the node and orders its replacements, or gives what holds it.
+    fn begin_disruption(&mut self, drifted: &Drifted) -> Vec<(Arc<Pod>, PodHold)> {
+        let holds = if drifted.grace.is_none() { self.await_release(&drifted.node) } else { vec![] };
+        if !holds.is_empty() {
+            return holds;
         }
 
-        if drifted.twin.is_none() {
-            let (soon, _) = self.with_coming_nodes();
-            let Some(node) = soon.node_named(&drifted.node) else { return false };
+        let (soon, _) = self.with_coming_nodes();
+        if let Some(node) = soon.node_named(&drifted.node)
+            && drifted.twin.is_none()
+        {
             let Relocation { launches, holds } =
                 self.scaling.autoscalers.relocate(&soon, node, drifted.grace.is_some());
-            for (pod, hold) in &holds {
-                self.record_hold(pod, hold);
-            }
             if !holds.is_empty() {
-                return false;
+                return holds;
             }
             launches.into_iter().for_each(|launch| self.order(launch));
         }
         self.state.edit_node(&drifted.node, |spec| spec.taints.push(autoscaler::DISRUPTED.clone()));
-        true
+        vec![]
     }
 
-    /// Karpenter comes back to a node again and again, so only what holds it for good counts.
-    fn await_release(&mut self, node: &Name) -> bool {
+    /// Waits for what holds the node to pass, and gives what does not.
+    fn await_release(&mut self, node: &Name) -> Vec<(Arc<Pod>, PodHold)> {
         loop {
-            let Some(holds) = self.state.node_named(node).map(|node| autoscaler::pod_holds(&self.state, node)) else {
-                return false;
-            };
-            let latest = holds
-                .iter()
-                .filter_map(|(pod, _)| self.protected_until(pod))
-                .filter(|until| *until < Seconds::MAX)
-                .max();
-            let is_over =
-                |(pod, hold): &(Arc<Pod>, PodHold)| matches!(hold, PodHold::DoNotDisrupt(_)) && !self.is_protected(pod);
-            let holds = holds.into_iter().filter(|held| !is_over(held)).collect_vec();
-            if holds.is_empty() {
-                return true;
-            }
-            match latest.filter(|until| *until > self.clock.now) {
+            let mut holds =
+                self.state.node_named(node).map(|node| autoscaler::pod_holds(&self.state, node)).unwrap_or_default();
+            holds.retain(|(pod, hold)| !matches!(hold, PodHold::DoNotDisrupt(_)) || self.is_protected(pod));
+            let ends = holds.iter().filter_map(|(pod, _)| self.protected_until(pod));
+            match ends.filter(|until| (self.clock.now + 1..Seconds::MAX).contains(until)).max() {
                 Some(until) => self.wait(until - self.clock.now),
-                None if self.step(Seconds::MAX) => {}
-                None => {
-                    holds.iter().for_each(|(pod, hold)| self.record_hold(pod, hold));
-                    return false;
-                }
+                None if !holds.is_empty() && self.step(Seconds::MAX) => {}
+                None => return holds,
             }
         }
     }

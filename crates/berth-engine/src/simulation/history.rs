@@ -199,7 +199,8 @@ impl PodHistory {
         if self.is_preempted {
             outcome.preempted.push(pod.reference());
         }
-        let has_left = self.replacement.is_some() || self.hindrance.is_some();
+        let has_left =
+            self.replacement.is_some() || self.hindrance.as_ref().is_some_and(|hindrance| !hindrance.is_of_outage());
         let data: Vec<_> = pod.spec.volumes.iter().filter_map(|volume| local_data(end, pod, volume)).collect();
         if has_left && self.loss.is_none() && !data.is_empty() {
             losses.push(Loss::Data(data));
@@ -240,7 +241,9 @@ impl PodHistory {
             }
             (Some(new), _) if new.is_manifest() => Strand::Refused(Unplaced { state: end.clone(), pod: new.clone() }),
             (Some(new), _) => Strand::NoNode(Unplaced { state: end.clone(), pod: new.clone() }),
-            (None, Some(hindrance)) if cluster.pod(&pod).is_none() => Strand::NotReplaced(hindrance.clone()),
+            (None, Some(hindrance)) if hindrance.is_of_outage() || cluster.pod(&pod).is_none() => {
+                Strand::NotReplaced(hindrance.clone())
+            }
             // A pod that has not ended is told as blocking.
             (None, _) => return,
         };

@@ -41,18 +41,26 @@ impl World {
         let pod_works = !self.conditions.unready_stays || self.history.was_ready(reference);
         let started = self.state.put_pod(pod.in_phase(Phase::Running, pod_works && node_works));
         self.history.count_readiness(&started, 1, self.clock.now);
+        // It may be the autoscaler's own.
+        self.scaling.has_news |= !self.scaling.ignored.is_empty();
     }
 
-    fn try_to_start(&mut self, pod: &Pod) -> Result<(), StartFailure> {
-        self.kubelets.unstarted.remove(&pod.reference());
+    pub(super) fn note_architecture(&mut self, pod: &Pod) {
         let (state, record) = (&self.state, &self.kubelets.record);
-        let Some(node) = state.node_named(&pod.node_name) else { return Ok(()) };
+        let Some(node) = state.node_named(&pod.node_name) else { return };
         if let Some(architecture) = node.labels().get(label::ARCH)
             && record.other_than(state.cluster(), pod, label::ARCH, architecture).is_some()
             && !pod.spec.selects_by(label::ARCH)
         {
             self.kubelets.other_architectures.insert((state.cluster().owner_of(pod), architecture.clone()));
         }
+    }
+
+    fn try_to_start(&mut self, pod: &Pod) -> Result<(), StartFailure> {
+        self.kubelets.unstarted.remove(&pod.reference());
+        self.note_architecture(pod);
+        let (state, record) = (&self.state, &self.kubelets.record);
+        let Some(node) = state.node_named(&pod.node_name) else { return Ok(()) };
         match gates::start(state, pod, node, record) {
             // A fresh start may well cure a pod that crashes today.
             Err(StartFailure::BrokenRevision(failing))

@@ -2,7 +2,9 @@
 //!
 //! A pod is always given as it is today, also where it is its replacement that meets the trouble.
 
+use itertools::Itertools;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use berth_model::{
@@ -28,6 +30,12 @@ pub struct Outcome {
     pub stranded: Vec<Stranded>,
     /// The pods that are ready today, and whose replacements get one and do not start there.
     pub never_ready: Vec<NeverReady>,
+    /// The pods that have no node while their group is replaced, and get one later.
+    pub interrupted: Vec<Stranded>,
+    /// The pods that run on, and would be stranded at their next restart.
+    pub latent: Vec<Stranded>,
+    /// The pods that are killed because their node is deleted before they have left.
+    pub forced: Vec<PodRef>,
     /// The pods whose replacements get a node.
     pub moves: Vec<Move>,
     /// Pods and data that do not come back.
@@ -197,6 +205,12 @@ pub enum Hindrance {
     EarlierReplica(Name),
     /// It is preempted, and belongs to its node.
     BelongsToNode,
+    /// Its node is down, so its end is never confirmed, and its controller waits for that.
+    NodeDown,
+    /// It tolerates an unreachable node for ever, and so is never deleted.
+    ToleratesFailure,
+    /// So many nodes are down that Kubernetes has stopped deleting their pods.
+    EvictionsPaused,
 }
 
 /// A pod whose replacement gets a node.
@@ -226,6 +240,8 @@ pub struct Lost {
 pub enum Loss {
     /// The pod, since it has no controller.
     NoController,
+    /// Its DaemonSet no longer has a pod on the node.
+    Daemon,
     /// The pod, since its eviction fails its Job.
     JobFails(JobFailure),
     /// A claim that has been deleted, and that only the pod has kept.
@@ -272,14 +288,49 @@ pub struct Batch {
 }
 
 impl Outcome {
+    /// Of the pods that waited in a gap, keeps those that got a node in the end.
+    pub(super) fn add_interrupted(&mut self, waited: Vec<Stranded>) {
+        let waited = waited.into_iter().filter(|pod| !self.stranded.iter().any(|stranded| stranded.pod == pod.pod));
+        self.interrupted = waited.unique_by(|pod| pod.pod.clone()).collect();
+    }
+
+    /// Nothing blocks a deletion. A pod that is killed by one counts as blocking only if that is all its harm.
+    pub(super) fn tell_forced(&mut self, deleted: &BTreeSet<Name>) {
+        let on_deleted = self.blocking.iter().filter(|blocking| deleted.contains(&blocking.node));
+        self.forced = on_deleted.map(|blocking| blocking.pod.clone()).collect();
+        let is_without_node =
+            |pod: &PodRef| self.stranded.iter().chain(&self.interrupted).any(|other| other.pod == *pod);
+        self.blocking.retain(|blocking| !deleted.contains(&blocking.node) || !is_without_node(&blocking.pod));
+    }
+
+    /// A pod that comes back to its machine finds what it kept on the disks.
+    pub(super) fn keep_disks(&mut self) {
+        let stayed: BTreeSet<_> =
+            self.moves.iter().filter(|moved| moved.from == moved.to).map(|moved| &moved.pod).collect();
+        self.lost.retain_mut(|lost| match &mut lost.loss {
+            Loss::Data(places) if stayed.contains(&lost.pod) => {
+                places.retain(|place| matches!(place, LocalData::EmptyDir(_)));
+                !places.is_empty()
+            }
+            _ => true,
+        });
+    }
+
     /// How many pods block, are stranded or never get ready again.
     pub fn troubled_pods(&self) -> usize {
-        self.blocking.len() + self.stranded.len() + self.never_ready.len()
+        self.blocking.len() + self.stranded.len() + self.never_ready.len() + self.interrupted.len() + self.latent.len()
     }
 
     /// Whether any does.
     pub fn is_bad_news(&self) -> bool {
         self.troubled_pods() > 0
+    }
+}
+
+impl Hindrance {
+    /// Whether the pod stays on a node that is down.
+    pub fn is_of_outage(&self) -> bool {
+        matches!(self, Self::NodeDown | Self::ToleratesFailure | Self::EvictionsPaused)
     }
 }
 

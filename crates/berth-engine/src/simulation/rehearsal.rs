@@ -10,6 +10,7 @@ use super::{
     Action, Outcome, Scenario,
     world::{Conditions, World},
 };
+use crate::gates::TrackRecord;
 use crate::{rollout::rolled_out, schedule::State, tie_break::TieBreak};
 
 /// A run that is only to show whether some change helps is given up once this many batches have blocked.
@@ -112,8 +113,19 @@ impl Start {
             unready_stays,
             other_cordon: scenario.other_cordon.clone(),
             settings: scenario.settings.clone(),
+            keeps_disks: scenario.keeps_disks,
             is_drift: scenario.actions.iter().any(|action| matches!(action, Action::Replace(_))),
         };
+        world.scaling.autoscalers.close(&scenario.closed_groups, scenario.closed_zone.as_ref());
+        let launches = scenario
+            .actions
+            .iter()
+            .filter_map(|action| if let Action::Launch(nodes) = action { Some(nodes) } else { None });
+        if let Some(record) =
+            TrackRecord::before(&world.state, launches.flatten().map(|(_, template)| &template.labels))
+        {
+            world.kubelets.record = record.into();
+        }
         for action in &scenario.actions {
             if effort == Effort::UntilHopeless
                 && matches!(action, Action::Drain { .. } | Action::Replace(_))
@@ -132,7 +144,7 @@ impl Gravity {
     fn of(self, run: &Outcome) -> (bool, usize, usize) {
         let blocks = !run.blocking.is_empty();
         match self {
-            Self::Kind => (blocks, usize::from(!run.stranded.is_empty() || !run.never_ready.is_empty()), 0),
+            Self::Kind => (blocks, usize::from(run.troubled_pods() > run.blocking.len()), 0),
             Self::Count => (blocks, run.troubled_pods(), run.outages.len()),
         }
     }

@@ -19,6 +19,8 @@ pub(super) struct Scaling {
     pub joined: Vec<Launch>,
     pub launches_for: BTreeMap<PodRef, usize>,
     pub refused: BTreeMap<PodRef, Arc<ScaleUp>>,
+    /// The pods that wait while the autoscaler itself has no pod.
+    pub ignored: BTreeMap<PodRef, Arc<ScaleUp>>,
     /// The pods that Karpenter leaves where they are, since it would launch no node for them.
     pub homeless: BTreeMap<PodRef, Arc<ScaleUp>>,
     /// What speaks against the launches, if the outcome comes to rely on any.
@@ -47,7 +49,7 @@ impl Scaling {
 
     /// A node that goes gives back its share of a limit.
     pub fn note_removal(&mut self) {
-        self.refused.retain(|_, answer| !answer.is_at_limit());
+        self.refused.retain(|_, answer| answer.limit().is_none());
         self.has_news = true;
     }
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use berth_model::{Name, api::Taint};
 
 use super::clock::LAUNCH;
+use super::drainer::movable_pods;
+use super::world::Drifted;
 use super::{Batch, Seconds, world::World};
+use crate::supply::Shape;
 use crate::{
     evict::DrainSettings,
-    schedule::State,
     supply::{Launched, NodeTemplate, Zone},
 };
 
@@ -21,6 +23,12 @@ pub struct Scenario {
     pub settings: DrainSettings,
     /// A taint that may stand in for the cordon.
     pub other_cordon: Option<Taint>,
+    /// The groups in which no autoscaler launches a node.
+    pub closed_groups: Vec<Name>,
+    /// The zone in which none does.
+    pub closed_zone: Option<Zone>,
+    /// A node that comes back under its name has its data still.
+    pub keeps_disks: bool,
 }
 
 /// One thing that is done to nodes.
@@ -50,17 +58,26 @@ pub enum Action {
     Wait(Seconds),
     /// Karpenter replaces these nodes together.
     Replace(Vec<Drifted>),
-}
-
-/// A node that Karpenter is to replace.
-#[derive(Clone, Debug)]
-pub struct Drifted {
-    /// Its name.
-    pub node: Name,
-    /// How long its drain may take before its pods are deleted.
-    pub grace: Option<Seconds>,
-    /// The node that takes its place in a pool of fixed size. Otherwise its pods decide what is launched.
-    pub twin: Option<(Name, Arc<NodeTemplate>)>,
+    /// It comes back to the nodes that it had to leave alone.
+    ReplaceHeld,
+    /// Drains the nodes together, and ends them after the limit whatever is left on them.
+    Delete {
+        /// The nodes.
+        nodes: Vec<Name>,
+        /// How long their pods have to leave. With none, no budget is asked.
+        limit: Seconds,
+    },
+    /// A group is gone and its successor is not there yet. The pods that wait now are interrupted.
+    Gap,
+    /// Changes the labels and taints of running nodes.
+    Reshape {
+        /// The label that the nodes have.
+        label: (&'static str, Name),
+        /// The changes.
+        shape: Shape,
+    },
+    /// The nodes stop, and stay in the cluster.
+    Fail(Vec<Name>),
 }
 
 impl Scenario {
@@ -69,9 +86,16 @@ impl Scenario {
         let drained = |action: &Action| match action {
             Action::Drain { nodes, .. } => Some(nodes.clone()),
             Action::Replace(batch) => Some(batch.iter().map(|drifted| drifted.node.clone()).collect()),
-            Action::Cordon(_) | Action::Destroy(_) | Action::Launch(_) | Action::ScaleDown { .. } | Action::Wait(_) => {
-                None
-            }
+            Action::Cordon(_)
+            | Action::Destroy(_)
+            | Action::Launch(_)
+            | Action::ScaleDown { .. }
+            | Action::Wait(_)
+            | Action::Delete { .. }
+            | Action::Gap
+            | Action::Reshape { .. }
+            | Action::Fail(_)
+            | Action::ReplaceHeld => None,
         };
         self.actions.iter().filter_map(drained).collect()
     }
@@ -87,6 +111,11 @@ impl World {
                 self.drain.batches.push(Batch { nodes: nodes.clone(), start, end: self.clock.now, pods, drains });
             }
             Action::Replace(nodes) => self.replace_drifted(nodes),
+            Action::ReplaceHeld => self.replace_held(),
+            Action::Delete { nodes, limit } => self.delete(nodes, *limit),
+            Action::Gap => self.note_gap(),
+            Action::Reshape { label: (key, value), shape } => self.reshape((key, value), shape),
+            Action::Fail(nodes) => self.fail(nodes),
             Action::Destroy(nodes) => nodes.iter().for_each(|name| self.destroy(name)),
             Action::Launch(nodes) => self.launch(nodes),
             Action::ScaleDown { zones, limit } => self.scale_down(zones, *limit),
@@ -95,15 +124,25 @@ impl World {
     }
 
     pub(super) fn launch(&mut self, nodes: &[(Name, Arc<NodeTemplate>)]) {
+        if nodes.is_empty() {
+            return;
+        }
         self.wait(LAUNCH);
         let mut ids = Vec::new();
         for (name, template) in nodes {
             let Launched { id, missing } = template.launch(&mut self.state, name);
             ids.push(id);
+            self.state.node(id).pods.clone().iter().for_each(|daemon| self.note_architecture(daemon));
             self.drain.missing_daemons.extend(missing);
         }
         self.drain.launched.extend(nodes.iter().map(|(name, template)| (template.zone(), name.clone())));
         self.offer_to_backlog(&ids);
+    }
+
+    fn note_gap(&mut self) {
+        self.settle();
+        let state = Arc::new(self.state.clone());
+        self.drain.interrupted.extend(self.history.outcome(&state, &self.kubelets.unstarted).stranded);
     }
 
     /// Which nodes go is the platform's choice. Here it is the emptiest of each zone.
@@ -121,10 +160,4 @@ impl World {
             self.retire(name, limit);
         }
     }
-}
-
-/// How many pods a drain of these nodes has to move.
-pub(crate) fn movable_pods(state: &State, nodes: &[Name]) -> usize {
-    let pods = nodes.iter().filter_map(|name| state.node_named(name)).flat_map(|node| &node.pods);
-    pods.filter(|pod| !pod.is_node_agent()).count()
 }

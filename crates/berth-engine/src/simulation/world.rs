@@ -19,6 +19,8 @@ use super::{
     job::JobFailures,
     queue::Queue,
 };
+use crate::rollout::pinned_node;
+use crate::supply::NodeTemplate;
 use crate::{
     evict::DrainSettings,
     gates::{StartFailure, TrackRecord},
@@ -52,6 +54,7 @@ pub(super) struct Conditions {
     pub settings: DrainSettings,
     /// The drains are Karpenter's.
     pub is_drift: bool,
+    pub keeps_disks: bool,
 }
 
 #[derive(Clone, Default)]
@@ -85,6 +88,18 @@ pub(super) struct Drain {
     pub launched: Vec<(Zone, Name)>,
     /// The DaemonSets' pods that those did not get.
     pub missing_daemons: Vec<MissingDaemon>,
+    /// The nodes that were ended whatever was left on them.
+    pub deleted: BTreeSet<Name>,
+    /// While such nodes are emptied, the pods that have been evicted from them.
+    pub evicted_once: Option<BTreeSet<PodRef>>,
+    /// The nodes that have stopped.
+    pub failed: BTreeSet<Name>,
+    /// The drifted nodes that Karpenter has had to leave alone so far.
+    pub held: Vec<Drifted>,
+    /// The pods that had no node between one group and the next.
+    pub interrupted: Vec<Stranded>,
+    /// The pods whose node has changed under them, each with the cluster before that.
+    pub unsettled: Vec<(Arc<Pod>, Arc<State>)>,
 }
 
 impl World {
@@ -136,9 +151,11 @@ impl World {
         let launched = self.needed_launches();
         let unserved = self.unserved();
         let doubts = self.scaling_doubts(&unserved, !launched.is_empty());
+        let latent = self.latent();
         let end = Arc::new(self.state);
         let mut outcome = Outcome {
             seconds,
+            latent,
             launched,
             unserved,
             doubts,
@@ -147,8 +164,21 @@ impl World {
             other_architectures: self.kubelets.other_architectures.into_iter().collect(),
             ..self.history.outcome(&end, &self.kubelets.unstarted)
         };
+        outcome.add_interrupted(self.drain.interrupted);
+        outcome.tell_forced(&self.drain.deleted);
+        if self.conditions.keeps_disks {
+            outcome.keep_disks();
+        }
+        // A remedy is tried on the pod's node, so one that is still there is told.
+        let is_gone =
+            |missing: &MissingDaemon| pinned_node(&missing.pod).is_none_or(|node| end.node_named(node).is_none());
         // A DaemonSet tries again, so only a refusal that outlasts the old nodes counts.
-        let missing = self.drain.missing_daemons.into_iter().unique_by(|missing| missing.counterpart.reference());
+        let missing = self
+            .drain
+            .missing_daemons
+            .into_iter()
+            .sorted_by_key(is_gone)
+            .unique_by(|missing| missing.counterpart.reference());
         for MissingDaemon { counterpart, pod } in missing.filter(|missing| creation::check(&end, &missing.pod).is_err())
         {
             outcome.stranded.push(Stranded {
@@ -173,6 +203,7 @@ impl World {
                 Event::Ended(pod) => has_new_room |= self.report_ended(&pod),
                 Event::Wake => {}
                 Event::Provision => self.provision(),
+                Event::Expelled(pod) => self.expel(&pod),
                 Event::Joined(node) => joined.extend(self.join(&node)),
             }
         }
@@ -199,4 +230,15 @@ impl World {
         self.alert_autoscalers();
         has_scheduled
     }
+}
+
+/// A node that Karpenter is to replace.
+#[derive(Clone, Debug)]
+pub struct Drifted {
+    /// Its name.
+    pub node: Name,
+    /// How long its drain may take before its pods are deleted.
+    pub grace: Option<Seconds>,
+    /// The node that takes its place in a pool of fixed size. Otherwise its pods decide what is launched.
+    pub twin: Option<(Name, Arc<NodeTemplate>)>,
 }

@@ -10,6 +10,7 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::{NodeTemplate, Zone};
+use crate::platform::{Strategy, Surge};
 use crate::{
     platform::{self, Platform},
     schedule::{NodeInfo, State},
@@ -83,6 +84,16 @@ impl NodeGroup {
         let members =
             state.nodes().filter(|other| other.group == node.group && Platform::of(other.labels()) == platform);
         Strays::among(&members.collect_vec()).left_out_of(state.cluster(), node)
+    }
+
+    /// The zone of each node that is added before a roll of `batch` nodes at a time, and removed after it.
+    pub fn surge_zones(&self, strategy: Strategy, batch: usize) -> Vec<Zone> {
+        let (Strategy::Default, Surge::PerZone(each)) = (strategy, self.platform.procedure().surge) else {
+            return vec![];
+        };
+        let zones = self.templates.keys();
+        let count = batch.max(each * zones.len());
+        zones.cycle().take(count).cloned().collect()
     }
 
     /// The names of its nodes.

@@ -57,7 +57,7 @@ pub struct MissingDaemon {
 
 impl NodeTemplate {
     /// A fresh, healthy copy of a node. [`super::NodeGroup::template_like`] knows what to leave out of that.
-    pub(super) fn copy_of(cluster: &Cluster, model: &NodeInfo) -> Self {
+    pub(crate) fn copy_of(cluster: &Cluster, model: &NodeInfo) -> Self {
         let is_its_name = |value: &Name| value == model.name() || Some(value) == model.labels().get(label::HOSTNAME);
         let name_labels = model.labels().iter().filter(|(_, value)| is_its_name(value));
         let on_model = model.pods.iter().filter(|pod| pod.is_active() && pod.is_node_agent()).cloned();

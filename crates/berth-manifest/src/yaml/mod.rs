@@ -12,7 +12,7 @@ pub use quick::read_item_both_ways;
 pub(crate) use scalar::resolve_plain;
 use serde::Serialize;
 pub(crate) use suspects::Suspects;
-pub(crate) use tree::{Content, Key, MAX_DEPTH, Mapping, Node, TreeBuilder};
+pub(crate) use tree::{Content, Key, MAX_DEPTH, Mapping, Node, TreeBuilder, parse_with_functions};
 
 use crate::error::ReadError;
 

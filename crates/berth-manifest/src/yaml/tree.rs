@@ -123,11 +123,21 @@ pub(crate) struct TreeBuilder<P> {
     copy_budget: usize,
     /// How many values the current object has had.
     pub values: usize,
+    /// A tag such as `!Ref` stands for a function of CloudFormation.
+    pub has_functions: bool,
 }
 
 impl<'a, P: Iterator<Item = ParseResult<'a>>> TreeBuilder<P> {
     pub fn new(events: P, first_line: usize) -> Self {
-        Self { events, first_line, line: first_line, anchors: HashMap::new(), copy_budget: COPY_ALLOWANCE, values: 0 }
+        Self {
+            events,
+            first_line,
+            line: first_line,
+            anchors: HashMap::new(),
+            copy_budget: COPY_ALLOWANCE,
+            values: 0,
+            has_functions: false,
+        }
     }
 
     pub fn next(&mut self) -> Result<Located<'a>, ReadError> {
@@ -201,7 +211,13 @@ impl<'a, P: Iterator<Item = ParseResult<'a>>> TreeBuilder<P> {
                 return copy(target, depth, line, &mut self.copy_budget);
             }
         };
-        let node = Node { line, content };
+        let mut node = Node { line, content };
+        if let Some(tag) = event.tag()
+            && self.has_functions
+            && tag.core_suffix().is_none()
+        {
+            node = long_form(tag.suffix(), node);
+        }
         if let Some(id) = event.anchor_id() {
             self.anchors.insert(id, copy(&node, depth, line, &mut self.copy_budget)?);
         }
@@ -253,4 +269,26 @@ fn copy(node: &Node, depth: usize, line: usize, budget: &mut usize) -> Result<No
         ReadError::invalid(line, format!("aliases expand the file to more than {COPY_RATIO} times its size"))
     })?;
     Ok(node.clone())
+}
+
+/// `!Ref a` as `Ref: a`, and `!GetAtt a.b` as `Fn::GetAtt: [a, b]`.
+fn long_form(function: &str, mut argument: Node) -> Node {
+    let line = argument.line;
+    if function == "GetAtt"
+        && let Content::Scalar(Value::String(path)) = &argument.content
+    {
+        argument.content = Content::Sequence(
+            path.splitn(2, '.').map(|part| Node { line, content: Content::Scalar(part.into()) }).collect(),
+        );
+    }
+    let key = if ["Ref", "Condition"].contains(&function) { function.into() } else { format!("Fn::{function}") };
+    Node { line, content: Content::Mapping([(key, argument)].into()) }
+}
+
+/// The first document of a CloudFormation template, with its functions in their long form.
+pub(crate) fn parse_with_functions(text: &str) -> Result<Value, ReadError> {
+    let mut builder = TreeBuilder { has_functions: true, ..TreeBuilder::new(Parser::new_from_str(text), 1) };
+    let Some(start) = builder.next_document()? else { return Ok(Value::Null) };
+    serde_json::from_slice(builder.node(start, 0)?.to_json().as_ref())
+        .map_err(|error| ReadError::invalid(1, error.to_string()))
 }

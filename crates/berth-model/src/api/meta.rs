@@ -33,9 +33,10 @@ pub mod annotation {
     pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
     /// It marks Cluster Autoscaler's status, whatever that is named.
     pub const LAST_UPDATED: &str = "cluster-autoscaler.kubernetes.io/last-updated";
-    /// On a node of Cluster API: the namespace and the name of its MachineSet or MachinePool.
+    /// On a node of Cluster API: the namespace, the name and the kind of its MachineSet or MachinePool.
     pub const MACHINE_NAMESPACE: &str = "cluster.x-k8s.io/cluster-namespace";
     pub const MACHINE_OWNER: &str = "cluster.x-k8s.io/owner-name";
+    pub const MACHINE_OWNER_KIND: &str = "cluster.x-k8s.io/owner-kind";
     pub const MIGRATED_PLUGINS: &str = "storage.alpha.kubernetes.io/migrated-plugins";
     pub const MIRROR: &str = "kubernetes.io/config.mirror";
     pub const RANCHER_PORTS: &str = "field.cattle.io/ports";
@@ -72,6 +73,7 @@ pub mod annotation {
         LAST_UPDATED,
         MACHINE_NAMESPACE,
         MACHINE_OWNER,
+        MACHINE_OWNER_KIND,
         MIGRATED_PLUGINS,
         MIRROR,
         RANCHER_PORTS,

@@ -1,6 +1,7 @@
 //! Taints and tolerations.
 
 use std::fmt;
+use std::str::FromStr;
 
 use crate::Name;
 
@@ -61,6 +62,28 @@ impl fmt::Display for Taint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let equals = if self.value.is_empty() { "" } else { "=" };
         write!(f, "{}{equals}{}:{:?}", self.key, self.value, self.effect)
+    }
+}
+
+/// A taint is not written as `key=value:Effect`.
+#[derive(Debug, thiserror::Error)]
+#[error("expected KEY=VALUE:EFFECT or KEY:EFFECT, where the effect is NoSchedule, PreferNoSchedule or NoExecute")]
+pub struct InvalidTaint;
+
+impl FromStr for Taint {
+    type Err = InvalidTaint;
+
+    fn from_str(text: &str) -> Result<Self, InvalidTaint> {
+        let (pair, effect) = text.rsplit_once(':').ok_or(InvalidTaint)?;
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+        let effect = match effect {
+            _ if key.is_empty() => return Err(InvalidTaint),
+            "NoSchedule" => Effect::NoSchedule,
+            "PreferNoSchedule" => Effect::PreferNoSchedule,
+            "NoExecute" => Effect::NoExecute,
+            _ => return Err(InvalidTaint),
+        };
+        Ok(Self { key: key.into(), value: value.into(), effect })
     }
 }
 

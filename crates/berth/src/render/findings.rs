@@ -1,5 +1,6 @@
 //! The text that a drain and an upgrade share.
 
+use berth_answer::plan::Stranded;
 use berth_answer::{
     plan::{Batch, Findings},
     words::{agree, count, duration, list},
@@ -87,12 +88,8 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
         (&blocking.pod, if blocking.budgets.len() == 1 { Clause::OfBudget(clause) } else { Clause::OfPod(clause) })
     });
     page.section(BAD, "Blocking:", grouped(page, blockers));
-    let stranded =
-        findings.strandings.iter().map(|stranded| (&stranded.pod, Clause::OfPod(format!(": {}", stranded.message))));
-    page.section(BAD, "Stranded:", grouped(page, stranded));
-    let failed =
-        findings.start_failures.iter().map(|failed| (&failed.pod, Clause::OfPod(format!(": {}", failed.message))));
-    page.section(BAD, "Placed, but never ready:", grouped(page, failed));
+    strandings(page, "Stranded:", &findings.strandings);
+    strandings(page, "Placed, but never ready:", &findings.start_failures);
     for (is_gone, heading) in [(true, "Lost:"), (false, "Data left behind:")] {
         let losses = findings
             .lost
@@ -110,6 +107,7 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
             format!("{} ({}), {time}", outage.object, count(outage.replicas, "replica"))
         });
     page.section(CAUTION, "No ready replica:", outages);
+    page.section(CAUTION, "Their images must support another architecture:", &findings.other_architecture);
     launched::list(page, &findings.launched);
     page.section(STRONG, "Given one more replica for a while:", &findings.surged);
     page.section(CAUTION, "Preempted to make room:", &findings.preempted);
@@ -138,4 +136,9 @@ pub fn timeline(page: &mut Page, steps: &[Batch], given_up: &str) {
         )
     });
     page.section(STRONG, "Timeline:", lines.collect_vec());
+}
+
+pub fn strandings(page: &mut Page, heading: &str, pods: &[Stranded]) {
+    let clauses = pods.iter().map(|pod| (&pod.pod, Clause::OfPod(format!(": {}", pod.message))));
+    page.section(BAD, heading, grouped(page, clauses));
 }

@@ -1,5 +1,6 @@
 //! Lays reports out for people. Each is worded once, as a [`Page`], which becomes text, Markdown or part of the HTML.
 
+pub mod change;
 pub mod check;
 pub mod diff;
 pub mod drain;
@@ -8,6 +9,7 @@ pub mod html;
 mod launched;
 pub mod markdown;
 mod node;
+pub mod outage;
 mod page;
 pub mod progress;
 mod remedies;

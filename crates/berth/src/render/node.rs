@@ -42,7 +42,9 @@ pub(super) fn body(page: &mut Page, node: &NodeAnswer) {
         page.line(1, STRONG, "Deleted when the node's terminationGracePeriod ends:", "");
         reasons(page, &node.overruled);
     }
-    launched::list(page, &node.launched);
+    if !node.is_kept {
+        launched::list(page, &node.launched);
+    }
     page.caveats(&node.caveats);
     remedies::list(page, 1, &node.remedies);
 }

@@ -48,23 +48,23 @@ pub fn of(tool: Tool, report: &Report, force: bool) -> String {
 fn settings(tool: Tool, group: &GroupReport, force: bool) -> String {
     let (name, batch) = (printable(&group.group), group.max_unavailable.unwrap_or(1));
     let strategy = if group.strategy == Strategy::Minimal { "MINIMAL" } else { "DEFAULT" };
-    match (tool, group.strategy) {
-        (Tool::Cdk, Strategy::Default) => format!(
+    match (tool, group.strategy == Strategy::Minimal) {
+        (Tool::Cdk, false) => format!(
             "// In the props of eks.Nodegroup, where forceUpdate defaults to true:\n\
              maxUnavailable: {batch},\n\
              forceUpdate: {force},\n"
         ),
-        (Tool::Cdk, Strategy::Minimal) => format!(
+        (Tool::Cdk, true) => format!(
             "// In the props of eks.CfnNodegroup, since Nodegroup has no strategy (and its forceUpdate defaults to true):\n\
              updateConfig: {{ maxUnavailable: {batch}, updateStrategy: '{strategy}' }},\n\
              forceUpdateEnabled: {force},\n"
         ),
-        (Tool::Terraform, Strategy::Default) => format!(
+        (Tool::Terraform, false) => format!(
             "# In the aws_eks_node_group resource:\n\
              force_update_version = {force}\n\
              update_config {{\n  max_unavailable = {batch}\n}}\n"
         ),
-        (Tool::Terraform, Strategy::Minimal) => format!(
+        (Tool::Terraform, true) => format!(
             "# In the aws_eks_node_group resource; update_strategy needs version 6.26 of the AWS provider:\n\
              force_update_version = {force}\n\
              update_config {{\n  max_unavailable = {batch}\n  update_strategy = \"{strategy}\"\n}}\n"
@@ -74,13 +74,13 @@ fn settings(tool: Tool, group: &GroupReport, force: bool) -> String {
              ForceUpdateEnabled: {force}\n\
              UpdateConfig:\n  MaxUnavailable: {batch}\n  UpdateStrategy: {strategy}\n"
         ),
-        (Tool::Eksctl, strategy) => format!(
+        (Tool::Eksctl, is_minimal) => format!(
             "# In its entry of managedNodeGroups. Then run, since an upgrade does not read this setting from the file:\n\
              #   eksctl update nodegroup -f FILE\n\
              #   eksctl upgrade nodegroup --cluster CLUSTER --name {name}{}\n{}\
              updateConfig:\n  maxUnavailable: {batch}\n",
             if force { " --force-upgrade" } else { "" },
-            if strategy == Strategy::Minimal { "# eksctl has no setting for the MINIMAL strategy.\n" } else { "" },
+            if is_minimal { "# eksctl has no setting for the MINIMAL strategy.\n" } else { "" },
         ),
     }
 }

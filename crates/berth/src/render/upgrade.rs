@@ -76,6 +76,11 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
     let platform = procedure.brand.unwrap_or("a generic rolling upgrade");
     let capacity = match (group.strategy, group.surge_nodes) {
         _ if group.drift.is_some() => "the nodes that their pods need launched first".into(),
+        (Strategy::InPlace, _) => "each machine coming back with its disks".into(),
+        (Strategy::BlueGreen, _) => "all new nodes first".into(),
+        (Strategy::Default, _) if group.platform == Platform::Aks => {
+            "surge nodes first, in any zone, and each old node reimaged".into()
+        }
         (Strategy::Minimal, _) => "each new node after its old one".into(),
         (_, 0) => "each new node before its old one".into(),
         (_, surge) => format!("{} added first and removed last", count(surge, "surge node")),

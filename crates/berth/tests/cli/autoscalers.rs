@@ -273,3 +273,57 @@ fn a_snapshot_keeps_only_the_flags_that_berth_reads_and_no_other_data() {
     let answer = berth_on(&snapshot, &["why", "web", "-o", "json"]).json();
     assert_eq!(answer["pods"][0]["nodeGroups"][0]["message"], "the cluster is at its limit: 2 of 2 nodes");
 }
+
+#[test]
+fn a_pool_cannot_give_what_the_cloud_does_not_have() {
+    let region = node(
+        "old",
+        json!({"metadata": {"labels": {"topology.kubernetes.io/region": "west"}}, "spec": {"unschedulable": true}}),
+    );
+    for (key, value, verdict) in [
+        ("karpenter.sh/capacity-type", "ondemand", "refuses"),
+        ("karpenter.sh/capacity-type", "reserved", "unknown"),
+        ("topology.kubernetes.io/region", "east", "refuses"),
+        ("topology.kubernetes.io/region", "west", "launches"),
+    ] {
+        let pod = merged(waiting(NOW), json!({"spec": {"nodeSelector": {key: value}}}));
+        assert_eq!(
+            ask(&[region.clone(), general(json!({})), pod], "why").1["pods"][0]["nodeGroups"][0]["verdict"],
+            verdict,
+            "{value}"
+        );
+    }
+}
+
+#[test]
+fn why_says_when_a_limit_serves_only_some_of_the_pods() {
+    let three = app("Deployment", "web", json!({}), &requesting("3"), &["", "", ""]);
+    let objects = [vec![system(), general(json!({"limits": {"cpu": "4"}}))], three].concat();
+    assert!(run(&objects, "why").stdout.contains("That leaves out default/web-1 and default/web-2"));
+    assert!(
+        run(&objects, "why deploy/web")
+            .stdout
+            .contains("no node comes for the rest, since pool general is at its limit: 4 of 4")
+    );
+}
+
+#[test]
+fn drift_does_not_begin_without_karpenter_or_without_room_in_a_static_pool() {
+    let stopped = workload(
+        "Deployment",
+        "karpenter",
+        json!({"replicas": 0}),
+        json!({"containers": [{"name": "main", "image": "images.invalid/karpenter/controller:1"}]}),
+    );
+    let full = json!({"replicas": 1, "limits": {"nodes": "1"}});
+    for objects in [[busy_pool(json!({}), json!({})), vec![stopped]].concat(), busy_pool(full, json!({}))] {
+        let (status, answer) = ask(&objects, "plan upgrade general");
+        assert_eq!((status, answer["groups"][0]["drift"]["holds"].as_array().unwrap().len()), (1, 1), "{answer}");
+    }
+
+    let begins = |schedule: &str| {
+        let frozen = json!({"disruption": {"budgets": [{"nodes": "1"}, {"nodes": "0", "schedule": schedule, "duration": "4h"}]}});
+        ask(&busy_pool(frozen, json!({})), "plan upgrade general").1["groups"][0]["drift"]["begins"].take()
+    };
+    assert_eq!([begins("0 18 * * *"), begins("0 10 * * *")], [Value::Null, json!("2026-03-02T14:00:00Z")]);
+}

@@ -62,7 +62,7 @@ fn each_platform_has_its_own_time_limit() {
         let group = upgrade(label, &objects, &["-o", "json"]).json()["groups"][0].take();
         format!("{} {}", group["platform"].as_str().unwrap(), group["succeeds"])
     });
-    assert_eq!(outcomes, ["eks false", "aks false", "gke true", "generic true"]);
+    assert_eq!(outcomes, ["eks false", "aks false", "gke true", "kops false"]);
     assert_eq!(group(&objects, &["--platform", "gke"])["succeeds"], true);
 }
 

@@ -5,6 +5,7 @@ mod admission;
 mod autoscalers;
 mod captures;
 mod certificates;
+mod changes;
 mod controllers;
 mod credentials;
 mod drainer;
@@ -44,12 +45,23 @@ fn play_clusters<T: Send>(
     clusters: impl Iterator<Item = RandomCluster>,
     play: impl Fn(&ControlPlane, RealDrain<'_>, u64) -> T + Sync,
 ) -> Vec<T> {
+    play_clusters_on(false, clusters, play)
+}
+
+/// The same, with the controllers that react to a node's taints and to its silence, or without.
+fn play_clusters_on<T: Send>(
+    node_lifecycle: bool,
+    clusters: impl Iterator<Item = RandomCluster>,
+    play: impl Fn(&ControlPlane, RealDrain<'_>, u64) -> T + Sync,
+) -> Vec<T> {
     const AT_ONCE: usize = 15;
     let (mut clusters, mut outcomes) = (clusters.peekable(), Vec::new());
     while let Some(first) = clusters.peek() {
         let plane =
-            &ControlPlane::start(&Options { every_gate: first.needs_every_gate, ..Options::default() }).unwrap();
+            &ControlPlane::start(&Options { every_gate: first.needs_every_gate, node_lifecycle, ..Options::default() })
+                .unwrap();
         let (_kubelet, play) = (Kubelet::start(&plane.api), &play);
+        let _heartbeats = node_lifecycle.then(|| Kubelet::heartbeats(&plane.api));
         std::thread::scope(|scope| {
             let start = |cluster: RandomCluster| {
                 let seed = cluster.name.rsplit('-').next().unwrap().parse().unwrap();

@@ -5,6 +5,7 @@ pub mod autoscalers;
 pub mod defects;
 pub mod folders;
 pub mod objects;
+pub mod planned;
 pub mod rule_cases;
 
 use std::{

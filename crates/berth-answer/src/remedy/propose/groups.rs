@@ -74,7 +74,7 @@ impl Proposer<'_> {
                 && (group.autoscaler == Autoscaler::Karpenter || is_meant(decision))
         };
         (proposal.is_new_node() && answer.decisions.iter().any(is_its_node))
-            || (answer.is_at_limit() && ELSEWHERE.contains(&proposal.kind))
+            || (answer.limit().is_some() && ELSEWHERE.contains(&proposal.kind))
     }
 
     fn raise_limit(self, group: &ScalingGroup, limit: &Limit) -> Vec<Proposal> {

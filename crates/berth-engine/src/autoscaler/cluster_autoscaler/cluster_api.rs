@@ -2,7 +2,7 @@
 
 use berth_model::ResourceList;
 use berth_model::api::{
-    Effect, MachineDeployment, MachinePool, MachineSet, NodeStatus, ObjectMeta, Taint, annotation, label, resource,
+    MachineDeployment, MachinePool, MachineSet, NodeStatus, ObjectMeta, annotation, label, resource,
 };
 use berth_model::{Cluster, Labels, Name, Quantity};
 
@@ -63,21 +63,8 @@ pub(super) fn template(cluster: &Cluster, id: &str) -> Option<NodeTemplate> {
     Some(NodeTemplate {
         labels,
         name_labels: vec![label::HOSTNAME.into()],
-        taints: list("taints").filter_map(taint).collect(),
+        taints: list("taints").filter_map(|taint| taint.parse().ok()).collect(),
         status: NodeStatus { allocatable: capacity.clone(), capacity, ..NodeStatus::default() },
         ..NodeTemplate::default()
     })
-}
-
-/// A taint is written `key=value:Effect`.
-fn taint(text: &str) -> Option<Taint> {
-    let (pair, effect) = text.rsplit_once(':')?;
-    let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-    let effect = match effect {
-        "NoSchedule" => Effect::NoSchedule,
-        "PreferNoSchedule" => Effect::PreferNoSchedule,
-        "NoExecute" => Effect::NoExecute,
-        _ => return None,
-    };
-    Some(Taint { key: key.into(), value: value.into(), effect })
 }

@@ -47,7 +47,7 @@ pub fn allowance(state: &State, pool: &NodePool, reason: DisruptionReason) -> Op
     let (position, allowed) = (strictest.position, strictest.allowed);
     let is_shut = |window: &Window| window.allowed <= disrupted.len();
     windows.retain(is_shut);
-    let may_open = !windows.is_empty() && windows.iter().all(|window| window.schedule.is_some());
+    let may_open = allowed <= disrupted.len() && windows.iter().all(|window| window.schedule.is_some());
     let opens = if may_open { now.and_then(|now| next_opening(&mut windows, now)) } else { None };
     Some(Allowance { budget: budgets[position].clone(), position, allowed, disrupted, opens })
 }
@@ -69,11 +69,11 @@ fn time_of(minute: i64) -> Option<Timestamp> {
 
 impl Window {
     fn new(position: usize, budget: &NodeBudget, nodes: usize, now: Option<i64>) -> Self {
-        let share = budget
-            .nodes
+        let written = if budget.nodes.is_empty() { "10%" } else { &budget.nodes };
+        let share = written
             .strip_suffix('%')
             .map(|percent| percent.parse().map(|percent: usize| nodes.saturating_mul(percent).div_ceil(100)));
-        let allowed = share.unwrap_or_else(|| budget.nodes.parse()).unwrap_or_default();
+        let allowed = share.unwrap_or_else(|| written.parse()).unwrap_or_default();
         let length = budget.duration.duration().as_ref().map(SignedDuration::as_mins);
         let schedule = Schedule::parse(&budget.schedule).zip(length);
         // Karpenter allows nothing while it cannot read a budget.

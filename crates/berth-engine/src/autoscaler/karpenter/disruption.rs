@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use berth_model::api::Condition;
 use berth_model::api::{
     ConsolidationPolicy, DisruptionReason, NodeClaim, NodePool, Scaling, TimedCondition, annotation,
 };
@@ -14,6 +15,7 @@ use super::protection::{is_drained, pod_holds};
 use super::relocation::{Relocation, Terms};
 use super::usage::is_leaving;
 use crate::autoscaler::decision::Doubt;
+use crate::autoscaler::decision::{Limit, Refusal};
 use crate::autoscaler::relocate::movable;
 use crate::autoscaler::removal::{Hold, Method, PodHold, Removal};
 use crate::schedule::{NodeInfo, State};
@@ -28,6 +30,11 @@ fn after(start: Option<Timestamp>, period: Option<SignedDuration>) -> Option<Tim
 }
 
 impl Karpenter {
+    /// What keeps it from replacing any node of the pool, apart from the pool's budgets.
+    pub fn pool_holds(&self, state: &State, pool: &NodePool) -> Vec<Hold> {
+        (!self.setup.is_running).then_some(Hold::NotRunning).into_iter().chain(static_hold(state, pool)).collect()
+    }
+
     /// Everything that keeps the node. `None` if it belongs to no pool.
     pub fn removal(&self, state: &State, node: &NodeInfo) -> Option<Removal> {
         let (cluster, name) = (state.cluster(), node.labels().get(NodePool::LABEL)?);
@@ -127,12 +134,32 @@ impl Karpenter {
                 }
             }
             removal.replacements = launches;
+        } else if reason == DisruptionReason::Drifted {
+            removal.holds.extend(static_hold(state, pool));
         }
         if reason == DisruptionReason::Underutilized {
             weigh_saving(state, node, pool, &mut removal);
         }
         removal
     }
+}
+
+/// What keeps a pool of fixed size from launching a node before it drains one.
+fn static_hold(state: &State, pool: &NodePool) -> Option<Hold> {
+    let used = i64::from(pool.spec.replicas?);
+    let used = used.max(state.index().topology(NodePool::LABEL).members(pool.name()).len().try_into().ok()?);
+    let limit = pool.spec.limits.get(Limit::NODES).map(|most| Limit {
+        is_cluster_wide: false,
+        resource: Limit::NODES.into(),
+        used,
+        most: most.value(),
+        needed: 1,
+    });
+    let unready = pool
+        .condition(Condition::READY)
+        .filter(|ready| !ready.is_true())
+        .map(|ready| Refusal::NotReady(Box::new(ready.clone())));
+    unready.or(limit.filter(Limit::is_passed).map(Refusal::AtLimit)).map(Hold::NoReplacement)
 }
 
 /// The nodes that Karpenter does not move pods to yet.

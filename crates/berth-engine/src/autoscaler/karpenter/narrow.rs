@@ -6,7 +6,7 @@ use super::topology::Narrowing;
 use super::{
     demand::{Relaxed, contradiction},
     pool::Pool,
-    provider::ZONE_ID,
+    provider::{CAPACITY_TYPE, ZONE_ID},
     requirements::{Requirements, Values},
 };
 use crate::autoscaler::decision::{Decision, Mismatch, Refusal, Unknown};
@@ -41,6 +41,7 @@ impl Pool {
                 left = best?;
             }
         }
+        self.check_offered(&left)?;
         self.tie_zones(&mut left)?;
         // All that are open first, so that the choice for one rule does not spoil another's.
         for narrowing in &demand.narrowings {
@@ -106,6 +107,25 @@ impl Pool {
             return Err(mismatch(&ZONE_ID.into(), ids, Some(&offered), None));
         }
         left.add(&label::ZONE.into(), tied);
+        Ok(())
+    }
+
+    /// A pool that leaves a label open can still give it only the values that the cloud has.
+    fn check_offered(&self, left: &Requirements) -> Result<(), Decision> {
+        if left.get(label::ZONE).is_some_and(Values::is_empty) {
+            return Err(Decision::Refuses(Refusal::NoMachine));
+        }
+        let regions = self.region.clone().map(|region| (label::REGION, Values::only([region])));
+        let kinds = Values::only(["on-demand", "spot"].map(Name::new_static));
+        for (key, offered) in regions.into_iter().chain([(CAPACITY_TYPE, kinds)]) {
+            match left.get(key).filter(|wanted| !wanted.agrees_with(&offered)) {
+                Some(wanted) if wanted.has(&"reserved".into()) => {
+                    return Err(Decision::Unknown(Unknown::Label(key.into())));
+                }
+                Some(wanted) => return Err(mismatch(&key.into(), wanted, Some(&offered), None)),
+                None => {}
+            }
+        }
         Ok(())
     }
 }

@@ -34,7 +34,7 @@ pub(super) struct Pool {
     pub refusal: Option<Refusal>,
     /// Whether its zones are only those of the nodes that exist.
     pub has_assumed_zones: bool,
-    region: Option<Name>,
+    pub region: Option<Name>,
     /// Shared by the pools whose classes size a node alike.
     pub catalog: Arc<OnceLock<Catalog>>,
     pub stock: OnceLock<Stock>,

@@ -12,6 +12,7 @@ use pool::GrowingPool;
 pub use pool::PoolNodes;
 use recreation::Recreation;
 
+use crate::autoscaler::ScaleUp;
 use crate::autoscaler::{Autoscalers, Launch, Provisioned};
 use crate::{
     caveat::{self, Caveats, Subject},
@@ -54,6 +55,8 @@ pub struct Undeclared {
     pub stranded_pods: usize,
     /// What becomes of it.
     pub fate: Fate,
+    /// One of its stranded pods, with why no autoscaler launches a node for it.
+    pub unserved: Option<(Arc<Pod>, Arc<ScaleUp>)>,
 }
 
 /// What routing does to an owner.
@@ -93,6 +96,8 @@ pub fn rehearse(state: &State, routing: &Routing, scope: &Scope) -> RoutePlan {
     for (_, (undeclared, stranded)) in &mut moved {
         stranded.retain(|pod| !served.contains(&pod.key()));
         undeclared.stranded_pods = stranded.len();
+        undeclared.unserved =
+            stranded.first().and_then(|pod| Some((Arc::new(pod.clone()), provisioned.answer_for(pod)?.clone())));
     }
 
     let (routed, mut grown) = (Arc::new(state.clone()), state);
@@ -156,7 +161,10 @@ fn route(state: &mut State, routing: &Routing, owned: &Recreation) -> Option<(Un
         }
     }
     let owner = owned.owner.reference.clone();
-    Some((Undeclared { owner, missing, pods: owned.pods.len(), stranded_pods: stranded.len(), fate }, stranded))
+    Some((
+        Undeclared { owner, missing, pods: owned.pods.len(), stranded_pods: stranded.len(), fate, unserved: None },
+        stranded,
+    ))
 }
 
 /// The DaemonSets that the pool would lack, and the declared owners that could enter it.

@@ -7,10 +7,10 @@ use berth_model::Name;
 use berth_model::api::{DisruptionReason, NodeClaim, NodePool, annotation};
 use jiff::Timestamp;
 
-use crate::autoscaler::{Allowance, allowance};
+use crate::autoscaler::{Allowance, Autoscalers, Hold, allowance};
 use crate::schedule::State;
 use crate::simulation::Seconds;
-use crate::supply::NodeGroup;
+use crate::supply::{NodeGroup, NodeTemplate};
 
 /// The upgrade of a Karpenter pool: every node has drifted, and Karpenter replaces it.
 #[derive(Clone)]
@@ -23,11 +23,20 @@ pub struct Drift {
     pub begins: Option<Timestamp>,
     /// The nodes whose own `do-not-disrupt` keeps them.
     pub protected: Vec<Name>,
+    /// What keeps Karpenter from replacing any node.
+    pub holds: Vec<Hold>,
     /// The `terminationGracePeriod` of each node that has one. A node keeps the one that it was launched with.
     pub grace: BTreeMap<Name, Seconds>,
 }
 
 impl Drift {
+    /// The node that takes the place of `old` in a pool of fixed size.
+    pub(super) fn twin_of(&self, mut old: NodeTemplate) -> NodeTemplate {
+        let template = &self.pool.spec.template;
+        template.metadata.labels.iter().for_each(|(key, value)| old.labels.insert(key.clone(), value.clone()));
+        NodeTemplate { taints: template.spec.taints.clone(), ..old }
+    }
+
     /// `None` if the group is not a pool that the cluster shows.
     pub fn of(state: &State, group: &NodeGroup) -> Option<Self> {
         let cluster = state.cluster();
@@ -57,6 +66,7 @@ impl Drift {
         Some(Self {
             allowance: allowed,
             begins,
+            holds: Autoscalers::of(state).pool_holds(state, &pool),
             protected: protected.map(|node| node.name().clone()).collect(),
             grace: grace.collect(),
             pool,
@@ -70,6 +80,6 @@ impl Drift {
 
     /// Whether something other than a pod keeps Karpenter from replacing every node.
     pub fn is_held(&self) -> bool {
-        self.batch() == 0 || !self.protected.is_empty()
+        self.batch() == 0 || !self.holds.is_empty() || !self.protected.is_empty()
     }
 }

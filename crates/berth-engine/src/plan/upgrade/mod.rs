@@ -2,7 +2,7 @@
 
 mod batch_size;
 mod drift;
-mod orders;
+pub(super) mod orders;
 mod scenario;
 mod spares;
 
@@ -11,6 +11,7 @@ pub use drift::Drift;
 pub use scenario::{BatchSettings, Upgrade};
 pub use spares::Spares;
 
+use crate::platform::Strategy;
 use crate::{
     caveat::{self, Caveats, Subject},
     schedule::{NodeInfo, State},
@@ -57,7 +58,8 @@ pub fn rehearse(upgrade: &Upgrade<'_>, progress: &dyn Fn(Stage)) -> UpgradePlan 
     let pessimistic = start.play_pessimistic(&trials, &rehearsal);
     let subject = Subject::Upgrade {
         group: upgrade.group,
-        is_drift: upgrade.drift.is_some(),
+        is_copied: upgrade.drift.is_none() && upgrade.strategy != Strategy::InPlace,
+        machine: upgrade.shape.machine.as_ref(),
         outcome: rehearsal.worst(),
         pessimistic: pessimistic.as_ref(),
     };
@@ -71,6 +73,8 @@ pub fn rehearse(upgrade: &Upgrade<'_>, progress: &dyn Fn(Stage)) -> UpgradePlan 
         caveats: caveat::gather(start.state(), subject),
         outcome: rehearsal.into_worst(),
     };
+    // The last batch on AKS is its surge nodes.
+    plan.best_batches.retain(|batch| batch.iter().any(|node| start.state().node_named(node).is_some()));
     // Karpenter launches what it needs, and would remove a spare node as empty.
     if upgrade.drift.is_none() {
         plan.spares = spares::search(upgrade, &plan.outcome, &|| progress(Stage::Spares));

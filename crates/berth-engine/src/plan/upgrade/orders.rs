@@ -15,7 +15,7 @@ const EFFORT: usize = 4000;
 const ORDERS: (usize, usize) = (3, 16);
 
 /// Each order with its tie-break: by name, then the adverse ones, then seeded random ones.
-pub(super) fn of<'a>(state: &State, nodes: &'a [NodeInfo]) -> Vec<(Vec<&'a NodeInfo>, TieBreak)> {
+pub(in crate::plan) fn of<'a>(state: &State, nodes: &'a [NodeInfo]) -> Vec<(Vec<&'a NodeInfo>, TieBreak)> {
     let pods = |node: &'a NodeInfo| node.pods.iter().filter(|pod| !pod.is_node_agent());
     let is_tied_down =
         |pod: &Pod| pod.claim_names().next().is_some() || !pod.spec.affinity.pod_anti_affinity.required.is_empty();

@@ -1,20 +1,24 @@
 //! One upgrade of one group, as its platform's procedure would go about it.
 
+use std::cell::Cell;
 use std::{collections::BTreeMap, sync::Arc};
 
-use berth_model::{Name, api::IntOrPercent};
+use berth_model::Name;
+use berth_model::api::IntOrPercent;
 use itertools::Itertools;
 
 use super::drift::Drift;
 use super::orders;
+use crate::plan::procedure::{self, Roll, Steps};
 use crate::platform::Platform;
 use crate::platform::{DrainLimit, Overrun, Procedure};
 use crate::simulation::Drifted;
+use crate::supply::Shape;
 use crate::{
     platform::{Strategy, Surge},
     schedule::NodeInfo,
     simulation::{Action, Effort, Gravity, Rehearsal, Scenario, Start, Trial},
-    supply::{NodeGroup, NodeTemplate, Zone},
+    supply::{NodeGroup, Zone},
 };
 
 /// No platform empties more nodes at a time.
@@ -35,6 +39,10 @@ pub struct Upgrade<'a> {
     pub spares: BTreeMap<Zone, usize>,
     /// If Karpenter replaces the nodes, and not the platform.
     pub drift: Option<Drift>,
+    /// How the new nodes differ from the old.
+    pub shape: Shape,
+    /// How many of a batch get their new node first, if not all.
+    pub max_surge: Option<usize>,
 }
 
 /// The size of a batch, as a platform is told it.
@@ -49,7 +57,16 @@ pub struct BatchSettings {
 impl<'a> Upgrade<'a> {
     /// Without spare nodes.
     pub fn new(start: &'a Start, group: &'a NodeGroup, strategy: Strategy, batch: IntOrPercent) -> Self {
-        let mut upgrade = Self { start, group, strategy, batch: 1, spares: BTreeMap::new(), drift: None };
+        let mut upgrade = Self {
+            start,
+            group,
+            strategy,
+            batch: 1,
+            spares: BTreeMap::new(),
+            drift: None,
+            shape: Shape::default(),
+            max_surge: None,
+        };
         upgrade.batch = batch.ceil_of(group.members.len()).clamp(1, upgrade.largest_batch());
         upgrade
     }
@@ -60,15 +77,16 @@ impl<'a> Upgrade<'a> {
 
     /// Whether each batch gets its new nodes before it is emptied.
     fn surges_by_batch(&self) -> bool {
-        self.strategy == Strategy::Default && self.procedure().surge == Surge::BeforeEachBatch
+        self.strategy == Strategy::Default && self.procedure(&[]).surge == Surge::BeforeEachBatch
     }
 
     /// The settings with which its platform empties this many nodes at a time.
     pub fn settings_for(&self, batch: usize) -> BatchSettings {
-        match self.procedure().surge {
+        match self.procedure(&[]).surge {
             Surge::PerZone(_) => BatchSettings { max_surge: None, max_unavailable: batch },
             Surge::BeforeEachBatch if self.surges_by_batch() => {
-                BatchSettings { max_surge: Some(batch), max_unavailable: 0 }
+                let surge = self.max_surge.unwrap_or(batch).min(batch);
+                BatchSettings { max_surge: Some(surge), max_unavailable: batch - surge }
             }
             Surge::BeforeEachBatch => BatchSettings { max_surge: Some(0), max_unavailable: batch },
         }
@@ -76,18 +94,15 @@ impl<'a> Upgrade<'a> {
 
     /// The zone of each node that is added at the start and removed at the end.
     pub fn surge_zones(&self) -> Vec<Zone> {
-        let (Strategy::Default, Surge::PerZone(each)) = (self.strategy, self.procedure().surge) else {
-            return vec![];
-        };
-        let zones = self.group.templates.keys();
-        let count = self.batch.max(each * zones.len());
-        zones.cycle().take(count).cloned().collect()
+        if self.drift.is_some() { vec![] } else { self.group.surge_zones(self.strategy, self.batch) }
     }
 
-    /// One for each order of the nodes that is worth a try.
     pub(super) fn trials(&self) -> Vec<Trial> {
         let orders = orders::of(self.start.state(), &self.group.members).into_iter();
-        orders.map(|(order, tie_break)| Trial { scenario: self.scenario(&order), tie_break }).collect()
+        orders
+            .enumerate()
+            .map(|(turn, (order, tie_break))| Trial { scenario: self.scenario(order, turn), tie_break })
+            .collect()
     }
 
     /// Plays it only to see whether some change helps.
@@ -96,66 +111,63 @@ impl<'a> Upgrade<'a> {
     }
 
     /// Where a real upgrade would stop, this one forces the node out and goes on, so that every blocker is found.
-    fn scenario(&self, order: &[&NodeInfo]) -> Scenario {
+    fn scenario(&self, order: Vec<&NodeInfo>, turn: usize) -> Scenario {
         if let Some(drift) = &self.drift {
-            return self.drift_scenario(drift, order);
+            return self.drift_scenario(drift, &order);
         }
-        let (group, cluster) = (self.group, self.start.state().cluster());
-        let (procedure, limit) = (group.platform.procedure(), group.platform.drain_seconds());
-        let mut launched = 0;
-        let mut launch = |templates: Vec<NodeTemplate>| {
-            let named = templates.into_iter().map(|template| {
-                launched += 1;
-                (Name::from(format!("new-{}-{launched}", group.name)), Arc::new(template.upgraded()))
-            });
-            Action::Launch(named.collect())
-        };
-
-        let mut actions = Vec::new();
-        let surge = self.surge_zones();
-        let spares = self.spares.iter().flat_map(|(zone, count)| std::iter::repeat_n(zone, *count));
-        let first = spares.chain(&surge).filter_map(|zone| group.templates.get(zone)).cloned().collect_vec();
-        if !first.is_empty() {
-            actions.push(launch(first));
+        let (group, procedure) = (self.group, self.group.platform.procedure());
+        let steps = procedure::steps(&Roll {
+            state: self.start.state(),
+            group,
+            shape: &self.shape,
+            strategy: self.strategy,
+            order,
+            batch: self.batch,
+            surge: if self.surges_by_batch() { self.max_surge.unwrap_or(self.batch).min(self.batch) } else { 0 },
+            spares: self.spares.iter().flat_map(|(zone, count)| std::iter::repeat_n(zone.clone(), *count)).collect(),
+            surge_zones: self.surge_zones(),
+            limit: group.platform.drain_seconds(),
+            turn,
+            launched: Cell::new(0),
+        });
+        let keeps_disks = self.strategy == Strategy::InPlace;
+        Scenario {
+            actions: Steps::together([steps]),
+            other_cordon: procedure.other_cordon,
+            keeps_disks,
+            ..Scenario::default()
         }
-        if procedure.cordons_all_at_once {
-            actions.push(Action::Cordon(group.member_names()));
-        }
-        for batch in order.chunks(self.batch) {
-            let nodes = batch.iter().map(|node| node.name().clone()).sorted().collect_vec();
-            let replace = launch(batch.iter().map(|node| group.template_like(cluster, node)).collect());
-            let remove = [
-                Action::Cordon(nodes.clone()),
-                Action::Drain { nodes: nodes.clone(), limit },
-                Action::Wait(procedure.pause),
-                Action::Destroy(nodes),
-            ];
-            if self.surges_by_batch() {
-                actions.push(replace);
-                actions.extend(remove);
-            } else {
-                actions.extend(remove);
-                actions.push(replace);
-            }
-        }
-        actions.push(Action::ScaleDown { zones: surge, limit: limit.unwrap_or_default() });
-        Scenario { actions, other_cordon: procedure.other_cordon, ..Scenario::default() }
     }
 
     fn drift_scenario(&self, drift: &Drift, order: &[&NodeInfo]) -> Scenario {
         let (group, cluster) = (self.group, self.start.state().cluster());
         let movable = order.iter().filter(|node| !drift.protected.contains(node.name()));
         let drifted = movable.enumerate().map(|(index, node)| {
-            let twin =
-                || (format!("new-{}-{}", group.name, index + 1).into(), Arc::new(group.template_like(cluster, node)));
+            let twin = || {
+                (
+                    format!("new-{}-{}", group.name, index + 1).into(),
+                    Arc::new(drift.twin_of(group.template_like(cluster, node))),
+                )
+            };
             Drifted {
                 node: node.name().clone(),
                 grace: drift.grace.get(node.name()).copied(),
                 twin: drift.pool.spec.replicas.map(|_| twin()),
             }
         });
-        let actions = drifted.collect_vec().chunks(self.batch).map(|batch| Action::Replace(batch.into())).collect();
+        let mut actions =
+            drifted.collect_vec().chunks(self.batch).map(|batch| Action::Replace(batch.into())).collect_vec();
+        actions.push(Action::ReplaceHeld);
         Scenario { actions, ..Scenario::default() }
+    }
+
+    /// The same upgrade with `surge` new nodes first, and `unavailable` more nodes emptied beside those that they replace.
+    #[must_use]
+    pub fn with_surge(mut self, surge: IntOrPercent, unavailable: Option<IntOrPercent>) -> Self {
+        let count = |amount: IntOrPercent| amount.ceil_of(self.group.members.len());
+        self.batch = (count(surge) + unavailable.map_or(0, count)).clamp(1, self.largest_batch());
+        self.max_surge = Some(count(surge));
+        self
     }
 
     /// The same upgrade, done by Karpenter: `batch` nodes at a time, or as many as the pool's budgets allow.
@@ -167,10 +179,11 @@ impl<'a> Upgrade<'a> {
         self
     }
 
-    /// How the nodes are replaced.
-    pub fn procedure(&self) -> Procedure {
+    /// How the nodes are replaced, as far as that matters to those that are `blocked`.
+    pub fn procedure(&self, blocked: &[&Name]) -> Procedure {
         let Some(drift) = &self.drift else { return self.group.platform.procedure() };
-        let grace = if drift.grace.len() == self.group.members.len() { drift.grace.values().max() } else { None };
+        let periods: Option<Vec<_>> = blocked.iter().map(|node| drift.grace.get(*node)).collect();
+        let grace = periods.and_then(|periods| periods.into_iter().max());
         let drain_limit = grace.map(|&seconds| DrainLimit { seconds, then: Overrun::Forces });
         Procedure { brand: Some("Karpenter"), drain_limit, ..Platform::Generic.procedure() }
     }

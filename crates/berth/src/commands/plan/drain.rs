@@ -12,6 +12,7 @@ use berth_model::{
 };
 use clap::Args;
 
+use super::batch::parse_batch;
 use crate::autoscaling::AutoscalingFlag;
 use crate::{
     globals::Globals,
@@ -56,7 +57,7 @@ pub struct DrainFlags {
     #[arg(long, value_name = "KEY")]
     group_label: Option<String>,
     /// How many nodes are emptied at a time, or what share of them
-    #[arg(long, default_value = "1", value_name = "N|P%", value_parser = |text: &str| super::parse_batch(text, u32::MAX))]
+    #[arg(long, default_value = "1", value_name = "N|P%", value_parser = |text: &str| parse_batch(text, u32::MAX))]
     max_unavailable: IntOrPercent,
     /// Where a Deployment would block or have no ready replica, start one more first
     #[arg(long)]

@@ -1,11 +1,14 @@
 //! `berth plan`.
 
+mod batch;
+mod change;
 mod drain;
+mod outage;
 mod route;
+mod shape;
 mod upgrade;
 
 use anyhow::Result;
-use berth_model::api::IntOrPercent;
 use clap::Subcommand;
 
 pub use drain::DrainFlags;
@@ -17,6 +20,10 @@ use crate::{globals::Globals, status::Status};
 pub enum Plan {
     Drain(drain::Drain),
     Upgrade(upgrade::Upgrade),
+    /// Rehearse a Terraform plan or a CloudFormation template on the cluster's pods
+    Change(change::Change),
+    /// Rehearse the failure of nodes or of a zone
+    Outage(outage::Outage),
     Route(route::Route),
 }
 
@@ -25,18 +32,9 @@ impl Plan {
         match self {
             Self::Drain(command) => command.run(globals),
             Self::Upgrade(command) => command.run(globals),
+            Self::Change(command) => command.run(globals),
+            Self::Outage(command) => command.run(globals),
             Self::Route(command) => command.run(globals),
         }
     }
-}
-
-/// A number of nodes up to `most`, or a share.
-fn parse_batch(text: &str, most: u32) -> Result<IntOrPercent, String> {
-    let within = |digits: &str, most| digits.parse().ok().filter(|number| (1..=most).contains(number));
-    let parsed = match text.strip_suffix('%') {
-        Some(share) => within(share, 100).map(IntOrPercent::Percent),
-        None => within(text, most).map(IntOrPercent::Int),
-    };
-    let numbers = if most == u32::MAX { "1 or more".into() } else { format!("1 to {most}") };
-    parsed.ok_or_else(|| format!("expected {numbers}, or 1% to 100%"))
 }

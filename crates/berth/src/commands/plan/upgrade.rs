@@ -1,5 +1,7 @@
 //! `berth plan upgrade`.
 
+use super::batch::parse_setting;
+use super::shape::ShapeFlags;
 use anyhow::{Result, ensure};
 use berth_answer::plan::upgrade::GroupReport;
 use berth_answer::plan::upgrade::{self, Question};
@@ -20,7 +22,12 @@ use crate::{
     status::Status,
 };
 
-const STRATEGIES: [(&str, Strategy); 2] = [("default", Strategy::Default), ("minimal", Strategy::Minimal)];
+const STRATEGIES: [(&str, Strategy); 4] = [
+    ("default", Strategy::Default),
+    ("minimal", Strategy::Minimal),
+    ("in-place", Strategy::InPlace),
+    ("blue-green", Strategy::BlueGreen),
+];
 
 /// Rehearse the rolling replacement of node groups, and name the pod that would fail it
 #[derive(Args)]
@@ -38,14 +45,19 @@ pub struct Upgrade {
     #[arg(long, default_value = "default", value_parser = one_of(STRATEGIES), ignore_case = true)]
     strategy: Strategy,
     /// How many nodes are emptied at a time, or what share of the group [default: 1, or what a NodePool's budgets allow]
-    #[arg(long, value_name = "N|P%", value_parser = |text: &str| super::parse_batch(text, 100))]
+    #[arg(long, value_name = "N|P%", value_parser = parse_setting)]
     max_unavailable: Option<IntOrPercent>,
+    /// How many nodes get their new node first, as on GKE and AKS. They are emptied beside those of --max-unavailable
+    #[arg(long, value_name = "N|P%", value_parser = parse_setting)]
+    max_surge: Option<IntOrPercent>,
     /// Suppose that the update is forced: lead with who is hurt, and set force in --emit
     #[arg(long)]
     force: bool,
     /// Print only the recommended settings for an EKS managed node group, under this tool's names
     #[arg(long, value_enum, value_name = "TOOL", conflicts_with = "output")]
     emit: Option<Tool>,
+    #[command(flatten)]
+    shape: ShapeFlags,
     #[command(flatten)]
     report: ReportFlags,
     #[command(flatten)]
@@ -71,16 +83,23 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
 
 impl Upgrade {
     pub fn run(&self, globals: &Globals) -> Result<Status> {
+        let is_some = |setting: Option<IntOrPercent>| setting.is_some_and(|amount| amount != IntOrPercent::Int(0));
+        ensure!(
+            self.max_unavailable.is_none() || is_some(self.max_unavailable) || is_some(self.max_surge),
+            "--max-unavailable 0 needs a --max-surge; expected 1 to 100, or 1% to 100%"
+        );
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
+        let mut state = self.autoscaling.state(globals, &input.cluster)?;
         let question = Question {
             groups: self.groups.clone(),
             group_label: self.group_label.clone(),
             platform: self.platform,
             strategy: self.strategy,
             batch: self.max_unavailable,
+            max_surge: self.max_surge,
+            shape: self.shape.shape(&state),
         };
-        let mut state = self.autoscaling.state(globals, &input.cluster)?;
         self.probe.run(&self.input, &globals.cluster, &mut state, |state| {
             Ok(Subjects::on_nodes(state, &question.nodes(state)?))
         })?;
@@ -91,6 +110,10 @@ impl Upgrade {
         let report = upgrade::answer(&state, &question, &tell)?;
         drop(progress);
         if let Some(tool) = self.emit {
+            ensure!(
+                matches!(self.strategy, Strategy::Default | Strategy::Minimal),
+                "--emit writes settings for EKS, which has no such strategy"
+            );
             let is_managed = report.groups.iter().any(|group| group.platform == Platform::Eks);
             ensure!(
                 is_managed,

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use berth_answer::plan::{change, outage};
 use berth_answer::{
     plan::{Batch, Findings, drain, upgrade},
     words::{count, duration, list},
@@ -31,6 +32,33 @@ pub fn upgrade(state: &State, report: &upgrade::Report, group_label: Option<&str
         .iter()
         .map(|group| (format!("Batches of {}", printable(&group.group)), &group.findings, group.timeline.as_slice()));
     add_rehearsals(&mut chart, &rehearsals.collect::<Vec<_>>());
+    chart
+}
+
+pub fn change(state: &State, report: &change::Report) -> Chart {
+    let mut chart = Chart::new("plan change", "Pods", state, None);
+    for (harm, pods) in [
+        ("has no node for a time", &report.interruptions),
+        ("would be stranded at its next restart", &report.latencies),
+    ] {
+        chart.mark(HARMS, pods.iter().map(|pod| &pod.node));
+        for pod in pods {
+            let mut subject = Subject::new(Mark::Bad, &pod.pod.to_string(), &format!("{harm}: {}", pod.message));
+            subject.places.push(chart.place(HARMS, [&pod.node]));
+            chart.subjects.push(subject);
+        }
+    }
+    add_rehearsals(&mut chart, &[("Timeline".into(), &report.findings, &report.timeline)]);
+    chart
+}
+
+pub fn outage(state: &State, report: &outage::Report) -> Chart {
+    let mut chart = Chart::new("plan outage", "Pods", state, None);
+    let each = if report.zones.is_empty() { std::slice::from_ref(report) } else { &report.zones };
+    let rehearsals: Vec<_> = each.iter().map(|outage| (String::new(), &outage.findings, &[][..])).collect();
+    add_rehearsals(&mut chart, &rehearsals);
+    chart.timelines.clear();
+    chart.mark((Mark::Caution, "fails"), &report.nodes);
     chart
 }
 

@@ -1,0 +1,91 @@
+//! The answer to `berth plan outage`. Its JSON is a public interface: add keys, never change them.
+
+use berth_engine::plan::outage::{Failure, OutagePlan, rehearse};
+use berth_engine::schedule::State;
+use berth_engine::simulation::Loss;
+use berth_model::{Kind, Name, PodRef};
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::findings::{Findings, sorted};
+use super::nodes::SelectionError;
+use crate::caveat::{Remark, remarks};
+use crate::remedy;
+
+/// What an outage does.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "OutageReport")]
+pub struct Report {
+    /// The zone that fails. It is null if nodes were named, and with `--each-zone`.
+    pub zone: Option<Name>,
+    /// The nodes that fail.
+    pub nodes: Vec<Name>,
+    /// Whether every workload keeps a ready replica, and every pod runs again.
+    pub survives: bool,
+    /// What happens to pods. With `--each-zone`, `stranded` and `outages` have those of all zones, and the rest is empty.
+    #[serde(flatten)]
+    pub findings: Findings,
+    /// With `--each-zone`, the answer for each zone.
+    pub zones: Vec<Report>,
+    /// The kinds that the API server would not list.
+    pub unreadable_kinds: Vec<Kind>,
+    /// The kinds that could not be read or are not in the input, and without which the answer still stands.
+    pub not_checked: Vec<Kind>,
+    /// Whether the answer rests on something that berth could not see.
+    pub incomplete: bool,
+    /// What the answer takes for granted.
+    pub caveats: Vec<Remark>,
+}
+
+fn zones(state: &State) -> Vec<&Name> {
+    state.nodes().filter_map(|node| node.node.zone()).sorted().dedup().collect()
+}
+
+/// The failure of a zone that some node is in.
+pub fn of_zone(state: &State, zone: &str) -> Result<Failure, SelectionError> {
+    let known = zones(state).into_iter().map(Name::as_str).collect_vec();
+    if known.contains(&zone) {
+        Ok(Failure::Zone(zone.into()))
+    } else {
+        Err(SelectionError::unknown("zone", zone, &known))
+    }
+}
+
+/// Rehearses one outage.
+pub fn answer(state: &State, failure: &Failure) -> Report {
+    let OutagePlan { outcome, caveats } = rehearse(state, failure);
+    Report {
+        zone: if let Failure::Zone(zone) = failure { Some(zone.clone()) } else { None },
+        nodes: failure.nodes(state),
+        survives: !outcome.is_bad_news()
+            && outcome.outages.is_empty()
+            && !outcome.lost.iter().any(|lost| matches!(lost.loss, Loss::NoController)),
+        findings: Findings::new(&outcome, remedy::for_outage(state, failure, &outcome)),
+        zones: vec![],
+        unreadable_kinds: state.cluster().unreadable_kinds(),
+        not_checked: caveats.not_checked(),
+        incomplete: caveats.is_incomplete(),
+        caveats: remarks(&caveats),
+    }
+}
+
+/// Rehearses the outage of each zone by itself.
+pub fn of_each_zone(state: &State) -> Result<Report, SelectionError> {
+    let zones = zones(state).into_iter().map(|zone| answer(state, &Failure::Zone(zone.clone()))).collect_vec();
+    let first = zones.first().ok_or(SelectionError::NoZones)?;
+    let stranded: Vec<PodRef> = sorted(zones.iter().flat_map(|zone| &zone.findings.stranded).unique());
+    let outages = zones.iter().flat_map(|zone| zone.findings.outages.iter().cloned()).collect();
+    Ok(Report {
+        zone: None,
+        nodes: zones.iter().flat_map(|zone| zone.nodes.iter().cloned()).collect(),
+        survives: zones.iter().all(|zone| zone.survives),
+        findings: Findings { stranded, outages, ..Findings::default() },
+        unreadable_kinds: first.unreadable_kinds.clone(),
+        not_checked: first.not_checked.clone(),
+        incomplete: zones.iter().any(|zone| zone.incomplete),
+        caveats: zones.iter().flat_map(|zone| &zone.caveats).unique().cloned().collect(),
+        zones,
+    })
+}

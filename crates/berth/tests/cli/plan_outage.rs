@@ -1,0 +1,114 @@
+//! `berth plan outage`.
+
+use serde_json::{Value, json};
+
+use crate::support::autoscalers::{pool, requirement};
+use crate::support::berth_on;
+use crate::support::objects::{ZONE, app, budget, claim, list, merged, mounting, node, object, requesting};
+
+fn zoned(nodes: &[(&str, &str)]) -> Vec<Value> {
+    nodes.iter().map(|(name, zone)| node(name, json!({"metadata": {"labels": {ZONE: zone}}}))).collect()
+}
+
+fn two_zones() -> Vec<Value> {
+    zoned(&[("a", "one"), ("b", "two")])
+}
+
+/// What the API server gives every pod that does not say otherwise.
+fn patient(seconds: Option<u64>, spec: Value) -> Value {
+    let toleration = json!({"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": seconds});
+    merged(spec, json!({"tolerations": [toleration]}))
+}
+
+fn usual(kind: &str, spec: Value, nodes: &[&str]) -> Vec<Value> {
+    app(kind, "web", json!({}), &patient(Some(300), spec), nodes)
+}
+
+fn ask(objects: &[Vec<Value>], what: &str) -> (i32, Value) {
+    let arguments: Vec<_> = ["plan", "outage", "-o", "json"].into_iter().chain(what.split(' ')).collect();
+    let run = berth_on(&list(&objects.concat()), &arguments);
+    (run.status, run.json())
+}
+
+#[test]
+fn no_budget_is_asked_and_a_pod_goes_after_its_toleration() {
+    let strict = vec![budget("web", json!({"maxUnavailable": 0}))];
+    let (status, answer) = ask(&[two_zones(), usual("Deployment", json!({}), &["a", "b"]), strict], "a");
+    assert_eq!(json!([status, answer["survives"], answer["moves"][0]["to"]]), json!([0, true, "b"]));
+
+    for (seconds, down) in [(Some(300), Some(365)), (Some(10), Some(75)), (None, None)] {
+        let (status, answer) =
+            ask(&[two_zones(), app("Deployment", "web", json!({}), &patient(seconds, json!({})), &["a"])], "a");
+        assert_eq!(json!([status, answer["outages"][0]["seconds"]]), json!([1, down]));
+    }
+}
+
+#[test]
+fn a_stateful_pod_and_an_attached_disk_stay_stuck() {
+    let (_, answer) = ask(&[two_zones(), usual("StatefulSet", json!({}), &["a", "b"])], "a");
+    assert_eq!(json!([answer["stranded"], answer["outages"]]), json!([["default/web-0"], []]));
+
+    let volume = json!({"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "5Gi"}, "csi": {"driver": "disks", "volumeHandle": "one"}});
+    let disk = vec![
+        object("v1", "PersistentVolume", "disk", json!({"spec": volume})),
+        object("storage.k8s.io/v1", "CSIDriver", "disks", json!({"metadata": {"namespace": null}})),
+        merged(
+            claim("data", json!({"volumeName": "disk"})),
+            json!({"metadata": {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}}),
+        ),
+    ];
+    let (_, answer) = ask(&[two_zones(), usual("Deployment", mounting("data"), &["a"]), disk], "a");
+    assert_eq!(json!([answer["neverReady"], answer["outages"][0]["seconds"]]), json!([["default/web-0"], null]));
+}
+
+#[test]
+fn a_dead_zone_still_counts_in_a_spread_and_no_remedy_adds_a_node_to_it() {
+    let spread = json!({"topologySpreadConstraints": [{"topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": {"matchLabels": {"app": "web"}}}]});
+    let (status, answer) = ask(&[two_zones(), usual("Deployment", spread, &["a", "b"])], "--zone one");
+    assert_eq!(json!([status, answer["stranded"]]), json!([1, ["default/web-0"]]));
+
+    let (_, answer) = ask(&[two_zones(), usual("Deployment", requesting("3"), &["a", "b"])], "--zone one");
+    let remedies = answer["remedies"].to_string();
+    assert!(remedies.contains("in zone two") && !remedies.contains("in zone one"), "{remedies}");
+}
+
+#[test]
+fn an_autoscaler_launches_only_outside_the_zone() {
+    let karpenter = |zones: &[&str]| vec![pool("general", &[requirement(ZONE, "In", zones)], json!({}))];
+    let full = || usual("Deployment", requesting("3"), &["a", "b"]);
+    let (status, answer) = ask(&[two_zones(), full(), karpenter(&["one", "two"])], "--zone one");
+    assert_eq!(json!([status, answer["launched"][0]["labels"][ZONE]]), json!([0, "two"]));
+    assert_eq!(ask(&[two_zones(), full(), karpenter(&["one"])], "--zone one").1["stranded"], json!(["default/web-0"]));
+}
+
+#[test]
+fn kubernetes_stops_evicting_when_most_of_a_small_zone_is_down() {
+    let nodes = || zoned(&[("a", "one"), ("b", "one"), ("c", "one"), ("d", "one"), ("e", "two")]);
+    let stranded = |what| ask(&[nodes(), usual("Deployment", json!({}), &["a", "e"])], what).1["stranded"].take();
+    assert_eq!(
+        [stranded("a b"), stranded("a b c"), stranded("--zone one")],
+        [json!([]), json!(["default/web-0"]), json!([])]
+    );
+}
+
+#[test]
+fn each_zone_is_tried_alone_and_a_second_replica_is_the_remedy() {
+    let (status, answer) = ask(&[two_zones(), usual("Deployment", json!({}), &["a"])], "--each-zone");
+    assert_eq!(
+        json!([status, answer["zones"][0]["survives"], answer["zones"][1]["survives"]]),
+        json!([1, false, true])
+    );
+    assert_eq!(answer["zones"][0]["remedies"][0]["outcome"], "then web keeps a ready replica");
+}
+
+#[test]
+fn an_autoscaler_that_has_lost_its_own_pod_launches_nothing() {
+    let container = json!({"name": "main", "image": "images.invalid/karpenter/controller:1", "resources": {"requests": {"cpu": "3"}}});
+    let karpenter =
+        app("Deployment", "karpenter", json!({}), &patient(Some(300), json!({"containers": [container]})), &["a"]);
+    let (_, answer) = ask(
+        &[two_zones(), karpenter, usual("Deployment", requesting("3"), &["b"]), vec![pool("general", &[], json!({}))]],
+        "a",
+    );
+    assert_eq!(json!([answer["stranded"], answer["launched"]]), json!([["default/karpenter-0"], []]));
+}
