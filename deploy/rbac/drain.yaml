@@ -9,6 +9,8 @@ rules:
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 # Only for --surge.
 - {apiGroups: [apps], resources: [deployments], verbs: [get, patch]}
+- {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, patch]}
+- {apiGroups: [apps.kruise.io], resources: [clonesets], verbs: [get, patch]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, patch]}
 # To have webhooks and policies asked about the replacements, by dry runs, grant `create` on pods too. It is left out
 # because it also allows real pods.

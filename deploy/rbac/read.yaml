@@ -34,5 +34,13 @@ rules:
 - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list]}
 - {apiGroups: [eks.amazonaws.com], resources: [nodeclasses], verbs: [list]}
 - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machinepools, machinesets], verbs: [list]}
+- apiGroups: [resource.k8s.io]
+  resources: [deviceclasses, devicetaintrules, resourceclaims, resourceclaimtemplates, resourceslices]
+  verbs: [list]
+- {apiGroups: [argoproj.io], resources: [rollouts], verbs: [list]}
+- {apiGroups: [apps.kruise.io], resources: [clonesets, daemonsets, statefulsets], verbs: [list]}
+- {apiGroups: [acid.zalan.do], resources: [postgresqls], verbs: [list]}
+- {apiGroups: [kubevirt.io], resources: [kubevirts, virtualmachineinstances], verbs: [list]}
+- {apiGroups: [longhorn.io], resources: [replicas, settings, volumes], verbs: [list]}
 # berth asks only for their names, and for Cluster Autoscaler's status. This right also shows what the others hold.
 - {apiGroups: [""], resources: [configmaps], verbs: [list]}

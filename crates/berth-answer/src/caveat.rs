@@ -8,12 +8,15 @@ use berth_engine::{
     owner::GitOps,
     supply::Strays,
 };
+use berth_model::Features;
 use berth_model::{Kind, OwnerRef, PodRef, api::annotation};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::explain::change;
+use crate::explain::devices;
+use crate::explain::operators;
 use crate::explain::scale_up;
 use crate::{
     explain::{cause, failing_container, outcome::surge_obstacle, quote},
@@ -82,9 +85,11 @@ fn sentence(caveat: &Caveat) -> String {
             format!("Workloads from manifests are placed only when named: {names}.")
         }
 
-        Caveat::DeviceClaims(claims) => {
-            format!("Device claims are not modelled, and it has one ({}): they may rule out more nodes.", list(claims))
-        }
+        Caveat::Devices(doubt) => devices::doubt(doubt),
+        Caveat::UnknownVersion(minor) => format!(
+            "The cluster runs Kubernetes 1.{minor}, which berth does not know. The rules of 1.{} are used.",
+            minor.clamp(&Features::OLDEST, &Features::NEWEST)
+        ),
         Caveat::OtherScheduler(name) => {
             format!("{name} is not modelled; the nodes are judged by the default scheduler's rules.")
         }
@@ -205,6 +210,16 @@ fn sentence(caveat: &Caveat) -> String {
         Caveat::CustomControllers(owners) => format!(
             "Custom controllers ({}) are assumed to replace a pod with a copy, once it has ended.",
             list(owners.iter().map(named))
+        ),
+        Caveat::Operator(assumption, resources) => operators::assumption(*assumption, &list(resources.iter().map(named))),
+        Caveat::AwaitingNode(pods) => format!(
+            "{} {} Pending until the node is uncordoned, as the operator intends. Do not delete the node before the data is elsewhere.",
+            list(pods),
+            agree(pods.len(), "stays", "stay")
+        ),
+        Caveat::KruiseDaemonSets(names) => format!(
+            "berth leaves the pods of OpenKruise's DaemonSet {} on the node. kubectl drain evicts them, and they come back.",
+            list(names)
         ),
         Caveat::ScaleAssumed(budgets) => format!(
             "The scale for budget {} is taken from its status, or without one from the number of its pods.",

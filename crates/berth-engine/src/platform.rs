@@ -17,6 +17,8 @@ pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
 
 /// The taint of a node that Cluster Autoscaler is removing.
 pub(crate) const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
+/// The taints with which the autoscalers mark a node that they are removing.
+pub(crate) const LEAVING_TAINTS: [&str; 2] = [TO_BE_DELETED, "karpenter.sh/disrupted"];
 
 /// The labels that name a node's group, each with the platform that it shows. The first that a node has counts.
 const GROUP_LABELS: &[(&str, Platform)] = &[

@@ -62,7 +62,7 @@ impl Connection {
     /// Adds every object that bears on placement. A kind that may not be listed everywhere is still read in
     /// `namespace`, if it may be there, and is returned as unreadable.
     pub async fn read_cluster(&self, namespace: &str, builder: &mut ClusterBuilder) -> Result<Vec<Unreadable>, Error> {
-        self.read_into(Kind::ALL, namespace, builder).await
+        self.read_into(&Kind::all().collect::<Vec<_>>(), namespace, builder).await
     }
 
     /// Only the objects of some kinds.

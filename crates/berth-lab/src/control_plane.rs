@@ -11,6 +11,7 @@ use std::{
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::programs;
 use crate::{
     Api, Process, Workspace, free_port, private_network, programs::KUBERNETES, run, wait_for, wait_until,
     webhook::write_certificate,
@@ -33,6 +34,8 @@ pub struct Options {
     pub every_gate: bool,
     /// Also run the controllers that taint silent nodes and delete their pods, on a shortened clock.
     pub node_lifecycle: bool,
+    /// One of [`programs::OLDER_VERSIONS`], for the API server and for a scheduler that is started by itself.
+    pub version: Option<&'static str>,
     /// More flags for the API server; a repeated one overrides the lab's.
     pub api_server_flags: Vec<String>,
     /// Serve on this address of a private network, with every controller and admission plugin, for a real kubelet.
@@ -50,6 +53,7 @@ pub struct ControlPlane {
     /// With the command that starts it again.
     api_server: Mutex<(Process, Command)>,
     processes: Vec<Process>,
+    version: Option<&'static str>,
     /// Where its files are, and where a test may put its own files and processes.
     pub workspace: Workspace,
 }
@@ -98,8 +102,15 @@ impl ControlPlane {
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "admin"}}],
         });
         let kubeconfig = workspace.write("kubeconfig", kubeconfig.to_string())?;
-        let mut plane =
-            Self { api, kubeconfig, token, api_server: Mutex::new((api_server, command)), processes, workspace };
+        let mut plane = Self {
+            api,
+            kubeconfig,
+            token,
+            api_server: Mutex::new((api_server, command)),
+            processes,
+            version: options.version,
+            workspace,
+        };
         if !options.api_server_only {
             let (scheduler, controllers) = (
                 plane.spawn_scheduler(json!({"podMaxBackoffSeconds": 1}), &EAGER_SCHEDULER)?,
@@ -139,7 +150,10 @@ impl ControlPlane {
         configuration["leaderElection"] = json!({"leaderElect": false});
         configuration["clientConnection"] = json!({"kubeconfig": self.kubeconfig, "qps": 1000, "burst": 1000});
         let file = self.workspace.write("scheduler.json", configuration.to_string())?;
-        self.workspace.spawn("kube-scheduler", program("kube-scheduler")?.args(flags).arg("--config").arg(file))
+        self.workspace.spawn(
+            "kube-scheduler",
+            server_program("kube-scheduler", self.version)?.args(flags).arg("--config").arg(file),
+        )
     }
 
     fn start_controllers(&self, options: &Options) -> Result<Process> {
@@ -176,6 +190,22 @@ impl ControlPlane {
         run(shell.env("PATH", path).env("HOME", self.workspace.path()).env("KUBECONFIG", &self.kubeconfig))
     }
 
+    /// Defines a custom kind that takes any fields, and waits until it is served.
+    pub fn define_kind(&self, api_version: &str, kind: &str, scope: &str) -> Result<()> {
+        let (group, version) = api_version.split_once('/').unwrap_or_default();
+        let collection = Api::collection_of(&json!({"apiVersion": api_version, "kind": kind}));
+        let plural = collection.rsplit('/').next().unwrap_or_default();
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        self.api.create(&json!({
+            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")},
+            "spec": {
+                "group": group, "scope": scope, "names": {"kind": kind, "plural": plural},
+                "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
+            },
+        }))?;
+        wait_until("the kind to be served", || Ok(self.kubectl(&["get", &format!("{plural}.{group}")]).is_ok()))
+    }
+
     /// Applies a file's objects.
     pub fn apply(&self, file: &Path) -> Result<()> {
         self.kubectl(&["apply", "-f", &file.to_string_lossy()]).map(drop)
@@ -184,6 +214,13 @@ impl ControlPlane {
 
 fn program(name: &str) -> Result<Command> {
     let mut command = Command::new(KUBERNETES.find(name)?);
+    command.env_clear();
+    Ok(command)
+}
+
+fn server_program(name: &str, version: Option<&str>) -> Result<Command> {
+    let Some(version) = version else { return program(name) };
+    let mut command = Command::new(programs::of_older_version(version, name)?);
     command.env_clear();
     Ok(command)
 }
@@ -205,7 +242,7 @@ fn api_server_command(workspace: &Workspace, etcd: &str, token: &str, options: &
     workspace.write("tokens.csv", format!("{token},admin,admin,system:masters\n"))?;
     let port = free_port()?.to_string();
     let address = options.private_address.unwrap_or(Ipv4Addr::LOCALHOST).to_string();
-    let mut command = program("kube-apiserver")?;
+    let mut command = server_program("kube-apiserver", options.version)?;
     command.args(["--etcd-servers", etcd, "--secure-port", &port, "--cert-dir=certs", "--allow-privileged"]);
     command.args(["--bind-address", &address, "--advertise-address", &address]);
     command.args([

@@ -21,21 +21,22 @@ pub struct Judge {
 
 impl Judge {
     /// Starts the control plane, with the objects that all random clusters share.
-    pub fn start() -> Result<Self> {
-        let plane = ControlPlane::start(&Options { api_server_only: true, ..Options::default() })?;
+    pub fn start(version: Option<&'static str>) -> Result<Self> {
+        let plane = ControlPlane::start(&Options { version, api_server_only: true, ..Options::default() })?;
         let fixtures = random::install_fixtures(&plane.api)?;
         Ok(Self { plane, fixtures })
     }
 
-    /// Builds the cluster of a seed, has it judged, and removes it.
-    pub fn try_seed(&self, seed: u64, probes: usize) -> Result<Trial> {
-        let (api, scenario) = (&self.plane.api, random::Scenario::new(seed, probes));
+    /// Builds a cluster, has it judged, and removes it.
+    pub fn try_scenario(&self, scenario: &random::Scenario) -> Result<Trial> {
+        let api = &self.plane.api;
+        let version = text(&api.get("/version")?, "/gitVersion").into();
         let installed = scenario.install(api)?;
         let current = installed.iter().map(|object| api.get(&Api::path_of(object)).map(without_bookkeeping));
         let stored = self.fixtures.iter().cloned().map(Ok).chain(current).collect::<Result<Vec<_>>>()?;
         let rulings = self.rule(&stored, scenario.asks_preemption)?;
         installed.iter().rev().try_for_each(|object| api.purge(object))?;
-        Ok(Trial { seed, stored, written: scenario.manifests(), rulings })
+        Ok(Trial { seed: scenario.seed, version, stored, written: scenario.manifests(), rulings })
     }
 
     /// The scheduler starts last, so that its caches hold the whole cluster before it judges the first pod.
@@ -112,7 +113,8 @@ fn rulings(pods: &[Value], calls: &[Value], preemption: bool) -> BTreeMap<String
                 let uids = chosen["Pods"].as_array().into_iter().flatten().map(|victim| text(victim, "/UID"));
                 (node.clone(), uids.filter_map(|uid| names.get(uid).cloned()).collect())
             });
-        let whole = message_of(pod);
+        // Before 1.32 the remarks on preemption can follow an empty list of reasons.
+        let whole = message_of(pod).split(" preemption: ").next().unwrap_or_default();
         let message = whole.split_once(". ").map_or(whole.into(), |(sentence, _)| format!("{sentence}."));
         Ruling { feasible, message: Some(message), victims: if preemption { Some(victims.collect()) } else { None } }
     };

@@ -37,6 +37,15 @@ pub const KUBERNETES: Toolset = Toolset {
     ],
 };
 
+/// The earlier versions of the control plane that berth is compared with.
+pub const OLDER_VERSIONS: [&str; 3] = ["1.31.4", "1.32.3", "1.33.4"];
+
+/// A program of one of those. It is always taken from a pinned installation.
+pub(crate) fn of_older_version(version: &str, program: &str) -> Result<PathBuf> {
+    let package = format!("kubernetes-server={version}");
+    Ok(install(&format!("kubernetes-{version}"), &[&package], &[program])?.join("bin").join(program))
+}
+
 /// Helm.
 pub const HELM: Toolset =
     Toolset { name: "helm-4.2.0", packages: &["kubernetes-helm=4.2.0"], programs: &[("helm", &["version"], "v4.")] };
@@ -98,31 +107,35 @@ impl Toolset {
 
     /// The folder of the pinned installation, which is made if it is not there.
     pub fn install(&self) -> Result<PathBuf> {
-        let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-        let cache = cache.context("there is no home folder to install into")?.join("berth-lab");
-        fs::create_dir_all(&cache)?;
-        // Tests start together, and only one of them may install.
-        let lock = File::create(cache.join("lock"))?;
-        lock.lock()?;
-        let (prefix, packages) = (cache.join(self.name), self.packages.join(" "));
-        let done = prefix.join("installed");
-        if done.exists() {
-            return Ok(prefix);
-        }
-        let Some(micromamba) = search_path("micromamba") else {
-            let programs: Vec<_> = self.programs.iter().map(|(name, ..)| *name).collect();
-            bail!(
-                "these tests need {}. Put them on PATH or in the folder that {FOLDER_SETTING} names, or install \
-                 micromamba, which then fetches {packages} from conda-forge",
-                if programs.is_empty() { packages.clone() } else { programs.join(", ") }
-            );
-        };
-        let mut command = Command::new(micromamba);
-        command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
-        crate::run(command.arg(&prefix).args(self.packages))?;
-        fs::write(done, packages)?;
-        Ok(prefix)
+        let programs: Vec<_> = self.programs.iter().map(|(name, ..)| *name).collect();
+        install(self.name, self.packages, &programs)
     }
+}
+
+fn install(name: &str, pinned: &[&str], programs: &[&str]) -> Result<PathBuf> {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let cache = cache.context("there is no home folder to install into")?.join("berth-lab");
+    fs::create_dir_all(&cache)?;
+    // Tests start together, and only one of them may install.
+    let lock = File::create(cache.join("lock"))?;
+    lock.lock()?;
+    let (prefix, packages) = (cache.join(name), pinned.join(" "));
+    let done = prefix.join("installed");
+    if done.exists() {
+        return Ok(prefix);
+    }
+    let Some(micromamba) = search_path("micromamba") else {
+        bail!(
+            "these tests need {}. Put them on PATH or in the folder that {FOLDER_SETTING} names, or install \
+                 micromamba, which then fetches {packages} from conda-forge",
+            if programs.is_empty() { packages.clone() } else { programs.join(", ") }
+        );
+    };
+    let mut command = Command::new(micromamba);
+    command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+    crate::run(command.arg(&prefix).args(pinned))?;
+    fs::write(done, packages)?;
+    Ok(prefix)
 }
 
 pub(crate) fn search_path(program: &str) -> Option<PathBuf> {

@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 pub struct Trial {
     /// The seed that made it.
     pub seed: u64,
+    /// That of the API server and the scheduler.
+    pub version: String,
     /// Every object, as the API server stored it.
     pub stored: Vec<Value>,
     /// Judged pods as their author wrote them, before admission.
@@ -51,7 +53,10 @@ impl Trial {
             if predicted == *real && found["schedulable"] == real.message.is_none() {
                 return None;
             }
-            Some(format!("seed {}, {pod}:\n  scheduler {real:?}\n  berth     {predicted:?}", self.seed))
+            Some(format!(
+                "{}, seed {}, {pod}:\n  scheduler {real:?}\n  berth     {predicted:?}",
+                self.version, self.seed
+            ))
         });
         differences.collect()
     }

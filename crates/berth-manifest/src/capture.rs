@@ -139,5 +139,5 @@ fn kinds_of_namespaces(cluster: &Cluster) -> Vec<Kind> {
         Kind::Pod | Kind::PodDisruptionBudget => true,
         _ => (kind.is_namespaced() || *kind == Kind::Namespace) && cluster.coverage(*kind) == Coverage::Present,
     };
-    Kind::ALL.iter().copied().filter(is_incomplete).collect()
+    Kind::all().filter(is_incomplete).collect()
 }

@@ -57,6 +57,8 @@ pub(crate) struct Tally {
     pub refusal: Option<ReadError>,
     /// The objects of add-ons that cannot be read.
     pub passed_over: Vec<ReadError>,
+    /// The kind of each manifest that makes pods in a way that berth cannot see.
+    pub opaque: Vec<Name>,
     pub typed_lists: Vec<TypedList>,
     /// The kinds of which it holds one page, and the API server had more.
     pub unfinished_lists: BTreeSet<Kind>,
@@ -208,6 +210,7 @@ impl<'a> Documents<'a> {
             self.builder.record_listing(kind, false);
             self.tally.passed_over.push(error);
         }
+        self.tally.opaque.extend(contents.opaque);
         self.tally.objects += contents.count;
         self.tally.known_objects += contents.objects.len();
         for object in contents.objects {

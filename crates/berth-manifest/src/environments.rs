@@ -187,6 +187,6 @@ fn is_merely_repeated(versions: &[Version<'_>]) -> bool {
         Kind::StorageClass | Kind::PriorityClass | Kind::RuntimeClass | Kind::LimitRange | Kind::ResourceQuota => {
             versions.iter().all(|version| version.object == first.object)
         }
-        kind => kind.need() != Need::Required,
+        kind => kind.need() != Need::Required && !kind.is_workload(),
     }
 }

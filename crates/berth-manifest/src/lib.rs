@@ -19,6 +19,7 @@ mod kustomize;
 mod limits;
 mod loader;
 mod locator;
+mod opaque;
 mod outline;
 mod piece;
 mod snapshot;

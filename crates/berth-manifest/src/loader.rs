@@ -1,5 +1,6 @@
 //! Reads files, folders, archives and standard input.
 
+use std::collections::BTreeMap;
 use std::{
     collections::{BTreeSet, HashSet},
     fs::File,
@@ -9,6 +10,7 @@ use std::{
 };
 
 use berth_model::ClusterBuilder;
+use berth_model::Name;
 use walkdir::WalkDir;
 
 use crate::{
@@ -54,6 +56,8 @@ pub struct Loaded {
     pub refusals: Vec<LoadError>,
     /// The objects of add-ons, such as an autoscaler's, that could not be read.
     pub passed_over: Vec<LoadError>,
+    /// How many manifests of each kind make pods in a way that berth cannot see.
+    pub opaque: BTreeMap<Name, usize>,
     /// Where each object came from. Only [`Loader::for_review`] records that.
     pub sources: Sources,
     /// The files that [`Loader::for_review`] could not read, and left out whole.
@@ -251,6 +255,7 @@ impl<'a> Loader<'a> {
             }
             if !self.counted.insert(file.clone()) {
                 reading.tally.objects = 0;
+                reading.tally.opaque.clear();
             }
             let mut input = Input::new(file, files.kept(file));
             input.position.clone_from(position);
@@ -274,6 +279,9 @@ impl<'a> Loader<'a> {
     fn accept(&mut self, mut input: Input, Reading { tally, tool_output, .. }: Reading) {
         self.captures.add(&self.argument, &input.path, &tally, &tool_output);
         self.loaded.objects += tally.objects;
+        for kind in tally.opaque {
+            *self.loaded.opaque.entry(kind).or_default() += 1;
+        }
         if tally.has_lost_namesake {
             self.skip(&input.path, SkipReason::SameGenerateName);
         }

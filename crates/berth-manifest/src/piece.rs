@@ -6,6 +6,7 @@ use berth_model::{DecodeError, Kind, Name, Need, Object, PathStep};
 use serde::{Deserialize, Deserializer as _, de};
 use serde_json::{Value, value::RawValue};
 
+use crate::opaque;
 use crate::{
     error::{ReadError, quote},
     spelling::{self, Slip},
@@ -42,6 +43,8 @@ pub(crate) struct Contents {
     pub refusal: Option<ReadError>,
     /// The objects of add-ons that cannot be read.
     pub passed_over: Vec<(Kind, ReadError)>,
+    /// The kinds of the manifests that make pods in a way that berth cannot see.
+    pub opaque: Vec<Name>,
 }
 
 impl Piece {
@@ -135,6 +138,9 @@ impl Piece {
             return Ok(());
         } else {
             self.check_unread(&type_meta, json)?;
+            if opaque::makes_pods(&type_meta.api_version, &type_meta.kind, json) {
+                into.opaque.push(type_meta.kind);
+            }
         }
         into.count += 1;
         Ok(())

@@ -24,7 +24,7 @@ impl Serialize for Snapshot<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let kinds = |wanted: bool| {
             let matching = self.0.listings().filter(|(_, answered)| *answered == wanted);
-            matching.map(|(kind, _)| kind.name()).collect::<Vec<_>>().join(",")
+            matching.map(|(kind, _)| kind.id()).collect::<Vec<_>>().join(",")
         };
         let version = self.0.version().map(ToString::to_string).unwrap_or_default();
         let format = if self.0.is_first_format() { "" } else { "2" };

@@ -32,7 +32,7 @@ const OTHER_KINDS: [(&str, &[&str]); 21] = [
     ("policy", &["Eviction", "PodSecurityPolicy"]),
     ("rbac.authorization.k8s.io", &["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"]),
     ("resource.k8s.io", &[
-        "DeviceClass", "DeviceTaintRule", "ResourceClaim", "ResourceClaimTemplate", "ResourceClass", "ResourceSlice",
+        "ResourceClass",
     ]),
     ("scheduling.k8s.io", &[]),
     ("storage.k8s.io", &["VolumeAttributesClass"]),
@@ -68,7 +68,7 @@ pub(crate) fn slip_in(api_version: &str, name: &str) -> Option<Slip> {
     if other_kinds.contains(&name) || name.ends_with("List") {
         return None;
     }
-    let built_in = || Kind::ALL.iter().copied().filter(|kind| other_kinds_of(kind.group()).is_some());
+    let built_in = || Kind::all().filter(|kind| other_kinds_of(kind.group()).is_some());
     if let Some(kind) = built_in().find(|kind| kind.name() == name) {
         return Some(Slip::Group(kind));
     }

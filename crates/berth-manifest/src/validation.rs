@@ -1,5 +1,6 @@
 //! The defects for which the API server refuses a manifest outright, so that it would have no effect.
 
+use berth_model::Need;
 use berth_model::{
     Field, Kind, Name, Object,
     api::{PodSpec, Workload, WorkloadSelector},
@@ -60,7 +61,8 @@ pub(crate) fn defect_of(object: &Object, api_version: &str, json: &[u8]) -> Opti
     }
     match object {
         Object::Pod(pod) if pod.is_manifest() => in_pod_spec(&pod.spec, &Field::new("spec")),
-        Object::Workload(workload) => {
+        // A custom kind has rules of its own.
+        Object::Workload(workload) if workload.kind.need() == Need::Required => {
             let template = match workload.kind {
                 Kind::CronJob => Field::new("spec.jobTemplate.spec.template"),
                 _ => Field::new("spec.template"),

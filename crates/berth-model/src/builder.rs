@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::inference;
 use crate::{
     Cluster, Kind, Name, Need, Object, Version, admission,
     api::{ObjectMeta, StorageClass, VolumePhase, annotation},
@@ -92,6 +93,9 @@ impl ClusterBuilder {
     pub fn rewound_to(&self, checkpoint: &Cluster) -> Self {
         let mut fork = Self { cluster: checkpoint.clone(), ..Self::new(self.default_namespace.clone()) };
         self.cluster.listings().for_each(|(kind, answered)| fork.record_listing(kind, answered));
+        if let Some(version) = self.cluster.version() {
+            fork.record_version(version.clone());
+        }
         if self.cluster.is_first_format() {
             fork.record_first_format();
         }
@@ -110,6 +114,8 @@ impl ClusterBuilder {
 
     /// The cluster as it would be once its manifests were applied.
     pub fn finish(mut self) -> Cluster {
+        self.cluster.record_features(inference::features_of(&self.cluster));
+        self.cluster.follow_template_references();
         admission::admit_manifests(&mut self.cluster);
         self.cluster
     }
@@ -218,6 +224,9 @@ fn inherit(later: &mut Object, earlier: &Object) {
             let later = Arc::make_mut(later);
             later.status = earlier.status.clone();
             inherit_metadata(&mut later.metadata, &earlier.metadata);
+        }
+        (Object::ResourceClaim(later), Object::ResourceClaim(earlier)) if is_manifest && later.spec == earlier.spec => {
+            *later = earlier.clone();
         }
         (later, earlier) if is_manifest && later.kind().need() != Need::Required => {
             inherit_metadata(later.metadata_mut(), earlier.metadata());

@@ -154,7 +154,7 @@ impl Change {
         let fixed: &[&str] = match object.kind {
             Kind::Pod | Kind::PersistentVolumeClaim => &["spec"],
             Kind::Job => &["spec.template"],
-            Kind::StatefulSet => &["spec.volumeClaimTemplates", "spec.podManagementPolicy"],
+            Kind::StatefulSet | Kind::AdvancedStatefulSet => &["spec.volumeClaimTemplates", "spec.podManagementPolicy"],
             Kind::PersistentVolume => &["spec.nodeAffinity", "spec.local", "spec.volumeMode"],
             Kind::StorageClass => &["provisioner", "volumeBindingMode"],
             _ => &[],

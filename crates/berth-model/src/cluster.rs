@@ -1,10 +1,13 @@
 //! Every object that was read.
 
+use std::collections::BTreeSet;
 use std::{collections::BTreeMap, sync::Arc};
 
 use imbl::OrdMap;
 use jiff::Timestamp;
 
+use crate::Features;
+use crate::OwnerRef;
 use crate::{
     Autoscaling, Kind, Labels, Name, Need, Object, ObjectRef, PodRef, Probes, Resource, Version,
     api::{HorizontalPodAutoscaler, Namespace, PersistentVolumeClaim, Pod, StorageClass, Workload, label},
@@ -32,10 +35,12 @@ pub struct Cluster {
     /// The kinds that an API server was asked for, and whether it answered.
     listed: BTreeMap<Kind, bool>,
     version: Option<Version>,
+    features: Features,
     is_first_format: bool,
     probes: Arc<Probes>,
     time: Option<Timestamp>,
     autoscaling: Arc<Autoscaling>,
+    accepted: Arc<BTreeSet<OwnerRef>>,
 }
 
 impl Cluster {
@@ -46,6 +51,25 @@ impl Cluster {
 
     pub(crate) fn record_version(&mut self, version: Version) {
         self.version = Some(version);
+    }
+
+    /// What its version of Kubernetes does.
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    pub(crate) fn record_features(&mut self, features: Features) {
+        self.features = features;
+    }
+
+    /// The pods, owners and budgets whose troubles in a plan the user has accepted.
+    pub fn accepted(&self) -> &Arc<BTreeSet<OwnerRef>> {
+        &self.accepted
+    }
+
+    /// Keeps those.
+    pub fn record_accepted(&mut self, accepted: Arc<BTreeSet<OwnerRef>>) {
+        self.accepted = accepted;
     }
 
     /// Whether it comes from a snapshot in the first format, which lacks what quotas and Pod Security judge.
@@ -142,7 +166,7 @@ impl Cluster {
 
     /// The workloads of every kind.
     pub fn workloads(&self) -> impl Iterator<Item = &Arc<Workload>> {
-        Kind::WORKLOADS.iter().flat_map(|kind| self.workloads_of(*kind))
+        Kind::workloads().flat_map(|kind| self.workloads_of(kind))
     }
 
     /// The workloads of one kind.
@@ -158,6 +182,17 @@ impl Cluster {
     /// One workload.
     pub fn workload(&self, reference: &ObjectRef) -> Option<&Arc<Workload>> {
         as_workload(self.object(reference.kind, &reference.namespace, &reference.name)?)
+    }
+
+    /// Gives each Rollout that refers to a Deployment the template of that.
+    pub fn follow_template_references(&mut self) {
+        let rollouts = self.workloads_of(Kind::Rollout);
+        let followers: Vec<_> = rollouts
+            .filter_map(|rollout| Some(rollout.with_template_of(self.workload(&rollout.template_source()?)?)))
+            .collect();
+        for rollout in followers {
+            self.insert(Object::Workload(Arc::new(rollout)));
+        }
     }
 
     /// Adds an object, and returns the one that it replaces.

@@ -4,6 +4,7 @@
 ///
 /// A row has the kind, its type in [`crate::api`], its API version, its plural and short names, its scope, and whether
 /// it is required. A kind in the form `Kind as Workload` shares that type with the other workloads.
+/// `named` gives the name in the API, where several groups use the same one.
 ///
 /// **A new kind must be `Optional` or an `AddOn`.** Holders of an earlier role may not list it, and earlier snapshots lack it.
 macro_rules! kind_table {
@@ -46,6 +47,21 @@ macro_rules! kind_table {
             MachineDeployment(MachineDeployment), "cluster.x-k8s.io/v1beta1", "machinedeployments", [], Namespaced, AddOn;
             MachineSet(MachineSet), "cluster.x-k8s.io/v1beta1", "machinesets", [], Namespaced, AddOn;
             MachinePool(MachinePool), "cluster.x-k8s.io/v1beta1", "machinepools", [], Namespaced, AddOn;
+            DeviceClass(DeviceClass), "resource.k8s.io/v1", "deviceclasses", [], Cluster, AddOn;
+            ResourceSlice(ResourceSlice), "resource.k8s.io/v1", "resourceslices", [], Cluster, AddOn;
+            ResourceClaim(ResourceClaim), "resource.k8s.io/v1", "resourceclaims", [], Namespaced, AddOn;
+            ResourceClaimTemplate(ResourceClaimTemplate), "resource.k8s.io/v1", "resourceclaimtemplates", [], Namespaced, AddOn;
+            DeviceTaintRule(DeviceTaintRule), "resource.k8s.io/v1", "devicetaintrules", [], Cluster, AddOn;
+            Rollout as Workload, "argoproj.io/v1alpha1", "rollouts", ["rollout.argoproj.io", "ro"], Namespaced, AddOn;
+            CloneSet as Workload, "apps.kruise.io/v1alpha1", "clonesets", ["cloneset", "clone"], Namespaced, AddOn;
+            AdvancedStatefulSet as Workload named "StatefulSet", "apps.kruise.io/v1beta1", "statefulsets", ["asts"], Namespaced, AddOn;
+            AdvancedDaemonSet as Workload named "DaemonSet", "apps.kruise.io/v1alpha1", "daemonsets", ["ads"], Namespaced, AddOn;
+            LonghornReplica(LonghornReplica) named "Replica", "longhorn.io/v1beta2", "replicas", ["replica.longhorn.io"], Namespaced, AddOn;
+            LonghornVolume(LonghornVolume) named "Volume", "longhorn.io/v1beta2", "volumes", ["volume.longhorn.io"], Namespaced, AddOn;
+            LonghornSetting(LonghornSetting) named "Setting", "longhorn.io/v1beta2", "settings", ["setting.longhorn.io"], Namespaced, AddOn;
+            KubeVirt(KubeVirt), "kubevirt.io/v1", "kubevirts", [], Namespaced, AddOn;
+            VirtualMachineInstance(VirtualMachineInstance), "kubevirt.io/v1", "virtualmachineinstances", ["vmi"], Namespaced, AddOn;
+            Postgresql(Postgresql) named "postgresql", "acid.zalan.do/v1", "postgresqls", [], Namespaced, AddOn;
         }
     };
 }

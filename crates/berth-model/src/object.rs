@@ -4,8 +4,10 @@ use std::{fmt, sync::Arc};
 
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 use serde_json::Value;
+use serde_json::json;
 use serde_path_to_error::Segment;
 
+use crate::declared::DeclaredKind;
 use crate::{
     Field, Kind, Name, ObjectRef, PathStep,
     api::{self, ObjectMeta, Workload, label},
@@ -24,7 +26,7 @@ pub trait Resource: Sized + 'static {
 
 macro_rules! declare_objects {
     ($(
-        $kind:ident $(($type:ident))? $(as $shared:ident)?,
+        $kind:ident $(($type:ident))? $(as $shared:ident)? $(named $name:literal)?,
         $api_version:literal, $plural:literal, $short_names:tt, $scope:ident, $need:ident;
     )*) => {
         declare_objects!(own: $($($kind($type))?)*; shared: $($($kind as $shared)?)*);
@@ -67,6 +69,7 @@ macro_rules! declare_objects {
                 Ok(match kind {
                     $(Kind::$kind => Self::$kind(Arc::new(decode_json(json)?)),)*
                     $(Kind::$workload)|* => Self::Workload(Arc::new(decode_json(json)?)),
+                    Kind::Declared(declared) => Self::Workload(Arc::new(decode_declared(declared, json)?)),
                 })
             }
         }
@@ -75,7 +78,12 @@ macro_rules! declare_objects {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 match self {
                     $(Self::$kind(object) => Typed::new(self.kind(), object).serialize(serializer),)*
-                    Self::Workload(workload) => Typed::new(self.kind(), workload).serialize(serializer),
+                    Self::Workload(workload) => match workload.kind {
+                        Kind::Declared(declared) => {
+                            Typed::new(workload.kind, &workload.in_layout_of(declared)).serialize(serializer)
+                        }
+                        kind => Typed::new(kind, workload).serialize(serializer),
+                    },
                 }
             }
         }
@@ -104,20 +112,24 @@ kind_table!(declare_objects);
 #[serde(rename_all = "camelCase")]
 struct Typed<'a, T> {
     api_version: &'static str,
-    kind: Kind,
+    kind: &'static str,
     #[serde(flatten)]
     object: &'a T,
 }
 
 impl<'a, T> Typed<'a, T> {
     fn new(kind: Kind, object: &'a T) -> Self {
-        Self { api_version: kind.api_version(), kind, object }
+        Self { api_version: kind.api_version(), kind: kind.name(), object }
     }
 }
 
 impl Object {
     /// Reads an object from JSON. Its namespace stays empty if the JSON has none.
     pub fn decode(kind: Kind, api_version: &str, json: &[u8]) -> Result<Self, DecodeError> {
+        if kind.group() == api::DEVICE_GROUP && api::has_older_device_layout(kind, api_version) {
+            let path = vec![PathStep::Key("apiVersion".into())];
+            return Err(DecodeError { path, cause: format!("berth reads this kind only as {}", kind.api_version()) });
+        }
         let mut object = Self::parse(kind, json)?;
         let metadata = object.metadata_mut();
         let prefix = std::mem::take(&mut metadata.generate_name);
@@ -149,6 +161,8 @@ impl Object {
             Self::ValidatingWebhookConfiguration(configuration) => {
                 api::Webhook::normalize_all(&mut Arc::make_mut(configuration).webhooks, api_version);
             }
+            Self::LonghornSetting(setting) => Arc::make_mut(setting).normalize(),
+            Self::VirtualMachineInstance(machine) => Arc::make_mut(machine).normalize(),
             Self::PersistentVolumeClaim(claim) => Arc::make_mut(claim).normalize(),
             Self::PodDisruptionBudget(budget) => Arc::make_mut(budget).normalize(api_version),
             Self::Pod(pod) => digest::attach_to_pod(Arc::make_mut(pod), json),
@@ -171,6 +185,17 @@ impl Object {
     pub fn reference(&self) -> ObjectRef {
         ObjectRef::new(self.kind(), self.metadata())
     }
+}
+
+/// Takes the template and the count from where the configuration says they are.
+fn decode_declared(declared: DeclaredKind, json: &[u8]) -> Result<Workload, DecodeError> {
+    let (whole, declaration): (Value, _) = (decode_json(json)?, declared.declaration());
+    let template = Field::new(&declaration.template);
+    if template.get(&whole).is_none() {
+        return Err(DecodeError { path: template.0, cause: "the declared pod template is not there".into() });
+    }
+    let spec = json!({"template": template.get(&whole), "replicas": Field::new(&declaration.replicas).get(&whole)});
+    decode_json(json!({"metadata": whole["metadata"], "spec": spec}).to_string().as_bytes())
 }
 
 /// Reads any type from JSON.

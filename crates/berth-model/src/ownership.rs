@@ -44,12 +44,13 @@ impl Cluster {
     }
 }
 
-/// Many dumps leave ReplicaSets out, but their names give the Deployment away.
+/// Many dumps leave ReplicaSets out, but their names give the Deployment or the Rollout away.
 fn deployment_by_name(pod: &Pod, controller: &ObjectRef) -> Option<OwnerRef> {
     if controller.kind != Kind::ReplicaSet {
         return None;
     }
-    let hash = pod.metadata.labels.get(label::POD_TEMPLATE_HASH)?;
+    let with_hash = |kind: Kind| Some((kind, pod.metadata.labels.get(label::revision_of(kind))?));
+    let (kind, hash) = with_hash(Kind::Rollout).or_else(|| with_hash(Kind::Deployment))?;
     let name = controller.name.strip_suffix(hash.as_str())?.strip_suffix('-')?;
-    Some(OwnerRef { kind: OwnerKind::Known(Kind::Deployment), namespace: pod.namespace().clone(), name: name.into() })
+    Some(OwnerRef { kind: OwnerKind::Known(kind), namespace: pod.namespace().clone(), name: name.into() })
 }

@@ -76,10 +76,10 @@ impl OwnerRef {
         Self { kind, namespace: namespace.clone(), name: owner.name.clone() }
     }
 
-    /// The same as an object, if its kind is one of [`Kind::WORKLOADS`].
+    /// The same as an object, if it is a workload.
     pub fn workload(&self) -> Option<ObjectRef> {
         match self.kind {
-            OwnerKind::Known(kind) if Kind::WORKLOADS.contains(&kind) => {
+            OwnerKind::Known(kind) if kind.is_workload() => {
                 Some(ObjectRef { kind, namespace: self.namespace.clone(), name: self.name.clone() })
             }
             OwnerKind::Known(_) | OwnerKind::Custom { .. } => None,

@@ -11,7 +11,9 @@ pub struct Version {
     pub major: u32,
     /// The 34 of 1.34.
     pub minor: u32,
-    /// As the server spells it, with its patch number and its vendor's suffix.
+    /// The 3 of 1.34.3, if it is given.
+    pub patch: Option<u32>,
+    /// As the server spells it, with its vendor's suffix.
     text: Name,
 }
 
@@ -26,7 +28,7 @@ impl FromStr for Version {
     fn from_str(text: &str) -> Result<Self, InvalidVersion> {
         let mut parts = text.strip_prefix('v').unwrap_or(text).split(['.', '-', '+']);
         let mut number = || parts.next().and_then(|part| part.parse().ok()).ok_or(InvalidVersion);
-        Ok(Self { major: number()?, minor: number()?, text: text.into() })
+        Ok(Self { major: number()?, minor: number()?, patch: number().ok(), text: text.into() })
     }
 }
 

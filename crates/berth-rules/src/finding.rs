@@ -2,6 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
+use berth_engine::owner::{Owner, manager_of};
+use berth_model::Cluster;
 use berth_model::{Change, Edit, Field, Name, ObjectRef, OwnerRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -133,9 +135,24 @@ impl Finding {
         Self { subjects: subjects.into_iter().map(|subject| subject.to_string()).collect(), ..self }
     }
 
-    /// An edit to what an operator makes would be undone, and so is not offered.
     pub(crate) fn fix(self, fix: impl Into<Option<Fix>>) -> Self {
-        if self.object == self.at.object.clone().into() { Self { fix: fix.into(), ..self } } else { self }
+        Self { fix: fix.into(), ..self }
+    }
+
+    /// An edit to what an operator makes would be undone, and so is not offered.
+    pub(crate) fn leave_to_manager(&mut self, cluster: &Cluster) {
+        let manager = match cluster.workload(&self.at.object) {
+            Some(workload) => Owner::of_workload(workload).manager,
+            None => manager_of(cluster, &self.at.object),
+        };
+        let is_empty = |change: &Change| matches!(change, Change::Patch(_, edits) if edits.is_empty());
+        let is_of_controller = self.object != self.at.object.clone().into();
+        self.fix.take_if(|fix| manager.is_some() || is_of_controller || fix.changes.iter().all(is_empty));
+        if let Some(OwnerRef { kind, name, .. }) = manager
+            && !is_of_controller
+        {
+            self.help = format!("{}. {kind} {name} decides this, so an edit here would not last", self.help);
+        }
     }
 }
 

@@ -66,6 +66,7 @@ pub fn check(state: &State, question: Question<'_>) -> Report {
     let is_ignored =
         |finding: &mut Finding| object_of(finding).is_some_and(|object| question.settings.ignores(finding, object));
     let ignored = findings.extract_if(.., is_ignored).collect();
+    findings.iter_mut().for_each(|finding| finding.leave_to_manager(state.cluster()));
     fold_into_causes(&mut findings);
     findings.sort_by(|a, b| a.at.object.cmp(&b.at.object));
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use berth_engine::owner::{Behaviour, Replacement};
 use berth_engine::{owner::Owner, rollout::Revision};
 use berth_model::{
     Cluster, Field, Kind, Name, ObjectRef, OwnerRef,
@@ -14,7 +15,7 @@ use crate::{Finding, Label, Severity};
 pub struct CheckedOwner {
     /// The nearest object that the input holds.
     pub object: ObjectRef,
-    /// What findings call it: its manager, if it has one.
+    /// What findings call it: its controller, if it has one.
     pub name: OwnerRef,
     /// `None` for a pod.
     pub workload: Option<Arc<Workload>>,
@@ -37,7 +38,13 @@ impl CheckedOwner {
             let first = pods.first()?;
             (ObjectRef::new(Kind::Pod, &first.metadata), next_pod_like(first)?)
         };
-        Some(Self { object, name: owner.manager.unwrap_or(owner.reference), workload: owner.workload, pod, pods })
+        let controller = match &owner.workload {
+            Some(workload) => {
+                workload.metadata.controller().map(|controller| OwnerRef::new(&object.namespace, controller))
+            }
+            None => owner.manager,
+        };
+        Some(Self { object, name: controller.unwrap_or(owner.reference), workload: owner.workload, pod, pods })
     }
 
     /// The pod spec as it is written, before admission.
@@ -56,7 +63,7 @@ impl CheckedOwner {
 
     /// Whether a drain evicts its pods, and something then replaces them.
     pub fn is_moved_by_drain(&self) -> bool {
-        !self.pod.is_node_agent() && !self.is_bare()
+        !matches!(Behaviour::of(&self.pod).replacement, Replacement::OnItsNode | Replacement::Never)
     }
 
     /// Whether it is a pod without a controller.
@@ -94,7 +101,7 @@ fn next_pod_of(cluster: &Cluster, workload: &Workload) -> Option<Pod> {
     if !is_whole(spec) && (workload.spec.selector.is_none() || spec.containers.is_empty()) {
         return None;
     }
-    let replica = match workload.kind {
+    let replica = match workload.kind.acts_as() {
         Kind::DaemonSet => Replica::Unpinned,
         _ => Replica::Numbered(workload.spec.ordinals.start as usize),
     };

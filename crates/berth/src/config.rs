@@ -1,6 +1,8 @@
 //! `berth.yaml`.
 
+use berth_model::{Declaration, Kind};
 use berth_model::{MachineType, Name};
+use serde::{Deserializer, de};
 use std::collections::BTreeMap;
 use std::{
     cell::OnceCell,
@@ -27,6 +29,28 @@ pub struct Config {
     pub check: berth_rules::Settings,
     /// Machine types by name, for those that Karpenter may launch and whose size no node shows.
     pub machines: BTreeMap<Name, MachineType>,
+    /// Custom kinds that are to be taken as workloads. Argo's Rollouts and OpenKruise's need no entry.
+    #[serde(deserialize_with = "new_kinds")]
+    pub workloads: Vec<Declaration>,
+    /// What `drain` and the plans accept in the way, each entry as for --accept. One that names nothing is passed over.
+    pub accept: Vec<String>,
+}
+
+fn new_kinds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Declaration>, D::Error> {
+    let declarations = Vec::<Declaration>::deserialize(deserializer)?;
+    for Declaration { api_version, kind, template, replicas, .. } in &declarations {
+        let fault = if !api_version.contains('.') || !api_version.contains('/') {
+            "its apiVersion must be a custom group with a version, such as example.com/v1"
+        } else if Kind::of(api_version, kind).is_some_and(|known| !known.is_declared()) {
+            "berth reads that kind already"
+        } else if [template, replicas].iter().any(|field| !field.starts_with("spec.") || field.contains('[')) {
+            "its template and its replicas must be fields under spec, such as spec.worker.template"
+        } else {
+            continue;
+        };
+        return Err(de::Error::custom(format!("{kind} cannot be declared: {fault}")));
+    }
+    Ok(declarations)
 }
 
 #[derive(Args)]

@@ -2,6 +2,7 @@
 
 mod warnings;
 
+use std::collections::BTreeMap;
 use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -9,6 +10,7 @@ use berth_answer::words::{near, suggestion};
 use berth_engine::scope::Scope;
 use berth_kube::Connection;
 use berth_manifest::{Environment, LoadError, Loaded, Loader, Sources};
+use berth_model::Version;
 use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};
 use clap::Args;
 use itertools::Itertools;
@@ -24,6 +26,9 @@ pub struct InputFlags {
     /// Lay the files over the live cluster
     #[arg(long)]
     live: bool,
+    /// Follow the rules of this version, such as 1.33, and not of the one that the server, the snapshot or the kubelets show
+    #[arg(long, value_name = "VERSION")]
+    kubernetes_version: Option<Version>,
 }
 
 #[derive(Args)]
@@ -42,6 +47,8 @@ pub struct Input {
     pub cluster: Cluster,
     /// How many objects were read, of any kind.
     pub objects: usize,
+    /// How many manifests of each kind make pods in a way that berth cannot see.
+    pub opaque: BTreeMap<Name, usize>,
     /// These three are empty unless it was read for review.
     sources: Sources,
     pub failures: Vec<LoadError>,
@@ -94,7 +101,10 @@ impl InputFlags {
         }
         let loaded = loader.finish();
         warnings::about_files(&loaded);
-        let Loaded { objects, sources, failures, .. } = loaded;
+        let Loaded { objects, opaque, sources, failures, .. } = loaded;
+        if let Some(version) = &self.kubernetes_version {
+            builder.record_version(version.clone());
+        }
         let environments = sources.environments(&builder, &base);
         let cluster = builder.finish();
         if let Some(asked) = flags.namespace()
@@ -102,7 +112,7 @@ impl InputFlags {
         {
             require_namespace(&cluster, asked)?;
         }
-        Ok(Input { cluster, objects: live_objects + objects, sources, failures, environments, namespace })
+        Ok(Input { cluster, objects: live_objects + objects, opaque, sources, failures, environments, namespace })
     }
 }
 
@@ -110,8 +120,16 @@ impl Input {
     /// The whole cluster behind a connection.
     pub async fn live(connection: &Connection) -> Result<Self> {
         let builder = list_cluster(connection, connection.namespace()).await?;
-        let (sources, failures, environments, namespace) = Default::default();
-        Ok(Self { objects: builder.count(), cluster: builder.finish(), sources, failures, environments, namespace })
+        let (opaque, sources, failures, environments, namespace) = Default::default();
+        Ok(Self {
+            objects: builder.count(),
+            cluster: builder.finish(),
+            opaque,
+            sources,
+            failures,
+            environments,
+            namespace,
+        })
     }
 
     /// Each environment, or if there is only one, the input itself.

@@ -1,5 +1,6 @@
 //! berth's command line: arguments in, rendered answers out. This crate has no Rust API to rely on.
 
+mod accept;
 mod autoscaling;
 mod cluster_flags;
 mod commands;

@@ -3,7 +3,7 @@
 use berth_engine::schedule::{NodeInfo, PodMatcher, Skew};
 use berth_model::{
     Name,
-    api::{LabelSelector, Pod, PodAffinityTerm, SpreadConstraint, label},
+    api::{LabelSelector, Pod, PodAffinityTerm, SpreadConstraint},
 };
 use itertools::Itertools;
 
@@ -91,7 +91,7 @@ impl<'a> Explainer<'a> {
         let term = &self.pod.spec.affinity.pod_anti_affinity.required[position];
         let cluster = self.state.cluster();
         let is_sibling = cluster.top_owner(other).is_some_and(|owner| Some(owner) == cluster.top_owner(self.pod));
-        let hash = |pod: &Pod| pod.metadata.labels.get(label::POD_TEMPLATE_HASH).cloned();
+        let hash = |pod: &Pod| pod.revision().cloned();
         let relation = match (is_sibling, hash(other) == hash(self.pod)) {
             (true, true) => ", another replica,",
             (true, false) => ", a replica of another revision,",

@@ -1,5 +1,6 @@
 //! Words for what a rehearsal does to a pod.
 
+use berth_engine::evict::EvictionRefusal;
 use berth_engine::simulation::Outcome;
 use berth_engine::{
     evict::surge::SurgeObstacle,
@@ -8,6 +9,7 @@ use berth_engine::{
 use berth_model::api::Taint;
 use berth_model::api::{Pod, annotation};
 
+use super::operators;
 use super::scale_up;
 use super::{budget, cause, data_of_deleted_claim, start_failure};
 use crate::words::{agree, duration, list, list_all};
@@ -17,11 +19,17 @@ pub(crate) fn blocking(outcome: &Outcome, Blocking { block, node, .. }: &Blockin
         Block::Refused { refusal, absence: absent, no_surge } => {
             let mut clauses = vec![budget::refusal(refusal)];
             clauses.extend(absent.as_deref().map(|absent| absence(outcome, absent)));
+            if let EvictionRefusal::Budget(status) = refusal
+                && let Some(keeper) = status.budget.metadata.keeper()
+            {
+                clauses.push(format!("{} {} owns that budget", keeper.kind, keeper.name));
+            }
             if let Some(obstacle) = no_surge {
                 clauses.push(format!("it gets no further replica, because {}", surge_obstacle(obstacle)));
             }
             clauses.join("; ")
         }
+        Block::Operator(hold) => operators::obstacle(hold.operator, &hold.obstacle),
         Block::SurgeUnplaced(further) => {
             format!("the replica that is to take over {}", unplaced(outcome, further))
         }

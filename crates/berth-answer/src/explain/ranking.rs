@@ -2,6 +2,7 @@
 
 use std::mem::{Discriminant, discriminant};
 
+use berth_engine::schedule::devices::DeviceReason;
 use berth_engine::{
     platform,
     schedule::{NodeId, Reason, State, Verdict},
@@ -43,7 +44,9 @@ fn subject(reason: &Reason) -> (Discriminant<Reason>, Subject<'_>) {
         | Reason::AttachLimit { driver: name, .. }
         | Reason::VolumeAffinity { claim: name, .. }
         | Reason::VolumeZone { key: name, .. }
+        | Reason::DriverMissing(name)
         | Reason::SpreadLabelMissing(name) => Subject::Named(name),
+        Reason::Devices(reason) => Subject::Numbered(reason.is_lasting().into()),
         Reason::VolumeNotFound(claim)
         | Reason::ClaimReserved(claim)
         | Reason::NoVolume(claim)
@@ -55,6 +58,7 @@ fn subject(reason: &Reason) -> (Discriminant<Reason>, Subject<'_>) {
         | Reason::Cordoned
         | Reason::OtherNodeName
         | Reason::NodeAffinity(None)
+        | Reason::FeatureMissing(_)
         | Reason::TooManyPods => Subject::Nothing,
     };
     (discriminant(reason), subject)
@@ -66,8 +70,10 @@ fn weight(reason: &Reason) -> i64 {
     match reason {
         Reason::NotNamed | Reason::OtherNodeName => 10_000,
         Reason::VolumeAffinity { .. } | Reason::VolumeZone { .. } | Reason::ClaimReserved(_) => 1000,
+        Reason::Devices(reason) if matches!(**reason, DeviceReason::Elsewhere(_)) => 1000,
         Reason::NodeSelector(_) | Reason::NodeAffinity(_) => 200,
-        Reason::Insufficient { allocatable: 0, .. } => 150,
+        Reason::Insufficient { allocatable: 0, .. } | Reason::DriverMissing(_) | Reason::FeatureMissing(_) => 150,
+        Reason::Devices(reason) if reason.is_lasting() => 150,
         Reason::Taint(taint) if taint.key.starts_with("node-role.kubernetes.io/") => 100,
         Reason::NoVolume(_) | Reason::SpreadLabelMissing(_) | Reason::PodAffinity(_) => 60,
         Reason::Taint(taint) if platform::is_lasting(taint) => 50,
@@ -80,6 +86,7 @@ fn weight(reason: &Reason) -> i64 {
         | Reason::DiskInUse { .. }
         | Reason::ClaimInUse { .. }
         | Reason::AttachLimit { .. }
+        | Reason::Devices(_)
         | Reason::VolumeNotFound(_) => 10,
     }
 }

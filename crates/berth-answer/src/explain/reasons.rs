@@ -3,6 +3,7 @@
 use berth_engine::schedule::{Blocker, NodeInfo, Reason};
 use berth_model::api::{Pod, Taint};
 
+use super::devices;
 use super::{Explainer, Explanation, admission};
 use crate::words::list;
 
@@ -34,6 +35,11 @@ impl Explainer<'_> {
                     "{name} has {attached} of at most {limit} {driver} volumes attached, and the pod needs {added} more"
                 )
             }
+            Reason::DriverMissing(driver) => format!("{name} lacks the CSI driver {driver}, which its volumes need"),
+            Reason::Devices(reason) => devices::reason(reason, name),
+            Reason::FeatureMissing(feature) => {
+                format!("it needs the feature {feature}, which the kubelet of {name} does not declare")
+            }
             Reason::VolumeAffinity { claim, volume, affinity } => self.volume_affinity(claim, volume, affinity),
             Reason::VolumeNotFound(claim) => Self::volume_gone(claim),
             Reason::ClaimReserved(claim) => self.claim_reserved(claim),
@@ -64,6 +70,7 @@ impl Explainer<'_> {
                 list(spec.scheduling_gates.iter().map(|gate| &gate.name))
             ),
             Blocker::ConflictingNodeNames => "each term of its node affinity needs a node with two different names".into(),
+            Blocker::Devices(blocker) => devices::blocker(blocker),
             Blocker::ClaimNotFound(name) => self.claim_not_found(name),
             Blocker::EphemeralClaimNotFound(name) => {
                 format!("the controller has not created the claim {name} for its ephemeral volume")

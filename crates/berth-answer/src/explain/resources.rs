@@ -62,7 +62,7 @@ impl Explainer<'_> {
 
     /// Room that a look at the node's running pods would not explain.
     fn passing_holders(self, name: &str, node: &NodeInfo) -> String {
-        let held = |pod: &Pod| Amounts::held_by(pod).get(name);
+        let held = |pod: &Pod| node.held_by(pod).get(name);
         let leaving = node.pods.iter().filter(|other| other.metadata.is_terminating());
         let waiting = leaving.chain(node.nominated_ahead_of(self.pod)).filter(|other| held(other) > 0);
         let waiting = waiting.map(|other| format!("{} holds {}", self.other(other), amount(name, held(other), true)));

@@ -1,5 +1,6 @@
 //! The answer to `berth plan drain`.
 
+use berth_engine::plan::drain::in_order;
 use berth_engine::{
     evict::{DrainPolicy, DrainSettings},
     plan::drain::{DrainPlan, rehearse, worst_from},
@@ -47,7 +48,7 @@ pub struct Report {
 pub fn answer(state: &State, nodes: &[Name], settings: &DrainSettings) -> Report {
     let DrainPlan { outcome, depends_on_order, caveats } = rehearse(state, nodes, settings);
     let play = |state: &State| worst_from(Start::after_remedy(state), nodes, settings);
-    let mut remedies = Vec::from_iter(surge_remedy(state, nodes, settings, &outcome));
+    let mut remedies = Vec::from_iter(by_own_drain(state, nodes, settings, &outcome));
     remedies.extend(remedy::for_rehearsal(state, &outcome, &play, "it drains"));
     Report {
         nodes: nodes.into(),
@@ -63,13 +64,19 @@ pub fn answer(state: &State, nodes: &[Name], settings: &DrainSettings) -> Report
     }
 }
 
-fn surge_remedy(state: &State, nodes: &[Name], settings: &DrainSettings, outcome: &Outcome) -> Option<Remedy> {
-    let is_held =
-        outcome.blocking.iter().any(|blocking| matches!(blocking.block, Block::Refused { .. } | Block::LastReady));
-    if settings.policy == DrainPolicy::Surge || !is_held {
-        return None;
+/// What `berth drain` can do that the rehearsed drain does not.
+fn by_own_drain(state: &State, nodes: &[Name], settings: &DrainSettings, outcome: &Outcome) -> Option<Remedy> {
+    let cleared_by = |policy, helps: fn(&Block) -> bool| {
+        if settings.policy >= policy || !outcome.blocking.iter().any(|blocking| helps(&blocking.block)) {
+            return None;
+        }
+        let (nodes, settings) = (in_order(state, nodes.into(), policy), DrainSettings { policy, ..settings.clone() });
+        let other = worst_from(Start::new(state), &nodes, &settings);
+        if other.is_bad_news() { None } else { Some(other) }
+    };
+    if let Some(careful) = cleared_by(DrainPolicy::Careful, |block| matches!(block, Block::Operator(_))) {
+        return Some(remedy::by_careful_drain(&careful));
     }
-    let surged =
-        worst_from(Start::new(state), nodes, &DrainSettings { policy: DrainPolicy::Surge, ..settings.clone() });
-    if surged.is_bad_news() { None } else { Some(remedy::by_surge(&surged)) }
+    let surged = cleared_by(DrainPolicy::Surge, |block| matches!(block, Block::Refused { .. } | Block::LastReady))?;
+    Some(remedy::by_surge(&surged))
 }

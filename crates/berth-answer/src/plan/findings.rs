@@ -30,6 +30,8 @@ pub struct Findings {
     pub strandings: Vec<Stranded>,
     /// Why each of `neverReady` does not start.
     pub start_failures: Vec<Stranded>,
+    /// The troubles that the user has accepted. Their pods are in none of the lists above.
+    pub accepted: Vec<Stranded>,
     /// The pods whose replacements find a node.
     pub moves: Vec<Move>,
     /// Pods and data that do not come back.
@@ -159,6 +161,7 @@ impl Findings {
             start_failures: outcome.never_ready.iter().map(Stranded::never_ready).collect(),
             blockers: outcome.blocking.iter().map(|blocking| Blocking::new(outcome, blocking)).collect(),
             strandings: strandings(outcome, &outcome.stranded),
+            accepted: accepted(outcome),
             moves: outcome
                 .moves
                 .iter()
@@ -180,6 +183,15 @@ impl Findings {
     pub fn is_bad_news(&self) -> bool {
         !self.blocking_pods.is_empty() || !self.stranded.is_empty() || !self.never_ready.is_empty()
     }
+}
+
+fn accepted(outcome: &Outcome) -> Vec<Stranded> {
+    let simulation::Accepted { blocking, stranded, never_ready } = &outcome.accepted;
+    let blocking = blocking.iter().map(|blocking| {
+        let Blocking { pod, owner, node, message, .. } = Blocking::new(outcome, blocking);
+        Stranded { pod, owner, node, message }
+    });
+    blocking.chain(strandings(outcome, stranded)).chain(never_ready.iter().map(Stranded::never_ready)).collect()
 }
 
 /// As a reader of the JSON would sort the names.
@@ -220,6 +232,7 @@ impl Blocking {
             Block::Refused { .. }
             | Block::SurgeUnplaced(_)
             | Block::LastReady
+            | Block::Operator(_)
             | Block::DoNotDisrupt
             | Block::NoPlace(_) => BlockingKind::Refused,
             Block::NamesNode | Block::PassesCordon { is_certain: true, .. } => BlockingKind::Returns,

@@ -1,5 +1,6 @@
 //! The answers of `berth plan`. Their JSON is a public interface: add keys, never change them.
 
+pub mod accept;
 pub mod change;
 pub mod drain;
 mod findings;

@@ -60,7 +60,7 @@ pub fn answer(state: &State, failure: &Failure) -> Report {
         zone: if let Failure::Zone(zone) = failure { Some(zone.clone()) } else { None },
         nodes: failure.nodes(state),
         survives: !outcome.is_bad_news()
-            && outcome.outages.is_empty()
+            && outcome.outages.iter().all(|outage| state.cluster().accepted().contains(&outage.owner))
             && !outcome.lost.iter().any(|lost| matches!(lost.loss, Loss::NoController)),
         findings: Findings::new(&outcome, remedy::for_outage(state, failure, &outcome)),
         zones: vec![],

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use berth_engine::owner::manager_of;
 use berth_engine::schedule::State;
 use berth_model::{Change, Cluster, Edit, Kind, Name, ObjectRef};
 use indexmap::IndexMap;
@@ -30,6 +31,12 @@ impl Candidate {
         for step in &proposal.steps {
             match step {
                 Step::Spec(_) => return None,
+                // An operator would undo it, and may have good reasons.
+                Step::Change(change) | Step::Then(change)
+                    if manager_of(next.state.cluster(), change.object()).is_some() =>
+                {
+                    return None;
+                }
                 Step::Change(change) | Step::Then(change) => next.state.apply(change).ok()?,
                 Step::Command(_) => {}
                 Step::AddNode(template) => {
@@ -101,7 +108,7 @@ impl Candidate {
         let patches = patches.into_iter().map(|(object, edits)| Change::Patch(object.clone(), edits));
         let rank = |change: &Change| {
             let kind = change.object().kind;
-            (matches!(change, Change::Delete(_)), kind == Kind::Pod || Kind::WORKLOADS.contains(&kind))
+            (matches!(change, Change::Delete(_)), kind == Kind::Pod || kind.is_workload())
         };
         let steps = self.adopted.iter().flat_map(|proposal| &proposal.steps);
         let later = steps.filter(|step| matches!(step, Step::Then(_) | Step::Command(_)));

@@ -7,6 +7,7 @@ use berth_model::{
     Change, Cluster, Edit, Field, Kind, Object, ObjectRef, Quantity,
     api::{PersistentVolume, ReclaimPolicy, annotation},
 };
+use berth_model::{OwnerKind, OwnerRef};
 use itertools::Itertools;
 use json_patch::{PatchOperation, TestOperation};
 use serde_json::{Value, json};
@@ -35,7 +36,20 @@ pub fn local_pv_command(class: &str, path: &str, size: Quantity) -> String {
 }
 
 fn kubectl(object: &ObjectRef, verb: &str, rest: &[&str]) -> String {
-    let target = format!("{}/{}", object.kind.short_name(), object.name);
+    kubectl_on(&object.clone().into(), verb, rest)
+}
+
+/// For a custom resource, of which berth has no copy to make a JSON Patch against.
+pub(super) fn merge_patch(resource: &OwnerRef, patch: &Value) -> String {
+    kubectl_on(resource, "patch", &["--type=merge", "-p", &patch.to_string()])
+}
+
+fn kubectl_on(object: &OwnerRef, verb: &str, rest: &[&str]) -> String {
+    let kind = match &object.kind {
+        OwnerKind::Known(kind) => kind.short_name(),
+        OwnerKind::Custom { group, kind } => format!("{}.{group}", kind.to_lowercase()),
+    };
+    let target = format!("{kind}/{}", object.name);
     let namespace = if object.namespace.is_empty() { vec![] } else { vec!["-n", &object.namespace] };
     shell(
         ["kubectl"]
@@ -203,7 +217,8 @@ fn recreate(cluster: &Cluster, object: &Object, edits: &[Edit]) -> Vec<String> {
     let reference = object.reference();
     let (mut remark, mut after) = (Vec::new(), Vec::new());
     let [old, new] = ["old", "new"].map(|age| format!("{}-{}.{age}.json", reference.kind.short_name(), reference.name));
-    let cascade = if reference.kind == Kind::StatefulSet { "--cascade=orphan" } else { "--cascade=background" };
+    let cascade =
+        if reference.kind.acts_as() == Kind::StatefulSet { "--cascade=orphan" } else { "--cascade=background" };
     let mut replace = vec![shell(["kubectl", "replace", "--force", cascade, "-f", &new])];
     match object {
         Object::PersistentVolumeClaim(claim)

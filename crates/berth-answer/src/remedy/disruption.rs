@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
+use berth_engine::owner::{KnownOperator, manager_of};
 use berth_engine::{
     evict::{BudgetStatus, EvictionRefusal},
     rollout::active_pods,
@@ -16,6 +17,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::annotations;
+use super::operators;
 use super::{
     command,
     editor::Editor,
@@ -34,8 +36,18 @@ const MAX_FURTHER_REPLICAS: usize = 3;
 
 /// What might let a blocking pod go, the mildest first.
 pub(super) fn alternatives(state: &State, blocking: &Blocking) -> Vec<Vec<Proposal>> {
+    let Some(pod) = state.cluster().pod(&blocking.pod) else { return vec![] };
+    let of_operator = operators::proposals(state, pod).into_iter().map(|proposal| vec![proposal]).collect_vec();
+    if of_operator.is_empty() {
+        return for_block(state, pod, blocking);
+    }
+    let mut all = [of_operator, for_block(state, pod, blocking)].concat();
+    all.sort_by_key(|proposals| proposals.iter().map(Proposal::cost).sum::<u32>());
+    all
+}
+
+fn for_block(state: &State, pod: &Arc<Pod>, blocking: &Blocking) -> Vec<Vec<Proposal>> {
     let cluster = state.cluster();
-    let Some(pod) = cluster.pod(&blocking.pod) else { return vec![] };
     let editor = Editor::of(cluster, pod);
     let whose = match blocking.owner.workload() {
         Some(workload) => format!("{} {}", workload.kind, workload.name),
@@ -48,8 +60,11 @@ pub(super) fn alternatives(state: &State, blocking: &Blocking) -> Vec<Vec<Propos
         Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => {
             return for_budgets(state, pod, blocking.block.budgets());
         }
+        Block::Operator(hold) => operators::for_obstacle(state, pod, &hold.obstacle),
         Block::DoNotDisrupt => vec![annotations::unprotect(state, pod)],
         Block::NeverEnds(_) | Block::EndsLate { .. } => for_lingering(state, pod, &whose),
+        // The operator's own adjustment says where to make that change.
+        Block::PassesCordon { .. } if KnownOperator::of(pod) == Some(KnownOperator::Tigera) => vec![],
         Block::NamesNode | Block::PassesCordon { .. } => vec![for_return(state, &editor, &whose)],
     };
     let resolved = proposals.into_iter().filter_map(|proposal| editor.resolve(cluster, proposal));
@@ -90,7 +105,13 @@ fn for_budget(state: &State, status: &BudgetStatus, pod: &Pod, editor: &Editor) 
             Some(_) => ProposalKind::LoosenBudget,
         };
         let proposal = Proposal::patch(kind, loosening.summary, status.budget.reference(), loosening.edits);
-        single.push(proposal.about(loosening.key).giving_up(loosening.gives_up));
+        let proposal = proposal.about(loosening.key).giving_up(loosening.gives_up);
+        match manager_of(state.cluster(), &status.budget.reference()) {
+            None => single.push(proposal),
+            // One that berth knows has adjustments of its own, or good reasons.
+            Some(_) if KnownOperator::of(pod).is_some() => {}
+            Some(manager) => single.push(operators::through_manager(&manager, proposal)),
+        }
     }
     let mut alternatives = single.into_iter().map(|proposal| vec![proposal]).collect_vec();
     if let (Some(scale_up), Some(node)) = (scale_up, state.node_named(&pod.node_name)) {
@@ -133,7 +154,7 @@ fn more_replicas(state: &State, status: &BudgetStatus, workload: &Workload) -> O
     let (object, replicas) = (workload.reference(), workload.replicas() + more);
     let summary = format!("scale {} {} from {} to {replicas} replicas", object.kind, object.name, workload.replicas());
     // Replicas that mount one claim, or are recreated, are seldom meant to run side by side.
-    let has_state = workload.kind == Kind::StatefulSet
+    let has_state = workload.kind.acts_as() == Kind::StatefulSet
         || workload.spec.strategy.kind == StrategyType::Recreate
         || workload.template().spec.volumes.iter().any(|volume| volume.persistent_volume_claim.is_some());
     let (kind, risk) = if has_state {
@@ -141,7 +162,7 @@ fn more_replicas(state: &State, status: &BudgetStatus, workload: &Workload) -> O
     } else {
         (ProposalKind::ScaleUp, "it must be able to run with that many replicas")
     };
-    let edit = Edit::set(Field::new("spec.replicas"), replicas);
+    let edit = Edit::set(workload.replicas_field(), replicas);
     let proposal = Proposal::patch(kind, summary, object.clone(), [edit.clone()]).about([replicas]).giving_up(risk);
     let Some(autoscaler) = state.cluster().autoscaler_of(&object) else { return Some(proposal) };
     // Its controller, such as KEDA, would overwrite a patch.

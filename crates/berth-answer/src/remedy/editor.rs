@@ -100,11 +100,17 @@ impl Editor {
         let change = Change::Patch(self.pod_reference(), under(&Field::new("spec"), &edits));
         if let Some(manager) = &self.owner.manager {
             let pod = self.current_pod(cluster);
+            // A replacement is made from the template, which the manager would change too.
+            let of_template = Owner::template_of(cluster, &pod).map(|workload| {
+                Change::Patch(workload.reference(), under(&workload.template_field().at("spec"), &edits))
+            });
             proposal.summary = format!("in {} {}, {}", manager.kind, manager.name, proposal.summary);
             proposal.steps = vec![Step::Suppose(Arc::new(move |state: &mut State| {
                 state.put_pod(pod.clone());
                 // A change that does not apply leaves the pod as stuck as it was.
-                let _ = state.apply(&change);
+                for change in of_template.iter().chain([&change]) {
+                    let _ = state.apply(change);
+                }
             }))];
             return Some(proposal);
         }
@@ -139,7 +145,7 @@ impl Editor {
         let pods = active_pods(self.today(cluster), &workload.reference());
         let (placed, waiting): (Vec<_>, Vec<_>) = pods.into_iter().partition(|pod| !pod.node_name.is_empty());
         // These controllers leave a waiting pod as it is, whatever becomes of their template.
-        if matches!(workload.kind, Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController)
+        if matches!(workload.kind.acts_as(), Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController)
             || workload.spec.update_strategy.kind == StrategyType::OnDelete
         {
             let stored = waiting.iter().filter(|pod| pod.metadata.is_stored());
@@ -148,7 +154,7 @@ impl Editor {
         proposal.steps = changes.into_iter().map(Step::Change).collect();
         match workload.kind {
             Kind::Job if workload.metadata.is_stored() => proposal.giving_up("the Job is recreated, and starts over"),
-            Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet if !placed.is_empty() => {
+            kind if kind.rolls() && !placed.is_empty() => {
                 let (pods, are) = (count(placed.len(), "running pod"), agree(placed.len(), "is", "are"));
                 with_loss(proposal, workload).giving_up(format!("{pods} {are} replaced"))
             }

@@ -11,8 +11,15 @@ use crate::words::list_all;
 
 /// Has a rolling update take an old pod away before it starts a new one.
 pub fn rolling_without_surge(workload: &Workload) -> Vec<Edit> {
-    let strategy = Field::new(if workload.kind == Kind::DaemonSet { "spec.updateStrategy" } else { "spec.strategy" });
-    vec![Edit::set(strategy.at("rollingUpdate.maxSurge"), 0), Edit::set(strategy.at("rollingUpdate.maxUnavailable"), 1)]
+    let steps = Field::new(match workload.kind {
+        Kind::DaemonSet | Kind::AdvancedDaemonSet => "spec.updateStrategy.rollingUpdate",
+        Kind::CloneSet => "spec.updateStrategy",
+        // No setting keeps a blue-green Rollout from running both sets.
+        Kind::Rollout if workload.spec.strategy.blue_green.is_some() => return vec![],
+        Kind::Rollout => "spec.strategy.canary",
+        _ => "spec.strategy.rollingUpdate",
+    });
+    vec![Edit::set(steps.at("maxSurge"), 0), Edit::set(steps.at("maxUnavailable"), 1)]
 }
 
 /// If an affinity has a node's name where its hostname label belongs, the same with the label.

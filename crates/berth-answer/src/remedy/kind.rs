@@ -74,6 +74,8 @@ pub(super) enum ProposalKind {
     WidenPool,
     LoosenPool,
     Annotate,
+    CopyReplicas,
+    AllowDowntime,
 }
 
 impl ProposalKind {
@@ -93,7 +95,7 @@ impl ProposalKind {
             Self::RaiseLimit | Self::NarrowBudget | Self::WidenNamespaces | Self::ResumeRollout | Self::RollBack => 12,
             Self::StartSidecarsLast | Self::NarrowTolerations | Self::DivideBudgets | Self::CorrectVolumeAffinity => 15,
             Self::ChooseClass | Self::SetResources | Self::ExemptWebhookNamespace => 18,
-            Self::CorrectClaimName | Self::LowerRequest | Self::ScaleUp => 20,
+            Self::CopyReplicas | Self::CorrectClaimName | Self::LowerRequest | Self::ScaleUp => 20,
             Self::Tolerate | Self::Harden | Self::RaiseQuota => 25,
             Self::RemoveMinDomains => 28,
             Self::WidenPool
@@ -117,7 +119,11 @@ impl ProposalKind {
             Self::MendNode | Self::MendPods | Self::MendFinalizer => 55,
             Self::ProvideVolume => 58,
             Self::AddNode => 60,
-            Self::RemoveGate | Self::DeleteBudget | Self::LowerSecurityLevel | Self::IgnoreWebhookFailures => 70,
+            Self::AllowDowntime
+            | Self::RemoveGate
+            | Self::DeleteBudget
+            | Self::LowerSecurityLevel
+            | Self::IgnoreWebhookFailures => 70,
             Self::TolerateControlPlane => 75,
             Self::MoveData => 85,
             Self::DiscardData => 100,

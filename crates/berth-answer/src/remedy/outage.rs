@@ -4,7 +4,7 @@ use berth_engine::plan::outage::{Failure, worst_from};
 use berth_engine::schedule::State;
 use berth_engine::simulation::{Outcome, Start, Strand};
 use berth_model::api::{Workload, label};
-use berth_model::{Edit, Field, Kind, OwnerRef};
+use berth_model::{Edit, Field, OwnerRef};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -37,7 +37,10 @@ pub fn for_outage(state: &State, failure: &Failure, outcome: &Outcome) -> Vec<Re
 fn spread_out(state: &State, failure: &Failure, outcome: &Outcome, play: &dyn Fn(&State) -> Outcome) -> Option<Remedy> {
     let key = if matches!(failure, Failure::Zone(_)) { label::ZONE } else { label::HOSTNAME };
     let deployment = |owner: &OwnerRef| {
-        state.cluster().workload(&owner.workload()?).filter(|workload| workload.kind == Kind::Deployment)
+        state
+            .cluster()
+            .workload(&owner.workload()?)
+            .filter(|workload| workload.kind.can_surge() && workload.template_source().is_none())
     };
     let proposals = outcome
         .outages
@@ -72,14 +75,14 @@ fn spread(deployment: &Workload, key: &str) -> Option<Proposal> {
     // A domain that is down must not count, and neither must the old pods during the rollout.
     let constraint = json!({
         "topologyKey": key, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "nodeTaintsPolicy": "Honor",
-        "labelSelector": {"matchLabels": deployment.template().metadata.labels}, "matchLabelKeys": ["pod-template-hash"],
+        "labelSelector": {"matchLabels": deployment.template().metadata.labels}, "matchLabelKeys": [label::revision_of(deployment.kind)],
     });
     let replicas = deployment.replicas().max(2);
     let edits = [
         Edit::set(Field::new("spec.replicas"), replicas),
         Edit::Append(Field::new("spec.template.spec.topologySpreadConstraints"), constraint),
     ];
-    let summary = format!("spread {replicas} replicas of Deployment {} over {key}", deployment.name());
+    let summary = format!("spread {replicas} replicas of {} {} over {key}", deployment.kind, deployment.name());
     let proposal = Proposal::patch(ProposalKind::ScaleUp, summary, deployment.reference(), edits);
     Some(proposal.giving_up("it must be able to run with that many replicas, and its pods are replaced once"))
 }

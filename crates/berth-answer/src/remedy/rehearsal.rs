@@ -9,6 +9,7 @@ use berth_engine::{
     schedule::State,
     simulation::Outcome,
 };
+use berth_model::Need;
 use berth_model::{
     Kind, ObjectRef,
     api::{StrategyType, Workload},
@@ -89,6 +90,12 @@ pub fn by_surge(outcome: &Outcome) -> Remedy {
     }
 }
 
+/// The same for an operator that waits in vain under `kubectl drain`.
+pub fn by_careful_drain(outcome: &Outcome) -> Remedy {
+    let summary = "use `berth drain`, which moves a replica first so that the primary can hand over to it".to_owned();
+    Remedy { gives_up: vec![], by_hand: vec![summary.clone()], summary, ..by_surge(outcome) }
+}
+
 /// A remedy that makes new pods must work on whichever nodes they get.
 fn wherever_pods_land(base: &State, state: &State, play: Play<'_>) -> Outcome {
     let expected = play(state);
@@ -152,7 +159,7 @@ fn adopt(candidate: &Candidate, proposals: &[Proposal]) -> Option<Candidate> {
     let mut next = proposals.iter().try_fold(candidate.clone(), |candidate, proposal| candidate.with(proposal))?;
     for change in proposals.iter().flat_map(Proposal::changes) {
         let Some(workload) = next.state.cluster().workload(change.object()) else { continue };
-        if !matches!(workload.kind, Kind::Deployment | Kind::StatefulSet) {
+        if !matches!(workload.kind.acts_as(), Kind::Deployment | Kind::StatefulSet) {
             continue;
         }
         let (rollout, _) = Autoscalers::of(&next.state).roll_out(&next.state, workload);
@@ -168,14 +175,17 @@ fn adopt(candidate: &Candidate, proposals: &[Proposal]) -> Option<Candidate> {
 }
 
 fn is_rolled_out_by_controller(workload: &Workload) -> bool {
-    workload.metadata.is_stored() && workload.spec.update_strategy.kind != StrategyType::OnDelete
+    workload.metadata.is_stored()
+        && !workload.kind.is_declared()
+        && workload.spec.update_strategy.kind != StrategyType::OnDelete
 }
 
 /// The command that ends when a rollout has.
 fn wait_for(workload: &ObjectRef, rollout: &Rollout) -> String {
     let pods = active_pods(rollout.state.cluster(), workload);
     match pods.iter().filter(|pod| pod.metadata.is_stored() && !pod.is_ready()).count() {
-        0 => command::await_rollout(workload),
+        // kubectl follows only the rollouts of built-in kinds.
+        0 if workload.kind.need() == Need::Required => command::await_rollout(workload),
         unready => command::await_ready(workload, pods.len() - unready),
     }
 }

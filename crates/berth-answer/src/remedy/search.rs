@@ -213,7 +213,8 @@ fn may_yield_to_new_node(reason: &Reason) -> bool {
         Reason::NodeSelector(wanted) | Reason::NodeAffinity(Some(wanted)) => wanted.key == label::HOSTNAME,
         Reason::Taint(taint) => !platform::is_lasting(taint),
         Reason::Insufficient { requested, allocatable, .. } => requested <= allocatable,
-        Reason::NotNamed | Reason::OtherNodeName => false,
+        Reason::Devices(reason) => !reason.is_lasting(),
+        Reason::NotNamed | Reason::OtherNodeName | Reason::DriverMissing(_) | Reason::FeatureMissing(_) => false,
         Reason::Cordoned
         | Reason::NodeAffinity(None)
         | Reason::HostPort { .. }

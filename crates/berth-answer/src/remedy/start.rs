@@ -49,12 +49,12 @@ fn for_disk(
     let mut proposals = Vec::new();
     let is_sibling = holder.as_ref().is_some_and(|holder| cluster.owner_of(holder) == cluster.owner_of(pod));
     if let Some(deployment) = editor.workload(cluster)
-        && deployment.kind == Kind::Deployment
+        && deployment.kind.can_surge()
         && is_sibling
     {
         if deployment.replicas() > 1 {
             let summary =
-                format!("scale Deployment {} from {} replicas to 1", deployment.name(), deployment.replicas());
+                format!("scale {} {} from {} replicas to 1", deployment.kind, deployment.name(), deployment.replicas());
             let scale = Proposal::patch(
                 ProposalKind::ScaleDown,
                 summary,
@@ -62,7 +62,7 @@ fn for_disk(
                 [Edit::set(Field::new("spec.replicas"), 1)],
             );
             proposals.push(scale.giving_up("it has one replica"));
-        } else if deployment.spec.strategy.kind != StrategyType::Recreate {
+        } else if deployment.kind == Kind::Deployment && deployment.spec.strategy.kind != StrategyType::Recreate {
             let summary = format!("give Deployment {} the strategy Recreate", deployment.name());
             let edit = Edit::Set(Field::new("spec.strategy"), json!({"type": "Recreate"}));
             let recreate = Proposal::patch(ProposalKind::UnblockRollout, summary, deployment.reference(), [edit]);
@@ -126,5 +126,5 @@ fn roll_back(cluster: &Cluster, editor: &Editor, failing: &FailingContainer) -> 
         .giving_up("the new version is not rolled out");
     // A StatefulSet waits for its broken pod to get ready, and never replaces it.
     let deletion = Step::Change(Change::Delete(ObjectRef::new(Kind::Pod, &failing.pod.metadata)));
-    Some(if workload.kind == Kind::StatefulSet { proposal.then([deletion]) } else { proposal })
+    Some(if workload.kind.acts_as() == Kind::StatefulSet { proposal.then([deletion]) } else { proposal })
 }

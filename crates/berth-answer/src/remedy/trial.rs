@@ -122,15 +122,17 @@ fn roll_out(
     }
     let (rollout, provisioned) = autoscalers.roll_out(state, &workload);
     // Each of a DaemonSet's pods has its own node, and its own troubles.
-    let is_relevant = |pod: &Pod| workload.kind != Kind::DaemonSet || pinned_node(pod) == pinned_node(original);
+    let is_relevant =
+        |pod: &Pod| workload.kind.acts_as() != Kind::DaemonSet || pinned_node(pod) == pinned_node(original);
     if let Some(pod) = rollout.stuck.iter().find(|pod| is_relevant(pod)).cloned() {
-        let is_rolling = matches!(workload.kind, Kind::Deployment | Kind::DaemonSet) && rollout.outdated > 0;
+        let is_rolling = matches!(workload.kind.acts_as(), Kind::Deployment | Kind::DaemonSet) && rollout.outdated > 0;
         return Err(Box::new(StuckPod {
             missing: rollout.desired.saturating_sub(rollout.fitting()),
             // A rolling update frees the share of an old pod for each new one.
             refused: rollout.desired.saturating_sub(rollout.fitting() + rollout.outdated).max(1),
             start_failure: None,
-            is_deadlocked: is_rolling && (workload.kind == Kind::DaemonSet || update_limits(&workload).1 == 0),
+            is_deadlocked: is_rolling
+                && (workload.kind.acts_as() == Kind::DaemonSet || update_limits(&workload).1 == 0),
             is_held_back: rollout.held_back.contains(&pod),
             scale_up: provisioned.answer_for(&pod).cloned().unwrap_or_default(),
             state: rollout.state,

@@ -10,6 +10,7 @@ use berth_model::{Change, Kind, Name, ObjectRef, OwnerRef, admission::AdmissionR
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::operators;
 use super::{
     disruption,
     editor::Editor,
@@ -23,6 +24,8 @@ use super::{
 pub(super) enum Trouble {
     /// These budgets refuse an eviction.
     Refused(Vec<ObjectRef>),
+    /// An operator keeps this owner's pods.
+    Held(OwnerRef),
     /// This owner's replacements come back.
     Returns(OwnerRef),
     /// This owner's pods do not end.
@@ -84,6 +87,7 @@ impl<'a> TroubledPod<'a> {
             Self::NeverReady(failed) => Trouble::Stranded(failed.owner.clone()),
             Self::Unplaced(blocking, _) => Trouble::Stranded(blocking.owner.clone()),
             Self::Blocking(Blocking { block, owner, pod, .. }) => match block {
+                Block::Operator(_) => Trouble::Held(owner.clone()),
                 Block::Refused { .. } | Block::SurgeUnplaced(_) | Block::LastReady => {
                     Trouble::Refused(block.budgets().iter().map(|budget| budget.reference()).collect())
                 }
@@ -102,7 +106,10 @@ impl<'a> TroubledPod<'a> {
             Self::Stranded(Stranded { strand: Strand::NoNode(replacement), .. }) => for_replacement(state, replacement),
             Self::Stranded(Stranded { strand: Strand::Refused(replacement), .. }) => for_refused(state, replacement),
             Self::Unplaced(_, further) if further.pod.is_manifest() => for_refused(state, further),
-            Self::Unplaced(_, further) => for_replacement(state, further),
+            Self::Unplaced(blocking, further) => {
+                let of_operator = state.cluster().pod(&blocking.pod).map(|pod| operators::proposals(state, pod));
+                [for_replacement(state, further), each_alone(of_operator.unwrap_or_default())].concat()
+            }
             Self::NeverReady(failed) => for_never_ready(state, failed),
             Self::Stranded(Stranded { strand: Strand::NotReplaced(_), owner, .. }) => {
                 disruption::mend_replicas(state, owner).map(|proposal| vec![proposal]).into_iter().collect()

@@ -41,7 +41,7 @@ pub(super) fn proposals(state: &State, today: &Cluster, down: &WebhookDown) -> V
         && deployment.replicas() == 1
         && deployment.metadata.controller().is_none()
     {
-        let summary = format!("scale Deployment {} of webhook {name} from 1 to 2 replicas", deployment.name());
+        let summary = format!("scale {} {} of webhook {name} from 1 to 2 replicas", deployment.kind, deployment.name());
         let scale = Proposal::patch(
             ProposalKind::ScaleUp,
             summary,

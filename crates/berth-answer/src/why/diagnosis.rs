@@ -151,12 +151,12 @@ fn detail(filter: Option<Plugin>, Explanation { message, volumes }: Explanation)
 }
 
 fn rejection(group: &Group<'_>, explainer: Explainer<'_>, verdict: &Verdict) -> Rejection {
-    let node = explainer.state.node(group.nearest);
+    let (node, features) = (explainer.state.node(group.nearest), explainer.state.cluster().features());
     let blocked = verdict
         .blockers
         .iter()
-        .map(|blocker| blocker.message(explainer.pod).unwrap_or_else(|| explainer.blocker(blocker).message));
-    let refused = verdict.reasons[node.id].iter().map(|reason| reason.message().into_owned());
+        .map(|blocker| blocker.message(explainer.pod, features).unwrap_or_else(|| explainer.blocker(blocker).message));
+    let refused = verdict.reasons[node.id].iter().map(|reason| reason.message(features).into_owned());
     let details = group.reasons.iter().map(|reason| detail(Some(reason.plugin()), explainer.reason(reason, node)));
     Rejection {
         nodes: NodeNames::new(explainer.state, group.nodes.iter().copied()),

@@ -54,7 +54,7 @@ fn is_target(kind: Kind) -> bool {
 }
 
 fn has_pods(kind: Kind) -> bool {
-    kind == Kind::Pod || Kind::WORKLOADS.contains(&kind)
+    kind == Kind::Pod || kind.is_workload()
 }
 
 fn find(cluster: &Cluster, argument: &str, default_kind: Kind, scope: &Scope) -> Result<Vec<Object>, TargetError> {

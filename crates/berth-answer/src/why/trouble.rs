@@ -30,6 +30,7 @@ fn shared_name(reason: &Reason) -> Option<Name> {
         Reason::Insufficient { resource: name, .. }
         | Reason::AttachLimit { driver: name, .. }
         | Reason::VolumeZone { key: name, .. }
+        | Reason::DriverMissing(name)
         | Reason::SpreadLabelMissing(name)
         | Reason::Repelled { key: name, .. } => Some(name.clone()),
         Reason::NoVolume(claim) | Reason::NoCapacity { claim, .. } => Some(claim.class_name()),
@@ -44,6 +45,8 @@ fn shared_name(reason: &Reason) -> Option<Name> {
         | Reason::VolumeAffinity { .. }
         | Reason::VolumeNotFound(_)
         | Reason::ClaimReserved(_)
+        | Reason::Devices(_)
+        | Reason::FeatureMissing(_)
         | Reason::Skew(_)
         | Reason::PodAffinity(_)
         | Reason::AntiAffinity { .. } => None,

@@ -133,7 +133,7 @@ fn summary(state: &State, workload: &Workload, rollout: &Rollout) -> String {
 fn room(workload: &Workload, rollout: &Rollout) -> String {
     let (desired, fitting, running) = (rollout.desired, rollout.fitting(), rollout.running);
     match desired {
-        0 if workload.kind == Kind::DaemonSet => "selects no node whose taints it tolerates".into(),
+        0 if workload.kind.acts_as() == Kind::DaemonSet => "selects no node whose taints it tolerates".into(),
         0 => workload.ending().map_or("wants no pods".into(), |ending| format!("has ended as {}", ending.kind)),
         _ if running == desired => format!(
             "has a node for {}",

@@ -14,6 +14,7 @@ static TRIAL: Name = Name::new_static("that node");
 fn is_plain(pod: &Pod) -> bool {
     let spec = &pod.spec;
     pod.claim_names().next().is_none()
+        && spec.resource_claims.is_empty()
         && spec.affinity.pod_affinity.required.is_empty()
         && !spec.topology_spread_constraints.iter().any(SpreadConstraint::is_hard)
 }

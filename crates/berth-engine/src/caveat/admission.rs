@@ -10,6 +10,7 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::{Caveat, Caveats};
+use crate::owner::KnownOperator;
 use crate::{
     gates::TrackRecord,
     schedule::{
@@ -71,7 +72,9 @@ pub(super) fn of_evicted(caveats: &mut Caveats, state: &State, pods: &[&Arc<Pod>
         let unasked =
             pods.iter().filter(|pod| pod.is_active() && !cluster.probes().evictions.contains_key(&pod.reference()));
         let mut evictions = unasked.filter(|pod| found.matches(cluster, pod, Request::Eviction) != Match::No);
-        if let Some(pod) = evictions.next() {
+        if let Some(pod) = evictions.next()
+            && !KnownOperator::has_webhook(&found.webhook.name)
+        {
             let (webhook, is_dedicated) = (found.webhook.name.clone(), is_only_for_evictions(found));
             caveats.push(Caveat::EvictionWebhook { webhook, pod: pod.reference(), is_dedicated });
         }

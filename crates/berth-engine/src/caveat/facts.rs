@@ -10,6 +10,8 @@ use std::collections::BTreeSet;
 use crate::autoscaler::Doubt;
 use crate::autoscaler::NewNode;
 use crate::autoscaler::{Limit, Provisioned, ScalingGroup};
+use crate::owner::operators::Assumption;
+use crate::schedule::devices::DeviceDoubt;
 use crate::{
     evict::surge::SurgeObstacle, gates::FailingContainer, owner::GitOps, simulation::Unplaced, supply::Strays,
 };
@@ -54,8 +56,10 @@ pub enum Caveat {
     /// These workloads come from manifests, and were not asked about.
     ManifestsNotPlaced(Vec<ObjectRef>),
 
-    /// The pod has device claims of these names.
-    DeviceClaims(Vec<Name>),
+    /// Something cannot be told of the pod's devices.
+    Devices(DeviceDoubt),
+    /// The cluster has this minor version of Kubernetes, which the table of features does not cover.
+    UnknownVersion(u32),
     /// The pod has the scheduler of this name.
     OtherScheduler(Name),
     /// The pod has a toleration with `Gt` or `Lt`.
@@ -108,6 +112,12 @@ pub enum Caveat {
     OwnersMissing(Vec<OwnerRef>),
     /// These controllers are assumed to make copies of their pods.
     CustomControllers(Vec<OwnerRef>),
+    /// Moving the pods of these custom resources rests on something that no object shows.
+    Operator(Assumption, Vec<OwnerRef>),
+    /// The replacements of these pods wait for their node to be back, as their operators intend.
+    AwaitingNode(Vec<PodRef>),
+    /// `kubectl drain` evicts the pods of OpenKruise's DaemonSets of these names, which berth leaves on their nodes.
+    KruiseDaemonSets(Vec<Name>),
     /// The scale behind these budgets could not be read.
     ScaleAssumed(Vec<ObjectRef>),
     /// These pods are assumed to stay unready.
@@ -182,7 +192,7 @@ impl Caveat {
             | Self::NoPodsOnNodes
             | Self::NoPods
             | Self::PodsUnreadable
-            | Self::DeviceClaims(_)
+            | Self::Devices(_)
             | Self::OtherScheduler(_)
             | Self::NumericTolerations
             | Self::ForeignReasons(_)
@@ -200,6 +210,7 @@ impl Caveat {
             | Self::UnknownMachines(_)
             | Self::Change(_)
             | Self::Autoscaling(_)
+            | Self::Operator(Assumption::Unread(_) | Assumption::MaintenanceWindow, _)
             | Self::KarpenterWaits(_) => Level::Doubt,
             Self::NotChecked { .. } => Level::NotChecked,
             Self::Absent { is_needed: false, .. }
@@ -237,6 +248,10 @@ impl Caveat {
             | Self::Strays(_)
             | Self::SharedLimit(..)
             | Self::EstimatedMachines(_)
+            | Self::Operator(..)
+            | Self::AwaitingNode(_)
+            | Self::KruiseDaemonSets(_)
+            | Self::UnknownVersion(_)
             | Self::KarpenterSizes => Level::Note,
         }
     }
@@ -272,6 +287,8 @@ impl Caveats {
                     | Caveat::ScaleAssumed(_)
                     | Caveat::TolerantDaemonSets(_)
                     | Caveat::EvictionWebhook { .. }
+                    | Caveat::Operator(..)
+                    | Caveat::KruiseDaemonSets(_)
                     | Caveat::EvictionDeferred(..)
             )
         });

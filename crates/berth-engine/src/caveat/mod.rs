@@ -8,6 +8,7 @@ mod pod;
 mod surge;
 mod workload;
 
+use berth_model::Features;
 use berth_model::{
     Coverage, Kind, Name, ObjectRef,
     api::{Pod, Workload},
@@ -126,6 +127,10 @@ pub fn gather(state: &State, subject: Subject<'_>) -> Caveats {
     if !matches!(subject, Subject::Pod(..) | Subject::Workload(..) | Subject::Routing(_) | Subject::Removal(_)) {
         admission::of_probes(&mut caveats, state.cluster());
         coverage::of_gates(&mut caveats, state.cluster());
+        let minor = state.cluster().features().minor();
+        if !(Features::OLDEST..=Features::NEWEST).contains(&minor) {
+            caveats.push(Caveat::UnknownVersion(minor));
+        }
     }
     caveats
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use berth_model::Need;
 use berth_model::{
     Cluster, Coverage, Kind, Name, OwnerKind, OwnerRef, PodRef,
     api::{Pod, Taint, annotation},
@@ -11,6 +12,7 @@ use itertools::Itertools;
 
 use super::{Caveat, Caveats, admission, of_kinds, pod};
 use crate::autoscaler::{Doubt, Removal};
+use crate::owner::KnownOperator;
 use crate::supply::{Certainty, NewMachine};
 use crate::{
     evict::BudgetStatus,
@@ -34,6 +36,11 @@ pub(super) fn of_their_pods(caveats: &mut Caveats, state: &State, nodes: &[Name]
         caveats.push(Caveat::NoBudgets);
     }
     of_owners(caveats, cluster, &pods);
+    of_operators(caveats, state, &pods);
+    caveats.push_about(Caveat::AwaitingNode, outcome.awaiting_node.iter().cloned());
+    let of_kruise =
+        agents.iter().filter_map(|pod| cluster.top_owner(pod)).filter(|owner| owner.kind == Kind::AdvancedDaemonSet);
+    caveats.push_about(Caveat::KruiseDaemonSets, of_kruise.map(|owner| owner.name).sorted().dedup());
     of_budgets(caveats, state, &pods);
     pod::of_several(caveats, state, pods.iter().map(AsRef::as_ref));
     admission::of_evicted(caveats, state, &pods, outcome);
@@ -51,13 +58,24 @@ fn of_owners(caveats: &mut Caveats, cluster: &Cluster, pods: &[&Arc<Pod>]) {
     let from_manifests = made_up.filter(|workload| workload.is_from_manifest());
     caveats.push_about(Caveat::PlacedByBerth, from_manifests.map(|workload| workload.name().clone()).unique());
 
-    let copied = pods.iter().filter(|pod| Owner::template_of(cluster, pod).is_none());
+    let copied =
+        pods.iter().filter(|pod| Owner::template_of(cluster, pod).is_none() && KnownOperator::of(pod).is_none());
     let controllers = copied.filter_map(|pod| Some(OwnerRef::new(pod.namespace(), pod.metadata.controller()?)));
     let (missing, custom): (Vec<_>, Vec<_>) = controllers
         .unique_by(|owner| (owner.kind.clone(), owner.name.clone()))
-        .partition(|owner| matches!(owner.kind, OwnerKind::Known(_)));
+        .partition(|owner| matches!(owner.kind, OwnerKind::Known(kind) if kind.need() == Need::Required));
     caveats.push_about(Caveat::OwnersMissing, missing);
     caveats.push_about(Caveat::CustomControllers, custom);
+}
+
+fn of_operators(caveats: &mut Caveats, state: &State, pods: &[&Arc<Pod>]) {
+    let assumptions = pods.iter().filter(|pod| pod.is_active()).filter_map(|pod| {
+        let operator = KnownOperator::of(pod)?;
+        Some((operator.assumption(state, pod)?, operator.resource(state.cluster(), pod)?))
+    });
+    for (assumption, resources) in assumptions.unique().into_group_map().into_iter().sorted() {
+        caveats.push(Caveat::Operator(assumption, resources));
+    }
 }
 
 fn of_budgets(caveats: &mut Caveats, state: &State, pods: &[&Arc<Pod>]) {

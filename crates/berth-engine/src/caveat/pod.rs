@@ -11,7 +11,9 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::{Caveat, Caveats, admission, of_kinds};
+use crate::schedule::devices::{DeviceDoubt, DeviceReason};
 use crate::schedule::{Amounts, RecordedMessage, State, Verdict};
+use crate::schedule::{Reason, device_doubts};
 
 /// A plan names this many pods that are in doubt.
 const PODS_NAMED: usize = 3;
@@ -39,6 +41,7 @@ pub(super) fn of_one(state: &State, pod: &Pod, verdict: Option<&Verdict>) -> Cav
     if !is_confirmed {
         of_absent_kinds(&mut caveats, cluster, &dependencies);
     }
+    of_devices(&mut caveats, state, pod, verdict);
     of_unmodelled(&mut caveats, cluster, pod);
     if pod.is_manifest() {
         admission::of_new_pod(&mut caveats, state, pod, verdict);
@@ -74,10 +77,21 @@ fn of_absent_kinds(caveats: &mut Caveats, cluster: &Cluster, dependencies: &[(Ki
     }
 }
 
+fn of_devices(caveats: &mut Caveats, state: &State, pod: &Pod, verdict: Option<&Verdict>) {
+    let mut doubts = device_doubts(state, pod);
+    let is_cut_short = |reasons: &Vec<Reason>| matches!(reasons.first(), Some(Reason::Devices(why)) if matches!(**why, DeviceReason::TooManyWays));
+    if !pod.spec.resource_claims.is_empty() && verdict.is_some_and(|verdict| verdict.reasons.iter().any(is_cut_short)) {
+        doubts.push(DeviceDoubt::TooManyWays);
+    }
+    for doubt in doubts {
+        caveats.push(Caveat::Devices(doubt));
+    }
+}
+
 fn of_unmodelled(caveats: &mut Caveats, cluster: &Cluster, pod: &Pod) {
     let spec = &pod.spec;
-    caveats.push_about(Caveat::DeviceClaims, spec.resource_claims.iter().map(|claim| claim.name.clone()));
-    if !spec.scheduler_name.is_empty() {
+
+    if spec.has_foreign_scheduler() {
         caveats.push(Caveat::OtherScheduler(spec.scheduler_name.clone()));
     }
     let mut operators = spec.tolerations.iter().map(|toleration| toleration.operator);

@@ -20,7 +20,7 @@ const TAINTS_NAMED: usize = 3;
 
 pub(super) fn add(caveats: &mut Caveats, state: &State, workload: &Workload, rollout: &Rollout) {
     let between = match workload.kind {
-        Kind::Deployment => Some(Kind::ReplicaSet),
+        Kind::Deployment | Kind::Rollout => Some(Kind::ReplicaSet),
         Kind::CronJob => Some(Kind::Job),
         _ => None,
     };
@@ -48,14 +48,13 @@ pub(super) fn add(caveats: &mut Caveats, state: &State, workload: &Workload, rol
 fn of_progress(caveats: &mut Caveats, state: &State, workload: &Workload, rollout: &Rollout) {
     let untried = rollout.desired.saturating_sub(rollout.fitting() + rollout.stuck.len());
     if rollout.outdated > 0 {
-        let limits = if workload.kind == Kind::Deployment { Some(update_limits(workload)) } else { None };
+        let limits = if workload.kind.acts_as() == Kind::Deployment { Some(update_limits(workload)) } else { None };
         caveats.push(Caveat::RolloutStalls { outdated: rollout.outdated, limits });
-    } else if workload.kind == Kind::StatefulSet && untried > 0 {
+    } else if workload.kind.acts_as() == Kind::StatefulSet && untried > 0 {
         caveats.push(Caveat::LaterReplicasWait(untried));
     }
     caveats.push_about(Caveat::HeldBack, rollout.held_back.iter().map(|pod| pod.name().clone()));
-    let rolls = matches!(workload.kind, Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet);
-    if rolls && workload.is_edited() == Some(false) && rollout.stuck.is_empty() {
+    if workload.kind.rolls() && workload.is_edited() == Some(false) && rollout.stuck.is_empty() {
         let restart = Rollout::restart(state, workload);
         if let Some(pod) = restart.stuck.first().cloned() {
             caveats.push(Caveat::RestartSticks(Unplaced { state: Arc::new(restart.state), pod }));
@@ -70,7 +69,7 @@ fn of_nodes(caveats: &mut Caveats, state: &State, workload: &Workload) {
             |name: &Name| !name.is_empty() && state.node_named(name).is_none_or(|node| node.node.is_unready());
         caveats.push_about(Caveat::LostNodes, pods.iter().map(|pod| pod.node_name.clone()).filter(is_lost).unique());
     }
-    if workload.kind == Kind::DaemonSet {
+    if workload.kind.acts_as() == Kind::DaemonSet {
         let probe = DaemonProbe::new(workload);
         let left_out = probe
             .selected(state)

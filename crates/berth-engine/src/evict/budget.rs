@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use berth_model::api::Workload;
 use berth_model::{
     Cluster, Coverage, Kind, Name, OwnerKind, OwnerRef,
     api::{IntOrPercent, Pod, PodDisruptionBudget, UnhealthyPodEvictionPolicy},
@@ -208,9 +209,14 @@ fn scale_behind(cluster: &Cluster, pod: &Pod) -> Scale {
     if !Behaviour::of_kind(&kind).has_scale {
         return Scale::Failed(ScaleFailure::NoScale { pod: pod.name().clone(), kind });
     }
-    match (kind, cluster.workload_of(pod).or_else(|| cluster.controller_of(pod))) {
-        // A ReplicaSet under a custom controller, such as a rollout's, counts as that controller.
-        (_, Some(set)) if set.kind == Kind::ReplicaSet && set.metadata.controller().is_some() => Scale::Unread(name),
+    // A ReplicaSet under a custom controller counts its own replicas, which follow once that has been changed.
+    let is_own_scale = |set: &&Arc<Workload>| {
+        set.parent().is_some_and(|parent| {
+            parent.kind != Kind::Deployment && cluster.workload(&parent).is_none_or(|top| top.is_edited().is_none())
+        })
+    };
+    let controller = cluster.controller_of(pod);
+    match (kind, controller.filter(is_own_scale).or_else(|| cluster.workload_of(pod)).or(controller)) {
         (_, Some(workload)) => Scale::Known(workload.kind, workload.name().clone(), workload.replicas()),
         (OwnerKind::Known(kind), None) if cluster.coverage(kind) == Coverage::Present => {
             Scale::Failed(ScaleFailure::NoController { pod: pod.name().clone(), kind })

@@ -10,6 +10,8 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::BudgetStatus;
+use crate::owner::operators::Response;
+use crate::owner::{KnownOperator, Operators, manager_of};
 use crate::schedule::{
     State,
     creation::webhooks::{self, Request},
@@ -51,6 +53,18 @@ pub fn decide(state: &State, pod: &Pod) -> Result<(), EvictionRefusal> {
     };
     let status = BudgetStatus::of(state, budget);
     if status.lets_go(pod) { Ok(()) } else { Err(EvictionRefusal::Budget(Box::new(status))) }
+}
+
+/// What a pod's operator does about a drain, where that decides and not the Eviction API.
+pub fn operator_response(operators: &Operators, state: &State, pod: &Arc<Pod>) -> Option<Response> {
+    if !pod.is_active() || KnownOperator::of(pod).is_none() {
+        return None;
+    }
+    let is_held_by_its_budget = || match decide(state, pod) {
+        Err(EvictionRefusal::Budget(status)) => manager_of(state.cluster(), &status.budget.reference()).is_some(),
+        Ok(()) | Err(_) => false,
+    };
+    if operators.intercepts(state, pod) || is_held_by_its_budget() { operators.respond(state, pod) } else { None }
 }
 
 impl EvictionRefusal {

@@ -6,5 +6,5 @@ mod policy;
 pub mod surge;
 
 pub use budget::{BudgetStatus, ScaleFailure};
-pub use decision::{EvictionRefusal, decide};
+pub use decision::{EvictionRefusal, decide, operator_response};
 pub use policy::{DrainPolicy, DrainSettings, NextMove, Replicas, SurgeState};

@@ -7,6 +7,7 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::{EvictionRefusal, decide};
+use crate::owner::manager_of;
 use crate::{owner::Owner, schedule::State};
 
 /// Why a Deployment must not get a further replica.
@@ -65,8 +66,9 @@ pub fn obstacle(state: &State, pod: &Pod) -> Option<SurgeObstacle> {
         }
     }
     for (object, metadata) in raised_objects(cluster, deployment) {
-        if let Some(controller) = metadata.controller() {
-            return Some(SurgeObstacle::Managed { controller: OwnerRef::new(&object.namespace, controller), object });
+        let keeper = metadata.keeper().map(|keeper| OwnerRef::new(&object.namespace, keeper));
+        if let Some(controller) = keeper.or_else(|| manager_of(cluster, &object)) {
+            return Some(SurgeObstacle::Managed { object, controller });
         }
     }
     if let Some(autoscaler) = cluster.autoscaler_of(&deployment.reference())

@@ -61,6 +61,6 @@ impl Size {
     pub fn estimated(machine: &Machine, settings: &Settings) -> Self {
         let capacity = settings.capacity(machine);
         let allocatable = settings.allocatable(machine, &capacity);
-        Self { status: NodeStatus { capacity, allocatable, conditions: vec![] }, is_estimate: true }
+        Self { status: NodeStatus { capacity, allocatable, ..NodeStatus::default() }, is_estimate: true }
     }
 }

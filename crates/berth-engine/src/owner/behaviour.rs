@@ -1,6 +1,8 @@
-//! How each kind of controller treats its pods. An operator that differs from the assumed custom one belongs here.
+//! How each kind of controller treats its pods.
 
 use berth_model::{Kind, OwnerKind, OwnerRef, api::Pod};
+
+use super::operators::KnownOperator;
 
 /// How a controller treats its pods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,17 +41,24 @@ impl Behaviour {
             return Self::AGENT;
         }
         let Some(controller) = pod.metadata.controller() else { return Self::BARE };
-        let behaviour = Self::of_kind(&OwnerRef::new(pod.namespace(), controller).kind);
+        let kind = OwnerRef::new(pod.namespace(), controller).kind;
+        if matches!(kind, OwnerKind::Custom { .. })
+            && KnownOperator::of(pod).is_some_and(KnownOperator::has_pod_on_each_node)
+        {
+            return Self::AGENT;
+        }
+        let behaviour = Self::of_kind(&kind);
         Self { serves: behaviour.serves && !pod.spec.runs_to_completion(), ..behaviour }
     }
 
     /// That of any controller of a kind.
     pub fn of_kind(kind: &OwnerKind) -> Self {
         match kind {
-            OwnerKind::Known(Kind::DaemonSet | Kind::Node) => Self::AGENT,
+            OwnerKind::Known(Kind::DaemonSet | Kind::AdvancedDaemonSet | Kind::Node) => Self::AGENT,
             OwnerKind::Known(Kind::Job | Kind::CronJob) => Self::BATCH,
             // A custom controller is assumed to be as careful as a StatefulSet.
-            OwnerKind::Known(Kind::StatefulSet) | OwnerKind::Custom { .. } => Self::STATEFUL,
+            OwnerKind::Known(Kind::StatefulSet | Kind::AdvancedStatefulSet | Kind::Declared(_))
+            | OwnerKind::Custom { .. } => Self::STATEFUL,
             OwnerKind::Known(_) => Self::REPLICATED,
         }
     }

@@ -2,15 +2,22 @@
 
 mod behaviour;
 mod gitops;
+mod management;
+pub mod operators;
+mod scratch;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 pub use behaviour::{Behaviour, Replacement};
+use berth_model::ObjectRef;
 use berth_model::{
     Cluster, Kind, OwnerRef,
     api::{LabelSelector, Pod, Workload, WorkloadSelector},
 };
 pub use gitops::GitOps;
+pub use management::manager_of;
+pub use operators::{KnownOperator, Operators, seconds_to_end};
+pub use scratch::is_data_in_empty_dir;
 
 use crate::schedule::State;
 
@@ -21,8 +28,8 @@ pub struct Owner {
     pub reference: OwnerRef,
     /// That object, if it is a workload in the input.
     pub workload: Option<Arc<Workload>>,
-    /// What has the last word on the pods' spec, if berth cannot write a change for it: an operator, or a workload that
-    /// the input lacks.
+    /// What has the last word on the pods' spec, if berth cannot write a change for it: an operator, a workload that
+    /// the input lacks, or the Deployment whose template a Rollout uses.
     pub manager: Option<OwnerRef>,
     /// How it treats its pods.
     pub behaviour: Behaviour,
@@ -47,7 +54,7 @@ impl Owner {
     pub fn of_workload(workload: &Arc<Workload>) -> Self {
         let reference = OwnerRef::from(workload.reference());
         Self {
-            manager: workload.metadata.controller().map(|operator| OwnerRef::new(&reference.namespace, operator)),
+            manager: management::of_workload(workload).or_else(|| workload.template_source().map(OwnerRef::from)),
             behaviour: Behaviour::of_kind(&reference.kind),
             workload: Some(workload.clone()),
             reference,
@@ -80,9 +87,9 @@ impl Owner {
         cluster.controller_of(pod).or_else(|| cluster.workload_of(pod))
     }
 
-    /// The workload, if it is a Deployment.
+    /// The workload, if it is a Deployment or is scaled like one.
     pub fn deployment(&self) -> Option<&Arc<Workload>> {
-        self.workload.as_ref().filter(|workload| workload.kind == Kind::Deployment)
+        self.workload.as_ref().filter(|workload| workload.kind.can_surge())
     }
 
     /// Its pods in any phase, if they serve.
@@ -105,4 +112,19 @@ impl Owner {
         }
         replicas
     }
+}
+
+/// All that a user can know a pod by: itself, its controller, its owner, and the operator's resource behind that.
+pub fn names_of(cluster: &Cluster, pod: &Pod) -> Vec<OwnerRef> {
+    let owner = Owner::of(cluster, pod);
+    let mut names = vec![ObjectRef::new(Kind::Pod, &pod.metadata).into(), owner.reference];
+    names.extend(pod.metadata.controller().map(|controller| OwnerRef::new(pod.namespace(), controller)));
+    names.extend(owner.manager);
+    names.extend(KnownOperator::of(pod).and_then(|operator| operator.resource(cluster, pod)));
+    names
+}
+
+/// Whether the user has accepted whatever a plan does to a pod.
+pub fn is_accepted(cluster: &Cluster, pod: &Pod) -> bool {
+    !cluster.accepted().is_empty() && names_of(cluster, pod).iter().any(|name| cluster.accepted().contains(name))
 }

@@ -1,7 +1,10 @@
 //! The rehearsal of a drain: every node is cordoned, and then they are emptied in turn.
 
 use berth_model::Name;
+use berth_model::api::Pod;
 
+use crate::evict::DrainPolicy;
+use crate::owner::KnownOperator;
 use crate::{
     caveat::{self, Caveats, Subject},
     evict::DrainSettings,
@@ -22,6 +25,18 @@ pub struct DrainPlan {
     pub depends_on_order: bool,
     /// What that rests on.
     pub caveats: Caveats,
+}
+
+/// The order in which nodes are emptied. A careful drain takes those with a primary last, so that each has a replica
+/// elsewhere to hand over to.
+pub fn in_order(state: &State, mut nodes: Vec<Name>, policy: DrainPolicy) -> Vec<Name> {
+    let is_primary = |pod: &Pod| KnownOperator::of(pod).is_some_and(|operator| operator.is_primary(pod));
+    if policy != DrainPolicy::Kubectl {
+        nodes.sort_by_cached_key(|name| {
+            state.node_named(name).is_some_and(|node| node.pods.iter().any(|pod| is_primary(pod)))
+        });
+    }
+    nodes
 }
 
 /// Rehearses a drain.

@@ -72,7 +72,7 @@ impl Rollout {
                 rollout.start(pod);
             }
         }
-        match workload.kind {
+        match workload.kind.acts_as() {
             Kind::StatefulSet => stateful_set::play(&mut rollout, workload, &pods),
             Kind::DaemonSet => daemon_set::play(&mut rollout, workload, &pods),
             _ => replicated::play(&mut rollout, workload, pods),

@@ -135,7 +135,10 @@ impl Rollout {
     /// Creates and places up to `count` replicas, from `number` on, and tells how many. None means that none fits.
     pub(super) fn add_replicas(&mut self, workload: &Workload, number: usize, count: usize) -> usize {
         let first = self.create(workload, Replica::Numbered(number));
-        if self.placed.len() * self.state.nodes().len() < SCORING_EFFORT || first.claim_names().next().is_some() {
+        if self.placed.len() * self.state.nodes().len() < SCORING_EFFORT
+            || first.claim_names().next().is_some()
+            || !first.spec.resource_claims.is_empty()
+        {
             return self.try_place(&first).into();
         }
         let mut cycle = Cycle::new(&self.state, &first);

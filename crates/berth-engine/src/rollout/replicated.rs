@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use berth_model::api::RollingUpdate;
 use berth_model::{
     Kind,
     admission::Replica,
@@ -11,15 +12,28 @@ use berth_model::{
 use super::progress::{MAX_STUCK, Rollout};
 
 const DEFAULT_STEP: IntOrPercent = IntOrPercent::Percent(25);
+const CLONE_SET_STEP: IntOrPercent = IntOrPercent::Percent(20);
 
 /// How many pods a rolling update may have above the desired number, and how many may be unavailable.
 pub fn update_limits(workload: &Workload) -> (usize, usize) {
-    let (desired, strategy) = (workload.replicas(), &workload.spec.strategy);
-    if workload.kind != Kind::Deployment || strategy.kind == StrategyType::Recreate {
-        return (0, desired);
-    }
-    let surge = strategy.rolling_update.max_surge.unwrap_or(DEFAULT_STEP).ceil_of(desired);
-    let unavailable = strategy.rolling_update.max_unavailable.unwrap_or(DEFAULT_STEP).floor_of(desired);
+    let (desired, spec) = (workload.replicas(), &workload.spec);
+    let with_defaults = |steps: &RollingUpdate| {
+        (steps.max_surge.unwrap_or(DEFAULT_STEP), steps.max_unavailable.unwrap_or(DEFAULT_STEP))
+    };
+    let (surge, unavailable) = match workload.kind {
+        Kind::Deployment if spec.strategy.kind != StrategyType::Recreate => {
+            with_defaults(&spec.strategy.rolling_update)
+        }
+        // A whole set of new pods runs before any old one goes.
+        Kind::Rollout if spec.strategy.blue_green.is_some() => return (desired, 0),
+        Kind::Rollout => with_defaults(&spec.strategy.canary.clone().unwrap_or_default()),
+        Kind::CloneSet => (
+            spec.update_strategy.max_surge.unwrap_or(IntOrPercent::Int(0)),
+            spec.update_strategy.max_unavailable.unwrap_or(CLONE_SET_STEP),
+        ),
+        _ => return (0, desired),
+    };
+    let (surge, unavailable) = (surge.ceil_of(desired), unavailable.floor_of(desired));
     (surge, unavailable.max(usize::from(surge == 0)).min(desired))
 }
 

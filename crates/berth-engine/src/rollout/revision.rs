@@ -28,11 +28,10 @@ enum Mark {
 impl Revision {
     /// Works the revision out from what the workload's controller has recorded.
     pub fn of(cluster: &Cluster, workload: &Workload, pods: &[Arc<Pod>]) -> Self {
-        let hash_label =
-            if workload.kind == Kind::Deployment { label::POD_TEMPLATE_HASH } else { label::CONTROLLER_REVISION_HASH };
+        let hash_label = label::revision_of(workload.kind);
         let recorded = match workload.kind {
-            Kind::Deployment => replica_set_hash(cluster, workload),
-            Kind::StatefulSet if workload.is_edited() != Some(true) => {
+            Kind::Deployment | Kind::Rollout => replica_set_hash(cluster, workload),
+            Kind::StatefulSet | Kind::AdvancedStatefulSet if workload.is_edited() != Some(true) => {
                 Some(workload.status.update_revision.clone()).filter(|hash| !hash.is_empty())
             }
             _ => None,
@@ -40,7 +39,7 @@ impl Revision {
         if let Some(hash) = recorded {
             return Self { mark: Mark::Label(hash_label, hash.clone()), hash };
         }
-        let rolls = matches!(workload.kind, Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet | Kind::Job);
+        let rolls = workload.kind.rolls() || workload.kind == Kind::Job;
         let mark = match workload.metadata.annotations.get(annotation::DAEMON_SET_GENERATION) {
             // These keep the pods that they have, whatever becomes of their template.
             _ if !rolls => Mark::Likeness(Box::default()),
@@ -51,7 +50,7 @@ impl Revision {
         let unnamed = Self { hash: UNSEEN, mark };
         let newest = pods.iter().filter(|pod| unnamed.includes(pod)).max_by_key(|pod| pod.metadata.creation_timestamp);
         match newest.and_then(|pod| pod.metadata.labels.get(hash_label)).cloned() {
-            Some(hash) if workload.kind == Kind::Deployment => {
+            Some(hash) if workload.kind.has_replica_sets() => {
                 Self { mark: Mark::Label(hash_label, hash.clone()), hash }
             }
             hash => Self { hash: hash.unwrap_or(UNSEEN), ..unnamed },
@@ -79,13 +78,13 @@ impl Revision {
 
 /// The hash of the Deployment's ReplicaSet with the same template, if the input holds any of its ReplicaSets.
 fn replica_set_hash(cluster: &Cluster, deployment: &Workload) -> Option<Name> {
-    let is_owned =
-        |set: &&Arc<Workload>| set.metadata.controller().is_some_and(|owner| owner.name == *deployment.name());
+    let hash_label = label::revision_of(deployment.kind);
+    let is_owned = |set: &&Arc<Workload>| set.parent() == Some(deployment.reference());
     let mut sets = cluster.workloads_in(Kind::ReplicaSet, &deployment.metadata.namespace).filter(is_owned).peekable();
     sets.peek()?;
     let without_hash = |template: &PodTemplate| {
         let mut template = template.clone();
-        template.metadata.labels.remove(label::POD_TEMPLATE_HASH);
+        template.metadata.labels.remove(hash_label);
         template
     };
     // Templates that differ only in what berth does not read look alike; the latest is the one in force.
@@ -93,9 +92,7 @@ fn replica_set_hash(cluster: &Cluster, deployment: &Workload) -> Option<Name> {
         sets.filter(|set| without_hash(set.template()) == without_hash(deployment.template())).max_by_key(|set| {
             set.metadata.annotations.get(annotation::REVISION).and_then(|revision| revision.parse::<u64>().ok())
         });
-    Some(
-        current.and_then(|set| set.template().metadata.labels.get(label::POD_TEMPLATE_HASH)).cloned().unwrap_or(UNSEEN),
-    )
+    Some(current.and_then(|set| set.template().metadata.labels.get(hash_label)).cloned().unwrap_or(UNSEEN))
 }
 
 /// A workload's pods, directly or through its ReplicaSets or Jobs, that are neither finished nor terminating.

@@ -11,10 +11,9 @@ use super::progress::{MAX_STUCK, Rollout};
 
 pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]) {
     let spec = &workload.spec;
-    let start = spec.ordinals.start as usize;
-    let (ordinals, partition) = (start..start + rollout.desired, workload.first_updated_ordinal());
+    let partition = workload.first_updated_ordinal();
     let (kept, surplus): (Vec<_>, Vec<_>) =
-        pods.iter().partition(|pod| pod.ordinal().is_some_and(|n| ordinals.contains(&n)));
+        pods.iter().partition(|pod| pod.ordinal().is_some_and(|n| workload.has_ordinal(n)));
     let by_ordinal: BTreeMap<_, _> = kept.into_iter().filter_map(|pod| Some((pod.ordinal()?, pod))).collect();
 
     // In order, the controller waits for a Pending pod to be ready before it does anything else, even replace it.
@@ -37,7 +36,7 @@ pub(super) fn play(rollout: &mut Rollout, workload: &Workload, pods: &[Arc<Pod>]
     if let Some(pod) = rollout.held_back.first() {
         earlier.spec.template.spec = PodSpec::clone(&pod.spec);
     }
-    for ordinal in ordinals {
+    for ordinal in workload.ordinals() {
         let pod = match by_ordinal.get(&ordinal) {
             Some(pod) if !pod.node_name.is_empty() || outdated.contains(&ordinal) => continue,
             Some(pod) => Arc::clone(pod),

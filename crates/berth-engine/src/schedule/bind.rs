@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use berth_model::api::Pod;
 
+use super::filters::dynamic_resources::DynamicResources;
 use super::{Cycle, NodeId, State, filters::VolumeBinding};
 
 impl State {
@@ -17,9 +18,13 @@ impl State {
         Some(self.place(pod, node))
     }
 
-    /// Puts a pod on a node that it fits, and binds its waiting claims.
+    /// Puts a pod on a node that it fits, binds its waiting claims, and allocates its devices.
     pub fn place(&mut self, pod: &Pod, node: NodeId) -> Arc<Pod> {
-        self.remove_pod(pod);
+        self.take_pod_out(pod);
+        let claims = DynamicResources::pre_filter(self, pod, &mut vec![]).map(|filter| filter.plan(self.node(node)));
+        for claim in claims.into_iter().flatten() {
+            self.edit_unindexed(|cluster| _ = cluster.insert(claim));
+        }
         let plan = VolumeBinding::pre_filter(self, pod, &mut vec![]).map(|filter| filter.plan(self.node(node)));
         for binding in plan.into_iter().flatten() {
             self.edit_beside(node, |cluster, node| binding.apply(cluster, node));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use berth_model::{Name, admission::AdmissionRefusal, api::PersistentVolumeClaim};
 
 use super::Plugin;
+use super::devices::DeviceBlocker;
 
 /// A rejection of the whole pod: by the API server, by the scheduler's queue, or by a PreFilter.
 #[derive(Clone, Debug)]
@@ -33,6 +34,8 @@ pub enum Blocker {
     VolumeNotFound(Arc<PersistentVolumeClaim>),
     /// The pod names its node, so no scheduler will ever bind this waiting claim.
     ClaimBypassed(Arc<PersistentVolumeClaim>),
+    /// One of its device claims cannot be used on any node.
+    Devices(DeviceBlocker),
 }
 
 impl Blocker {
@@ -40,6 +43,13 @@ impl Blocker {
     pub fn plugin(&self) -> Option<Plugin> {
         match self {
             Self::Refused(_) | Self::ForeignScheduler | Self::Gated | Self::ClaimBypassed(_) => None,
+            Self::Devices(blocker) => {
+                if blocker.is_of_pre_filter() {
+                    Some(Plugin::DynamicResources)
+                } else {
+                    None
+                }
+            }
             Self::ConflictingNodeNames => Some(Plugin::NodeAffinity),
             Self::ClaimNotFound(_) => Some(Plugin::VolumeRestrictions),
             Self::VolumeNotFound(_) => Some(Plugin::VolumeZone),

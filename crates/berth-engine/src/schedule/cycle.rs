@@ -6,6 +6,7 @@ use berth_model::api::{Pod, Taint};
 
 use itertools::Itertools;
 
+use super::devices::{DeviceBlocker, DeviceError};
 use super::{
     Blocker, NodeId, NodeInfo, NodeSet, Reason, State, Verdict, creation,
     filters::{self, Filter, node_affinity},
@@ -47,12 +48,25 @@ impl<'a> Cycle<'a> {
         if !pod.spec.scheduling_gates.is_empty() {
             blockers.push(Blocker::Gated);
         }
-        if !pod.spec.scheduler_name.is_empty() {
+        if pod.spec.has_foreign_scheduler() {
             blockers.push(Blocker::ForeignScheduler);
         }
         let named = node_affinity::named_nodes(state, pod, &mut blockers);
         let filters = filters::of_scheduler(state, pod, &mut blockers);
-        Self { state, pod, blockers, filters, named }
+        let mut cycle = Self { state, pod, blockers, filters, named };
+        if cycle.blockers.is_empty() && !pod.spec.resource_claims.is_empty() {
+            let error = cycle.device_error();
+            cycle.blockers.extend(error.map(|error| Blocker::Devices(DeviceBlocker::Error(error))));
+        }
+        cycle
+    }
+
+    /// An error on one node that gets as far as the devices fails the pod on all.
+    fn device_error(&mut self) -> Option<Arc<DeviceError>> {
+        self.state.nodes().find_map(|node| match self.judge(node, Depth::FirstFilter).first()? {
+            Reason::Devices(reason) => reason.error().cloned(),
+            _ => None,
+        })
     }
 
     /// The nodes that would take the pod.
@@ -135,7 +149,7 @@ impl<'a> Cycle<'a> {
         let state = self.state;
         let reasons = state.nodes().map(|node| self.reasons(node)).collect();
         let nominated = state.index().id(&self.pod.status.nominated_node_name);
-        Verdict { blockers: self.blockers.clone(), reasons, nominated }
+        Verdict { blockers: self.blockers.clone(), reasons, nominated, features: state.cluster().features() }
     }
 
     /// Every reason of one node.

@@ -96,7 +96,7 @@ impl Evidence {
             return None;
         }
         // A Deployment repeats the condition of any of its ReplicaSets, also of an old one.
-        if controller.kind == Kind::Deployment
+        if controller.kind.has_replica_sets()
             && let Some(hash) = pod.revision()
         {
             let name = Name::from(format!("{}-{hash}", controller.name));

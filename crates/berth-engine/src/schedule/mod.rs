@@ -1,10 +1,11 @@
-//! The model of kube-scheduler 1.34 in its default configuration.
+//! The model of kube-scheduler in its default configuration, for the cluster's version of Kubernetes.
 
 mod bind;
 mod blocker;
 mod budget_index;
 pub mod creation;
 mod cycle;
+pub mod devices;
 mod evidence;
 mod filters;
 mod message;
@@ -17,6 +18,7 @@ mod probed;
 mod quota_index;
 mod reason;
 mod requests;
+mod resize;
 mod score;
 mod state;
 mod verdict;
@@ -24,6 +26,7 @@ mod verdict;
 pub use blocker::Blocker;
 pub use cycle::Cycle;
 pub use evidence::Evidence;
+pub use filters::dynamic_resources::device_doubts;
 pub(crate) use message::RecordedMessage;
 pub use node_index::{NodeId, NodeIndex, NodeSet, Topology};
 pub use node_info::NodeInfo;

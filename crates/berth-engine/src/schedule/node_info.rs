@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use berth_model::Features;
 use berth_model::{
     Labels, Name,
     api::{CsiNode, Node, Pod, Taint, VolumeAttachment, resource},
@@ -41,10 +42,11 @@ pub struct NodeInfo {
     pub lowest_priority: i32,
     /// The pods that hold host ports.
     pub port_holders: Vec<Arc<Pod>>,
+    features: Features,
 }
 
 impl NodeInfo {
-    pub(super) fn new(id: NodeId, node: Arc<Node>, csi: Option<Arc<CsiNode>>) -> Self {
+    pub(super) fn new(id: NodeId, node: Arc<Node>, csi: Option<Arc<CsiNode>>, features: Features) -> Self {
         let allocatable = Amounts::from(&node.status.allocatable);
         Self {
             id,
@@ -63,13 +65,14 @@ impl NodeInfo {
             volume_count: 0,
             lowest_priority: i32::MAX,
             port_holders: vec![],
+            features,
         }
     }
 
     /// Takes over another version of its node.
     pub(super) fn set_node(&mut self, node: Arc<Node>) {
         Self { node: self.node, group: self.group, allocatable: self.allocatable, slots: self.slots, .. } =
-            Self::new(self.id, node, None);
+            Self::new(self.id, node, None, self.features);
     }
 
     /// The node's name.
@@ -97,6 +100,11 @@ impl NodeInfo {
         self.allocatable.get(resource).saturating_sub(self.requested.get(resource))
     }
 
+    /// What one of its pods holds.
+    pub fn held_by(&self, pod: &Pod) -> Amounts {
+        Amounts::held_by(pod, self.features)
+    }
+
     /// The taints that keep a pod off.
     pub fn untolerated_taints(&self, pod: &Pod) -> impl Iterator<Item = &Taint> {
         self.node.spec.taints.iter().filter(|taint| taint.is_hard() && !pod.spec.tolerates(taint))
@@ -108,7 +116,7 @@ impl NodeInfo {
     }
 
     pub(super) fn add_pod(&mut self, pod: &Arc<Pod>) {
-        self.requested.add(&Amounts::held_by(pod), 1);
+        self.requested.add(&self.held_by(pod), 1);
         self.scored.add(&Amounts::scored_for(pod), 1);
         self.lowest_priority = self.lowest_priority.min(pod.priority());
         self.volume_count += pod.spec.volumes.len();
@@ -121,7 +129,7 @@ impl NodeInfo {
     pub(super) fn remove_pod(&mut self, pod: &Arc<Pod>) {
         let Some(position) = self.pods.iter().position(|other| Arc::ptr_eq(other, pod)) else { return };
         self.pods.remove(position);
-        self.requested.add(&Amounts::held_by(pod), -1);
+        self.requested.add(&self.held_by(pod), -1);
         self.scored.add(&Amounts::scored_for(pod), -1);
         self.volume_count -= pod.spec.volumes.len();
         self.port_holders.retain(|holder| !Arc::ptr_eq(holder, pod));

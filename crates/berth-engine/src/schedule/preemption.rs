@@ -47,7 +47,9 @@ impl Cycle<'_> {
             return Preemption::Never;
         }
         let could_yield = |node: &&NodeInfo| {
-            verdict.blockers.is_empty() && Reason::reported(&verdict.reasons[node.id]).all(Reason::yields_to_preemption)
+            verdict.blockers.is_empty()
+                && Reason::reported(&verdict.reasons[node.id])
+                    .all(|reason| reason.yields_to_preemption(verdict.features))
         };
         if let Some(node) = state.node_named(&pod.status.nominated_node_name).filter(could_yield) {
             let leaving = lower_priority(node, pod).filter(|other| is_being_preempted(other)).cloned().collect_vec();

@@ -2,12 +2,14 @@
 
 use std::{mem::discriminant, sync::Arc};
 
+use berth_model::{Feature, Features};
 use berth_model::{
     Name, Quantity,
     api::{ContainerPort, NodeSelector, PersistentVolume, PersistentVolumeClaim, Pod, Requirement, Taint},
 };
 
 use super::Plugin;
+use super::devices::DeviceReason;
 
 /// One filter's objection to one node, with the facts behind it.
 #[derive(Clone, Debug)]
@@ -37,6 +39,8 @@ pub enum Reason {
     ClaimInUse { claim: Name, holder: Arc<Pod> },
     /// `attached` and `added` volumes of a driver together exceed its `limit`.
     AttachLimit { driver: Name, limit: usize, attached: usize, added: usize },
+    /// The node lacks the CSI driver of this name, which asks the scheduler to mind that.
+    DriverMissing(Name),
     /// The node fails a bound volume's `affinity`, which for an in-tree volume may be a translation.
     VolumeAffinity { claim: Name, volume: Arc<PersistentVolume>, affinity: Arc<NodeSelector> },
     /// A bound claim's volume does not exist.
@@ -59,6 +63,10 @@ pub enum Reason {
     AntiAffinity { term: usize, other: Arc<Pod> },
     /// The anti-affinity of `other`, over the label `key`, matches the pod.
     Repelled { key: Name, other: Arc<Pod> },
+    /// Its device claims cannot be served here.
+    Devices(Arc<DeviceReason>),
+    /// The node does not declare the feature of this name.
+    FeatureMissing(&'static str),
 }
 
 /// The arithmetic of a failed spread constraint.
@@ -89,7 +97,7 @@ impl Reason {
             Self::HostPort { .. } => Plugin::NodePorts,
             Self::TooManyPods | Self::Insufficient { .. } => Plugin::NodeResourcesFit,
             Self::DiskInUse { .. } | Self::ClaimInUse { .. } => Plugin::VolumeRestrictions,
-            Self::AttachLimit { .. } => Plugin::NodeVolumeLimits,
+            Self::AttachLimit { .. } | Self::DriverMissing(_) => Plugin::NodeVolumeLimits,
             Self::VolumeAffinity { .. }
             | Self::VolumeNotFound(_)
             | Self::ClaimReserved(_)
@@ -98,6 +106,8 @@ impl Reason {
             Self::VolumeZone { .. } => Plugin::VolumeZone,
             Self::SpreadLabelMissing(_) | Self::Skew(_) => Plugin::PodTopologySpread,
             Self::PodAffinity(_) | Self::AntiAffinity { .. } | Self::Repelled { .. } => Plugin::InterPodAffinity,
+            Self::Devices(_) => Plugin::DynamicResources,
+            Self::FeatureMissing(_) => Plugin::NodeDeclaredFeatures,
         }
     }
 
@@ -110,9 +120,11 @@ impl Reason {
     }
 
     /// Whether the scheduler thinks that removing pods from the node could lift it.
-    pub fn yields_to_preemption(&self) -> bool {
+    pub fn yields_to_preemption(&self, features: Features) -> bool {
         match self {
-            Self::Insufficient { requested, allocatable, .. } => requested <= allocatable,
+            Self::Insufficient { requested, allocatable, .. } => {
+                requested <= allocatable || !features.has(Feature::OversizeIsUnresolvable)
+            }
             Self::HostPort { .. }
             | Self::TooManyPods
             | Self::DiskInUse { .. }
@@ -120,7 +132,8 @@ impl Reason {
             | Self::AttachLimit { .. }
             | Self::Skew(_)
             | Self::AntiAffinity { .. }
-            | Self::Repelled { .. } => true,
+            | Self::Repelled { .. }
+            | Self::DriverMissing(_) => true,
             Self::NotNamed
             | Self::Cordoned
             | Self::OtherNodeName
@@ -134,7 +147,9 @@ impl Reason {
             | Self::NoCapacity { .. }
             | Self::VolumeZone { .. }
             | Self::SpreadLabelMissing(_)
-            | Self::PodAffinity(_) => false,
+            | Self::PodAffinity(_)
+            | Self::Devices(_)
+            | Self::FeatureMissing(_) => false,
         }
     }
 

@@ -1,10 +1,13 @@
 //! How much of a node a pod takes.
 
+use berth_model::Features;
 use berth_model::{
     Name, Quantity, ResourceList,
-    api::{Condition, Container, Pod, resource},
+    api::{Container, Pod, resource},
 };
 use itertools::Itertools;
+
+use super::resize;
 
 static CPU: Name = Name::new_static(resource::CPU);
 static MEMORY: Name = Name::new_static(resource::MEMORY);
@@ -23,12 +26,12 @@ pub struct Amounts {
 impl Amounts {
     /// What a pod that is still to be placed asks for.
     pub fn asked_by(pod: &Pod) -> Self {
-        Self::total(pod, Container::request)
+        Self::total(pod, |name| pod_total(pod, name, |container| container.request(name)))
     }
 
     /// What a placed pod holds, which during an in-place resize can be more than its spec says.
-    pub fn held_by(pod: &Pod) -> Self {
-        Self::total(pod, |container, name| held_by_container(pod, container, name))
+    pub fn held_by(pod: &Pod, features: Features) -> Self {
+        Self::total(pod, |name| resize::held(pod, name, features) + overhead(pod, name))
     }
 
     /// The same amounts, and one of a node's pod slots.
@@ -51,7 +54,7 @@ impl Amounts {
         for (name, default) in SCORING_DEFAULTS {
             let request = |container: &Container| {
                 if container.resources.requests.contains(name) {
-                    held_by_container(pod, container, name)
+                    resize::held_by_container(pod, container, name)
                 } else {
                     Quantity::from_milli(default)
                 }
@@ -61,14 +64,14 @@ impl Amounts {
         amounts
     }
 
-    fn total(pod: &Pod, request: impl Fn(&Container, &str) -> Quantity) -> Self {
+    fn total(pod: &Pod, amount_of: impl Fn(&str) -> Quantity) -> Self {
         let spec = &pod.spec;
         let lists = spec.all_containers().map(|container| &container.resources.requests);
         let names = lists.chain([&spec.resources.requests, &spec.overhead]).flat_map(ResourceList::keys);
         let others = names.map(Name::as_str).filter(|name| ![resource::CPU, resource::MEMORY].contains(name));
         let mut amounts = Self::default();
         for name in [resource::CPU, resource::MEMORY].into_iter().chain(others.sorted().dedup()) {
-            amounts.add_quantity(name, pod_total(pod, name, |container| request(container, name)));
+            amounts.add_quantity(name, amount_of(name));
         }
         amounts
     }
@@ -138,15 +141,9 @@ impl From<&ResourceList> for Amounts {
 fn pod_total(pod: &Pod, name: &str, request: impl Fn(&Container) -> Quantity) -> Quantity {
     let pod_level = if resource::is_pod_level(name) { pod.spec.resources.requests.get(name).copied() } else { None };
     let total = pod_level.unwrap_or_else(|| pod.spec.peak_request(name, request).0);
-    total + pod.spec.overhead.get(name).copied().unwrap_or_default()
+    total + overhead(pod, name)
 }
 
-fn held_by_container(pod: &Pod, container: &Container, name: &str) -> Quantity {
-    let status = pod.status.containers().find(|status| status.name == container.name);
-    let Some((status, actual)) = status.and_then(|status| Some((status, status.resources.as_ref()?))) else {
-        return container.request(name);
-    };
-    let granted = actual.requests.get(name).max(status.allocated_resources.get(name)).copied().unwrap_or_default();
-    let refused = pod.status.condition(Condition::RESIZE_PENDING).is_some_and(|resize| resize.reason == "Infeasible");
-    if refused { granted } else { granted.max(container.request(name)) }
+fn overhead(pod: &Pod, name: &str) -> Quantity {
+    pod.spec.overhead.get(name).copied().unwrap_or_default()
 }

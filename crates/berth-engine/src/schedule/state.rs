@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use berth_model::api::ResourceSlice;
 use berth_model::{
     Change, Cluster, Kind, Misfit, Name, Object, ObjectRef, Quantity,
     admission::{self, Replica},
@@ -16,6 +17,7 @@ use berth_model::{
 
 use itertools::Itertools;
 
+use super::devices::{self, DeviceIndex};
 use super::{
     Cohort, Evidence, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, pod_index::PodIndex,
     probed, quota_index::QuotaIndex,
@@ -36,6 +38,7 @@ pub struct State {
     /// Built when it is first needed.
     budgets: Arc<OnceLock<BudgetIndex>>,
     quotas: QuotaIndex,
+    devices: DeviceIndex,
     /// That of the cluster as it was read.
     evidence: Arc<Evidence>,
 }
@@ -45,7 +48,7 @@ impl State {
     pub fn new(cluster: &Cluster) -> Self {
         let nodes: Vec<_> = cluster.all::<Node>().cloned().collect();
         let info = |(id, node): (NodeId, &Arc<Node>)| {
-            Arc::new(NodeInfo::new(id, node.clone(), cluster.get::<CsiNode>(node.name()).cloned()))
+            Arc::new(NodeInfo::new(id, node.clone(), cluster.get::<CsiNode>(node.name()).cloned(), cluster.features()))
         };
         let mut state = Self {
             cluster: cluster.clone(),
@@ -53,6 +56,7 @@ impl State {
             cordoned: nodes.iter().positions(|node| node.spec.unschedulable).collect(),
             budgets: Arc::default(),
             quotas: QuotaIndex::new(cluster),
+            devices: DeviceIndex::default(),
             evidence: Arc::new(Evidence::new(cluster)),
             index: Arc::new(NodeIndex::new(nodes)),
             pods: PodIndex::default(),
@@ -121,6 +125,21 @@ impl State {
         self.quotas.used(quota, key)
     }
 
+    /// The ResourceSlices that are tied to one node.
+    pub fn slices_of(&self, node: &Name) -> &[Arc<ResourceSlice>] {
+        self.devices.local_slices(&self.cluster, node)
+    }
+
+    /// Publishes more devices.
+    pub fn add_slice(&mut self, slice: ResourceSlice) {
+        self.cluster.insert(slice);
+        self.devices.forget_slices();
+    }
+
+    pub(super) fn devices(&self) -> &DeviceIndex {
+        &self.devices
+    }
+
     /// What the cluster has said of its own troubles.
     pub fn evidence(&self) -> &Evidence {
         &self.evidence
@@ -178,7 +197,7 @@ impl State {
         }
     }
 
-    /// Changes objects on which no index depends: any but nodes, pods, attachments, budgets and quotas.
+    /// Changes objects on which no index depends: any but nodes, pods, attachments, budgets, quotas and slices.
     pub fn edit_unindexed(&mut self, edit: impl FnOnce(&mut Cluster)) {
         edit(&mut self.cluster);
     }
@@ -213,6 +232,7 @@ impl State {
             (Some(Object::Workload(old)), Some(Object::Workload(mut new))) => {
                 Arc::make_mut(&mut new).mark_as_replacing(&old);
                 self.cluster.insert(Object::Workload(new));
+                self.cluster.follow_template_references();
             }
             (Some(Object::NodePool(old)), Some(Object::NodePool(mut new))) => {
                 Arc::make_mut(&mut new).mark_as_replacing(&old);
@@ -252,6 +272,10 @@ impl State {
     pub fn remove_node(&mut self, id: NodeId) {
         let gone = self.nodes[id].clone();
         gone.pods.iter().for_each(|pod| self.remove_pod(pod));
+        for slice in self.slices_of(gone.name()).to_vec() {
+            self.cluster.remove(&ObjectRef::new(Kind::ResourceSlice, &slice.metadata));
+            self.devices.forget_slices();
+        }
         self.cluster.remove(&ObjectRef::new(Kind::Node, &gone.node.metadata));
         Arc::make_mut(&mut self.index).swap_remove(id);
         Arc::make_mut(&mut self.nodes).swap_remove(id);
@@ -267,7 +291,7 @@ impl State {
 
     /// Adds a pod, or replaces the one of its name.
     pub fn put_pod(&mut self, pod: Pod) -> Arc<Pod> {
-        self.remove_pod(&pod);
+        self.take_pod_out(&pod);
         let pod = Arc::new(pod);
         self.cluster.insert(Object::Pod(pod.clone()));
         self.quotas.count(&self.cluster, &pod, Quantity::add);
@@ -283,7 +307,7 @@ impl State {
             self.cluster.insert(Object::CSINode(csi.clone()));
         }
         Arc::make_mut(&mut self.index).push(&node);
-        Arc::make_mut(&mut self.nodes).push(Arc::new(NodeInfo::new(id, node, csi)));
+        Arc::make_mut(&mut self.nodes).push(Arc::new(NodeInfo::new(id, node, csi, self.cluster.features())));
         self.index_cordon(id);
         id
     }
@@ -317,8 +341,14 @@ impl State {
         admission::create_claims_of(&mut self.cluster, pod, None);
     }
 
-    /// Deletes the pod of this name, if there is one.
+    /// Deletes the pod of this name, if there is one. The devices that only it has used are free again.
     pub fn remove_pod(&mut self, pod: &Pod) {
+        devices::release(&mut self.cluster, pod);
+        self.take_pod_out(pod);
+    }
+
+    /// The same, for a pod that is put back at once.
+    pub(super) fn take_pod_out(&mut self, pod: &Pod) {
         let Some(Object::Pod(pod)) = self.cluster.remove(&ObjectRef::new(Kind::Pod, &pod.metadata)) else { return };
         self.quotas.count(&self.cluster, &pod, Quantity::sub);
         if !pod.is_finished()
@@ -343,7 +373,7 @@ impl State {
         }
         self.unplaced.add(&Placed { pod: pod.clone(), node: 0 });
         if pod.is_unscheduled()
-            && pod.spec.scheduler_name.is_empty()
+            && !pod.spec.has_foreign_scheduler()
             && let Some(node) = self.node_mut(&pod.status.nominated_node_name)
         {
             node.nominated.push(pod.clone());

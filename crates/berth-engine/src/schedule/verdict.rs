@@ -1,5 +1,6 @@
 //! The outcome of filtering.
 
+use berth_model::Features;
 use itertools::Itertools;
 
 use super::{Blocker, NodeId, Reason};
@@ -12,6 +13,7 @@ pub struct Verdict {
     /// Each node's own reasons, by [`NodeId`], in the filters' order.
     pub reasons: Vec<Vec<Reason>>,
     pub(super) nominated: Option<NodeId>,
+    pub(super) features: Features,
 }
 
 impl Verdict {

@@ -9,6 +9,7 @@ use berth_model::{
 use itertools::Itertools;
 
 use super::{Absence, Block, Seconds, Unplaced, world::World};
+use crate::owner::seconds_to_end;
 use crate::{
     evict::{self, BudgetStatus, DrainPolicy, EvictionRefusal, surge},
     schedule::{Cycle, NodeId},
@@ -22,6 +23,10 @@ impl World {
         let mut absences = HashMap::new();
         for pod in pods {
             self.history.open(pod);
+            if let Some(block) = self.block_by_operator(pod) {
+                self.history.record_block(pod, &pod.node_name, block);
+                continue;
+            }
             let block = match evict::decide(&self.state, pod) {
                 _ if self.is_protected(pod) => Block::DoNotDisrupt,
                 Err(refusal) => {
@@ -41,6 +46,15 @@ impl World {
         }
     }
 
+    fn block_by_operator(&self, pod: &Arc<Pod>) -> Option<Block> {
+        match self.migration_target(pod) {
+            Some(target) if target.node_name.is_empty() => Some(Block::SurgeUnplaced(self.unplaced(&target))),
+            // Karpenter does not begin with a node whose budget allows nothing, so no operator sees a taint.
+            _ if self.conditions.is_drift && !self.drain.nodes.contains(&pod.node_name) => None,
+            _ => self.operator_block(pod),
+        }
+    }
+
     fn block_without_refusal(&self, pod: &Pod, limit: Option<Seconds>) -> Block {
         let further = self.drain.surges.get(&pod.reference()).and_then(|(_, further)| self.pod(further));
         if let Some(further) = further
@@ -53,7 +67,7 @@ impl World {
         }
         match self.never_ends(pod) {
             Some(stuck) => Block::NeverEnds(stuck),
-            None => Block::EndsLate { grace: pod.spec.grace_seconds(), limit: limit.unwrap_or_default() },
+            None => Block::EndsLate { grace: seconds_to_end(pod), limit: limit.unwrap_or_default() },
         }
     }
 

@@ -105,6 +105,11 @@ impl World {
     /// Makes a pod's replacement.
     pub(super) fn replace(&mut self, pod: &Pod) -> PodRef {
         let replacement = self.replacement_for(pod);
+        self.submit(pod, replacement)
+    }
+
+    /// Creates the pod that is to take over from another.
+    pub(super) fn submit(&mut self, pod: &Pod, replacement: Pod) -> PodRef {
         let reference = replacement.reference();
         self.history.record_replacement(pod, &replacement);
         if replacement.node_name.is_empty() {
@@ -128,11 +133,12 @@ impl World {
             });
         }
         let set = cluster.controller_of(pod)?;
-        if set.kind != Kind::StatefulSet || set.spec.pod_management_policy == PodManagementPolicy::Parallel {
+        if set.kind.acts_as() != Kind::StatefulSet || set.spec.pod_management_policy == PodManagementPolicy::Parallel {
             return None;
         }
         let is_unready = |name: &Name| cluster.get_in::<Pod>(pod.namespace(), name).is_none_or(|pod| !pod.is_healthy());
-        let earlier = set.spec.ordinals.start as usize..pod.ordinal()?;
+        let own = pod.ordinal()?;
+        let earlier = set.ordinals().take_while(|ordinal| *ordinal < own);
         earlier
             .map(|ordinal| format!("{}-{ordinal}", set.name()).into())
             .find(is_unready)
@@ -146,7 +152,7 @@ impl World {
             _ => self.copy(pod, serial),
         };
         // Another scheduler is not modelled. Its pods are placed by the default rules, and the answer says so.
-        if !new.spec.scheduler_name.is_empty() {
+        if new.spec.has_foreign_scheduler() {
             Arc::make_mut(&mut new.spec).scheduler_name = Name::default();
         }
         // A refused pod stays a manifest, and the scheduler's queue stands in for its controller's retries.
@@ -158,13 +164,13 @@ impl World {
 
     fn instantiate(&mut self, workload: &Workload, old: &Pod, serial: usize) -> Pod {
         let number = match old.ordinal() {
-            Some(ordinal) if workload.kind == Kind::StatefulSet => ordinal,
+            Some(ordinal) if workload.kind.acts_as() == Kind::StatefulSet => ordinal,
             _ => FIRST_REPLACEMENT + serial,
         };
         let mut hash = old.revision().cloned().unwrap_or_default();
         // A ReplicaSet has one template for all its life, unless it is only a manifest.
-        let mut is_twin = workload.is_edited().is_none() && workload.kind != Kind::Deployment;
-        if workload.kind == Kind::StatefulSet {
+        let mut is_twin = workload.is_edited().is_none() && workload.kind.acts_as() != Kind::Deployment;
+        if workload.kind.acts_as() == Kind::StatefulSet {
             let revision = Revision::of(self.state.cluster(), workload, &[Arc::new(old.clone())]);
             is_twin = revision.surely_includes(old);
             hash = revision.hash;
@@ -199,7 +205,7 @@ impl World {
     /// Whether a StatefulSet makes a replica from an earlier template, which only the pod itself still shows.
     fn keeps_earlier_template(&self, workload: &Workload, pod: &Pod) -> bool {
         let (strategy, update) = (&workload.spec.update_strategy, &workload.status.update_revision);
-        if workload.kind != Kind::StatefulSet {
+        if workload.kind.acts_as() != Kind::StatefulSet {
             return false;
         }
         let is_earlier = |pod: &Pod| !update.is_empty() && pod.revision().is_some_and(|hash| hash != update);
@@ -215,7 +221,7 @@ impl World {
         pod.ordinal() < Some(workload.first_updated_ordinal())
     }
 
-    fn copy(&mut self, old: &Pod, serial: usize) -> Pod {
+    pub(super) fn copy(&mut self, old: &Pod, serial: usize) -> Pod {
         let mut new = Pod { node_name: Name::default(), ..recreated(&self.state, old) };
         (new.metadata.uid, new.metadata.creation_timestamp, new.metadata.deletion_timestamp) = Default::default();
         new.metadata.finalizers.clear();
@@ -232,6 +238,5 @@ fn waits_for_end(pod: &Pod) -> bool {
 }
 
 fn is_scaled_away(workload: &Workload, pod: &Pod) -> bool {
-    let end = workload.spec.ordinals.start as usize + workload.replicas();
-    workload.kind == Kind::StatefulSet && pod.ordinal() >= Some(end)
+    workload.kind.acts_as() == Kind::StatefulSet && pod.ordinal().is_some_and(|ordinal| !workload.has_ordinal(ordinal))
 }

@@ -129,6 +129,9 @@ impl World {
     }
 
     fn try_to_evict(&mut self, pod: &Arc<Pod>) {
+        if self.leave_to_operator(pod) {
+            return;
+        }
         let policy = self.conditions.settings.policy;
         // It is spared a look at every replica, which would change nothing.
         if policy == DrainPolicy::Kubectl {
@@ -168,7 +171,7 @@ impl World {
     }
 
     /// Nothing happens if the Eviction API refuses.
-    fn evict(&mut self, pod: &Arc<Pod>) {
+    pub(super) fn evict(&mut self, pod: &Arc<Pod>) {
         if self.is_protected(pod) || evict::decide(&self.state, pod).is_err() {
             return;
         }
@@ -192,7 +195,7 @@ impl World {
         self.drain.surges.insert(pod.reference(), (deployment, further));
     }
 
-    fn scale_by(&mut self, deployment: &ObjectRef, delta: isize) {
+    pub(super) fn scale_by(&mut self, deployment: &ObjectRef, delta: isize) {
         if let Some(workload) = self.state.cluster().workload(deployment) {
             let replicas = workload.replicas().saturating_add_signed(delta);
             surge::rescale(&mut self.state, deployment, replicas);

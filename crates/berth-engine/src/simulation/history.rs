@@ -15,6 +15,7 @@ use super::{
     Block, Blocking, Hindrance, LocalData, Loss, Lost, Move, NeverReady, Outage, Outcome, Seconds, Strand, Stranded,
     Unplaced,
 };
+use crate::owner::is_data_in_empty_dir;
 use crate::{gates::StartFailure, owner::Owner, schedule::State};
 
 /// One of today's pods, and its line of replacements.
@@ -79,6 +80,11 @@ impl History {
         self.pods.values().map(|history| &history.pod)
     }
 
+    /// The cluster before the run.
+    pub fn today(&self) -> &Cluster {
+        &self.today
+    }
+
     /// Whether some pod blocks a node.
     pub fn is_blocked(&self, node: &Name) -> bool {
         self.blocked_nodes.contains(node)
@@ -141,8 +147,10 @@ impl History {
         let Some(history) = self.pods.get_mut(&self.origin(&pod.reference())) else { return };
         if history.blocking.is_none() {
             let (pod, owner) = (history.pod.reference(), self.today.owner_of(&history.pod));
-            history.blocking = Some(Blocking { pod, owner, node: node.clone(), block });
-            self.blocked_nodes.insert(node.clone());
+            let blocking = history.blocking.insert(Blocking { pod, owner, node: node.clone(), block });
+            if !blocking.is_accepted(&self.today) {
+                self.blocked_nodes.insert(node.clone());
+            }
         }
     }
 
@@ -252,7 +260,7 @@ impl PodHistory {
 }
 
 fn local_data(cluster: &Cluster, pod: &Pod, volume: &Volume) -> Option<LocalData> {
-    if volume.empty_dir.is_some() {
+    if is_data_in_empty_dir(pod, volume) {
         return Some(LocalData::EmptyDir(volume.name.clone()));
     }
     if let Some(source) = &volume.host_path {

@@ -7,6 +7,7 @@ use berth_model::{
 
 use super::{Seconds, Stuck, clock::Event, world::World};
 use crate::gates::{self, StartFailure};
+use crate::owner::seconds_to_end;
 
 /// Pulling an image and starting a container, before any probe's delay.
 const START_UP: Seconds = 15;
@@ -89,7 +90,7 @@ impl World {
         }
         // A pod that has not started has nothing to stop.
         let has_started = !pod.is_finished() && pod.status.phase != Phase::Pending;
-        self.clock.after(if has_started { pod.spec.grace_seconds() } else { 0 }, Event::Ended(pod.reference()));
+        self.clock.after(if has_started { seconds_to_end(pod) } else { 0 }, Event::Ended(pod.reference()));
     }
 
     /// True if that leaves room that another pod could take.

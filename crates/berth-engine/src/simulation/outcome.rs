@@ -15,6 +15,8 @@ use berth_model::{
 use super::{JobFailure, Seconds};
 use crate::autoscaler::ScaleUp;
 use crate::autoscaler::{Doubt, Launch};
+use crate::owner::KnownOperator;
+use crate::owner::operators::Obstacle;
 use crate::{
     evict::{EvictionRefusal, surge::SurgeObstacle},
     gates::StartFailure,
@@ -34,6 +36,10 @@ pub struct Outcome {
     pub interrupted: Vec<Stranded>,
     /// The pods that run on, and would be stranded at their next restart.
     pub latent: Vec<Stranded>,
+    /// The troubles that the user has accepted. They are in none of the lists above.
+    pub accepted: Accepted,
+    /// The pods whose replacements wait for their node to be back, as their operators intend.
+    pub awaiting_node: Vec<PodRef>,
     /// The pods that are killed because their node is deleted before they have left.
     pub forced: Vec<PodRef>,
     /// The pods whose replacements get a node.
@@ -64,6 +70,17 @@ pub struct Outcome {
     pub doubts: Vec<Doubt>,
 }
 
+/// The troubles that the user has accepted.
+#[derive(Clone, Debug, Default)]
+pub struct Accepted {
+    /// As in the outcome.
+    pub blocking: Vec<Blocking>,
+    /// As in the outcome, with the interrupted and the latent ones.
+    pub stranded: Vec<Stranded>,
+    /// As in the outcome.
+    pub never_ready: Vec<NeverReady>,
+}
+
 /// A pod that keeps a node from being emptied.
 #[derive(Clone, Debug)]
 pub struct Blocking {
@@ -89,6 +106,8 @@ pub enum Block {
         /// Why a drain with surge gives it no further replica.
         no_surge: Option<SurgeObstacle>,
     },
+    /// Its operator does not let it go.
+    Operator(OperatorHold),
     /// The further replica that is to take over is refused, or finds no node.
     SurgeUnplaced(Unplaced),
     /// It is the last ready replica, and a careful drain waits in vain for another.
@@ -117,6 +136,17 @@ pub enum Block {
         /// The time that a drain may take.
         limit: Seconds,
     },
+}
+
+/// How an operator keeps a pod on its node.
+#[derive(Clone, Debug)]
+pub struct OperatorHold {
+    /// The operator.
+    pub operator: KnownOperator,
+    /// What it waits for.
+    pub obstacle: Obstacle,
+    /// The pod's budgets.
+    pub budgets: Vec<Arc<PodDisruptionBudget>>,
 }
 
 /// Why a pod stays terminating for ever.
@@ -316,6 +346,13 @@ impl Outcome {
         });
     }
 
+    /// The pods whose replacements do not run, whether or not that is bad news.
+    pub fn pods_not_running_again(&self) -> Vec<PodRef> {
+        let stranded = self.stranded.iter().chain(&self.accepted.stranded).map(|stranded| &stranded.pod);
+        let never_ready = self.never_ready.iter().chain(&self.accepted.never_ready).map(|failed| &failed.pod);
+        stranded.chain(never_ready).chain(&self.awaiting_node).cloned().collect()
+    }
+
     /// How many pods block, are stranded or never get ready again.
     pub fn troubled_pods(&self) -> usize {
         self.blocking.len() + self.stranded.len() + self.never_ready.len() + self.interrupted.len() + self.latent.len()
@@ -342,6 +379,15 @@ impl Block {
 
     /// The budgets that refuse the pod.
     pub fn budgets(&self) -> &[Arc<PodDisruptionBudget>] {
-        if let Self::Refused { refusal, .. } = self { refusal.budgets() } else { &[] }
+        match self {
+            Self::Refused { refusal, .. } => refusal.budgets(),
+            Self::Operator(hold) => &hold.budgets,
+            _ => &[],
+        }
+    }
+
+    /// Whether an operator waits for its own cluster to get well.
+    pub fn awaits_recovery(&self) -> bool {
+        matches!(self, Self::Operator(hold) if hold.obstacle.is_of_health())
     }
 }

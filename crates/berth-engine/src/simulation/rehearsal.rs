@@ -113,6 +113,7 @@ impl Start {
             unready_stays,
             other_cordon: scenario.other_cordon.clone(),
             settings: scenario.settings.clone(),
+            nodes: scenario.batches().concat(),
             keeps_disks: scenario.keeps_disks,
             is_drift: scenario.actions.iter().any(|action| matches!(action, Action::Replace(_))),
         };

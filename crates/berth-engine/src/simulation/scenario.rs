@@ -74,7 +74,7 @@ pub enum Action {
         /// The label that the nodes have.
         label: (&'static str, Name),
         /// The changes.
-        shape: Shape,
+        shape: Box<Shape>,
     },
     /// The nodes stop, and stay in the cluster.
     Fail(Vec<Name>),

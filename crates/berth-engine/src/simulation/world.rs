@@ -19,6 +19,7 @@ use super::{
     job::JobFailures,
     queue::Queue,
 };
+use crate::owner::Operators;
 use crate::rollout::pinned_node;
 use crate::supply::NodeTemplate;
 use crate::{
@@ -38,6 +39,7 @@ pub(super) struct World {
     pub queue: Queue,
     pub controllers: Controllers,
     pub kubelets: Kubelets,
+    pub operators: OperatorWork,
     pub drain: Drain,
     pub scaling: Scaling,
     pub history: History,
@@ -52,6 +54,8 @@ pub(super) struct Conditions {
     /// A taint that may stand in for the cordon, so that a pod that tolerates it may return too.
     pub other_cordon: Option<Taint>,
     pub settings: DrainSettings,
+    /// All the nodes that the scenario drains.
+    pub nodes: Vec<Name>,
     /// The drains are Karpenter's.
     pub is_drift: bool,
     pub keeps_disks: bool,
@@ -62,6 +66,15 @@ pub(super) struct Controllers {
     /// The pods that are still to be replaced, each with the earliest time for that.
     pub vacancies: Vec<(Arc<Pod>, Seconds)>,
     pub job_failures: JobFailures,
+}
+
+#[derive(Clone)]
+pub(super) struct OperatorWork {
+    pub all: Arc<Operators>,
+    /// For a pod on a node: when its operator acts next, if it is about to, and how often it has set out to.
+    pub due: BTreeMap<(PodRef, Name), (Option<Seconds>, usize)>,
+    /// For each pod that migrates, the one that is to take over.
+    pub migrations: BTreeMap<PodRef, PodRef>,
 }
 
 #[derive(Clone)]
@@ -112,6 +125,11 @@ impl World {
         }
         let mut world = Self {
             kubelets: Kubelets { record, unstarted: BTreeMap::new(), other_architectures: BTreeSet::new() },
+            operators: OperatorWork {
+                all: Arc::new(Operators::of(&today)),
+                due: BTreeMap::new(),
+                migrations: BTreeMap::new(),
+            },
             scaling: Scaling::of(&state),
             state,
             conditions: Conditions::default(),
@@ -188,6 +206,7 @@ impl World {
                 strand: Strand::Refused(Unplaced { state: end.clone(), pod }),
             });
         }
+        outcome.excuse(self.history.today(), &end);
         outcome
     }
 

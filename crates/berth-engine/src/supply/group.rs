@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use berth_model::{
-    Cluster, Name,
+    Name,
     api::{Taint, resource},
     digest,
 };
@@ -52,38 +52,35 @@ impl NodeGroup {
             let platform = platform.unwrap_or_else(|| Platform::of(node.labels()));
             groups.entry((name.clone(), platform)).or_default().push(node.clone());
         }
-        groups
-            .into_iter()
-            .map(|((name, platform), members)| Self::of(state.cluster(), name, platform, members))
-            .collect()
+        groups.into_iter().map(|((name, platform), members)| Self::of(state, name, platform, members)).collect()
     }
 
     /// The group with these nodes.
-    pub fn of(cluster: &Cluster, name: Name, platform: Platform, members: Vec<NodeInfo>) -> Self {
+    pub fn of(state: &State, name: Name, platform: Platform, members: Vec<NodeInfo>) -> Self {
         let strays = Strays::among(&members.iter().collect_vec());
         let size = |node: &NodeInfo| [resource::CPU, resource::MEMORY].map(|name| node.allocatable.get(name));
         let mut templates = BTreeMap::new();
         for node in members.iter().sorted_by_key(|node| size(node)) {
             let zone = node.node.zone().cloned().unwrap_or_default();
-            templates.entry(zone).or_insert_with(|| strays.left_out_of(cluster, node));
+            templates.entry(zone).or_insert_with(|| strays.left_out_of(state, node));
         }
         Self { name, platform, members, templates, strays }
     }
 
     /// The node that would replace one of its members.
-    pub fn template_like(&self, cluster: &Cluster, member: &NodeInfo) -> NodeTemplate {
-        self.strays.left_out_of(cluster, member)
+    pub fn template_like(&self, state: &State, member: &NodeInfo) -> NodeTemplate {
+        self.strays.left_out_of(state, member)
     }
 
     /// The same for any node, whose group is found by the platforms' own labels.
     pub fn template_for(state: &State, node: &NodeInfo) -> NodeTemplate {
         if node.group.is_none() {
-            return NodeTemplate::copy_of(state.cluster(), node);
+            return NodeTemplate::copy_of(state, node);
         }
         let platform = Platform::of(node.labels());
         let members =
             state.nodes().filter(|other| other.group == node.group && Platform::of(other.labels()) == platform);
-        Strays::among(&members.collect_vec()).left_out_of(state.cluster(), node)
+        Strays::among(&members.collect_vec()).left_out_of(state, node)
     }
 
     /// The zone of each node that is added before a roll of `batch` nodes at a time, and removed after it.
@@ -127,8 +124,8 @@ impl Strays {
         strays
     }
 
-    fn left_out_of(&self, cluster: &Cluster, node: &NodeInfo) -> NodeTemplate {
-        let mut template = NodeTemplate::copy_of(cluster, node);
+    fn left_out_of(&self, state: &State, node: &NodeInfo) -> NodeTemplate {
+        let mut template = NodeTemplate::copy_of(state, node);
         for key in &self.labels {
             template.labels.remove(key);
         }

@@ -1,5 +1,8 @@
 //! How a group's new nodes differ from its old ones.
 
+use std::sync::Arc;
+
+use berth_model::api::ResourceSlice;
 use berth_model::api::{Effect, NodeStatus, Taint, label, resource};
 use berth_model::{Labels, Name, Quantity};
 
@@ -40,6 +43,8 @@ pub struct NewMachine {
     /// Whether a node of that type or the configuration tells its size, or its name does.
     pub certainty: Certainty,
     seen: Option<NodeStatus>,
+    /// The devices of that node.
+    slices: Vec<Arc<ResourceSlice>>,
     arch: Option<Name>,
 }
 
@@ -74,6 +79,7 @@ impl NewMachine {
                 (None, false) => Certainty::Unknown,
             },
             seen: seen.map(|node| NodeStatus { conditions: vec![], ..node.node.status.clone() }),
+            slices: seen.map(|node| state.slices_of(node.name()).to_vec()).unwrap_or_default(),
             arch: arch.or(named.map(|named| named.arch().into())),
         }
     }
@@ -152,6 +158,7 @@ impl Shape {
         let max_pods = self.max_pods.and_then(|pods| i64::try_from(pods).ok());
         if let Some(machine) = &self.machine {
             template.status = machine.status(state, &template, max_pods);
+            template.slices.clone_from(&machine.slices);
             set(&mut template.labels, label::INSTANCE_TYPE, Some(&machine.name));
             if let Some(arch) = &machine.arch {
                 set(&mut template.labels, label::ARCH, Some(arch));

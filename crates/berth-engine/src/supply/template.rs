@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use berth_model::api::ResourceSlice;
 use berth_model::{
-    Cluster, Kind, Labels, Name,
+    Kind, Labels, Name,
     admission::Replica,
     api::{CsiNode, Node, NodeSpec, NodeStatus, ObjectMeta, Pod, Taint, label},
 };
@@ -30,6 +31,8 @@ pub struct NodeTemplate {
     pub status: NodeStatus,
     /// Its attach limits.
     pub csi: Option<Arc<CsiNode>>,
+    /// The devices that its drivers will publish.
+    pub slices: Vec<Arc<ResourceSlice>>,
     /// The pods that come with the machine, and that no DaemonSet in the input explains.
     pub agents: Vec<Arc<Pod>>,
     /// The DaemonSets' pods that are ready on its model.
@@ -57,7 +60,8 @@ pub struct MissingDaemon {
 
 impl NodeTemplate {
     /// A fresh, healthy copy of a node. [`super::NodeGroup::template_like`] knows what to leave out of that.
-    pub(crate) fn copy_of(cluster: &Cluster, model: &NodeInfo) -> Self {
+    pub(crate) fn copy_of(state: &State, model: &NodeInfo) -> Self {
+        let cluster = state.cluster();
         let is_its_name = |value: &Name| value == model.name() || Some(value) == model.labels().get(label::HOSTNAME);
         let name_labels = model.labels().iter().filter(|(_, value)| is_its_name(value));
         let on_model = model.pods.iter().filter(|pod| pod.is_active() && pod.is_node_agent()).cloned();
@@ -69,6 +73,7 @@ impl NodeTemplate {
             taints: model.node.spec.taints.iter().filter(|taint| platform::is_lasting(taint)).cloned().collect(),
             status: NodeStatus { conditions: vec![], ..model.node.status.clone() },
             csi: model.csi.clone(),
+            slices: state.slices_of(model.name()).to_vec(),
             agents,
             daemons,
             model: Some(model.name().clone()),
@@ -112,6 +117,13 @@ impl NodeTemplate {
             csi.metadata.name = name.clone();
         }
         let id = state.add_node(node, csi);
+        for slice in &self.slices {
+            let mut slice = ResourceSlice::clone(slice);
+            slice.metadata.name = format!("{}-on-{name}", slice.metadata.name).into();
+            slice.spec.pool.name = format!("{}-on-{name}", slice.spec.pool.name).into();
+            slice.spec.node_name = name.clone();
+            state.add_slice(slice);
+        }
         let missing = self.start_daemons(state, id, name);
         for agent in &self.agents {
             let metadata = ObjectMeta { name: format!("{}-on-{name}", agent.name()).into(), ..agent.metadata.clone() };
@@ -122,7 +134,7 @@ impl NodeTemplate {
 
     fn start_daemons(&self, state: &mut State, id: NodeId, name: &Name) -> Vec<MissingDaemon> {
         let (cluster, mut missing) = (state.cluster().clone(), Vec::new());
-        for daemon_set in cluster.workloads_of(Kind::DaemonSet) {
+        for daemon_set in cluster.workloads_of(Kind::DaemonSet).chain(cluster.workloads_of(Kind::AdvancedDaemonSet)) {
             if !DaemonProbe::new(daemon_set).wants(state, state.node(id)) {
                 continue;
             }

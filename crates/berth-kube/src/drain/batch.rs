@@ -7,6 +7,7 @@ use std::{
 };
 
 use berth_answer::words::list;
+use berth_engine::owner::Operators;
 use berth_engine::{
     evict::{self, NextMove, surge::rescale},
     schedule::State,
@@ -84,6 +85,9 @@ pub(super) struct Batch<'a> {
     /// Two counts that change whenever something moves, and when they last did.
     progress: ((usize, usize), Instant),
     workloads_read: Instant,
+    operators: Operators,
+    /// The replicas on later nodes that move now, so that a primary can hand over to them.
+    ahead_of_turn: Vec<Arc<Pod>>,
 }
 
 impl<'a> Batch<'a> {
@@ -102,6 +106,8 @@ impl<'a> Batch<'a> {
             }
         }
         Self {
+            operators: Operators::of(state.cluster()),
+            ahead_of_turn: vec![],
             drain,
             locks,
             nodes,
@@ -133,8 +139,7 @@ impl<'a> Batch<'a> {
                 },
             };
             for pod in here {
-                let stranded = plan.stranded.iter().map(|stranded| &stranded.pod);
-                if stranded.chain(plan.never_ready.iter().map(|failed| &failed.pod)).contains(&pod.reference()) {
+                if plan.pods_not_running_again().contains(&pod.reference()) {
                     replicas.expect_one_fewer();
                 }
             }
@@ -202,7 +207,7 @@ impl<'a> Batch<'a> {
     /// The pods that are still to go.
     fn pods(&self) -> Vec<Arc<Pod>> {
         let placed = self.nodes.iter().filter_map(|name| self.state.node_named(name)).flat_map(|node| &node.pods);
-        let remaining = self.listed.iter().filter_map(|pod| {
+        let remaining = self.listed.iter().chain(&self.ahead_of_turn).filter_map(|pod| {
             let now = self.state.cluster().get_in::<Pod>(pod.namespace(), pod.name())?;
             if now.metadata.uid == pod.metadata.uid { Some(now) } else { None }
         });
@@ -212,6 +217,7 @@ impl<'a> Batch<'a> {
 
     /// Does what can be done now, and says what each node still waits for.
     async fn round(&mut self) -> Result<Vec<Wait>, Stop> {
+        self.make_way_for_switchovers();
         let mut waits = Vec::new();
         for pod in self.pods() {
             // An interruption, or the loss of its nodes, must not wait for the end of a long round.
@@ -235,6 +241,18 @@ impl<'a> Batch<'a> {
         Ok(waits.into_iter().unique().collect())
     }
 
+    fn make_way_for_switchovers(&mut self) {
+        for pod in self.pods() {
+            let replica = self.operators.replica_to_move_first(self.state, &pod, &self.drain.options.nodes);
+            if let Some(replica) = replica
+                && !self.ahead_of_turn.iter().any(|known| known.metadata.uid == replica.metadata.uid)
+            {
+                self.history.original.insert(replica.metadata.uid.clone());
+                self.ahead_of_turn.push(replica);
+            }
+        }
+    }
+
     /// Only pods are watched, so workloads are read again when their pods alone do not explain a wait.
     async fn recount(&mut self) -> Result<(), Error> {
         if self.workloads_read.elapsed() < RECOUNT
@@ -242,7 +260,8 @@ impl<'a> Batch<'a> {
         {
             return Ok(());
         }
-        let fresh = persist(|| self.drain.connection.read_kinds(Kind::WORKLOADS)).await?;
+        let kinds = Kind::workloads().collect_vec();
+        let fresh = persist(|| self.drain.connection.read_kinds(&kinds)).await?;
         self.state.edit_unindexed(|cluster| {
             for old in cluster.clone().workloads().filter(|old| fresh.coverage(old.kind) == Coverage::Present) {
                 cluster.remove(&old.reference());

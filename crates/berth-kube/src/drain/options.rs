@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
+use berth_engine::owner::is_data_in_empty_dir;
 use berth_engine::{
     evict::{BudgetStatus, DrainPolicy, DrainSettings},
     schedule::State,
@@ -25,6 +26,10 @@ pub struct DrainOptions {
     pub delete_finished: bool,
     /// Whether to go on when the rehearsal blocks or strands.
     pub ignore_plan: bool,
+    /// The pods on the nodes whose troubles the user has accepted.
+    pub accepted: Vec<Arc<Pod>>,
+    /// The uids of all pods that were on the nodes at the start.
+    pub present: HashSet<Name>,
     /// Instead of each pod's own, in seconds.
     pub grace_period: Option<u64>,
     /// A pod that is this long past its deletion time is left behind.
@@ -42,7 +47,21 @@ impl DrainOptions {
 
     /// Whether the drain evicts a pod on one of its nodes, and waits for it to go.
     pub(super) fn removes(&self, pod: &Pod) -> bool {
-        !pod.is_node_agent() && self.settings.pods.matches(&pod.metadata.labels) && !self.leaves_behind(pod)
+        !pod.is_node_agent()
+            && self.settings.pods.matches(&pod.metadata.labels)
+            && !self.leaves_behind(pod)
+            && !self.is_accepted_remnant(pod)
+    }
+
+    /// Whether it is an accepted pod that does not end, or has come back in the place of one.
+    fn is_accepted_remnant(&self, pod: &Pod) -> bool {
+        if self.accepted.iter().any(|accepted| accepted.metadata.uid == pod.metadata.uid) {
+            return pod.metadata.deletion_timestamp.is_some_and(|due| due < Timestamp::now());
+        }
+        let is_sibling = |accepted: &Arc<Pod>| accepted.metadata.controller() == pod.metadata.controller();
+        pod.metadata.controller().is_some()
+            && self.accepted.iter().any(is_sibling)
+            && !self.present.contains(&pod.metadata.uid)
     }
 
     fn leaves_behind(&self, pod: &Pod) -> bool {
@@ -72,7 +91,7 @@ impl DrainOptions {
             losses.push(format!("{name} has no controller, and would end for good; --force allows that"));
         }
         if !self.delete_emptydir_data
-            && let Some(volume) = pod.spec.volumes.iter().find(|volume| volume.empty_dir.is_some())
+            && let Some(volume) = pod.spec.volumes.iter().find(|volume| is_data_in_empty_dir(pod, volume))
         {
             let volume = &volume.name;
             losses.push(format!("{name} would lose the data in emptyDir {volume}; --delete-emptydir-data allows that"));

@@ -39,7 +39,7 @@ fn watch(connection: Arc<Connection>, pause: Duration) -> Events {
 impl PodWatch {
     /// The whole cluster as it is now, and the watch that continues from its pods.
     pub async fn start(connection: &Arc<Connection>) -> Result<(Cluster, Self), Error> {
-        let others: Vec<_> = Kind::ALL.iter().copied().filter(|kind| *kind != Kind::Pod).collect();
+        let others: Vec<_> = Kind::all().filter(|kind| *kind != Kind::Pod).collect();
         let mut cluster = connection.read_kinds(&others).await?;
         let events = watch(connection.clone(), Duration::ZERO);
         let mut watch = Self { connection: connection.clone(), events, listing: None, failures: 0 };

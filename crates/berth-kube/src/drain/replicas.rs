@@ -32,7 +32,7 @@ pub(super) struct OwnerReplicas {
     pub wanted: usize,
     /// How many another drain has waited for. While fewer are ready, the last ready one stays.
     pub wanted_by_others: usize,
-    /// How many replacements will find no node, which the user has accepted with `--ignore-plan`.
+    /// How many replacements will find no node, which the user has accepted or an operator intends.
     stranded: usize,
     /// The most that have been ready since its last eviction.
     pub most_ready: usize,

@@ -58,7 +58,7 @@ impl Drain<'_> {
             // Whether it will be surged is known only when its turn has come.
             if options.may_surge()
                 && let Some(owner) = state.cluster().top_owner(&pod)
-                && owner.kind == Kind::Deployment
+                && owner.kind.can_surge()
             {
                 for object in surge::with_autoscaler(state.cluster(), &owner) {
                     rights.extend(to_patch(object.kind, &object.namespace));

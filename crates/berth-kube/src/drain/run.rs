@@ -8,7 +8,7 @@ use berth_answer::{
 };
 use berth_engine::{plan::drain::rehearse, schedule::State, simulation::Outcome};
 use berth_model::{
-    Cluster, Kind, Name, Object,
+    Cluster, Kind, Name,
     api::{Node, Pod, annotation},
 };
 use itertools::Itertools;
@@ -142,12 +142,13 @@ impl<'a> Run<'a> {
     async fn rehearse(&self, state: &mut State, approved: &Report) -> Result<(PodWatch, Outcome), Stop> {
         let options = self.drain.options;
         let rest = &options.nodes[self.emptied.len()..];
-        let patience = Instant::now() + options.stall_timeout.map_or(PLAN_PATIENCE, |limit| limit.min(PLAN_PATIENCE));
+        let begun = Instant::now();
         loop {
             self.drain.check_time()?;
             let (mut cluster, watch) = persist(|| PodWatch::start(&self.drain.connection)).await?;
             cluster.record_probes(state.cluster().probes().clone());
             cluster.record_autoscaling(state.cluster().autoscaling().clone());
+            cluster.record_accepted(state.cluster().accepted().clone());
             if self.restore_abandoned_surges(&cluster, &rest[0]).await? {
                 continue;
             }
@@ -163,13 +164,22 @@ impl<'a> Run<'a> {
                 self.drain.set_waiting(None);
                 return Ok((watch, plan));
             }
-            if Instant::now() >= patience {
+            if self.patience_with(&plan).is_some_and(|patience| begun.elapsed() >= patience) {
                 return Err(Stop::Plan(Box::new(answer(state, &present, &options.settings))));
             }
             let what = format!("for the plan to clear: {} would block, be stranded or be down", list(troubled));
             self.drain.tell_waiting(&rest[0], what);
             self.drain.interrupt.run_until_cancelled(sleep(PLAN_INTERVAL)).await;
         }
+    }
+
+    /// An operator that recovers from the last batch may take much longer than a pod takes to get ready.
+    fn patience_with(&self, plan: &Outcome) -> Option<Duration> {
+        let stall_timeout = self.drain.options.stall_timeout;
+        if !self.emptied.is_empty() && plan.blocking.iter().any(|blocking| blocking.block.awaits_recovery()) {
+            return stall_timeout;
+        }
+        Some(stall_timeout.map_or(PLAN_PATIENCE, |limit| limit.min(PLAN_PATIENCE)))
     }
 
     /// A Deployment that is raised although this drain has its turn was left so by a drain that has ended, and could
@@ -182,7 +192,8 @@ impl<'a> Run<'a> {
         if abandoned.is_empty() {
             return Ok(false);
         }
-        let deployments = cluster.objects_of(Kind::Deployment).map(Object::reference);
+        let deployments =
+            cluster.workloads().filter(|workload| workload.kind.can_surge()).map(|workload| workload.reference());
         let in_turn = deployments.filter(|deployment| self.turns.has(&deployment.into()));
         let objects = in_turn.flat_map(|deployment| surge::with_autoscaler(cluster, &deployment)).collect_vec();
         abandoned.retain(|raised| objects.contains(&raised.object));
@@ -238,7 +249,7 @@ impl<'a> Run<'a> {
         if held.is_empty() {
             return Ok(());
         }
-        let kinds = [Kind::Node, Kind::HorizontalPodAutoscaler, Kind::Deployment];
+        let kinds = surge::raised_kinds().chain([Kind::Node]).collect_vec();
         let cluster = persist(|| self.drain.connection.read_kinds(&kinds)).await?;
         let records = Record::all_in(&cluster);
         let is_still_held = |node: &Name| records.get(node).is_none_or(|record| record.holder == self.locks.holder);
@@ -246,7 +257,7 @@ impl<'a> Run<'a> {
         let left = surge::left_for_nodes(&cluster, &held);
         let Some(first) = held.iter().find(|node| records.contains_key(*node)).or(held.first()) else { return Ok(()) };
 
-        let deployments = left.iter().filter(|raised| raised.object.kind == Kind::Deployment);
+        let deployments = left.iter().filter(|raised| raised.object.kind.is_workload());
         let owners = deployments.map(|raised| OwnerKey::from(&raised.object)).collect_vec();
         let needs_turn = !owners.iter().all(|owner| self.turns.has(owner));
         if needs_turn {

@@ -32,11 +32,17 @@ pub(super) struct Raised {
 
 /// An autoscaler's minimum is raised too, or it would take the further replica away.
 fn count_field(object: &ObjectRef) -> &'static str {
-    if object.kind == Kind::Deployment { "replicas" } else { "minReplicas" }
+    if object.kind.is_workload() { "replicas" } else { "minReplicas" }
 }
 
 fn count_in(object: &ObjectRef, stored: &Value) -> u64 {
     stored["spec"][count_field(object)].as_u64().unwrap_or(1)
+}
+
+/// A Rollout has it as text.
+fn observed_generation(stored: &Value) -> Option<u64> {
+    let observed = &stored["status"]["observedGeneration"];
+    observed.as_u64().or_else(|| observed.as_str()?.parse().ok())
 }
 
 fn is_raised_for(stored: &Value, node_uid: &Name) -> bool {
@@ -52,9 +58,14 @@ pub(super) fn with_autoscaler(cluster: &Cluster, deployment: &ObjectRef) -> Vec<
     objects
 }
 
+/// The kinds whose counts a drain can raise.
+pub(super) fn raised_kinds() -> impl Iterator<Item = Kind> {
+    [Kind::HorizontalPodAutoscaler].into_iter().chain(Kind::workloads().filter(|kind| kind.can_surge()))
+}
+
 /// Everything that any drain has raised. Autoscalers come first, which is the order in which to restore them.
 pub(super) fn all_raised(cluster: &Cluster) -> Vec<Raised> {
-    let objects = cluster.objects_of(Kind::HorizontalPodAutoscaler).chain(cluster.objects_of(Kind::Deployment));
+    let objects = raised_kinds().flat_map(|kind| cluster.objects_of(kind));
     let raised = objects.filter_map(|object| {
         let node_uid = object.metadata().labels.get(label::SURGED_FOR)?.clone();
         Some(Raised { object: object.reference(), node_uid })
@@ -137,7 +148,7 @@ impl Drain<'_> {
                 message
                     .set(Some(format!("left {field} of {object} at {count}, which something else has set meanwhile")));
             }
-            if object.kind == Kind::Deployment {
+            if object.kind.is_workload() {
                 self.shrinking.replace(Some(object.clone()));
             }
             Some(patch)
@@ -155,7 +166,7 @@ impl Drain<'_> {
         let begun = Instant::now();
         while let Some(stored) = self.read(&path).await? {
             let has_shed = stored["status"]["replicas"].as_u64() <= stored["spec"]["replicas"].as_u64()
-                && stored["status"]["observedGeneration"] == stored["metadata"]["generation"];
+                && observed_generation(&stored) == stored["metadata"]["generation"].as_u64();
             if has_shed || begun.elapsed() > SETTLING {
                 break;
             }

@@ -28,7 +28,8 @@ impl Source {
     pub fn modelled(&self) -> Pod {
         match self {
             Self::Template(workload) => {
-                let replica = if workload.kind == Kind::DaemonSet { Replica::Unpinned } else { Replica::Numbered(0) };
+                let replica =
+                    if workload.kind.acts_as() == Kind::DaemonSet { Replica::Unpinned } else { Replica::Numbered(0) };
                 admission::instantiate(workload, replica, &"probe".into())
             }
             Self::Copy(pod) => Pod::clone(pod),

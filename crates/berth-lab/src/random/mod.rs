@@ -1,7 +1,9 @@
 //! Seeded random clusters. Their vocabulary is small, so that selectors, ports and volumes often collide.
 
 mod cluster;
+mod devices;
 mod dice;
+mod differences;
 mod hazards;
 mod limits;
 mod namespace;

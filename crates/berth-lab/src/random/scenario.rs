@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::{devices, differences};
 use super::{
     dice::{Dice, tidy},
     nodes, pods, storage,
@@ -12,6 +13,8 @@ use crate::{Api, text, wait_until};
 
 /// A random cluster with unscheduled pods to be judged.
 pub struct Scenario {
+    /// The seed that made it.
+    pub seed: u64,
     /// In an order in which they can be created. An owner's `uid` is left empty.
     objects: Vec<Value>,
     /// Preemption clears nominations, so a cluster either has nominated pods or is asked about preemption.
@@ -35,7 +38,21 @@ impl Scenario {
             let claim = storage::ephemeral_claim(&world, &probe);
             objects.extend([probe].into_iter().chain(claim));
         }
-        Self { objects: objects.into_iter().map(tidy).collect(), asks_preemption }
+        Self { seed, objects: objects.into_iter().map(tidy).collect(), asks_preemption }
+    }
+
+    /// A cluster with devices, in which each pod that is judged has claims on them.
+    pub fn with_devices(seed: u64, probes: usize) -> Self {
+        let dice = Dice::new(seed);
+        let world = World { nodes: dice.several(3..=6, |number| format!("node-{number}")), dice };
+        let objects = devices::all(&world, probes).into_iter().map(tidy).collect();
+        // The scheduler would otherwise take the devices of a claim that no pod uses.
+        Self { seed, objects, asks_preemption: false }
+    }
+
+    /// A fixed cluster with one pod for each difference between the versions of the scheduler.
+    pub fn of_version_differences() -> Self {
+        Self { seed: 0, objects: differences::all(), asks_preemption: false }
     }
 
     /// Creates the objects, and returns them as created.
@@ -68,7 +85,7 @@ impl Scenario {
 
 /// Creates the objects that admission reads. They stay the same for every seed, because the API server caches them.
 pub fn install_fixtures(api: &Api) -> Result<Vec<Value>> {
-    let namespace = |name: &str, team: &str| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": {"team": team}}});
+    let namespace = |name: &str, team: &str| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": {"team": team, "resource.kubernetes.io/admin-access": "true"}}});
     let priority = |name: &str, value: i32, policy: &str| {
         json!({
             "apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name},

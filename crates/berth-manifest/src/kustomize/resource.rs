@@ -86,7 +86,7 @@ impl Resource {
     fn template_pointer(&self) -> &'static str {
         match self.kind() {
             Some(Kind::CronJob) => "/spec/jobTemplate/spec/template",
-            Some(kind) if Kind::WORKLOADS.contains(&kind) => "/spec/template",
+            Some(kind) if kind.is_workload() && !kind.is_declared() => "/spec/template",
             _ => "",
         }
     }

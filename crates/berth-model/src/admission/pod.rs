@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::{AdmissionRefusal, SecurityPolicy, limit_range};
+use crate::Feature;
+use crate::api::Resources;
 use crate::{
     Cluster, Coverage, Kind, Labels, Name,
     api::{Effect, Operator, Pod, PodSpec, PriorityClass, RuntimeClass, Taint, Toleration},
@@ -18,6 +20,9 @@ const DEFAULT_TOLERATION_SECONDS: i64 = 300;
 /// A refused pod is still completed as far as it can be, so that its other troubles can be found.
 pub fn admit_pod(cluster: &Cluster, pod: &mut Pod) -> Result<(), AdmissionRefusal> {
     let spec = Arc::make_mut(&mut pod.spec);
+    if !cluster.features().has(Feature::PodLevelResources) {
+        spec.resources = Resources::default();
+    }
     spec.apply_pod_defaults();
     limit_range::apply_defaults(cluster, &pod.metadata.namespace, spec);
     let priority = resolve_priority(cluster, spec);

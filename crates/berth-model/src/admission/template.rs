@@ -28,15 +28,19 @@ pub fn instantiate(workload: &Workload, replica: Replica<'_>, revision: &Name) -
     let template = workload.template().clone();
     let (mut labels, mut spec) = (template.metadata.labels, template.spec);
     let name = match replica {
-        Replica::Numbered(ordinal) if workload.kind == Kind::StatefulSet => {
+        Replica::Numbered(ordinal) if workload.kind.acts_as() == Kind::StatefulSet => {
             format_smolstr!("{}-{ordinal}", workload.name())
         }
         Replica::Numbered(number) => format_smolstr!("{}-new-{number}", workload.name()),
         Replica::OnNode(node) => format_smolstr!("{}-new-{node}", workload.name()),
         Replica::Unpinned => format_smolstr!("{}-new", workload.name()),
     };
-    match (workload.kind, replica) {
-        (Kind::Deployment, _) => labels.insert(label::POD_TEMPLATE_HASH, revision.clone()),
+    match (workload.kind.acts_as(), replica) {
+        (Kind::Deployment, _) => {
+            labels.insert(label::revision_of(workload.kind), revision.clone());
+            // Only a CloneSet has any.
+            mount_claim_templates(workload, &name, &mut spec);
+        }
         (Kind::StatefulSet, Replica::Numbered(ordinal)) => {
             labels.insert(label::CONTROLLER_REVISION_HASH, revision.clone());
             labels.insert("statefulset.kubernetes.io/pod-name", name.clone());

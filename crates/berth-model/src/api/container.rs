@@ -44,6 +44,7 @@ api_structs! {
         pub resources: Resources,
         pub ports: Vec<ContainerPort>,
         pub restart_policy: Name,
+        pub restart_policy_rules: Vec<RestartRule>,
         pub startup_probe: Probe,
         pub readiness_probe: Probe,
         pub liveness_probe: Hook,
@@ -51,6 +52,10 @@ api_structs! {
         pub security_context: Option<Box<SecurityContext>>,
         pub env: Vec<EnvVar>,
         pub env_from: Vec<EnvFrom>,
+    }
+
+    pub struct RestartRule {
+        pub action: Name,
     }
 
     /// Only its timing and its host: the rest can hold commands and credentials.

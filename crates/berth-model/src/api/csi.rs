@@ -31,6 +31,7 @@ api_structs! {
     pub struct CsiDriverSpec {
         pub storage_capacity: bool,
         pub attach_required: Option<bool>,
+        pub prevent_pod_scheduling_if_missing: bool,
     }
 
     pub struct CsiStorageCapacity {

@@ -2,6 +2,7 @@
 //!
 //! A manifest that is laid over such a snapshot loses the same fields. Otherwise it would seem to have changed them.
 
+use super::PodResourceClaim;
 use super::{Container, Hook, Lifecycle, Named, PodSpec, PodTemplate, Probe, Volume, annotation};
 use crate::Name;
 
@@ -20,6 +21,9 @@ impl PodSpec {
         self.security_context = Some(Box::default());
         (self.host_pid, self.host_ipc, self.host_users) = (false, false, None);
         self.os = Named::default();
+        for claim in &mut self.resource_claims {
+            *claim = PodResourceClaim { name: claim.name.clone(), ..PodResourceClaim::default() };
+        }
         self.all_containers_mut().for_each(Container::keep_first_format);
         for volume in &mut self.volumes {
             volume.keep_first_format();
@@ -34,6 +38,7 @@ impl Container {
         }
         (self.liveness_probe, self.lifecycle) = (Hook::default(), Lifecycle::default());
         (self.security_context, self.env, self.env_from) = (None, vec![], vec![]);
+        self.restart_policy_rules.clear();
     }
 }
 

@@ -106,11 +106,21 @@ pub mod label {
     pub const POD_TEMPLATE_HASH: &str = "pod-template-hash";
     pub const REGION: &str = "topology.kubernetes.io/region";
     pub const REGION_BETA: &str = "failure-domain.beta.kubernetes.io/region";
+    pub const ROLLOUT_TEMPLATE_HASH: &str = "rollouts-pod-template-hash";
     /// Set by `berth drain` while it has raised a count: `1-to-2`, and the uid of the node that it is for.
     pub const SURGED: &str = "berth/surged";
     pub const SURGED_FOR: &str = "berth/surged-for";
     pub const ZONE: &str = "topology.kubernetes.io/zone";
     pub const ZONE_BETA: &str = "failure-domain.beta.kubernetes.io/zone";
+
+    /// The label in which a workload's pods have the hash of their template.
+    pub fn revision_of(kind: crate::Kind) -> &'static str {
+        match kind {
+            crate::Kind::Deployment => POD_TEMPLATE_HASH,
+            crate::Kind::Rollout => ROLLOUT_TEMPLATE_HASH,
+            _ => CONTROLLER_REVISION_HASH,
+        }
+    }
 
     /// The zone that a node's labels name.
     pub fn zone_in(labels: &crate::Labels) -> Option<&crate::Name> {
@@ -182,6 +192,11 @@ impl ObjectMeta {
 
     pub fn controller(&self) -> Option<&OwnerReference> {
         self.owner_references.iter().find(|owner| owner.controller)
+    }
+
+    /// What would put the object back after an edit. Some operators own their objects without controlling them.
+    pub fn keeper(&self) -> Option<&OwnerReference> {
+        self.controller().or_else(|| self.owner_references.iter().find(|owner| owner.known_kind().is_none()))
     }
 
     /// `namespace/name`, or the name alone outside a namespace.

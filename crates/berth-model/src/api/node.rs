@@ -21,6 +21,12 @@ api_structs! {
         pub capacity: ResourceList,
         pub allocatable: ResourceList,
         pub conditions: Vec<Condition>,
+        pub node_info: NodeSystemInfo,
+        pub declared_features: Vec<Name>,
+    }
+
+    pub struct NodeSystemInfo {
+        pub kubelet_version: Name,
     }
 }
 

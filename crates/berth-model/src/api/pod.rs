@@ -33,7 +33,7 @@ impl From<WirePod> for Pod {
     fn from(WirePod { mut metadata, mut spec, mut status }: WirePod) -> Self {
         let restart_policy = spec.restart_policy;
         spec.normalize();
-        if metadata.controller().is_some_and(|controller| controller.known_kind().is_none()) {
+        if metadata.controller().is_some_and(|controller| controller.known_kind().is_none_or(Kind::is_declared)) {
             spec.restart_policy = restart_policy;
         }
         // Token volumes have a random name in every replica. A bare pod keeps them, so that an edit finds its place.
@@ -129,7 +129,7 @@ impl Pod {
     }
 
     pub fn is_from_daemon_set(&self) -> bool {
-        self.metadata.controller().is_some_and(|owner| owner.known_kind() == Some(Kind::DaemonSet))
+        self.metadata.controller().is_some_and(|owner| owner.known_kind().map(Kind::acts_as) == Some(Kind::DaemonSet))
     }
 
     /// Whether this pod runs as a manifest asks. One that waits does not: a manifest for it is a new attempt.
@@ -142,6 +142,7 @@ impl Pod {
     pub fn is_placed_like(&self, other: &Self) -> bool {
         let is_plain = |pod: &Self| {
             pod.status.nominated_node_name.is_empty()
+                && pod.status.resource_claim_statuses.is_empty()
                 && pod.spec.volumes.iter().all(|volume| volume.ephemeral.is_none())
         };
         (self.namespace(), &self.node_name, &self.metadata.labels, &self.spec, self.is_manifest())
@@ -156,7 +157,12 @@ impl Pod {
         let status = Name::new_static(if ready { "True" } else { "False" });
         let condition = Condition { kind: Name::new_static(Condition::READY), status, ..Condition::default() };
         Self {
-            status: Arc::new(PodStatus { phase, conditions: vec![condition], ..PodStatus::default() }),
+            status: Arc::new(PodStatus {
+                phase,
+                conditions: vec![condition],
+                resource_claim_statuses: self.status.resource_claim_statuses.clone(),
+                ..PodStatus::default()
+            }),
             ..self.clone()
         }
     }
@@ -164,7 +170,9 @@ impl Pod {
     /// The hash of the template that it was made from, if its controller records that.
     pub fn revision(&self) -> Option<&Name> {
         let labels = &self.metadata.labels;
-        labels.get(label::POD_TEMPLATE_HASH).or_else(|| labels.get(label::CONTROLLER_REVISION_HASH))
+        [label::ROLLOUT_TEMPLATE_HASH, label::POD_TEMPLATE_HASH, label::CONTROLLER_REVISION_HASH]
+            .iter()
+            .find_map(|key| labels.get(key))
     }
 
     /// For a StatefulSet's pod, the number that ends its name.

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::PodResourceClaim;
 use super::{
     Affinity, Container, ContainerPort, Named, Operator, Resources, SecurityContext, SpreadConstraint, Taint,
     Toleration, Volume, label, resource,
@@ -11,6 +12,8 @@ use crate::{Field, Labels, Name, Quantity, ResourceList};
 /// The name of the scheduler that berth models.
 pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
 
+/// GKE's scheduler that packs nodes. It has the default one's filters.
+const PACKING_SCHEDULER: &str = "gke.io/optimize-utilization-scheduler";
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 
 api_enums! {
@@ -48,7 +51,7 @@ api_structs! {
         pub runtime_class_name: Name,
         pub scheduler_name: Name,
         pub scheduling_gates: Vec<Named>,
-        pub resource_claims: Vec<Named>,
+        pub resource_claims: Vec<PodResourceClaim>,
         pub termination_grace_period_seconds: Option<i64>,
         /// Kept only for the pods of custom controllers. The kind of any other controller tells it.
         pub restart_policy: RestartPolicy,
@@ -114,6 +117,16 @@ impl PodSpec {
     /// The host ports that the pod holds. Those of ordinary init containers do not count.
     pub fn host_ports(&self) -> impl Iterator<Item = &ContainerPort> {
         self.lasting_containers().flat_map(|container| &container.ports).filter(|port| port.host_port > 0)
+    }
+
+    /// Whether its scheduler fills the fullest node first.
+    pub fn is_packed(&self) -> bool {
+        self.scheduler_name == PACKING_SCHEDULER
+    }
+
+    /// Whether its scheduler is one that berth does not model.
+    pub fn has_foreign_scheduler(&self) -> bool {
+        !self.scheduler_name.is_empty() && !self.is_packed()
     }
 
     /// How long the pod may take to end.

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::PodResourceClaim;
 use super::{PodSpec, Resources};
 use crate::{Name, ResourceList};
 
@@ -32,6 +33,11 @@ api_structs! {
         pub start_time: Option<Timestamp>,
         pub init_container_statuses: Vec<ContainerStatus>,
         pub container_statuses: Vec<ContainerStatus>,
+        /// From 1.36, these two tell how far a resize of the whole pod has come.
+        pub resources: Option<Box<Resources>>,
+        pub allocated_resources: ResourceList,
+        /// The device claims that were made for it from templates.
+        pub resource_claim_statuses: Vec<PodResourceClaim>,
     }
 
     pub struct Condition {
@@ -92,6 +98,13 @@ impl PodStatus {
             }
             _ => false,
         });
+        // From 1.36 every running pod has these, and they matter only while a resize is under way.
+        let is_resizing = self.resources.as_ref().is_some_and(|actual| actual.requests != self.allocated_resources)
+            || self.condition(Condition::RESIZE_PENDING).is_some()
+            || spec.resources.requests.iter().any(|(name, amount)| self.allocated_resources.get(name) != Some(amount));
+        if !is_resizing {
+            (self.resources, self.allocated_resources) = Default::default();
+        }
         for statuses in [&mut self.init_container_statuses, &mut self.container_statuses] {
             statuses.retain_mut(|status| {
                 if let Some(waiting) = &mut status.state.waiting

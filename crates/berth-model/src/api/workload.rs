@@ -1,8 +1,14 @@
 //! The controllers that make pods from a template, as one type.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::json;
 
+use super::Named;
+use super::ScaleTarget;
 use super::{IntOrPercent, LabelSelector, Message, ObjectMeta, PersistentVolumeClaim, PodSpec, annotation};
+use crate::DeclaredKind;
+use crate::Edit;
 use crate::{Field, Kind, Labels, Name, ObjectRef};
 
 api_enums! {
@@ -47,7 +53,7 @@ api_enums! {
 }
 
 api_structs! {
-    /// An object of any of [`Kind::WORKLOADS`].
+    /// An object of any of [`Kind::workloads`].
     pub struct Workload {
         #[serde(skip)]
         pub kind: Kind,
@@ -74,6 +80,10 @@ api_structs! {
         pub suspend: bool,
         pub paused: bool,
         pub job_template: Option<Box<JobTemplate>>,
+        /// A Rollout can take its template from a Deployment.
+        pub workload_ref: Option<Box<ScaleTarget>>,
+        /// The ordinals that OpenKruise's StatefulSet leaves out.
+        pub reserve_ordinals: Vec<usize>,
     }
 
     pub struct FailurePolicy {
@@ -105,6 +115,12 @@ api_structs! {
         #[serde(rename = "type")]
         pub kind: StrategyType,
         pub rolling_update: RollingUpdate,
+        /// A Rollout has one of these two.
+        pub canary: Option<RollingUpdate>,
+        pub blue_green: Option<Named>,
+        /// A CloneSet has its limits here.
+        pub max_surge: Option<IntOrPercent>,
+        pub max_unavailable: Option<IntOrPercent>,
     }
 
     pub struct RollingUpdate {
@@ -173,7 +189,59 @@ impl Workload {
 
     /// Where the pod template is.
     pub fn template_field(&self) -> Field {
-        Field::new(if self.spec.job_template.is_some() { "spec.jobTemplate.spec.template" } else { "spec.template" })
+        Field::new(match self.kind {
+            Kind::Declared(declared) => &declared.declaration().template,
+            _ if self.spec.job_template.is_some() => "spec.jobTemplate.spec.template",
+            _ => "spec.template",
+        })
+    }
+
+    /// Where the number of replicas is.
+    pub fn replicas_field(&self) -> Field {
+        Field::new(match self.kind {
+            Kind::Declared(declared) => &declared.declaration().replicas,
+            _ => "spec.replicas",
+        })
+    }
+
+    /// The Deployment in which a Rollout's template is written, if it is not in the Rollout.
+    pub fn template_source(&self) -> Option<ObjectRef> {
+        let name = self.spec.workload_ref.as_ref()?.name.clone();
+        Some(ObjectRef { kind: Kind::Deployment, namespace: self.metadata.namespace.clone(), name })
+    }
+
+    pub(crate) fn with_template_of(&self, source: &Self) -> Self {
+        let mut follower = self.clone();
+        follower.spec.template = source.template().clone();
+        follower.spec.selector = self.spec.selector.clone().or_else(|| source.spec.selector.clone());
+        if source.is_edited() == Some(true) {
+            follower.metadata.annotations.insert(annotation::TEMPLATE_EDITED, "true");
+        }
+        follower
+    }
+
+    /// The fields of a declared workload, each where its own kind has it.
+    pub(crate) fn in_layout_of(&self, declared: DeclaredKind) -> Value {
+        let mut object = json!({"metadata": self.metadata});
+        let mut edits = vec![Edit::set(Field::new(&declared.declaration().template), self.template())];
+        edits.extend(self.spec.replicas.map(|replicas| Edit::set(self.replicas_field(), replicas)));
+        // Both were read from such fields, so they fit.
+        let _ = Edit::apply_all(&edits, &mut object);
+        object
+    }
+
+    /// For a StatefulSet, the ordinals of its replicas, in rising order.
+    pub fn ordinals(&self) -> impl Iterator<Item = usize> {
+        let all = self.spec.ordinals.start as usize..;
+        all.filter(|ordinal| !self.spec.reserve_ordinals.contains(ordinal)).take(self.replicas())
+    }
+
+    /// Whether one is among them.
+    pub fn has_ordinal(&self, ordinal: usize) -> bool {
+        let (start, reserved) = (self.spec.ordinals.start as usize, &self.spec.reserve_ordinals);
+        let earlier =
+            (start..ordinal).len().saturating_sub(reserved.iter().filter(|n| (start..ordinal).contains(n)).count());
+        ordinal >= start && !reserved.contains(&ordinal) && earlier < self.replicas()
     }
 
     pub fn template_mut(&mut self) -> &mut PodTemplate {
@@ -188,12 +256,13 @@ impl Workload {
         self.metadata.annotations.get(annotation::TEMPLATE_EDITED).map(|value| value == "true")
     }
 
-    /// The Deployment that has made this ReplicaSet, or the CronJob that has made this Job. Any other owner is
+    /// The Deployment or its like that has made this ReplicaSet, or the CronJob that has made this Job.
+    /// Any other owner is
     /// an operator, whose own template says nothing of these pods.
     pub fn parent(&self) -> Option<ObjectRef> {
         let owner = self.metadata.controller()?;
         let kind = owner.known_kind()?;
-        if matches!((self.kind, kind), (Kind::ReplicaSet, Kind::Deployment) | (Kind::Job, Kind::CronJob)) {
+        if matches!((self.kind, kind.acts_as()), (Kind::ReplicaSet, Kind::Deployment) | (Kind::Job, Kind::CronJob)) {
             Some(ObjectRef { kind, namespace: self.metadata.namespace.clone(), name: owner.name.clone() })
         } else {
             None
@@ -248,7 +317,7 @@ impl Workload {
 
     /// The same, but for a DaemonSet what its controller has last reported.
     pub fn wanted_pods(&self) -> usize {
-        if self.kind == Kind::DaemonSet { self.status.desired_number_scheduled } else { self.replicas() }
+        if self.kind.acts_as() == Kind::DaemonSet { self.status.desired_number_scheduled } else { self.replicas() }
     }
 
     pub(crate) fn normalize(&mut self, kind: Kind) {

@@ -1,7 +1,10 @@
 use std::sync::Arc;
 
+use berth_answer::explain;
 use berth_answer::{explain::budget_arithmetic, remedy::loosenings, words::list};
 use berth_engine::evict::{self, BudgetStatus, EvictionRefusal};
+use berth_engine::owner::operators::Response;
+use berth_engine::owner::{KnownOperator, Operators, manager_of};
 use berth_model::{
     Coverage, Field, Kind, ObjectRef,
     api::{IntOrPercent, PodDisruptionBudget},
@@ -25,12 +28,13 @@ rule! {
     /// It is a warning if it blocks now because pods are not ready. A lone unready replica is protected too, even under
     /// `maxUnavailable: 1`, unless `unhealthyPodEvictionPolicy` is `AlwaysAllow`.
     ///
-    /// A budget for a DaemonSet alone is never asked by a drain, and is not reported.
+    /// A budget for a DaemonSet alone is never asked by a drain, and is not reported. The budget of an operator that berth
+    /// knows is reported only if the operator would not give way after a cordon.
     ///
     /// ## Fix
     ///
     /// Unsafe: the smallest change of its numbers or policy that allows one eviction. A sole replica is then down while it
-    /// moves; a second replica avoids that.
+    /// moves; a second replica avoids that. There is no fix for an operator's budget.
     "budget-blocks-eviction", needs_one_object: true
 }
 
@@ -39,7 +43,37 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
     context.healthy();
     let budgets =
         context.cluster.all::<PodDisruptionBudget>().filter(|budget| budget.spec.selector.is_some()).collect_vec();
-    budgets.par_iter().filter_map(|budget| at_full_health(context, budget).or_else(|| now(context, budget))).collect()
+    let operators = Operators::of(context.cluster);
+    let finding = |budget: &Arc<PodDisruptionBudget>| match known_operator(context, budget) {
+        Some(operator) => under_operator(context, &operators, operator, budget),
+        None => at_full_health(context, budget).or_else(|| now(context, budget)),
+    };
+    budgets.into_par_iter().filter_map(finding).collect()
+}
+
+fn known_operator(context: &Context<'_>, budget: &PodDisruptionBudget) -> Option<KnownOperator> {
+    manager_of(context.cluster, &budget.reference())?;
+    let mut pods = context.state.select_pods(&budget.metadata.namespace, budget.spec.selector.as_ref()?);
+    pods.find_map(|pod| KnownOperator::of(pod))
+}
+
+fn under_operator(
+    context: &Context<'_>,
+    operators: &Operators,
+    operator: KnownOperator,
+    budget: &Arc<PodDisruptionBudget>,
+) -> Option<Finding> {
+    let status = BudgetStatus::of(context.state, budget);
+    let responses =
+        status.pods().filter_map(|pod| Some((pod, evict::operator_response(operators, context.state, pod)?)));
+    let (pod, obstacle) = match responses.min_by_key(|(pod, _)| pod.name()) {
+        None => return now(context, budget),
+        Some((pod, Response::Waits(obstacle))) if !obstacle.ends_with_drain() => (pod, obstacle),
+        Some(_) => return None,
+    };
+    let severity = if obstacle.is_of_health() { Severity::Warning } else { Severity::Error };
+    let message = format!("{} cannot be evicted: {}", pod.name(), explain::operators::obstacle(operator, &obstacle));
+    Some(report(severity, budget, message).help(format!("`berth plan drain {}` tries remedies", pod.node_name)))
 }
 
 fn report(severity: Severity, budget: &PodDisruptionBudget, message: String) -> Finding {
@@ -72,15 +106,16 @@ fn at_full_health(context: &Context<'_>, budget: &Arc<PodDisruptionBudget>) -> O
     let is_settled = owners.iter().all(|owner| !owner.is_new() && !owner.is_batch()) && status.failure.is_none();
     let allows_now = is_settled && BudgetStatus::of(context.state, budget).allowed() > 0;
     let autoscalers = list(members.iter().filter_map(|member| member.autoscaler.as_ref()));
+    let unscaled = owners.iter().filter(|owner| owner.is_batch() || owner.pod.is_node_agent()).collect_vec();
     let message = match status.failure {
         _ if allows_now && autoscalers.is_empty() => return None,
-        Some(_) => {
-            let unscaled = owners.iter().filter(|owner| owner.is_batch() || owner.pod.is_node_agent());
-            let names = list(unscaled.map(|owner| format!("{} {}", owner.object.kind, owner.object.name)));
+        Some(_) if !unscaled.is_empty() => {
+            let names = list(unscaled.iter().map(|owner| format!("{} {}", owner.object.kind, owner.object.name)));
             format!(
                 "it also selects the pods of {names}, which has no scale, so it allows nothing while one of them exists"
             )
         }
+        Some(_) => budget_arithmetic(&status),
         None if autoscalers.is_empty() => format!("even with every pod ready, {}", budget_arithmetic(&status)),
         None => format!("at the minimum of autoscaler {autoscalers}, {}", budget_arithmetic(&status)),
     };

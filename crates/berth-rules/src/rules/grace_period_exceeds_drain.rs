@@ -1,4 +1,5 @@
 use berth_answer::words::duration;
+use berth_engine::owner::seconds_to_end;
 use berth_engine::platform::{Overrun, Platform};
 use berth_model::Field;
 
@@ -17,10 +18,8 @@ rule! {
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
     let shortest = Platform::Eks.drain_seconds();
-    let slow = context
-        .owners
-        .iter()
-        .filter(|owner| !owner.pod.is_node_agent() && Some(owner.spec().grace_seconds()) > shortest);
+    let slow =
+        context.owners.iter().filter(|owner| !owner.pod.is_node_agent() && Some(seconds_to_end(&owner.pod)) > shortest);
     slow.filter_map(|owner| finding(context, owner)).collect()
 }
 

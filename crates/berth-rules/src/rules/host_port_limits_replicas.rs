@@ -51,7 +51,7 @@ fn finding(context: &Context<'_>, owner: &CheckedOwner, workload: &Workload) -> 
             .help("set maxSurge to 0 and maxUnavailable to 1, or use a Service instead of the host port")
             .fix(fix)
     };
-    if workload.kind == Kind::DaemonSet {
+    if workload.kind.acts_as() == Kind::DaemonSet {
         let strategy = &workload.spec.update_strategy;
         let surges = strategy.kind != StrategyType::OnDelete
             && strategy.rolling_update.max_surge.is_some_and(|surge| surge.ceil_of(1) > 0);

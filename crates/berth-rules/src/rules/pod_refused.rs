@@ -76,7 +76,7 @@ fn finding(context: &Context<'_>, owner: &CheckedOwner) -> Option<Finding> {
 fn first_refused(today: &State, owner: &CheckedOwner, workload: &Workload) -> Option<(State, Pod, AdmissionRefusal)> {
     if workload.spec.suspend
         || workload.metadata.is_terminating()
-        || (workload.kind != Kind::DaemonSet && workload.replicas() == 0)
+        || (workload.kind.acts_as() != Kind::DaemonSet && workload.replicas() == 0)
     {
         return None;
     }
@@ -99,7 +99,8 @@ fn first_refused(today: &State, owner: &CheckedOwner, workload: &Workload) -> Op
     let first =
         workload.spec.ordinals.start as usize + if has_quota { owner.pods.len().saturating_sub(replaced) } else { 0 };
     for number in first..first + new {
-        let replica = if workload.kind == Kind::DaemonSet { Replica::Unpinned } else { Replica::Numbered(number) };
+        let replica =
+            if workload.kind.acts_as() == Kind::DaemonSet { Replica::Unpinned } else { Replica::Numbered(number) };
         let mut pod = Arc::unwrap_or_clone(state.create_replica(workload, replica, &revision.hash));
         if let Some(twin) = twin
             && creation::probe_of(state.cluster(), &pod).is_none()

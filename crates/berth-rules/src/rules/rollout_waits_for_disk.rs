@@ -23,7 +23,7 @@ rule! {
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
     let keeps_old_pods = |workload: &Workload| {
-        workload.kind == Kind::Deployment && workload.replicas() > 0 && update_limits(workload).1 == 0
+        workload.kind.acts_as() == Kind::Deployment && workload.replicas() > 0 && update_limits(workload).1 == 0
     };
     let candidates = context.workloads().filter(|(_, workload)| keeps_old_pods(workload));
     candidates.filter_map(|(owner, _)| finding(context, owner)).collect()
@@ -52,13 +52,11 @@ fn finding(context: &Context<'_>, owner: &CheckedOwner) -> Option<Finding> {
         &owner.object,
         vec![Edit::Set(Field::new("spec.strategy"), json!({"type": "Recreate"}))],
     );
-    Some(
-        owner
-            .finding(severity, at, message)
-            .consequence(consequence)
-            .help("use the strategy Recreate, or a StatefulSet")
-            .fix(fix),
-    )
+    let finding = owner.finding(severity, at, message).consequence(consequence);
+    if owner.object.kind != Kind::Deployment {
+        return Some(finding.help("let an old pod go before a new one comes, or use a StatefulSet"));
+    }
+    Some(finding.help("use the strategy Recreate, or a StatefulSet").fix(fix))
 }
 
 /// `None` if the new pod can use the claim beside the old one.

@@ -63,7 +63,7 @@ fn finding(context: &Context<'_>, found: Registration<'_>) -> Option<Finding> {
         return None;
     }
     let replicas_of = |owner: &&CheckedOwner| match &owner.workload {
-        Some(workload) if workload.kind == Kind::DaemonSet => 2,
+        Some(workload) if workload.kind.acts_as() == Kind::DaemonSet => 2,
         Some(workload) => workload.replicas(),
         None => owner.pods.len(),
     };

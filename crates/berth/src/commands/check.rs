@@ -148,6 +148,7 @@ impl Check {
             incomplete: caveats.is_incomplete() || !input.failures.is_empty(),
             unreadable_kinds: input.cluster.unreadable_kinds(),
             not_checked: caveats.not_checked(),
+            not_looked_into: &input.opaque,
             caveats: remarks(&caveats),
             scaling_doubts: remarks(&of_scaling),
             unreadable_files: input.failures.iter().map(Into::into).collect(),

@@ -7,6 +7,7 @@ use berth_answer::{
     plan::drain as plan,
     words::{count, duration, list, list_all},
 };
+use berth_engine::owner::is_accepted;
 use berth_engine::{
     evict::{DrainPolicy, DrainSettings},
     schedule::State,
@@ -20,6 +21,7 @@ use clap::{ArgAction, Args, ValueEnum};
 use tokio::time::timeout;
 
 use super::plan::DrainFlags;
+use crate::accept::AcceptFlag;
 use crate::autoscaling::AutoscalingFlag;
 use crate::{
     duration::parse_duration,
@@ -59,6 +61,8 @@ pub struct Drain {
     /// The output format; json is one object a line
     #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
     output: Format,
+    #[command(flatten)]
+    accept: AcceptFlag,
     #[command(flatten)]
     autoscaling: AutoscalingFlag,
     #[command(flatten)]
@@ -109,7 +113,8 @@ impl Drain {
             let connection = Connection::open(&globals.cluster.target()).await?;
             let input = self.in_time(Input::live(&connection)).await??;
             input.require_nodes()?;
-            let state = self.autoscaling.state(globals, &input.cluster)?;
+            let mut state = self.autoscaling.state(globals, &input.cluster)?;
+            self.accept.record(globals, &mut state)?;
             let (options, reporter) = (self.options(&state)?, Reporter::new(self.output));
             let tell = |progress| reporter.progress(&progress);
             let drain = drain::Drain::new(connection, &options, &tell);
@@ -140,17 +145,21 @@ impl Drain {
     }
 
     fn options(&self, state: &State) -> Result<DrainOptions> {
-        let (nodes, settings) = self.what.resolve(state)?;
+        let (nodes, settings) = self.what.resolve(state, DrainPolicy::Careful)?;
+        let pods = nodes.iter().filter_map(|name| state.node_named(name)).flat_map(|node| &node.pods);
+        let accepted = pods.clone().filter(|pod| is_accepted(state.cluster(), pod)).cloned().collect();
+        let present = pods.map(|pod| pod.metadata.uid.clone()).collect();
         let kubectl = &self.kubectl;
         let skip_wait = unless_zero(Duration::from_secs(kubectl.skip_wait_for_delete_timeout));
         Ok(DrainOptions {
             nodes,
             settings: DrainSettings {
-                policy: settings.policy.max(DrainPolicy::Careful),
                 pods: kubectl.pod_selector.clone().unwrap_or_default(),
                 leaves_stuck_pods: skip_wait.is_some(),
                 ..settings
             },
+            accepted,
+            present,
             force: kubectl.force,
             delete_emptydir_data: kubectl.delete_emptydir_data,
             delete_finished: self.delete_finished,
@@ -204,7 +213,11 @@ impl Drain {
         let may_clear = drain::has_records(state.cluster(), &options.nodes) || drain::must_take_turns(state, options);
         let may_start = verdict == Status::AllIsWell || options.ignore_plan || (may_clear && !plan.incomplete);
         if !objections.is_empty() || !may_start {
-            let hint = if objections.is_empty() { "; --ignore-plan goes ahead anyway" } else { "" };
+            let hint = if objections.is_empty() {
+                "; --accept OBJECT accepts one trouble, and --ignore-plan all of them"
+            } else {
+                ""
+            };
             reporter.unchanged(&format!("nothing was changed{hint}"))?;
             return Ok(verdict);
         }

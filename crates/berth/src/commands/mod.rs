@@ -12,6 +12,7 @@ mod webhook;
 mod why;
 
 use anyhow::Result;
+use berth_model::DeclaredKind;
 use clap::Subcommand;
 pub use completion::complete_for_kubectl;
 
@@ -40,7 +41,7 @@ impl Command {
     pub fn run(&self, globals: &Globals, command_line: impl Fn() -> clap::Command) -> Result<Status> {
         // A broken configuration is an error also where none of it applies. The server follows the file by itself.
         if !matches!(self, Self::Webhook(webhook::Webhook::Serve(_))) {
-            globals.config.load()?;
+            DeclaredKind::declare(&globals.config.load()?.workloads);
         }
         match self {
             Self::Check(command) => command.run(globals),

@@ -13,10 +13,9 @@ use crate::{output, render::printable};
 /// The commands that capture all that berth reads.
 pub fn how_to_capture() -> String {
     // kubectl would write out what ConfigMaps hold, and fails on a kind that the cluster lacks.
-    let kinds = Kind::ALL
-        .iter()
-        .filter(|kind| **kind != Kind::ConfigMap && kind.need() != Need::AddOn)
-        .map(|kind| kind.short_name())
+    let kinds = Kind::all()
+        .filter(|kind| *kind != Kind::ConfigMap && kind.need() != Need::AddOn)
+        .map(Kind::short_name)
         .join(",");
     format!("  berth snapshot > cluster.json\nor, with kubectl alone:\n  kubectl get {kinds} -A -o json > cluster.json")
 }

@@ -16,7 +16,10 @@ use super::{BAD, CAUTION, GOOD, Page, STRONG, remedies};
 pub fn style(findings: &Findings, is_qualified: bool) -> anstyle::Style {
     match (
         findings.is_bad_news(),
-        is_qualified || !findings.launched.is_empty() || findings.lost.iter().any(|loss| loss.claim.is_some()),
+        is_qualified
+            || !findings.accepted.is_empty()
+            || !findings.launched.is_empty()
+            || findings.lost.iter().any(|loss| loss.claim.is_some()),
     ) {
         (true, _) => BAD,
         (false, true) => CAUTION,
@@ -55,7 +58,13 @@ pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bo
         Some(kind) => format!(", if the cluster has no {kind}s (the input holds none)"),
         None => String::new(),
     };
-    let condition = launched::condition(&findings.launched) + &condition;
+    let mut condition = launched::condition(&findings.launched) + &condition;
+    if !findings.accepted.is_empty() {
+        condition = format!(
+            "{condition}, apart from the accepted trouble of {}",
+            list(findings.accepted.iter().map(|found| &found.pod).unique())
+        );
+    }
     if harms.is_empty() { condition } else { format!("{condition}, but {harms}") }
 }
 
@@ -90,6 +99,8 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
     page.section(BAD, "Blocking:", grouped(page, blockers));
     strandings(page, "Stranded:", &findings.strandings);
     strandings(page, "Placed, but never ready:", &findings.start_failures);
+    let accepted = findings.accepted.iter().map(|pod| (&pod.pod, Clause::OfPod(format!(": {}", pod.message))));
+    page.section(CAUTION, "Accepted:", grouped(page, accepted));
     for (is_gone, heading) in [(true, "Lost:"), (false, "Data left behind:")] {
         let losses = findings
             .lost

@@ -147,7 +147,7 @@ enum Likeness<'a> {
 
 fn likeness(pod: &PodAnswer, exact: bool) -> Likeness<'_> {
     let has_own_names =
-        pod.owner.as_ref().is_some_and(|owner| matches!(owner.kind, Kind::StatefulSet | Kind::DaemonSet));
+        pod.owner.as_ref().is_some_and(|owner| matches!(owner.kind.acts_as(), Kind::StatefulSet | Kind::DaemonSet));
     match &pod.diagnosis.trouble {
         Some(trouble) if has_own_names && !exact => Likeness::Trouble(trouble),
         _ => Likeness::Summary(&pod.diagnosis.summary),

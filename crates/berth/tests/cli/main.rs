@@ -1,6 +1,7 @@
 //! The built program, run on files and against mock servers. None of this needs a control plane.
 #![cfg(test)]
 
+mod accept;
 mod autoscaler_cases;
 mod autoscalers;
 mod bad_input;
@@ -8,6 +9,8 @@ mod captures;
 mod changes;
 mod check;
 mod connection;
+mod custom_workloads;
+mod devices;
 mod fix;
 mod folders;
 mod gates;
@@ -17,6 +20,7 @@ mod lifecycle;
 mod local_pv;
 mod manual;
 mod markdown;
+mod operators;
 mod plan_change;
 mod plan_drain;
 mod plan_outage;
@@ -31,6 +35,7 @@ mod rules;
 mod snapshot;
 #[path = "../support/mod.rs"]
 mod support;
+mod versions;
 mod webhook_server;
 mod why_pods;
 mod why_workloads;

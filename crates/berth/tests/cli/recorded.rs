@@ -5,15 +5,40 @@ use std::fs::File;
 use berth_lab::Trial;
 use flate2::read::GzDecoder;
 
+use crate::support::{DEVICE_REASONS, SCHEDULER_REASONS};
 use crate::support::{berth, berth_on, cases, differences, reasons_reached, repository};
 
+const VERSIONS: [&str; 4] = ["1.31.4", "1.32.3", "1.33.4", "1.34.3"];
+
+fn sample(name: &str) -> Vec<Trial> {
+    let file = File::open(repository().join(format!("crates/berth/tests/recorded/scheduler-{name}.json.gz"))).unwrap();
+    serde_json::from_reader(std::io::BufReader::new(GzDecoder::new(file))).unwrap()
+}
+
 #[test]
-fn the_recorded_sample_of_random_clusters_agrees() {
-    let file = File::open(repository().join("crates/berth/tests/recorded/scheduler.json.gz")).unwrap();
-    let trials: Vec<Trial> = serde_json::from_reader(std::io::BufReader::new(GzDecoder::new(file))).unwrap();
+fn the_recorded_samples_of_random_clusters_agree() {
+    let trials: Vec<_> = VERSIONS.into_iter().chain(["devices"]).flat_map(sample).collect();
     let differences: Vec<_> = trials.iter().flat_map(differences).collect();
     assert!(differences.is_empty(), "{}", differences.join("\n"));
-    assert!(reasons_reached(&trials).values().all(|pods| *pods > 0));
+    assert!(reasons_reached(&[SCHEDULER_REASONS, DEVICE_REASONS].concat(), &trials).values().all(|pods| *pods > 0));
+}
+
+#[test]
+fn the_samples_reach_each_difference_between_the_versions() {
+    let [v31, v32, v33, v34] = VERSIONS.map(|version| sample(version).pop().unwrap().rulings);
+    for (before, after, pod) in [
+        (&v31, &v32, "attachment"),
+        (&v31, &v32, "skipped-nodes"),
+        (&v32, &v33, "volume-affinity"),
+        (&v32, &v33, "resize"),
+        (&v33, &v34, "sidecar-port"),
+        (&v33, &v34, "pod-resources"),
+        (&v33, &v34, "claim-in-use"),
+        (&v33, &v34, "taint"),
+    ] {
+        let pod = format!("shop/probe-{pod}");
+        assert_ne!(before[&pod], after[&pod], "{pod}");
+    }
 }
 
 #[test]

@@ -18,23 +18,7 @@ const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
 
 /// Defines a kind of Karpenter's with no schema.
 pub fn define(plane: &ControlPlane, kind: &str) {
-    let (plural, schema) =
-        (format!("{}s", kind.to_lowercase()), json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true}));
-    let spec = json!({
-        "group": "karpenter.sh", "scope": "Cluster", "names": {"kind": kind, "plural": plural},
-        "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}],
-    });
-    let fields = json!({"metadata": {"namespace": null}, "spec": spec});
-    plane
-        .api
-        .create(&object(
-            "apiextensions.k8s.io/v1",
-            "CustomResourceDefinition",
-            &format!("{plural}.karpenter.sh"),
-            fields,
-        ))
-        .unwrap();
-    wait_until("the kind to be served", || Ok(plane.kubectl(&["get", &plural]).is_ok())).unwrap();
+    plane.define_kind("karpenter.sh/v1", kind, "Cluster").unwrap();
 }
 
 fn some_requirements(dice: &Dice, percent: usize) -> Vec<Value> {

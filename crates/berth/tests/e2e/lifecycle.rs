@@ -25,7 +25,7 @@ fn restore(case: &Case) -> ControlPlane {
     let objects = dump["items"].as_array_mut().unwrap();
     objects.sort_by_key(|object| object["kind"] != "Namespace");
     for object in objects {
-        let is_read = Kind::ALL.iter().any(|kind| object["kind"] == kind.name());
+        let is_read = Kind::all().any(|kind| object["kind"] == kind.name());
         let is_built_in = object["kind"] == "PriorityClass" || object["metadata"]["name"] == "kubernetes";
         if !is_read || is_built_in || plane.api.get(&Api::path_of(object)).is_ok() {
             continue;

@@ -53,22 +53,25 @@ fn the_read_only_role_is_exactly_enough() {
     for rule in role["rules"].as_array().unwrap() {
         assert!(strings(&rule["verbs"]).eq(["list"]) && strings(&rule["apiGroups"]).count() == 1, "{rule}");
         rights.extend(strings(&rule["resources"]).map(|resource| {
-            (resource, json!({"apiGroups": rule["apiGroups"], "resources": [resource], "verbs": ["list"]}))
+            (
+                format!("{resource}.{}", rule["apiGroups"][0].as_str().unwrap()),
+                json!({"apiGroups": rule["apiGroups"], "resources": [resource], "verbs": ["list"]}),
+            )
         }));
     }
-    // This cluster has no autoscaler, whose kinds have a test of their own.
-    let kind_of = |plural: &str| Kind::ALL.iter().find(|kind| kind.plural() == plural).unwrap();
+    // This cluster uses no add-on.
+    let kind_of = |resource: &str| Kind::from_argument(resource).unwrap();
     for (withheld, _) in rights.iter().filter(|(plural, _)| kind_of(plural).need() != Need::AddOn) {
         let rules: Vec<_> = rights.iter().filter(|(resource, _)| resource != withheld).map(|(_, rule)| rule).collect();
-        let name = format!("without-{withheld}");
+        let kind = kind_of(withheld);
+        let (withheld, name) = (kind.plural(), format!("without-{}", kind.plural()));
         plane
             .api
             .create(&object("rbac.authorization.k8s.io/v1", "ClusterRole", &name, json!({"rules": rules})))
             .unwrap();
         bind(&plane, &name);
         let run = berth_live(&plane, &["check", "-A", "-o", "json", "--as", &name], "");
-        let kind = kind_of(withheld);
-        if Kind::optional().any(|optional| optional == *kind) {
+        if Kind::optional().any(|optional| optional == kind) {
             let plan = berth_live(&plane, &["plan", "drain", "node-a", "-o", "json", "--as", &name], "").json();
             assert_eq!((run.stderr.as_str(), &plan["notChecked"]), ("", &json!([kind.name()])));
         } else {

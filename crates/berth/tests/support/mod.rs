@@ -57,6 +57,16 @@ pub const SCHEDULER_REASONS: &[&str] = &[
     "non-empty scheduling gates",
 ];
 
+/// The same for device claims.
+pub const DEVICE_REASONS: &[&str] = &[
+    "cannot allocate all claims",
+    "resourceclaim not available on the node",
+    "device class unknown does not exist",
+    "CEL runtime error: no such key",
+    "exceeds the claim limit",
+    "is currently being updated",
+];
+
 pub struct Run {
     pub status: i32,
     pub stdout: String,
@@ -101,23 +111,28 @@ pub fn berth_on(input: &str, arguments: &[&str]) -> Run {
 /// Where berth differs from the real scheduler: on the stored pods, on a snapshot of them, and on their manifests.
 pub fn differences(trial: &Trial) -> Vec<String> {
     let stored = Trial::list(&trial.stored);
-    let snapshot = berth_on(&stored, &["snapshot"]).stdout;
+    let snapshot = berth_on(&stored, &["snapshot", "--kubernetes-version", &trial.version]).stdout;
     let written = format!("{stored}\n{}", Trial::list(&trial.written));
     let forms = [("stored", &stored), ("snapshot", &snapshot), ("as written", &written)];
     let per_form = forms.into_iter().map(|(form, input)| {
-        let differences = trial.differences(&berth_on(input, &["why", "-o", "json"]).json());
+        // A snapshot has the version in it.
+        let version = if form == "snapshot" { vec![] } else { vec!["--kubernetes-version", &trial.version] };
+        let differences = trial.differences(&berth_on(input, &[vec!["why", "-o", "json"], version].concat()).json());
         differences.into_iter().map(|difference| format!("{form}, {difference}")).collect::<Vec<_>>()
     });
     // A fault in the model shows in all three; once is enough.
     per_form.into_iter().find(|differences| !differences.is_empty()).unwrap_or_default()
 }
 
-/// How many of the trials' pods were given each of [`SCHEDULER_REASONS`].
-pub fn reasons_reached<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> BTreeMap<&'static str, usize> {
+/// How many of the trials' pods were given each of some reasons.
+pub fn reasons_reached<'a>(
+    reasons: &[&'static str],
+    trials: impl IntoIterator<Item = &'a Trial>,
+) -> BTreeMap<&'static str, usize> {
     let rulings = trials.into_iter().flat_map(|trial| trial.rulings.values());
     let messages: Vec<_> = rulings.filter_map(|ruling| ruling.message.as_ref()).collect();
     let count = |reason: &str| messages.iter().filter(|message| message.contains(reason)).count();
-    SCHEDULER_REASONS.iter().map(|reason| (*reason, count(reason))).collect()
+    reasons.iter().map(|reason| (*reason, count(reason))).collect()
 }
 
 /// Runs berth with a mock as its API server.

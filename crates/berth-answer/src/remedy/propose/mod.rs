@@ -2,6 +2,7 @@
 
 mod admission;
 mod claims;
+mod devices;
 mod groups;
 mod labels;
 mod neighbours;
@@ -11,6 +12,7 @@ mod rollout;
 mod volumes;
 mod waiting;
 
+use berth_engine::schedule::devices::DeviceBlocker;
 use berth_engine::schedule::{Blocker, NodeInfo, Reason};
 use berth_model::{Edit, Field};
 pub(super) use groups::edit_group;
@@ -39,14 +41,16 @@ impl Proposer<'_> {
                 ]
             }
             Blocker::Refused(refusal) => self.for_refusal(refusal),
-            Blocker::ConflictingNodeNames | Blocker::ClaimBypassed(_) => self.unpin(),
+            Blocker::ConflictingNodeNames
+            | Blocker::ClaimBypassed(_)
+            | Blocker::Devices(DeviceBlocker::Bypassed(_)) => self.unpin(),
             Blocker::ClaimNotFound(name) => self.claim_not_found(name),
             Blocker::ClaimUnbound(claim) => self.no_volume(claim, None),
             Blocker::ClaimLost(claim) | Blocker::VolumeNotFound(claim) => {
                 self.start_afresh(claim).into_iter().collect()
             }
             Blocker::ClaimTerminating(claim) => vec![self.claim_terminating(claim)],
-            Blocker::EphemeralClaimNotFound(_) | Blocker::ClaimNotOwned(_) => vec![],
+            Blocker::EphemeralClaimNotFound(_) | Blocker::ClaimNotOwned(_) | Blocker::Devices(_) => vec![],
         }
     }
 
@@ -78,7 +82,8 @@ impl Proposer<'_> {
                     format!("have the driver of class {} publish {lack} {}", claim.class_name(), claim.size()),
                 )]
             }
-            Reason::VolumeZone { .. } => vec![],
+            Reason::VolumeZone { .. } | Reason::DriverMissing(_) | Reason::FeatureMissing(_) => vec![],
+            Reason::Devices(reason) => self.free_devices(reason),
             Reason::SpreadLabelMissing(key) => self.spread_label(key),
             Reason::Skew(skew) => self.skew(skew),
             Reason::PodAffinity(term) => self.pod_affinity(*term),

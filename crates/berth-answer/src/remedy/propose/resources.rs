@@ -103,7 +103,7 @@ impl Proposer<'_> {
             return None;
         }
         let is_expendable = |other: &Pod| {
-            let is_replicated = state.cluster().top_owner(other).is_some_and(|owner| owner.kind == Kind::Deployment);
+            let is_replicated = state.cluster().top_owner(other).is_some_and(|owner| owner.kind.can_surge());
             is_replicated && other.is_active() && other.spec.volumes.is_empty() && evict::decide(state, other).is_ok()
         };
         let helps = |other: &Pod| {

@@ -36,7 +36,7 @@ impl Proposer<'_> {
     fn let_roll(self, workload: &Workload) -> Option<Proposal> {
         let name = workload.name();
         if workload.spec.paused {
-            let summary = format!("resume the paused rollout of Deployment {name}");
+            let summary = format!("resume the paused rollout of {} {name}", workload.kind);
             let resume = Proposal::patch(
                 ProposalKind::ResumeRollout,
                 summary,
@@ -46,8 +46,8 @@ impl Proposer<'_> {
             return Some(resume.giving_up("its present template is rolled out"));
         }
         let ordinal = self.pod().ordinal()?;
-        let is_partitioned =
-            workload.kind == Kind::StatefulSet && workload.spec.update_strategy.kind != StrategyType::OnDelete;
+        let is_partitioned = workload.kind.acts_as() == Kind::StatefulSet
+            && workload.spec.update_strategy.kind != StrategyType::OnDelete;
         if !is_partitioned || ordinal >= workload.first_updated_ordinal() {
             return None;
         }

@@ -47,8 +47,9 @@ impl Proposer<'_> {
         let names = passing.iter().map(|pod| pod.reference()).collect_vec();
         let effect = move |state: &mut State| {
             for pod in &passing {
-                state.remove_pod(pod);
-                if !pod.metadata.is_terminating() {
+                if pod.metadata.is_terminating() {
+                    state.remove_pod(pod);
+                } else {
                     state.put_pod(pod.in_phase(pod.status.phase, pod.is_ready()));
                 }
             }

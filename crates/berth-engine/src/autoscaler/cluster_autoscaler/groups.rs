@@ -1,7 +1,7 @@
 //! The groups in Cluster Autoscaler's status, and their nodes. The status names no node, so names are matched.
 
+use berth_model::Name;
 use berth_model::api::{GroupStatus, Node, annotation};
-use berth_model::{Cluster, Name};
 use itertools::Itertools;
 
 use super::cluster_api;
@@ -33,7 +33,7 @@ impl Group {
         let by_label = members.iter().find_map(|node| node.group.clone());
         let name = by_label.or_else(|| own_name(id).map(Name::from)).unwrap_or_else(|| id.clone());
 
-        let mut nodes = copies(cluster, &name, members).map(|template| (template, false)).collect_vec();
+        let mut nodes = copies(state, &name, members).map(|template| (template, false)).collect_vec();
         if nodes.is_empty() {
             nodes.extend(cluster_api::template(cluster, id).map(|template| (template, true)));
         }
@@ -56,13 +56,13 @@ impl Group {
     }
 }
 
-fn copies(cluster: &Cluster, name: &Name, mut members: Vec<NodeInfo>) -> impl Iterator<Item = NodeTemplate> {
+fn copies(state: &State, name: &Name, mut members: Vec<NodeInfo>) -> impl Iterator<Item = NodeTemplate> {
     let is_good = |node: &NodeInfo| !node.node.is_unready() && !node.node.spec.unschedulable;
     if members.iter().any(is_good) {
         members.retain(is_good);
     }
     let platform = members.first().map(|node| Platform::of(node.labels()));
-    let group = platform.map(|platform| NodeGroup::of(cluster, name.clone(), platform, members));
+    let group = platform.map(|platform| NodeGroup::of(state, name.clone(), platform, members));
     group.into_iter().flat_map(|group| group.templates.into_values())
 }
 

@@ -95,9 +95,9 @@ fn utilized(rules: &Rules<'_>, node: &NodeInfo) -> Option<Hold> {
         let is_ignored = (pod.is_from_daemon_set() && options.ignore_daemonsets_utilization == Some(true))
             || (pod.is_mirror() && options.ignore_mirror_pods_utilization == Some(true));
         if is_ignored {
-            allocatable.add(&Amounts::held_by(pod), -1);
+            allocatable.add(&node.held_by(pod), -1);
         } else {
-            requested.add(&Amounts::held_by(pod), 1);
+            requested.add(&node.held_by(pod), 1);
         }
     }
 

@@ -127,13 +127,12 @@ pub(super) fn launches(
 /// The group's own nodes, or for a new group other nodes without what their groups gave them.
 fn models(state: &State, group: &Matched<'_>) -> Vec<NodeTemplate> {
     if let Some(first) = group.members.first() {
-        let own =
-            NodeGroup::of(state.cluster(), group.name.clone(), Platform::of(first.labels()), group.members.clone());
+        let own = NodeGroup::of(state, group.name.clone(), Platform::of(first.labels()), group.members.clone());
         return own.templates.into_values().collect();
     }
     let others = state.nodes().sorted_by_key(|node| !node.labels().contains(group_label(group.change.service)));
     let bare = others.unique_by(|node| node.node.zone()).map(|node| {
-        let template = NodeTemplate::copy_of(state.cluster(), node);
+        let template = NodeTemplate::copy_of(state, node);
         let is_of_any_node = |key: &str| !platform::is_users_label(key) && !platform::is_group_label(key);
         let labels: Labels = template
             .labels

@@ -158,7 +158,10 @@ impl Phases {
         if !shape.is_empty() {
             let is_first = change.action == GroupAction::Roll && !nodes::is_edited_after_roll(change);
             let phase = if is_first { &mut self.deleted_last } else { &mut self.edits };
-            phase.push(Action::Reshape { label: (group_label(change.service), group.name.clone()), shape });
+            phase.push(Action::Reshape {
+                label: (group_label(change.service), group.name.clone()),
+                shape: shape.into(),
+            });
         }
     }
 }
@@ -179,8 +182,7 @@ fn resize<'a>(order: &mut Vec<&'a NodeInfo>, zones: &[Zone]) -> (Vec<&'a NodeInf
 
 fn roll(state: &State, group: &Matched<'_>, order: Vec<&NodeInfo>, turn: usize) -> Steps {
     let (settings, platform) = (settings(group), platform(group.change.service));
-    let members =
-        NodeGroup::of(state.cluster(), group.name.clone(), platform, order.iter().copied().cloned().collect());
+    let members = NodeGroup::of(state, group.name.clone(), platform, order.iter().copied().cloned().collect());
     let count = |setting: Option<IntOrPercent>| setting.map(|amount| amount.ceil_of(order.len()));
     let unavailable = count(settings.max_unavailable);
     let surge = match platform {

@@ -18,7 +18,7 @@ pub fn steps(roll: &Roll<'_>) -> Steps {
         .map(|batch| {
             let reimaged = batch
                 .iter()
-                .map(|node| (node.name().clone(), roll.renewed(roll.group.template_like(roll.state.cluster(), node))));
+                .map(|node| (node.name().clone(), roll.renewed(roll.group.template_like(roll.state, node))));
             Round { after: reimaged.collect(), ..roll.round(batch) }
         })
         .collect_vec();

@@ -9,7 +9,7 @@ use crate::supply::NodeTemplate;
 pub fn steps(roll: &Roll<'_>) -> Steps {
     let rounds = roll.order.chunks(roll.batch).map(|batch| {
         let back = batch.iter().map(|node| {
-            let same = NodeTemplate { name_labels: vec![], ..NodeTemplate::copy_of(roll.state.cluster(), node) };
+            let same = NodeTemplate { name_labels: vec![], ..NodeTemplate::copy_of(roll.state, node) };
             (node.name().clone(), Arc::new(roll.shape.apply(roll.state, same)))
         });
         Round { after: back.collect(), ..roll.round(batch) }

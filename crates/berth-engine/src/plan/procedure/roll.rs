@@ -65,7 +65,7 @@ impl Roll<'_> {
     }
 
     pub fn like(&self, nodes: &[&NodeInfo]) -> NewNodes {
-        nodes.iter().map(|node| self.named(self.group.template_like(self.state.cluster(), node))).collect()
+        nodes.iter().map(|node| self.named(self.group.template_like(self.state, node))).collect()
     }
 
     pub fn in_zones<'z>(&self, zones: impl IntoIterator<Item = &'z Zone>) -> NewNodes {

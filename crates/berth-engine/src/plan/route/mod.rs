@@ -187,7 +187,7 @@ fn neighbours<'a>(
     let (mut daemon_sets, mut intruders) = (Vec::new(), Vec::new());
     for Recreation { owner, pods } in owners {
         let Some((_, pod)) = pods.first() else { continue };
-        if owner.reference.kind == Kind::DaemonSet {
+        if owner.reference.workload().is_some_and(|workload| workload.kind.acts_as() == Kind::DaemonSet) {
             let Some(probe) = owner.workload.as_deref().map(DaemonProbe::new) else { continue };
             let is_kept_out = taint.is_hard() && !probe.0.spec.tolerates(&taint);
             if is_kept_out && probe.selected(&state).any(|node| nodes.contains(&node.id)) {

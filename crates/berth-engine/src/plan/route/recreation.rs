@@ -42,7 +42,7 @@ pub(super) fn of_every_owner(state: &mut State) -> Vec<Recreation> {
 
 fn replicas(state: &mut State, workload: &Workload, existing: &[Arc<Pod>]) -> Vec<(Option<Arc<Pod>>, Pod)> {
     let revision = Revision::of(state.cluster(), workload, existing);
-    let wanted = if workload.kind == Kind::DaemonSet { 1 } else { workload.replicas().min(MAX_REPLICAS) };
+    let wanted = if workload.kind.acts_as() == Kind::DaemonSet { 1 } else { workload.replicas().min(MAX_REPLICAS) };
     let mut replicas = Vec::new();
     for position in 0..wanted.max(existing.len()) {
         let old = existing.get(position);
@@ -51,7 +51,7 @@ fn replicas(state: &mut State, workload: &Workload, existing: &[Arc<Pod>]) -> Ve
             Some(old) if revision.includes(old) => recreated(state, old),
             _ => {
                 let number = match old.and_then(|old| old.ordinal()) {
-                    Some(ordinal) if workload.kind == Kind::StatefulSet => ordinal,
+                    Some(ordinal) if workload.kind.acts_as() == Kind::StatefulSet => ordinal,
                     _ => workload.spec.ordinals.start as usize + position,
                 };
                 Arc::unwrap_or_clone(state.create_replica(workload, Replica::Numbered(number), &revision.hash))

@@ -91,6 +91,6 @@ pub fn worst_after_remedy(upgrade: &Upgrade<'_>, state: &State, label: Option<&s
         node.group_by(label) == Some(&old.name) && (is_added || old.members.iter().any(|old| old.name() == node.name()))
     };
     let members = start.state().nodes().filter(is_member).cloned().collect();
-    let group = NodeGroup::of(start.state().cluster(), old.name.clone(), old.platform, members);
+    let group = NodeGroup::of(start.state(), old.name.clone(), old.platform, members);
     Upgrade { start: &start, group: &group, ..upgrade.clone() }.try_out().into_worst()
 }

@@ -35,7 +35,7 @@ pub(in crate::plan) fn of<'a>(state: &State, nodes: &'a [NodeInfo]) -> Vec<(Vec<
         nodes
             .iter()
             .sorted_by_cached_key(|node| {
-                Reverse(pods(node).map(|pod| Amounts::held_by(pod).get("cpu")).fold(0, i64::saturating_add))
+                Reverse(pods(node).map(|pod| Amounts::asked_by(pod).get("cpu")).fold(0, i64::saturating_add))
             })
             .collect(),
         nodes.iter().sorted_by_key(|node| node.node.zone()).collect(),

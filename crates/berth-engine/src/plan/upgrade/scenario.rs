@@ -140,13 +140,13 @@ impl<'a> Upgrade<'a> {
     }
 
     fn drift_scenario(&self, drift: &Drift, order: &[&NodeInfo]) -> Scenario {
-        let (group, cluster) = (self.group, self.start.state().cluster());
+        let (group, state) = (self.group, self.start.state());
         let movable = order.iter().filter(|node| !drift.protected.contains(node.name()));
         let drifted = movable.enumerate().map(|(index, node)| {
             let twin = || {
                 (
                     format!("new-{}-{}", group.name, index + 1).into(),
-                    Arc::new(drift.twin_of(group.template_like(cluster, node))),
+                    Arc::new(drift.twin_of(group.template_like(state, node))),
                 )
             };
             Drifted {

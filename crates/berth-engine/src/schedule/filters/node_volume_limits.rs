@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use berth_model::Feature;
+use berth_model::api::CsiDriver;
 use berth_model::{
     Cluster, Name,
     api::{MigratedPlugin, PersistentVolume, PersistentVolumeClaim, Pod, StorageClass, Volume},
@@ -24,13 +26,23 @@ pub struct NodeVolumeLimits<'a> {
     cluster: &'a Cluster,
     /// Sorted by driver.
     wanted: BTreeSet<Attachable>,
+    /// The drivers of those that a node must have.
+    needed_drivers: Vec<Name>,
 }
 
 impl<'a> NodeVolumeLimits<'a> {
     pub fn pre_filter(state: &'a State, pod: &Pod) -> Option<Self> {
         let cluster = state.cluster();
         let wanted: BTreeSet<_> = volumes_of(cluster, pod).collect();
-        if wanted.is_empty() { None } else { Some(Self { cluster, wanted }) }
+        if wanted.is_empty() {
+            return None;
+        }
+        let is_needed = |name: &&Name| {
+            cluster.features().has(Feature::MissingDriverFilter)
+                && cluster.get::<CsiDriver>(name).is_some_and(|driver| driver.spec.prevent_pod_scheduling_if_missing)
+        };
+        let needed_drivers = wanted.iter().map(|volume| &volume.driver).dedup().filter(is_needed).cloned().collect();
+        Some(Self { cluster, wanted, needed_drivers })
     }
 
     fn attached_to(&self, node: &NodeInfo) -> impl Iterator<Item = Attachable> {
@@ -43,6 +55,11 @@ impl<'a> NodeVolumeLimits<'a> {
 
 impl Filter for NodeVolumeLimits<'_> {
     fn check(&self, node: &NodeInfo, reasons: &mut Vec<Reason>) {
+        for driver in &self.needed_drivers {
+            if !node.csi.iter().flat_map(|csi| &csi.spec.drivers).any(|installed| installed.name == *driver) {
+                reasons.push(Reason::DriverMissing(driver.clone()));
+            }
+        }
         let Some(csi) = &node.csi else { return };
         // Resolving every pod's claims is slow, and most nodes are far from their limit.
         let upper_bound = node.volume_count + node.attachments.len() + self.wanted.len();
@@ -53,7 +70,9 @@ impl Filter for NodeVolumeLimits<'_> {
                 node.pods.iter().flat_map(|other| volumes_of(self.cluster, other)).filter(of_driver).collect();
             // As upstream, a volume that is attached but that no pod here uses is counted again if this pod wants it.
             let added = self.wanted.iter().filter(|volume| of_driver(volume) && !present.contains(volume)).count();
-            present.extend(self.attached_to(node).filter(of_driver));
+            if self.cluster.features().has(Feature::AttachmentsCount) {
+                present.extend(self.attached_to(node).filter(of_driver));
+            }
             if added > 0 && present.len() + added > limit {
                 reasons.push(Reason::AttachLimit { driver: driver.clone(), limit, attached: present.len(), added });
             }

@@ -41,7 +41,8 @@ pub(super) fn parts(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> impl Itera
     let near = inter_pod_affinity::scores(state, pod, nodes);
     izip!(nodes, disliked, preferred, near).map(move |(node, disliked, preferred, near)| {
         let wishes = TAINT_WEIGHT * (MAX_SCORE - disliked) + WISH_WEIGHT * (preferred + near);
-        (wishes, least_allocated(node, &scored) + balance(node, &asked))
+        let emptiness = least_allocated(node, &scored);
+        (wishes, if pod.spec.is_packed() { MAX_SCORE - emptiness } else { emptiness + balance(node, &asked) })
     })
 }
 

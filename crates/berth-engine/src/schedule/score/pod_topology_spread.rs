@@ -1,5 +1,6 @@
 //! Scores a node by how few like pods share its domains.
 
+use berth_model::Need;
 use berth_model::{
     Kind, Name,
     api::{LabelSelector, Pod, SpreadConstraint, WorkloadSelector, label},
@@ -63,10 +64,11 @@ fn defaults(state: &State, pod: &Pod) -> Vec<SpreadConstraint> {
     let Some(owner) = state.cluster().controller_of(pod) else { return vec![] };
     let selector = match (owner.kind, &owner.spec.selector) {
         // A Deployment stands for the ReplicaSet that it would make, which also selects the template's hash.
-        (Kind::Deployment, _) => {
+        (Kind::Deployment | Kind::Rollout, _) => {
             LabelSelector { match_labels: pod.metadata.labels.clone(), ..LabelSelector::default() }
         }
         (Kind::DaemonSet | Kind::Job | Kind::CronJob, _) | (_, None) => return vec![],
+        (kind, _) if kind.need() == Need::AddOn => return vec![],
         (_, Some(WorkloadSelector::Selector(selector))) => selector.clone(),
         (_, Some(WorkloadSelector::Map(labels))) => {
             LabelSelector { match_labels: labels.clone(), ..LabelSelector::default() }

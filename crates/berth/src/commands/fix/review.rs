@@ -6,7 +6,6 @@ use berth_kube::{
     Connection,
     fix::{ObjectPatch, without_bookkeeping},
 };
-use berth_model::Kind;
 use serde_json::Value;
 
 use crate::{output, render::diff};
@@ -47,8 +46,7 @@ impl Review {
 fn show(patch: &ObjectPatch) -> Result<()> {
     let ObjectPatch { object, before, after, .. } = patch;
     output::plain(&diff::unified(&object.to_string(), &as_yaml(before)?, &as_yaml(after)?))?;
-    let rolls = matches!(object.kind, Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet);
-    if rolls && before["spec"]["template"] != after["spec"]["template"] {
+    if object.kind.rolls() && before["spec"]["template"] != after["spec"]["template"] {
         output::warning(&format!("{object}: its pod template changes, which starts a rollout"));
     }
     let has_mark = |key: &str| ["labels", "annotations"].iter().any(|map| before["metadata"][map].get(key).is_some());

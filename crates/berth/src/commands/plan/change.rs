@@ -10,6 +10,7 @@ use berth_manifest::{Template, compare_templates, read_plan};
 use berth_model::infrastructure::Infrastructure;
 use clap::Args;
 
+use crate::accept::AcceptFlag;
 use crate::autoscaling::AutoscalingFlag;
 use crate::globals::Globals;
 use crate::input::InputFlags;
@@ -36,6 +37,8 @@ pub struct Change {
     report: ReportFlags,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    accept: AcceptFlag,
     #[command(flatten)]
     autoscaling: AutoscalingFlag,
     #[command(flatten)]
@@ -67,6 +70,7 @@ impl Change {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
+        self.accept.record(globals, &mut state)?;
         self.probe.run(&self.input, &globals.cluster, &mut state, |state| {
             Ok(Subjects::on_nodes(state, &change::nodes(state, &infrastructure)))
         })?;

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use berth_answer::plan::{drain, nodes};
+use berth_engine::plan::drain::in_order;
 use berth_engine::{
     evict::{DrainPolicy, DrainSettings},
     schedule::State,
@@ -13,6 +14,7 @@ use berth_model::{
 use clap::Args;
 
 use super::batch::parse_batch;
+use crate::accept::AcceptFlag;
 use crate::autoscaling::AutoscalingFlag;
 use crate::{
     globals::Globals,
@@ -36,6 +38,8 @@ pub struct Drain {
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
+    accept: AcceptFlag,
+    #[command(flatten)]
     autoscaling: AutoscalingFlag,
     #[command(flatten)]
     probe: ProbeFlag,
@@ -44,7 +48,7 @@ pub struct Drain {
 /// The flags that a drain and its rehearsal share.
 #[derive(Args)]
 pub struct DrainFlags {
-    /// The nodes; all are cordoned first, and then emptied in this order
+    /// The nodes; all are cordoned first, and then emptied in this order. berth's own drain takes those with a database's primary last
     #[arg(value_name = "NODE", required_unless_present_any = ["selector", "group"], conflicts_with_all = ["selector", "group"])]
     nodes: Vec<String>,
     /// Drain the nodes with these labels instead
@@ -65,7 +69,8 @@ pub struct DrainFlags {
 }
 
 impl DrainFlags {
-    pub fn resolve(&self, state: &State) -> Result<(Vec<Name>, DrainSettings)> {
+    /// `policy` holds without `--surge`.
+    pub fn resolve(&self, state: &State, policy: DrainPolicy) -> Result<(Vec<Name>, DrainSettings)> {
         // An unset variable in a script must not mean every node.
         ensure!(self.selector.as_ref().is_none_or(|selector| !selector.is_empty()), "the selector is empty");
         let nodes = match &self.group {
@@ -73,8 +78,8 @@ impl DrainFlags {
             None => nodes::named(state, &self.nodes, &self.selector.clone().unwrap_or_default())?,
         };
         let batch = self.max_unavailable.ceil_of(nodes.len()).max(1);
-        let policy = if self.surge { DrainPolicy::Surge } else { DrainPolicy::Kubectl };
-        Ok((nodes, DrainSettings { batch, policy, ..DrainSettings::default() }))
+        let policy = if self.surge { DrainPolicy::Surge } else { policy };
+        Ok((in_order(state, nodes, policy), DrainSettings { batch, policy, ..DrainSettings::default() }))
     }
 }
 
@@ -83,7 +88,8 @@ impl Drain {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
-        let (nodes, settings) = self.what.resolve(&state)?;
+        self.accept.record(globals, &mut state)?;
+        let (nodes, settings) = self.what.resolve(&state, DrainPolicy::Kubectl)?;
         self.probe.run(&self.input, &globals.cluster, &mut state, |state| Ok(Subjects::on_nodes(state, &nodes)))?;
         let progress = output::progress("Rehearsing");
         let report = drain::answer(&state, &nodes, &settings);

@@ -6,6 +6,7 @@ use berth_engine::plan::outage::Failure;
 use berth_model::api::LabelSelector;
 use clap::{ArgGroup, Args};
 
+use crate::accept::AcceptFlag;
 use crate::autoscaling::AutoscalingFlag;
 use crate::globals::Globals;
 use crate::input::InputFlags;
@@ -33,6 +34,8 @@ pub struct Outage {
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
+    accept: AcceptFlag,
+    #[command(flatten)]
     autoscaling: AutoscalingFlag,
 }
 
@@ -41,7 +44,8 @@ impl Outage {
         ensure!(self.selector.as_ref().is_none_or(|selector| !selector.is_empty()), "the selector is empty");
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
-        let state = self.autoscaling.state(globals, &input.cluster)?;
+        let mut state = self.autoscaling.state(globals, &input.cluster)?;
+        self.accept.record(globals, &mut state)?;
 
         let progress = output::progress("Rehearsing");
         let report = match &self.zone {

@@ -2,6 +2,7 @@
 
 use super::batch::parse_setting;
 use super::shape::ShapeFlags;
+use crate::accept::AcceptFlag;
 use anyhow::{Result, ensure};
 use berth_answer::plan::upgrade::GroupReport;
 use berth_answer::plan::upgrade::{self, Question};
@@ -63,6 +64,8 @@ pub struct Upgrade {
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
+    accept: AcceptFlag,
+    #[command(flatten)]
     autoscaling: AutoscalingFlag,
     #[command(flatten)]
     probe: ProbeFlag,
@@ -91,6 +94,7 @@ impl Upgrade {
         let input = self.input.read(&globals.cluster)?;
         input.require_nodes()?;
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
+        self.accept.record(globals, &mut state)?;
         let question = Question {
             groups: self.groups.clone(),
             group_label: self.group_label.clone(),

@@ -4,9 +4,12 @@ mod ci;
 mod document;
 mod text;
 
+use std::collections::BTreeMap;
+
 use berth_answer::caveat::Remark;
 use berth_answer::launched::Launched;
 use berth_manifest::{LoadError, Place, Sources};
+use berth_model::Name;
 use berth_model::{Kind, OwnerRef};
 use berth_rules::{Finding, Label, Severity};
 pub use ci::{github, junit, sarif};
@@ -35,6 +38,8 @@ pub struct Report<'a> {
     pub unreadable_kinds: Vec<Kind>,
     /// The kinds that could not be read or are not in the input, and without which the answer still stands.
     pub not_checked: Vec<Kind>,
+    /// By kind, how many manifests make pods that berth cannot see, as a HelmRelease does.
+    pub not_looked_into: &'a BTreeMap<Name, usize>,
     /// What the answer rests on.
     pub caveats: Vec<Remark>,
     /// Those of the caveats that are doubts about the autoscalers.

@@ -92,6 +92,12 @@ pub(super) fn summary(page: &mut Page, report: &Report<'_>, scope: &Scope) {
         let unread = page.list(files.chain(report.unreadable_kinds.iter().map(|kind| kind.plural())));
         page.line(1, CAUTION, "Incomplete:", &format!("{unread} could not be read."));
     }
+    if !report.not_looked_into.is_empty() {
+        let kinds = list_all(report.not_looked_into.iter().map(|(kind, number)| format!("{kind} ({number})")));
+        let advice =
+            "Check their rendered manifests or the live cluster, or declare the kind under workloads in berth.yaml.";
+        page.line(1, CAUTION, "Not looked into:", &format!("{kinds}. {advice}"));
+    }
     page.caveats(
         report.caveats.iter().filter(|remark| remark.level != caveat::Level::Doubt).chain(&report.scaling_doubts),
     );

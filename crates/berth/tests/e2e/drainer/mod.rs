@@ -2,6 +2,7 @@
 
 mod mishaps;
 mod node_group;
+mod operators;
 mod scenarios;
 mod simultaneous;
 mod site;
