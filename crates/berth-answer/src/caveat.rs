@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
+use crate::words;
 pub use berth_engine::caveat::Level;
 use berth_engine::{
     caveat::{Caveat, Caveats},
-    owner::GitOps,
     supply::Strays,
 };
 use berth_model::Features;
@@ -236,10 +236,7 @@ fn sentence(caveat: &Caveat) -> String {
         ),
         Caveat::UnreadyRisk { blocking, stranded } => unready_risk(blocking, stranded),
         Caveat::CountsTracked(tool, objects) => {
-            let tool = match tool {
-                GitOps::ArgoCd => "Argo CD",
-                GitOps::Flux => "Flux",
-            };
+            let tool = words::gitops(*tool);
             format!(
                 "{tool} tracks {}. If the repository sets the count, a sync takes the further replica away; pause \
                  syncing for the drain.",

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use berth_model::{Quantity, api::resource};
+use berth_engine::owner::GitOps;
+use berth_model::{OwnerKind, OwnerRef, Quantity, api::resource};
 use itertools::Itertools;
 
 /// How many names a sentence lists before it counts the rest.
@@ -59,6 +60,22 @@ pub fn duration(seconds: u64) -> String {
         _ if seconds < 120 => format!("{seconds} {}", if seconds == 1 { "second" } else { "seconds" }),
         minutes @ ..120 => format!("{minutes} minutes"),
         minutes => format!("{} h {} min", minutes / 60, minutes % 60),
+    }
+}
+
+/// An object as kubectl takes it: `pdb/queue`.
+pub fn kubectl_name(object: &OwnerRef) -> String {
+    match &object.kind {
+        OwnerKind::Known(kind) => format!("{}/{}", kind.short_name(), object.name),
+        OwnerKind::Custom { group, kind } => format!("{}.{group}/{}", kind.to_lowercase(), object.name),
+    }
+}
+
+/// A tool's own name.
+pub fn gitops(tool: GitOps) -> &'static str {
+    match tool {
+        GitOps::ArgoCd => "Argo CD",
+        GitOps::Flux => "Flux",
     }
 }
 

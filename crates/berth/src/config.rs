@@ -117,7 +117,10 @@ mod tests {
     fn mistakes_are_named_with_their_line_and_cure() {
         for (text, expected) in [
             ("routing:\n  mdoe: audit", "berth.yaml:2: routing.mdoe: unknown key; did you mean mode?"),
-            ("pools: 1", "berth.yaml:1: pools: unknown key; the keys here are routing, check and machines"),
+            (
+                "pools: 1",
+                "berth.yaml:1: pools: unknown key; the keys here are routing, check, machines, workloads and accept",
+            ),
             (
                 "routing:\n  pool:\n    taint: {value: yes}",
                 "berth.yaml:3: routing.pool.taint.value: invalid type: boolean `true`, expected a string; put the value in quotes",

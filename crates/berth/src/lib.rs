@@ -2,6 +2,7 @@
 
 mod accept;
 mod autoscaling;
+mod causes;
 mod cluster_flags;
 mod commands;
 mod config;

@@ -11,6 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
+use std::cell::Cell;
 
 use crate::render::{
     self, Page,
@@ -76,13 +77,46 @@ pub fn report(
     words: impl FnOnce(&mut Page),
     chart: impl FnOnce() -> Chart,
 ) -> Result<()> {
-    let page = || Page::of(flags.all, words);
-    match flags.output {
-        Format::Json => versioned(DataFormat::Json, report),
-        Format::Yaml => versioned(DataFormat::Yaml, report),
-        Format::Text => plain(&page().text()),
-        Format::Html => plain(&html::document(&page(), &chart())),
-        Format::Markdown => plain(&markdown::of(&page())),
+    Printer::new(flags).report(report, words, chart)
+}
+
+/// Prints a report in two steps, so that in text its verdict does not wait for the search for remedies.
+pub struct Printer<'a> {
+    flags: &'a ReportFlags,
+    /// How many lines of the page have been printed.
+    printed: Cell<usize>,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(flags: &'a ReportFlags) -> Self {
+        Self { flags, printed: Cell::new(0) }
+    }
+
+    /// `words` lays out the report as it stands.
+    pub fn verdict(&self, words: impl FnOnce(&mut Page)) {
+        if self.flags.output == Format::Text {
+            let mut page = Page::of(self.flags.all, words);
+            self.printed.set(page.keep_verdict());
+            // The rest of the report will fail in the same way, and say so.
+            let _ = plain(&page.text());
+        }
+    }
+
+    /// See [`report`].
+    pub fn report(
+        &self,
+        report: &impl Serialize,
+        words: impl FnOnce(&mut Page),
+        chart: impl FnOnce() -> Chart,
+    ) -> Result<()> {
+        let page = || Page::of(self.flags.all, words);
+        match self.flags.output {
+            Format::Json => versioned(DataFormat::Json, report),
+            Format::Yaml => versioned(DataFormat::Yaml, report),
+            Format::Text => plain(&page().after(self.printed.get()).text()),
+            Format::Html => plain(&html::document(&page(), &chart())),
+            Format::Markdown => plain(&markdown::of(&page())),
+        }
     }
 }
 

@@ -47,12 +47,13 @@ fn add_pods(dump: &mut Dump, pod: &Value, nodes: impl Iterator<Item = usize>) ->
     })
 }
 
-fn add_deployment(
+pub fn add_deployment(
     dump: &mut Dump,
     (namespace, app): (&str, &str),
     spec: &Value,
     nodes: &[usize],
     waiting: usize,
+    max_unavailable: usize,
 ) -> Result<()> {
     let replicas = nodes.len() + waiting;
     let mut deployment = objects::workload("Deployment", namespace, app, app, replicas, spec);
@@ -63,7 +64,9 @@ fn add_deployment(
         &deployment,
     );
     set["spec"]["template"]["metadata"]["labels"]["pod-template-hash"] = "abc".into();
-    [&deployment, &set, &objects::budget(namespace, app)].into_iter().try_for_each(|object| dump.add(object))?;
+    [&deployment, &set, &objects::budget(namespace, app, max_unavailable)]
+        .into_iter()
+        .try_for_each(|object| dump.add(object))?;
     add_pods(dump, &objects::pod(&set, true), nodes.iter().copied())?;
     let mut pending = objects::pod(&set, false);
     pending["metadata"]["name"] = format!("{app}-abc-waiting-~id~").into();
@@ -92,7 +95,7 @@ fn keep_apart(spec: &mut Value, app: &str) {
 }
 
 /// For each node: a Deployment of 27 replicas with a budget, two DaemonSet pods and a StatefulSet pod with a volume.
-/// For every tenth, one more Deployment has a pod that waits.
+/// For every tenth, one more Deployment has a pod that waits. One budget in a hundred allows nothing.
 pub fn usual(dump: &mut Dump, nodes: usize) -> Result<()> {
     add_nodes(dump, nodes)?;
     for agent in ["network", "logs"] {
@@ -115,13 +118,13 @@ pub fn usual(dump: &mut Dump, nodes: usize) -> Result<()> {
             _ => {}
         }
         let homes: Vec<_> = (0..27).map(|replica| (number + replica * GROUPS) % nodes).collect();
-        add_deployment(dump, (&namespace, &app), &spec, &homes, 0)?;
+        add_deployment(dump, (&namespace, &app), &spec, &homes, 0, usize::from(number % 100 != number / 100 % 100))?;
         if is_waiting {
             let app = format!("waiting-{number}");
             let mut spec = objects::pod_spec(&app, ["9", "250m", "17"][number % 3]);
             spec["nodeSelector"] =
                 json!({GROUP: format!("{}-{}", if number % 3 == 1 { "grup" } else { "group" }, number % GROUPS)});
-            add_deployment(dump, (&namespace, &app), &spec, &[], 1)?;
+            add_deployment(dump, (&namespace, &app), &spec, &[], 1, 1)?;
         }
         if number % 5 == 0 {
             add_stateful_set(
@@ -140,7 +143,7 @@ fn one_deployment(dump: &mut Dump, nodes: usize) -> Result<()> {
     let mut spec = objects::pod_spec("wide", "250m");
     keep_apart(&mut spec, "wide");
     add_nodes(dump, nodes)?;
-    add_deployment(dump, ("wide", "wide"), &spec, &(0..nodes).collect::<Vec<_>>(), nodes)
+    add_deployment(dump, ("wide", "wide"), &spec, &(0..nodes).collect::<Vec<_>>(), nodes, 1)
 }
 
 fn many_budgets(dump: &mut Dump, nodes: usize) -> Result<()> {
@@ -153,6 +156,7 @@ fn many_budgets(dump: &mut Dump, nodes: usize) -> Result<()> {
             &objects::pod_spec(&app, "250m"),
             &[number % nodes, (number + 1) % nodes],
             0,
+            1,
         )
     })
 }
@@ -200,6 +204,6 @@ pub fn without_pools(dump: &mut Dump, nodes: usize) -> Result<()> {
         let mut spec = objects::pod_spec(&app, &format!("{}m", 17_000 + number));
         spec["nodeSelector"] =
             json!({"team": format!("{}-{}", if number % 3 == 0 { "taem" } else { "team" }, number % POOLS)});
-        add_deployment(dump, ("teams", &app), &spec, &[], 1)
+        add_deployment(dump, ("teams", &app), &spec, &[], 1, 1)
     })
 }

@@ -9,6 +9,7 @@ use super::{
     dump::{self, Layout},
     objects,
     runner::{BenchRunner, Cost},
+    troubles,
 };
 
 /// The commands that are timed on every cluster.
@@ -33,12 +34,14 @@ pub fn usual(runner: &BenchRunner) -> Result<()> {
         row(&format!("`check`, {name} ({size} MB)"), runner.berth("check", file)?);
     }
     row("`check`, through a pipe", runner.typical("cat usual.json |", "\"$BERTH\" check -f -")?);
+    troubles::print_rows(runner, jq)?;
     runner.write("tenth.json", Layout::Indented, clusters::usual, runner.nodes / 10)?;
-    let (tenth, whole) = (runner.berth("check", "tenth.json")?, costs[0]);
-    let (time, memory) = (whole.seconds / tenth.seconds, whole.megabytes / tenth.megabytes);
-    println!(
-        "\n`check` takes {time:.1} times the time and {memory:.1} times the memory that it takes on a tenth of that cluster."
-    );
+    println!();
+    for (work, whole) in WORK.into_iter().zip(costs) {
+        let tenth = runner.berth(work, "tenth.json")?;
+        let (time, memory) = (whole.seconds / tenth.seconds, whole.megabytes / tenth.megabytes);
+        println!("`{work}` takes {time:.1} times the time and {memory:.1} times the memory that it takes on a tenth.");
+    }
     Ok(())
 }
 

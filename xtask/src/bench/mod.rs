@@ -10,6 +10,7 @@ mod metrics;
 mod objects;
 mod runner;
 mod soak;
+mod troubles;
 mod webhook;
 
 use std::path::PathBuf;
@@ -36,8 +37,10 @@ pub struct Bench {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
-    /// Each command on the largest cluster, against jq
+    /// Each command on the largest cluster and on troubled ones, against jq
     Usual,
+    /// How the time grows with a cluster that is in trouble
+    Growth,
     /// Shapes that would show quadratic work
     Unkind,
     /// `why` with Karpenter's pools and without
@@ -64,6 +67,7 @@ impl Bench {
         let parts = if self.parts.is_empty() { Part::value_variants() } else { &self.parts };
         parts.iter().try_for_each(|part| match part {
             Part::Usual => files::usual(&runner),
+            Part::Growth => troubles::growth(&runner),
             Part::Unkind => files::unkind(&runner),
             Part::Autoscalers => files::autoscalers(&runner),
             Part::Html => html::run(&runner),

@@ -78,7 +78,7 @@ pub fn pod(owner: &Value, is_running: bool) -> Value {
     pod["spec"]["volumes"] = json!([{"name": token, "projected": {"defaultMode": 420, "sources": sources}}]);
     pod["spec"]["containers"][0]["volumeMounts"] =
         json!([{"name": token, "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount", "readOnly": true}]);
-    pod["spec"]["priority"] = 0.into();
+    pod["spec"]["priority"] = template["spec"]["priority"].as_i64().unwrap_or_default().into();
     if pod["spec"]["tolerations"].is_null() {
         let toleration = |key| json!({"key": format!("node.kubernetes.io/{key}"), "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300});
         pod["spec"]["tolerations"] = ["not-ready", "unreachable"].map(toleration).into();
@@ -101,9 +101,9 @@ pub fn pod(owner: &Value, is_running: bool) -> Value {
     pod
 }
 
-pub fn budget(namespace: &str, app: &str) -> Value {
+pub fn budget(namespace: &str, app: &str, max_unavailable: usize) -> Value {
     let mut budget = stored("policy/v1", "PodDisruptionBudget", Some(namespace), app);
-    budget["spec"] = json!({"maxUnavailable": 1, "selector": {"matchLabels": {"app": app}}});
+    budget["spec"] = json!({"maxUnavailable": max_unavailable, "selector": {"matchLabels": {"app": app}}});
     budget
 }
 

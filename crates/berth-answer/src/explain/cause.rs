@@ -1,5 +1,6 @@
 //! The one clause that says why a pod fits nowhere.
 
+use berth_engine::route;
 use berth_engine::schedule::{Cycle, NodeSet, Reason, State, Verdict};
 use berth_model::api::Pod;
 use itertools::Itertools;
@@ -35,6 +36,9 @@ impl Explainer<'_> {
         let clauses =
             nearest.reasons.iter().map(|reason| self.reason(reason, self.state.node(nearest.nearest)).message);
         let reasons = clauses.unique().take(LEADING_REASONS).join("; also, ");
+        let routing = route::routed_for(self.pod)
+            .map(|missing| format!("; berth's routing keeps it in the pool, since it lacks resources ({missing})"));
+        let reasons = reasons + &routing.unwrap_or_default();
         match ranking::confinement(groups) {
             Some((Reason::NodeSelector(wanted) | Reason::NodeAffinity(Some(wanted)), _)) => {
                 format!("on the nodes with {wanted}, {reasons}")

@@ -82,7 +82,9 @@ pub fn obstacle(operator: KnownOperator, obstacle: &Obstacle) -> String {
         Obstacle::Unhealthy if operator == KnownOperator::Rook => {
             format!("{who} keeps it until Ceph's placement groups are clean")
         }
-        Obstacle::Unhealthy => format!("{who} allows no eviction, as it does while the cluster's health is not green"),
+        Obstacle::Unhealthy => {
+            format!("{who} allows no eviction: the cluster is not green, or its podDisruptionBudget asks for that")
+        }
         Obstacle::LoneRole(role) => format!("{who} allows no eviction, since the cluster has only one {role} node"),
         Obstacle::NotMigratable(reason) if reason.is_empty() => {
             format!("its machine must migrate live, and {who} does not report that it can")
@@ -118,7 +120,7 @@ pub(crate) fn assumption(assumption: Assumption, resources: &str) -> String {
         }
         Assumption::CephClean => {
             format!(
-                "Rook lets OSDs of {resources} go only while its placement groups are clean, which berth cannot see."
+                "Rook lets OSDs of {resources} go only while its placement groups are clean, which berth does not read."
             )
         }
         Assumption::GreenAgain => {

@@ -11,7 +11,7 @@ use berth_model::api::{Pod, annotation};
 
 use super::operators;
 use super::scale_up;
-use super::{budget, cause, data_of_deleted_claim, start_failure};
+use super::{budget, cause_among, data_of_deleted_claim, start_failure};
 use crate::words::{agree, duration, list, list_all};
 
 pub(crate) fn blocking(outcome: &Outcome, Blocking { block, node, .. }: &Blocking) -> String {
@@ -68,13 +68,24 @@ pub(crate) fn blocking(outcome: &Outcome, Blocking { block, node, .. }: &Blockin
     }
 }
 
-fn unplaced(outcome: &Outcome, Unplaced { state, pod }: &Unplaced) -> String {
-    let fate = if pod.is_manifest() { "is never created" } else { "finds no node" };
-    format!("{fate}: {}{}", cause(state, pod), no_launch(outcome, pod))
+fn unplaced(outcome: &Outcome, waiting: &Unplaced) -> String {
+    let fate = if waiting.pod.is_manifest() { "is never created" } else { "finds no node" };
+    format!("{fate}: {}", why_unplaced(outcome, waiting))
+}
+
+/// What keeps a pod from the nodes that remain. That the others are cordoned is no news.
+pub(crate) fn why_unplaced(outcome: &Outcome, Unplaced { state, pod }: &Unplaced) -> String {
+    let remaining = state.index().set_of(state.nodes().filter(|node| outcome.is_remaining(node)).map(|node| node.id));
+    let cause = if remaining.is_clear() && !pod.is_manifest() {
+        "no other node remains".into()
+    } else {
+        cause_among(state, pod, &remaining)
+    };
+    cause + &no_launch(outcome, pod)
 }
 
 /// Why no autoscaler helps the pod, to follow the cause of its waiting.
-pub(crate) fn no_launch(outcome: &Outcome, pod: &Pod) -> String {
+fn no_launch(outcome: &Outcome, pod: &Pod) -> String {
     let verdict = outcome.unserved.get(&pod.reference()).and_then(|answer| scale_up::verdict(pod, answer));
     verdict.map(|clause| format!("; {clause}")).unwrap_or_default()
 }

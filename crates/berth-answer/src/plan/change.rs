@@ -1,5 +1,6 @@
 //! The answer to `berth plan change`. Its JSON is a public interface: add keys, never change them.
 
+use crate::Options;
 use berth_engine::plan::change::{ChangePlan, Matched, rehearse};
 use berth_engine::schedule::State;
 use berth_engine::simulation::Start;
@@ -116,7 +117,7 @@ pub fn nodes(state: &State, change: &Infrastructure) -> Vec<Name> {
 }
 
 /// Rehearses the change.
-pub fn answer(state: &State, change: &Infrastructure) -> Report {
+pub fn answer(state: &State, change: &Infrastructure, options: &Options<'_, Report>) -> Report {
     let ChangePlan { outcome, depends_on_order, caveats } = rehearse(&Start::new(state).with_cordons(&[]), change);
     let groups = Matched::all(state, change);
     let is_forced_out = |node: &Name| {
@@ -130,7 +131,7 @@ pub fn answer(state: &State, change: &Infrastructure) -> Report {
         outcome.blocking.iter().filter(|blocking| is_forced_out(&blocking.node)).map(|blocking| &blocking.pod);
     let cluster = state.cluster();
 
-    Report {
+    let mut report = Report {
         safe: !outcome.is_bad_news() && change.groups.iter().all(|group| group.refusal.is_none()),
         cluster: Rehearsed {
             name: groups
@@ -142,7 +143,7 @@ pub fn answer(state: &State, change: &Infrastructure) -> Report {
             time: cluster.time(),
         },
         groups: groups.iter().map(GroupAnswer::new).collect(),
-        findings: Findings::new(&outcome, remedy::for_change(state, change, &outcome)),
+        findings: Findings::new(cluster, &outcome, options.team_label),
         interrupted: sorted(outcome.interrupted.iter().map(|pod| &pod.pod)),
         interruptions: strandings(&outcome, &outcome.interrupted),
         latent: sorted(outcome.latent.iter().map(|pod| &pod.pod)),
@@ -156,7 +157,12 @@ pub fn answer(state: &State, change: &Infrastructure) -> Report {
         not_checked: caveats.not_checked(),
         incomplete: caveats.is_incomplete(),
         caveats: remarks(&caveats),
+    };
+    (options.on_verdict)(&report);
+    if options.wants_remedies {
+        report.findings.add_remedies(remedy::for_change(state, change, &outcome));
     }
+    report
 }
 
 impl GroupAnswer {

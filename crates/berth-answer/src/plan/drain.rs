@@ -1,20 +1,23 @@
 //! The answer to `berth plan drain`.
 
+use crate::Options;
 use berth_engine::plan::drain::in_order;
 use berth_engine::{
     evict::{DrainPolicy, DrainSettings},
     plan::drain::{DrainPlan, rehearse, worst_from},
     schedule::State,
-    simulation::{Block, Outcome, Start},
+    simulation::{Block, Extent, Outcome, Start},
 };
 use berth_model::{Kind, Name};
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
+use std::collections::HashSet;
 
 use super::{Batch, Findings};
 use crate::{
     caveat::{Remark, assumed_absent, remarks},
-    remedy::{self, Remedy},
+    remedy::{self, Goal, Remedy},
 };
 
 /// The whole answer.
@@ -23,6 +26,8 @@ use crate::{
 pub struct Report {
     /// The nodes, in the order in which they are emptied.
     pub nodes: Vec<Name>,
+    /// The node group that they make up, if they are exactly one.
+    pub group: Option<Name>,
     /// Whether every node ends up empty.
     pub drains: bool,
     /// What happens to the pods, in the worst of the runs.
@@ -45,15 +50,15 @@ pub struct Report {
 }
 
 /// Rehearses a drain, and looks for remedies if it goes badly.
-pub fn answer(state: &State, nodes: &[Name], settings: &DrainSettings) -> Report {
+pub fn answer(state: &State, nodes: &[Name], settings: &DrainSettings, options: &Options<'_, Report>) -> Report {
     let DrainPlan { outcome, depends_on_order, caveats } = rehearse(state, nodes, settings);
-    let play = |state: &State| worst_from(Start::after_remedy(state), nodes, settings);
-    let mut remedies = Vec::from_iter(by_own_drain(state, nodes, settings, &outcome));
-    remedies.extend(remedy::for_rehearsal(state, &outcome, &play, "it drains"));
-    Report {
+    let retired = whole_groups(state, nodes);
+    let is_member = |name: &Name| state.node_named(name).is_some_and(|node| node.group.as_ref() == retired.first());
+    let mut report = Report {
         nodes: nodes.into(),
+        group: if nodes.iter().all(is_member) { retired.first().cloned() } else { None },
         drains: outcome.blocking.is_empty(),
-        findings: Findings::new(&outcome, remedies),
+        findings: Findings::new(state.cluster(), &outcome, options.team_label),
         depends_on_order,
         timeline: Batch::all_of(&outcome),
         assumed_absent: assumed_absent(&caveats),
@@ -61,7 +66,24 @@ pub fn answer(state: &State, nodes: &[Name], settings: &DrainSettings) -> Report
         not_checked: caveats.not_checked(),
         incomplete: caveats.is_incomplete(),
         caveats: remarks(&caveats),
+    };
+    (options.on_verdict)(&report);
+    if options.wants_remedies {
+        let play = |state: &State, extent: Extent<'_>| worst_from(Start::after_remedy(state), nodes, settings, extent);
+        let mut remedies =
+            remedy::for_rehearsal(state, &outcome, Goal { play: &play, success: "it drains", retired: &retired });
+        remedies.of_whole.splice(0..0, by_own_drain(state, nodes, settings, &outcome));
+        report.findings.add_remedies(remedies);
     }
+    report
+}
+
+/// The groups of which every node is drained.
+fn whole_groups(state: &State, nodes: &[Name]) -> Vec<Name> {
+    let drained: HashSet<_> = nodes.iter().collect();
+    let (emptied, kept): (Vec<_>, Vec<_>) = state.nodes().partition(|node| drained.contains(node.name()));
+    let kept: HashSet<_> = kept.iter().filter_map(|node| node.group.as_ref()).collect();
+    emptied.iter().filter_map(|node| node.group.clone()).filter(|group| !kept.contains(group)).unique().collect()
 }
 
 /// What `berth drain` can do that the rehearsed drain does not.
@@ -71,7 +93,7 @@ fn by_own_drain(state: &State, nodes: &[Name], settings: &DrainSettings, outcome
             return None;
         }
         let (nodes, settings) = (in_order(state, nodes.into(), policy), DrainSettings { policy, ..settings.clone() });
-        let other = worst_from(Start::new(state), &nodes, &settings);
+        let other = worst_from(Start::new(state), &nodes, &settings, Extent::default());
         if other.is_bad_news() { None } else { Some(other) }
     };
     if let Some(careful) = cleared_by(DrainPolicy::Careful, |block| matches!(block, Block::Operator(_))) {

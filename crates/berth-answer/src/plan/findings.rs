@@ -1,14 +1,20 @@
 //! What a rehearsal does to pods. Its JSON is a public interface: add keys, never change them.
 
 use berth_engine::simulation::{self, Block, Outcome, Strand};
-use berth_model::{Kind, Name, ObjectRef, OwnerRef, PodRef};
+use berth_model::{Cluster, Kind, Name, ObjectRef, OwnerRef, PodRef};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::causes;
 use crate::launched::Launched;
-use crate::{explain, remedy::Remedy};
+use crate::{
+    CauseAnswer, Fate,
+    cause::{self, Cause, TroubledPod},
+    explain,
+    remedy::{Remedies, Remedy, Together},
+};
 
 /// The part that the answers for a drain and for an upgrade share.
 ///
@@ -50,6 +56,19 @@ pub struct Findings {
     pub seconds: u64,
     /// What would keep every pod from blocking or being stranded, the least invasive first.
     pub remedies: Vec<Remedy>,
+    /// The same troubles by what has to change, the gravest first.
+    pub causes: Vec<CauseAnswer>,
+    /// Whether the search for remedies used up its work, so that there may be more. The verdict is whole in any case.
+    pub search_cut_short: bool,
+    /// Those of the remedies that are not made up of the causes' own.
+    #[serde(skip)]
+    pub of_whole: Vec<Remedy>,
+    /// What comes of the causes' first remedies.
+    #[serde(skip)]
+    pub together: Together,
+    /// What tells each of the causes from the others.
+    #[serde(skip)]
+    keys: Vec<Cause>,
 }
 
 /// A pod that keeps a node from being emptied.
@@ -151,16 +170,27 @@ pub struct Batch {
 }
 
 impl Findings {
-    pub(super) fn new(outcome: &Outcome, remedies: Vec<Remedy>) -> Self {
+    /// Without remedies.
+    pub(super) fn new(cluster: &Cluster, outcome: &Outcome, team_label: Option<&str>) -> Self {
+        let found = cause::of(outcome);
+        let answers = found.iter().map(|(cause, pods)| causes::answer(cluster, outcome, cause, pods));
+        let causes = answers.map(|answer| answer.with_team(cluster, team_label)).collect_vec();
+        let harms = causes.iter().flat_map(|cause| &cause.harms);
+        let messages: FxHashMap<_, _> = harms.map(|harm| ((&harm.pod, harm.fate), &harm.message)).collect();
+        let message =
+            |pod: TroubledPod<'_>| messages.get(&(pod.pod(), pod.fate())).copied().cloned().unwrap_or_default();
+        let told = |pod| Stranded::new(pod, message(pod));
         let is_never_created = |stranded: &&simulation::Stranded| !matches!(stranded.strand, Strand::NoNode(_));
         Self {
             blocking_pods: sorted(outcome.blocking.iter().map(|blocking| &blocking.pod)),
             stranded: sorted(outcome.stranded.iter().map(|stranded| &stranded.pod)),
             never_created: sorted(outcome.stranded.iter().filter(is_never_created).map(|stranded| &stranded.pod)),
             never_ready: sorted(outcome.never_ready.iter().map(|failed| &failed.pod)),
-            start_failures: outcome.never_ready.iter().map(Stranded::never_ready).collect(),
-            blockers: outcome.blocking.iter().map(|blocking| Blocking::new(outcome, blocking)).collect(),
-            strandings: strandings(outcome, &outcome.stranded),
+            start_failures: outcome.never_ready.iter().map(TroubledPod::NeverReady).map(told).collect(),
+            blockers: (outcome.blocking.iter())
+                .map(|blocking| Blocking::new(blocking, message(TroubledPod::Blocking(blocking))))
+                .collect(),
+            strandings: outcome.stranded.iter().map(|pod| told(TroubledPod::Stranded(pod, Fate::Stranded))).collect(),
             accepted: accepted(outcome),
             moves: outcome
                 .moves
@@ -175,8 +205,29 @@ impl Findings {
             launched: Launched::all_of(&outcome.launched),
             other_architecture: outcome.other_architectures.iter().map(|(owner, _)| owner.clone()).dedup().collect(),
             seconds: outcome.seconds,
-            remedies,
+            keys: found.into_keys().collect(),
+            causes,
+            ..Self::default()
         }
+    }
+
+    pub(super) fn add_remedies(&mut self, Remedies { of_whole, mut by_cause, together, is_cut_short }: Remedies) {
+        for (key, cause) in self.keys.iter().zip(&mut self.causes) {
+            cause.remedies = by_cause.remove(key).unwrap_or_default();
+        }
+        if let [only] = &mut self.causes[..] {
+            only.remedies.splice(0..0, of_whole.iter().cloned());
+        }
+        self.remedies.clone_from(&of_whole);
+        if let Together::Works { all, .. } = &together {
+            self.remedies.push(Remedy::clone(all));
+        }
+        (self.of_whole, self.together, self.search_cut_short) = (of_whole, together, is_cut_short);
+    }
+
+    /// Those of several rehearsals, of which only these two lists are told.
+    pub(super) fn summed(stranded: Vec<PodRef>, outages: Vec<Outage>) -> Self {
+        Self { stranded, outages, ..Self::default() }
     }
 
     /// Whether a pod blocks, is stranded or never gets ready again.
@@ -187,11 +238,14 @@ impl Findings {
 
 fn accepted(outcome: &Outcome) -> Vec<Stranded> {
     let simulation::Accepted { blocking, stranded, never_ready } = &outcome.accepted;
-    let blocking = blocking.iter().map(|blocking| {
-        let Blocking { pod, owner, node, message, .. } = Blocking::new(outcome, blocking);
-        Stranded { pod, owner, node, message }
-    });
-    blocking.chain(strandings(outcome, stranded)).chain(never_ready.iter().map(Stranded::never_ready)).collect()
+    let stranded = stranded.iter().map(|pod| TroubledPod::Stranded(pod, Fate::Stranded));
+    let never_ready = never_ready.iter().map(TroubledPod::NeverReady);
+    tell(outcome, &blocking.iter().map(TroubledPod::Blocking).chain(stranded).chain(never_ready).collect_vec())
+}
+
+fn tell(outcome: &Outcome, pods: &[TroubledPod<'_>]) -> Vec<Stranded> {
+    let messages = causes::messages(outcome, pods.iter().copied());
+    pods.iter().zip(messages).map(|(pod, message)| Stranded::new(*pod, message)).collect()
 }
 
 /// As a reader of the JSON would sort the names.
@@ -200,34 +254,17 @@ pub(super) fn sorted<'a>(pods: impl Iterator<Item = &'a PodRef>) -> Vec<PodRef> 
 }
 
 pub(super) fn strandings(outcome: &Outcome, stranded: &[simulation::Stranded]) -> Vec<Stranded> {
-    // A cause takes a look at every node, and replicas have the same one.
-    let mut causes = FxHashMap::default();
-    let mut strandings = Vec::new();
-    for simulation::Stranded { pod, owner, node, strand } in stranded {
-        let message = match strand {
-            Strand::NoNode(simulation::Unplaced { state, pod })
-            | Strand::Refused(simulation::Unplaced { state, pod }) => {
-                let shape = (pod.namespace(), &pod.metadata.labels, &pod.spec, pod.claim_names().collect_vec());
-                causes
-                    .entry(shape)
-                    .or_insert_with(|| explain::cause(state, pod) + &explain::outcome::no_launch(outcome, pod))
-                    .clone()
-            }
-            Strand::NotReplaced(hindrance) => explain::outcome::hindrance(hindrance),
-        };
-        strandings.push(Stranded { pod: pod.clone(), owner: owner.workload(), node: node.clone(), message });
-    }
-    strandings
+    tell(outcome, &stranded.iter().map(|pod| TroubledPod::Stranded(pod, Fate::Stranded)).collect_vec())
 }
 
 impl Stranded {
-    fn never_ready(simulation::NeverReady { pod, owner, node, failure, .. }: &simulation::NeverReady) -> Self {
-        Self { pod: pod.clone(), owner: owner.workload(), node: node.clone(), message: explain::start_failure(failure) }
+    fn new(pod: TroubledPod<'_>, message: String) -> Self {
+        Self { pod: pod.pod().clone(), owner: pod.owner().workload(), node: pod.node().clone(), message }
     }
 }
 
 impl Blocking {
-    fn new(outcome: &Outcome, blocking: &simulation::Blocking) -> Self {
+    fn new(blocking: &simulation::Blocking, message: String) -> Self {
         let kind = match blocking.block {
             Block::Refused { .. }
             | Block::SurgeUnplaced(_)
@@ -245,7 +282,7 @@ impl Blocking {
             node: blocking.node.clone(),
             kind,
             budgets: blocking.block.budgets().iter().map(|budget| budget.reference()).collect(),
-            message: explain::outcome::blocking(outcome, blocking),
+            message,
         }
     }
 }

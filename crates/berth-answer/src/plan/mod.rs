@@ -1,6 +1,7 @@
 //! The answers of `berth plan`. Their JSON is a public interface: add keys, never change them.
 
 pub mod accept;
+mod causes;
 pub mod change;
 pub mod drain;
 mod findings;

@@ -1,8 +1,10 @@
 //! The answer to `berth plan outage`. Its JSON is a public interface: add keys, never change them.
 
+use crate::Options;
 use berth_engine::plan::outage::{Failure, OutagePlan, rehearse};
 use berth_engine::schedule::State;
 use berth_engine::simulation::Loss;
+use berth_engine::simulation::Outcome;
 use berth_model::{Kind, Name, PodRef};
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -54,38 +56,56 @@ pub fn of_zone(state: &State, zone: &str) -> Result<Failure, SelectionError> {
 }
 
 /// Rehearses one outage.
-pub fn answer(state: &State, failure: &Failure) -> Report {
+pub fn answer(state: &State, failure: &Failure, options: &Options<'_, Report>) -> Report {
+    let (mut report, outcome) = verdict(state, failure, options);
+    (options.on_verdict)(&report);
+    if options.wants_remedies {
+        report.findings.add_remedies(remedy::for_outage(state, failure, &outcome));
+    }
+    report
+}
+
+fn verdict(state: &State, failure: &Failure, options: &Options<'_, Report>) -> (Report, Outcome) {
     let OutagePlan { outcome, caveats } = rehearse(state, failure);
-    Report {
+    let report = Report {
         zone: if let Failure::Zone(zone) = failure { Some(zone.clone()) } else { None },
         nodes: failure.nodes(state),
         survives: !outcome.is_bad_news()
             && outcome.outages.iter().all(|outage| state.cluster().accepted().contains(&outage.owner))
             && !outcome.lost.iter().any(|lost| matches!(lost.loss, Loss::NoController)),
-        findings: Findings::new(&outcome, remedy::for_outage(state, failure, &outcome)),
+        findings: Findings::new(state.cluster(), &outcome, options.team_label),
         zones: vec![],
         unreadable_kinds: state.cluster().unreadable_kinds(),
         not_checked: caveats.not_checked(),
         incomplete: caveats.is_incomplete(),
         caveats: remarks(&caveats),
-    }
+    };
+    (report, outcome)
 }
 
 /// Rehearses the outage of each zone by itself.
-pub fn of_each_zone(state: &State) -> Result<Report, SelectionError> {
-    let zones = zones(state).into_iter().map(|zone| answer(state, &Failure::Zone(zone.clone()))).collect_vec();
+pub fn of_each_zone(state: &State, options: &Options<'_, Report>) -> Result<Report, SelectionError> {
+    let failures = zones(state).into_iter().map(|zone| Failure::Zone(zone.clone())).collect_vec();
+    let (zones, outcomes): (Vec<_>, Vec<_>) = failures.iter().map(|failure| verdict(state, failure, options)).unzip();
     let first = zones.first().ok_or(SelectionError::NoZones)?;
     let stranded: Vec<PodRef> = sorted(zones.iter().flat_map(|zone| &zone.findings.stranded).unique());
     let outages = zones.iter().flat_map(|zone| zone.findings.outages.iter().cloned()).collect();
-    Ok(Report {
+    let mut report = Report {
         zone: None,
         nodes: zones.iter().flat_map(|zone| zone.nodes.iter().cloned()).collect(),
         survives: zones.iter().all(|zone| zone.survives),
-        findings: Findings { stranded, outages, ..Findings::default() },
+        findings: Findings::summed(stranded, outages),
         unreadable_kinds: first.unreadable_kinds.clone(),
         not_checked: first.not_checked.clone(),
         incomplete: zones.iter().any(|zone| zone.incomplete),
         caveats: zones.iter().flat_map(|zone| &zone.caveats).unique().cloned().collect(),
         zones,
-    })
+    };
+    (options.on_verdict)(&report);
+    if options.wants_remedies {
+        for ((zone, failure), outcome) in report.zones.iter_mut().zip(&failures).zip(&outcomes) {
+            zone.findings.add_remedies(remedy::for_outage(state, failure, outcome));
+        }
+    }
+    Ok(report)
 }

@@ -1,6 +1,8 @@
 //! The answer to `berth plan upgrade`.
 
+use crate::Options;
 use jiff::Timestamp;
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 use berth_engine::autoscaler::{Allowance, Autoscaler, ScalingGroup};
@@ -8,10 +10,10 @@ use berth_engine::plan::upgrade::Drift;
 use berth_engine::platform::Procedure;
 use berth_engine::supply::Shape;
 use berth_engine::{
-    plan::upgrade::{self, Stage, Upgrade, UpgradePlan},
+    plan::upgrade::{self, Spares, Upgrade, UpgradePlan},
     platform::{Platform, Strategy},
     schedule::State,
-    simulation::Start,
+    simulation::{Extent, Start},
     supply::NodeGroup,
 };
 use berth_model::api::annotation;
@@ -27,7 +29,7 @@ use crate::explain::removal;
 use crate::words::{agree, list};
 use crate::{
     caveat::{Remark, assumed_absent, remarks},
-    remedy::{self, Remedy},
+    remedy::{self, Goal},
 };
 
 /// What to rehearse.
@@ -126,67 +128,72 @@ impl Question {
         let groups = NodeGroup::all(state, label, self.platform);
         Ok(nodes::groups_named(&groups, &self.groups, label)?.into_iter().flat_map(NodeGroup::member_names).collect())
     }
+
+    fn upgrade<'a>(&self, start: &'a Start, group: &'a NodeGroup) -> Upgrade<'a> {
+        let mut upgrade = Upgrade::new(start, group, self.strategy, self.batch.unwrap_or(IntOrPercent::Int(1)));
+        upgrade.shape = self.shape.clone();
+        // EKS has no such setting.
+        if let Some(surge) = self.max_surge
+            && group.platform != Platform::Eks
+        {
+            upgrade = upgrade.with_surge(surge, self.batch);
+        }
+        // Karpenter takes its nodes' shape from the pool.
+        if self.platform.is_none()
+            && self.shape.is_empty()
+            && self.strategy == Strategy::Default
+            && let Some(drift) = Drift::of(start.state(), group)
+        {
+            upgrade = upgrade.by_drift(drift, self.batch);
+        }
+        upgrade
+    }
 }
 
 /// Rehearses the upgrade of each group. `progress` is told of each group, and of what is being done for it.
-pub fn answer(state: &State, question: &Question, progress: &dyn Fn(&Name, &str)) -> Result<Report, SelectionError> {
+pub fn answer(
+    state: &State,
+    question: &Question,
+    options: &Options<'_, Report>,
+    progress: &(dyn Fn(&Name, &str) + Sync),
+) -> Result<Report, SelectionError> {
     let (start, label) = (Start::new(state).with_cordons(&[]), question.group_label.as_deref());
     let groups = NodeGroup::all(start.state(), label, question.platform);
+    let asked = nodes::groups_named(&groups, &question.groups, label)?;
+    let upgrades: Vec<_> = asked.into_iter().map(|group| question.upgrade(&start, group)).collect();
+    let plans: Vec<_> = upgrades.par_iter().map(upgrade::rehearse).collect();
+    let ungrouped = state.nodes().filter(|node| question.groups.is_empty() && node.group_by(label).is_none());
+    let groups = upgrades.iter().zip(&plans).map(|(upgrade, plan)| GroupReport::new(upgrade, plan, options.team_label));
     let mut report = Report {
-        groups: vec![],
-        ungrouped: vec![],
-        assumed_absent: vec![],
+        groups: groups.collect(),
+        ungrouped: ungrouped.map(|node| node.name().clone()).collect(),
+        assumed_absent: plans.last().map(|plan| assumed_absent(&plan.caveats)).unwrap_or_default(),
         unreadable_kinds: state.cluster().unreadable_kinds(),
-        not_checked: vec![],
-        incomplete: false,
+        not_checked: plans.last().map(|plan| plan.caveats.not_checked()).unwrap_or_default(),
+        incomplete: plans.iter().any(|plan| plan.caveats.is_incomplete()),
     };
-    for group in nodes::groups_named(&groups, &question.groups, label)? {
-        let mut upgrade =
-            Upgrade::new(&start, group, question.strategy, question.batch.unwrap_or(IntOrPercent::Int(1)));
-        upgrade.shape = question.shape.clone();
-        // EKS has no such setting.
-        if let Some(surge) = question.max_surge
-            && group.platform != Platform::Eks
-        {
-            upgrade = upgrade.with_surge(surge, question.batch);
+    (options.on_verdict)(&report);
+    let wants_remedies = options.wants_remedies;
+    report.groups.par_iter_mut().zip(&upgrades).zip(&plans).for_each(|((group, upgrade), plan)| {
+        let name = &upgrade.group.name;
+        let safe = plan.safe_batch(upgrade, &|size| progress(name, &format!("trying {size} at a time")));
+        let safe = safe.map(|batch| upgrade.settings_for(batch));
+        (group.max_unavailable, group.max_surge) =
+            (safe.map(|safe| safe.max_unavailable), safe.and_then(|safe| safe.max_surge));
+        if wants_remedies {
+            progress(name, "trying remedies");
+            Spares { nodes: group.spare_nodes, suffice: group.spares_suffice } = plan.spares(upgrade);
+            let play = |state: &State, extent: Extent<'_>| upgrade::worst_after_remedy(upgrade, state, label, extent);
+            let goal = Goal { play: &play, success: "the upgrade succeeds", retired: &[] };
+            group.findings.add_remedies(remedy::for_rehearsal(state, &plan.outcome, goal));
         }
-        // Karpenter takes its nodes' shape from the pool.
-        if question.platform.is_none()
-            && question.shape.is_empty()
-            && question.strategy == Strategy::Default
-            && let Some(drift) = Drift::of(start.state(), group)
-        {
-            upgrade = upgrade.by_drift(drift, question.batch);
-        }
-        let plan = upgrade::rehearse(&upgrade, &|stage| progress(&group.name, &doing(stage)));
-        let play = |state: &State| {
-            progress(&group.name, "trying remedies");
-            upgrade::worst_after_remedy(&upgrade, state, label)
-        };
-        let remedies = remedy::for_rehearsal(state, &plan.outcome, &play, "the upgrade succeeds");
-        report.assumed_absent = assumed_absent(&plan.caveats);
-        report.not_checked = plan.caveats.not_checked();
-        report.incomplete |= plan.caveats.is_incomplete();
-        report.groups.push(GroupReport::new(&upgrade, plan, remedies));
-    }
-    if question.groups.is_empty() {
-        let ungrouped = state.nodes().filter(|node| node.group_by(label).is_none());
-        report.ungrouped = ungrouped.map(|node| node.name().clone()).collect();
-    }
+    });
     Ok(report)
 }
 
-fn doing(stage: Stage) -> String {
-    match stage {
-        Stage::Orders(orders) => format!("trying {orders} orders"),
-        Stage::BatchSize(nodes) => format!("trying {nodes} at a time"),
-        Stage::Spares => "looking for spare nodes that would help".into(),
-    }
-}
-
 impl GroupReport {
-    fn new(upgrade: &Upgrade<'_>, plan: UpgradePlan, remedies: Vec<Remedy>) -> Self {
-        let safe = plan.safe_batch.map(|batch| upgrade.settings_for(batch));
+    /// Its verdict, without the advice that takes a search.
+    fn new(upgrade: &Upgrade<'_>, plan: &UpgradePlan, team_label: Option<&str>) -> Self {
         Self {
             group: upgrade.group.name.clone(),
             nodes: upgrade.group.member_names(),
@@ -198,16 +205,16 @@ impl GroupReport {
             rehearsed_max_unavailable: upgrade.batch,
             surge_nodes: upgrade.surge_zones().len(),
             succeeds: plan.outcome.blocking.is_empty() && !upgrade.drift.as_ref().is_some_and(Drift::is_held),
-            findings: Findings::new(&plan.outcome, remedies),
+            findings: Findings::new(upgrade.start.state().cluster(), &plan.outcome, team_label),
             timeline: Batch::all_of(&plan.outcome),
             orders_tried: plan.orders_tried,
             orders_troubled: plan.orders_troubled,
             depends_on_order: plan.depends_on_order,
-            max_unavailable: safe.map(|safe| safe.max_unavailable),
-            max_surge: safe.and_then(|safe| safe.max_surge),
-            batches: plan.best_batches,
-            spare_nodes: plan.spares.nodes,
-            spares_suffice: plan.spares.suffice,
+            max_unavailable: None,
+            max_surge: None,
+            batches: plan.best_batches.clone(),
+            spare_nodes: BTreeMap::new(),
+            spares_suffice: false,
             incomplete: plan.caveats.is_incomplete(),
             caveats: remarks(&plan.caveats),
         }

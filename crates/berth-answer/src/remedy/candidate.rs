@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use crate::words::{gitops, kubectl_name};
 use berth_engine::owner::manager_of;
+use berth_engine::owner::{GitOps, is_from_helm};
 use berth_engine::schedule::State;
 use berth_model::{Change, Cluster, Edit, Kind, Name, ObjectRef};
 use indexmap::IndexMap;
@@ -27,6 +29,9 @@ impl Candidate {
 
     /// A further fork, unless the proposal does not apply.
     pub fn with(&self, proposal: &Proposal) -> Option<Self> {
+        if self.is_undone_by(proposal) {
+            return None;
+        }
         let mut next = self.clone();
         for step in &proposal.steps {
             match step {
@@ -49,6 +54,15 @@ impl Candidate {
         }
         next.adopted.push(proposal.clone());
         Some(next)
+    }
+
+    /// Whether a proposal removes or replaces a value that an adopted one has set.
+    fn is_undone_by(&self, proposal: &Proposal) -> bool {
+        proposal.edits().any(|(object, later)| {
+            self.adopted.iter().flat_map(Proposal::edits).any(|(other, earlier)| {
+                object == other && matches!(earlier, Edit::Set(field, _) if field == later.field()) && earlier != later
+            })
+        })
     }
 
     fn distinct(&self) -> impl Iterator<Item = &Proposal> {
@@ -84,10 +98,12 @@ impl Candidate {
                 Step::Command(_) | Step::Spec(_) | Step::AddNode(_) | Step::Suppose(_) => {}
             }
         }
+        let prices = proposals.iter().flat_map(|proposal| &proposal.gives_up).cloned();
+        let of_sources = self.adopted.iter().flat_map(Proposal::changes).filter_map(|change| source_of(base, change));
         Remedy {
             // Objects of one name in two namespaces read alike, and their commands tell them apart.
             summary: proposals.iter().map(summary_of).unique().join(", and "),
-            gives_up: proposals.iter().flat_map(|proposal| &proposal.gives_up).unique().cloned().collect(),
+            gives_up: prices.chain(of_sources).unique().collect(),
             outcome,
             by_hand: proposals.iter().filter(|proposal| proposal.is_by_hand()).map(summary_of).unique().collect(),
             changes,
@@ -113,5 +129,23 @@ impl Candidate {
         let steps = self.adopted.iter().flat_map(|proposal| &proposal.steps);
         let later = steps.filter(|step| matches!(step, Step::Then(_) | Step::Command(_)));
         patches.chain(deletions).sorted_by_key(rank).map(Step::Change).chain(later.cloned()).collect()
+    }
+}
+
+/// What will put a changed object back.
+fn source_of(cluster: &Cluster, change: &Change) -> Option<String> {
+    let object = change.object();
+    let metadata = cluster.object(object.kind, &object.namespace, &object.name)?.metadata();
+    // Its labels are those of its template.
+    if object.kind == Kind::Pod {
+        return None;
+    }
+    let name = kubectl_name(&object.clone().into());
+    match GitOps::of(metadata) {
+        Some(tool) => Some(format!("{} will undo the change of {name} unless its repository has it too", gitops(tool))),
+        None if is_from_helm(metadata) => {
+            Some(format!("Helm's next release will undo the change of {name} unless its values have it too"))
+        }
+        None => None,
     }
 }

@@ -1,5 +1,6 @@
 //! Remedies for a change to the infrastructure: in the change itself, or in the cluster before it.
 
+use super::rehearsal::{Goal, Remedies};
 use berth_engine::plan::change::{Matched, group_label, worst_from};
 use berth_engine::schedule::State;
 use berth_engine::simulation::{Outcome, Start};
@@ -29,10 +30,10 @@ struct Amendment {
     gives_up: &'static str,
 }
 
-pub fn for_change(state: &State, change: &Infrastructure, outcome: &Outcome) -> Vec<Remedy> {
+pub fn for_change(state: &State, change: &Infrastructure, outcome: &Outcome) -> Remedies {
     let is_applicable = |change: &Infrastructure| change.groups.iter().all(|group| group.refusal.is_none());
     if !outcome.is_bad_news() && is_applicable(change) {
-        return vec![];
+        return Remedies::default();
     }
     let play =
         |state: &State, change: &Infrastructure| worst_from(&Start::after_remedy(state).with_cordons(&[]), change);
@@ -76,12 +77,15 @@ pub fn for_change(state: &State, change: &Infrastructure, outcome: &Outcome) -> 
     {
         remedies.push(candidate.into_remedy(state.cluster(), format!("then {SAFE}")));
     }
+    let mut in_cluster = Remedies::default();
     if is_applicable(change) && remedies.len() < OFFERED {
-        remedies.extend(for_rehearsal(state, outcome, &|state| play(state, change), "the change goes well"));
+        let goal = Goal { play: &|state, _| play(state, change), success: "the change goes well", retired: &[] };
+        in_cluster = for_rehearsal(state, outcome, goal);
     }
+    remedies.append(&mut in_cluster.of_whole);
     remedies.truncate(OFFERED);
     remedies.extend(without_force(&groups, outcome));
-    remedies
+    Remedies { of_whole: remedies, ..in_cluster }
 }
 
 fn amended(change: &Infrastructure, amendments: &[Amendment]) -> Infrastructure {

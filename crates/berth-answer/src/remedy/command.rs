@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use crate::words::kubectl_name;
+use berth_model::OwnerRef;
 use berth_model::PathStep;
 use berth_model::{
     Change, Cluster, Edit, Field, Kind, Object, ObjectRef, Quantity,
     api::{PersistentVolume, ReclaimPolicy, annotation},
 };
-use berth_model::{OwnerKind, OwnerRef};
 use itertools::Itertools;
 use json_patch::{PatchOperation, TestOperation};
 use serde_json::{Value, json};
@@ -45,11 +46,7 @@ pub(super) fn merge_patch(resource: &OwnerRef, patch: &Value) -> String {
 }
 
 fn kubectl_on(object: &OwnerRef, verb: &str, rest: &[&str]) -> String {
-    let kind = match &object.kind {
-        OwnerKind::Known(kind) => kind.short_name(),
-        OwnerKind::Custom { group, kind } => format!("{}.{group}", kind.to_lowercase()),
-    };
-    let target = format!("{kind}/{}", object.name);
+    let target = kubectl_name(object);
     let namespace = if object.namespace.is_empty() { vec![] } else { vec!["-n", &object.namespace] };
     shell(
         ["kubectl"]

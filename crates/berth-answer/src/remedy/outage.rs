@@ -1,5 +1,6 @@
 //! What would have saved the workloads in an outage.
 
+use super::rehearsal::{Goal, Remedies};
 use berth_engine::plan::outage::{Failure, worst_from};
 use berth_engine::schedule::State;
 use berth_engine::simulation::{Outcome, Start, Strand};
@@ -15,7 +16,7 @@ use super::rehearsal::for_rehearsal;
 use super::report::Remedy;
 use crate::words::{agree, list};
 
-pub fn for_outage(state: &State, failure: &Failure, outcome: &Outcome) -> Vec<Remedy> {
+pub fn for_outage(state: &State, failure: &Failure, outcome: &Outcome) -> Remedies {
     let play = |state: &State| worst_from(&Start::after_remedy(state).with_cordons(&[]), failure);
     // Nothing but the end of its node frees a pod that is stuck on it, or a disk that is attached to it.
     let of_placement = |mut outcome: Outcome| {
@@ -23,13 +24,10 @@ pub fn for_outage(state: &State, failure: &Failure, outcome: &Outcome) -> Vec<Re
         outcome.never_ready.clear();
         outcome
     };
-    let mut remedies = Vec::from_iter(spread_out(state, failure, outcome, &play));
-    remedies.extend(for_rehearsal(
-        state,
-        &of_placement(outcome.clone()),
-        &|state| of_placement(play(state)),
-        "every replacement finds a node",
-    ));
+    let goal =
+        Goal { play: &|state, _| of_placement(play(state)), success: "every replacement finds a node", retired: &[] };
+    let mut remedies = for_rehearsal(state, &of_placement(outcome.clone()), goal);
+    remedies.of_whole.splice(0..0, spread_out(state, failure, outcome, &play));
     remedies
 }
 

@@ -140,6 +140,14 @@ impl Proposal {
         self.steps.iter().filter_map(|step| if let Step::Change(change) = step { Some(change) } else { None })
     }
 
+    /// Each edit, with its object.
+    pub fn edits(&self) -> impl Iterator<Item = (&ObjectRef, &Edit)> {
+        self.changes().flat_map(|change| {
+            let edits = if let Change::Patch(_, edits) = change { &edits[..] } else { &[] };
+            edits.iter().map(|edit| (change.object(), edit))
+        })
+    }
+
     /// The instruction to do it this many times.
     pub fn summary_of(&self, times: usize) -> String {
         match self.steps.first() {

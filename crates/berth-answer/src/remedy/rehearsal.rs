@@ -1,79 +1,193 @@
-//! Looks for candidates after which a drain or an upgrade neither blocks nor strands.
+//! The remedies for a rehearsal that goes badly.
 //!
-//! Every trouble has its alternatives, the mildest first. Each round plays one for every trouble at once, and moves on
-//! to the next for the troubles that are still there, so the number of plays does not grow with their number.
+//! Each cause is searched by itself, on the smallest scenario that shows it. The first remedies of all causes are then
+//! played together on the whole.
 
-use berth_engine::autoscaler::Autoscalers;
+use std::collections::HashMap;
+
 use berth_engine::{
-    rollout::{Rollout, active_pods, rolled_out, scatterings},
     schedule::State,
-    simulation::Outcome,
+    simulation::{Extent, Outcome},
 };
-use berth_model::Need;
-use berth_model::{
-    Kind, ObjectRef,
-    api::{StrategyType, Workload},
-};
-use indexmap::IndexMap;
+use berth_model::Name;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{
     Remedy,
+    adoption::adopt,
     candidate::Candidate,
-    command,
-    kind::ProposalKind,
-    proposal::{Proposal, Step},
+    proposal::Proposal,
     search::OFFERED,
-    trouble::{Trouble, TroubledPod},
+    solver::{Play, Solution, Solver, kinds_of},
 };
-use crate::words::{duration, list};
+use crate::{
+    cause::{self, Cause, Causes},
+    words::{duration, list},
+};
 
-const MAX_ROUNDS: usize = 14;
-/// With more troubles than this, the search for other and smaller remedies is not worth its time.
-const FEW_TROUBLES: usize = 4;
+/// How many pods may be moved in the searches of all causes.
+const WORK_OF_CAUSES: usize = 80_000;
+/// The same for the plays of the whole, of which the first is always made.
+const WORK_OF_WHOLE: usize = 60_000;
+/// A rehearsal that moves more pods than this is played again in only one way.
+const SMALL: usize = 10_000;
+/// Further causes get their mildest alternative, which the play of the whole then tests.
+const CAUSES_SEARCHED: usize = 10;
+/// With more causes than this, one remedy for all is of no use to anyone.
+const CAUSES_COMBINED: usize = 200;
 /// New pods are scattered as often as makes this many nodes in all, but within [`SCATTERINGS`].
 const EFFORT: usize = 1000;
 const SCATTERINGS: (usize, usize) = (2, 24);
 
-/// Rehearses on a cluster to which a remedy has been applied.
-type Play<'a> = &'a dyn Fn(&State) -> Outcome;
-
-/// A candidate that works.
-struct Solution {
-    /// The proposals for each trouble.
-    parts: Vec<Vec<Proposal>>,
-    candidate: Candidate,
-    outcome: Outcome,
+/// What a search is to reach.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal<'a> {
+    pub play: Play<'a>,
+    /// That in words.
+    pub success: &'a str,
+    /// The groups that the plan empties for good.
+    pub retired: &'a [Name],
 }
 
-/// `outcome` is that of the rehearsal on `state`. `success` says in words what is wanted.
-pub fn for_rehearsal(state: &State, outcome: &Outcome, play: Play<'_>, success: &str) -> Vec<Remedy> {
-    if !outcome.is_bad_news() {
-        return vec![];
+/// What a search has found.
+#[derive(Default)]
+pub(crate) struct Remedies {
+    /// Each of these mends the whole plan by itself.
+    pub of_whole: Vec<Remedy>,
+    pub by_cause: HashMap<Cause, Vec<Remedy>>,
+    pub together: Together,
+    pub is_cut_short: bool,
+}
+
+/// What comes of the first remedy of every cause, all at once.
+#[derive(Clone, Debug, Default)]
+pub enum Together {
+    /// That was not played.
+    #[default]
+    Untried,
+    /// The plan still goes badly.
+    Fails,
+    /// It goes well.
+    Works {
+        /// All of it as one remedy.
+        all: Box<Remedy>,
+        /// The part of that for the causes that show only once the others are gone.
+        further: Option<Box<Remedy>>,
+    },
+}
+
+/// `outcome` is that of the rehearsal on `state`.
+pub(crate) fn for_rehearsal(state: &State, outcome: &Outcome, goal: Goal<'_>) -> Remedies {
+    let causes = cause::of(outcome);
+    if causes.is_empty() {
+        return Remedies::default();
     }
-    let play = &|changed: &State| wherever_pods_land(state, changed, play);
-    let (mut found, mut ruled_out) = (Vec::<Solution>::new(), Vec::new());
-    while found.len() < OFFERED && ruled_out.len() <= OFFERED {
-        let Some(solution) = solve(state, outcome, play, &ruled_out) else { break };
-        let identities = solution.candidate.identities();
-        let first = solution.parts.first().map(|part| kinds_of(part));
-        let is_small = solution.parts.len() <= FEW_TROUBLES;
-        if !found.iter().any(|known| known.candidate.identities().is_subset(&identities)) {
-            found.push(solution);
+    let is_small = outcome.work <= SMALL;
+    let draws = (EFFORT / state.nodes().len().max(1)).clamp(SCATTERINGS.0, SCATTERINGS.1);
+    let mut whole = Solver {
+        state,
+        play: goal.play,
+        extent: Extent { trial: if is_small { None } else { Some(outcome.trial) }, ..Extent::default() },
+        draws: if is_small { draws } else { 0 },
+        ignored: [].into(),
+        lacked_room: causes.contains_key(&Cause::Room),
+        retired: goal.retired,
+        work_left: WORK_OF_WHOLE,
+        is_cut_short: false,
+    };
+    if causes.len() == 1 && (is_small || whole.lacked_room) {
+        let of_whole = whole.several(outcome).into_iter().map(|solution| of_whole(state, solution, goal)).collect();
+        return Remedies { of_whole, is_cut_short: whole.is_cut_short, ..Remedies::default() };
+    }
+    let searched = causes.keys().take(CAUSES_SEARCHED).collect_vec();
+    let one = Solver { work_left: WORK_OF_CAUSES / searched.len(), ..whole.clone() };
+    let searches: Vec<_> = searched.par_iter().map(|cause| search_one(&one, outcome, &causes, cause)).collect();
+    let mut remedies = Remedies { is_cut_short: causes.len() > searched.len(), ..Remedies::default() };
+    let (mut found, mut is_hopeless) = (HashMap::new(), false);
+    for (cause, (solutions, is_cut_short)) in searched.into_iter().zip(searches) {
+        remedies.is_cut_short |= is_cut_short;
+        is_hopeless |= solutions.is_empty() && !is_cut_short;
+        if !solutions.is_empty() {
+            found.insert(cause.clone(), solutions.iter().map(Solution::proposals).collect_vec());
         }
-        // Ruling out its first part brings the next solution to light.
-        match first {
-            Some(kinds) if is_small => ruled_out.push(kinds),
-            _ => break,
+        let own = solutions.into_iter().map(|solution| of_cause(state, solution.candidate));
+        remedies.by_cause.insert(cause.clone(), own.collect());
+    }
+    if !is_hopeless && causes.len() <= CAUSES_COMBINED {
+        confirm(&mut remedies, &mut whole, outcome, &causes, found, goal);
+    }
+    remedies
+}
+
+/// Also tells whether the search was cut short.
+fn search_one(whole: &Solver<'_>, outcome: &Outcome, causes: &Causes<'_>, cause: &Cause) -> (Vec<Solution>, bool) {
+    let owners = causes[cause].iter().map(|pod| pod.owner().clone()).unique().collect_vec();
+    let others = causes.keys().filter(|other| *other != cause).cloned();
+    let mut solver = Solver { ignored: others.collect(), ..whole.clone() };
+    // How much room is lacking shows only when all pods move.
+    if *cause != Cause::Room {
+        let extent = Extent { owners: &owners, trial: None };
+        let mut small = Solver { extent, draws: SCATTERINGS.0, ..solver.clone() };
+        if let Some(first) = small.try_out(whole.state)
+            && small.in_the_way(&first).contains_key(cause)
+        {
+            let strangers = small.in_the_way(&first).into_keys().filter(|other| other != cause);
+            small.ignored.extend(strangers.collect_vec());
+            return (small.several(&first), small.is_cut_short);
         }
     }
-    found.sort_by_key(|solution| solution.candidate.cost());
-    let remedies = found.into_iter().map(|Solution { candidate, outcome, .. }| {
-        let time =
-            if outcome.seconds == 0 { String::new() } else { format!(" in about {}", duration(outcome.seconds)) };
-        candidate.into_remedy(state.cluster(), format!("then {success}{time}"))
-    });
-    remedies.collect()
+    (solver.several(outcome), solver.is_cut_short)
+}
+
+/// Plays the first remedies together. Where one of them does not hold, the one that does takes its place.
+fn confirm(
+    remedies: &mut Remedies,
+    whole: &mut Solver<'_>,
+    outcome: &Outcome,
+    causes: &Causes<'_>,
+    found: HashMap<Cause, Vec<Vec<Proposal>>>,
+    goal: Goal<'_>,
+) {
+    let state = whole.state;
+    let Some(solution) = whole.solve(outcome, &[], found) else {
+        remedies.is_cut_short |= whole.is_cut_short;
+        remedies.together = if whole.is_cut_short { Together::Untried } else { Together::Fails };
+        return;
+    };
+    let mut further = Vec::new();
+    for (cause, part) in &solution.parts {
+        let Some(first) = part.left.first() else { continue };
+        if !causes.contains_key(cause) {
+            further.extend(first.iter().cloned());
+            continue;
+        }
+        let tried = part.left.iter().take(if part.are_found { OFFERED } else { 1 });
+        let tried = tried.unique_by(|proposals| kinds_of(proposals)).filter_map(|proposals| alone(state, proposals));
+        remedies.by_cause.insert(cause.clone(), tried.map(|candidate| of_cause(state, candidate)).collect());
+    }
+    let further = if further.is_empty() { None } else { alone(state, &further) };
+    // One new node can serve two causes.
+    let adds_nodes = solution.candidate.adopted.iter().any(Proposal::is_new_node);
+    let solution = if adds_nodes { whole.pare_down(solution) } else { solution };
+    let all = of_whole(state, solution, goal);
+    let further = further.map(|candidate| Box::new(candidate.into_remedy(state.cluster(), all.outcome.clone())));
+    remedies.together = Together::Works { all: Box::new(all), further };
+}
+
+/// A part whose rollout ends only beside the other parts is told without the command that waits for it.
+fn alone(state: &State, proposals: &[Proposal]) -> Option<Candidate> {
+    let start = Candidate::new(state);
+    adopt(&start, proposals).or_else(|| proposals.iter().try_fold(start, |so_far, proposal| so_far.with(proposal)))
+}
+
+fn of_cause(state: &State, candidate: Candidate) -> Remedy {
+    candidate.into_remedy(state.cluster(), "then this cause is gone".into())
+}
+
+fn of_whole(state: &State, Solution { candidate, outcome, .. }: Solution, goal: Goal<'_>) -> Remedy {
+    let time = if outcome.seconds == 0 { String::new() } else { format!(" in about {}", duration(outcome.seconds)) };
+    candidate.into_remedy(state.cluster(), format!("then {}{time}", goal.success))
 }
 
 /// The remedy that changes nothing for good. `outcome` is that of a drain with surge.
@@ -94,117 +208,4 @@ pub fn by_surge(outcome: &Outcome) -> Remedy {
 pub fn by_careful_drain(outcome: &Outcome) -> Remedy {
     let summary = "use `berth drain`, which moves a replica first so that the primary can hand over to it".to_owned();
     Remedy { gives_up: vec![], by_hand: vec![summary.clone()], summary, ..by_surge(outcome) }
-}
-
-/// A remedy that makes new pods must work on whichever nodes they get.
-fn wherever_pods_land(base: &State, state: &State, play: Play<'_>) -> Outcome {
-    let expected = play(state);
-    if expected.is_bad_news() {
-        return expected;
-    }
-    let draws = (EFFORT / state.nodes().len().max(1)).clamp(SCATTERINGS.0, SCATTERINGS.1);
-    scatterings(base.cluster(), state, draws).map(|state| play(&state)).find(Outcome::is_bad_news).unwrap_or(expected)
-}
-
-/// Proposals of the same kinds, such as two ways to write a budget's numbers, are no alternatives to each other.
-fn kinds_of(proposals: &[Proposal]) -> Vec<ProposalKind> {
-    proposals.iter().map(|proposal| proposal.kind).dedup().collect()
-}
-
-fn solve(state: &State, first: &Outcome, play: Play<'_>, ruled_out: &[Vec<ProposalKind>]) -> Option<Solution> {
-    // What is left to try for each trouble. The first is in use.
-    let mut alternatives: IndexMap<Trouble, Vec<Vec<Proposal>>> = IndexMap::new();
-    let (mut candidate, mut outcome) = (Candidate::new(state), first.clone());
-    for _ in 0..MAX_ROUNDS {
-        let current = rolled_out(&candidate.state);
-        let mut present = TroubledPod::one_for_each_trouble(&outcome);
-        // A stranded pod uses up its budget, so the budget may be innocent.
-        if present.keys().any(|trouble| trouble.is_stranding() && !alternatives.contains_key(trouble)) {
-            present.retain(|trouble, _| trouble.is_stranding());
-        }
-        for (trouble, pod) in present {
-            if let Some(left) = alternatives.get_mut(&trouble) {
-                left.remove(0);
-                continue;
-            }
-            let mut found = pod.alternatives(&current);
-            found.retain(|proposals| !ruled_out.contains(&kinds_of(proposals)));
-            alternatives.insert(trouble, found);
-        }
-        candidate = Candidate::new(state);
-        for left in alternatives.values_mut() {
-            candidate = adopt_first_usable(&candidate, left)?;
-        }
-        outcome = play(&candidate.state);
-        if !outcome.is_bad_news() {
-            let parts = alternatives.into_values().filter_map(|left| left.into_iter().next()).collect();
-            return Some(pare_down(state, play, Solution { parts, candidate, outcome }));
-        }
-    }
-    None
-}
-
-/// Drops the alternatives before that one.
-fn adopt_first_usable(candidate: &Candidate, alternatives: &mut Vec<Vec<Proposal>>) -> Option<Candidate> {
-    loop {
-        if let Some(next) = adopt(candidate, alternatives.first()?) {
-            return Some(next);
-        }
-        alternatives.remove(0);
-    }
-}
-
-/// `None` if a proposal does not apply, or starts a rollout that cannot finish. Otherwise it waits for each rollout.
-fn adopt(candidate: &Candidate, proposals: &[Proposal]) -> Option<Candidate> {
-    let mut next = proposals.iter().try_fold(candidate.clone(), |candidate, proposal| candidate.with(proposal))?;
-    for change in proposals.iter().flat_map(Proposal::changes) {
-        let Some(workload) = next.state.cluster().workload(change.object()) else { continue };
-        if !matches!(workload.kind.acts_as(), Kind::Deployment | Kind::StatefulSet) {
-            continue;
-        }
-        let (rollout, _) = Autoscalers::of(&next.state).roll_out(&next.state, workload);
-        if !rollout.stuck.is_empty() || !rollout.unstarted.is_empty() {
-            return None;
-        }
-        if is_rolled_out_by_controller(workload) {
-            let wait = wait_for(&workload.reference(), &rollout);
-            next.adopted.last_mut()?.steps.push(Step::Command(wait));
-        }
-    }
-    Some(next)
-}
-
-fn is_rolled_out_by_controller(workload: &Workload) -> bool {
-    workload.metadata.is_stored()
-        && !workload.kind.is_declared()
-        && workload.spec.update_strategy.kind != StrategyType::OnDelete
-}
-
-/// The command that ends when a rollout has.
-fn wait_for(workload: &ObjectRef, rollout: &Rollout) -> String {
-    let pods = active_pods(rollout.state.cluster(), workload);
-    match pods.iter().filter(|pod| pod.metadata.is_stored() && !pod.is_ready()).count() {
-        // kubectl follows only the rollouts of built-in kinds.
-        0 if workload.kind.need() == Need::Required => command::await_rollout(workload),
-        unready => command::await_ready(workload, pods.len() - unready),
-    }
-}
-
-/// Leaves out each part that the others have made needless.
-fn pare_down(state: &State, play: Play<'_>, mut best: Solution) -> Solution {
-    if !(2..=FEW_TROUBLES).contains(&best.parts.len()) {
-        return best;
-    }
-    for position in (0..best.parts.len()).rev() {
-        let mut parts = best.parts.clone();
-        parts.remove(position);
-        let Some(candidate) = parts.iter().try_fold(Candidate::new(state), |so_far, part| adopt(&so_far, part)) else {
-            continue;
-        };
-        let outcome = play(&candidate.state);
-        if !outcome.is_bad_news() {
-            best = Solution { parts, candidate, outcome };
-        }
-    }
-    best
 }

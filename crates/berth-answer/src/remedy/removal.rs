@@ -16,7 +16,7 @@ use super::proposal::Proposal;
 use super::propose::edit_group;
 use super::report::Remedy;
 use super::search::OFFERED;
-use super::{disruption, trouble};
+use super::{alternatives, disruption};
 use crate::explain::scale_up;
 use crate::words::count;
 
@@ -145,8 +145,10 @@ fn for_pod_hold(state: &State, pod: &Arc<Pod>, hold: &PodHold) -> Vec<Vec<Propos
         PodHold::Overlap(budgets) => return disruption::for_budgets(state, pod, budgets),
         PodHold::NoPlace(homeless) => {
             let Homeless { state: end, successor, .. } = homeless.as_ref();
-            let found =
-                trouble::for_replacement(state, &Unplaced { state: Arc::new(end.clone()), pod: successor.clone() });
+            let found = alternatives::for_replacement(
+                state,
+                &Unplaced { state: Arc::new(end.clone()), pod: successor.clone() },
+            );
             // To add a node in order to remove one helps nobody.
             return found.into_iter().filter(|proposals| !proposals.iter().any(Proposal::is_new_node)).collect();
         }

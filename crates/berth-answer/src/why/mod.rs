@@ -1,6 +1,7 @@
 //! The answer to `berth why`.
 
 mod assigned;
+mod causes;
 mod diagnosis;
 mod node;
 mod pods;
@@ -13,6 +14,7 @@ mod workload;
 
 use std::sync::Arc;
 
+use crate::Options;
 use berth_engine::autoscaler::Autoscalers;
 use berth_engine::caveat::Caveats;
 use berth_engine::{
@@ -24,6 +26,7 @@ use berth_model::api::Pod;
 use berth_model::{Kind, Object, api::Workload};
 pub use diagnosis::diagnose;
 pub use node::{NodeAnswer, NodeReason};
+use pods::Judged;
 pub use report::*;
 pub use scale_up::{GroupAnswer, GroupVerdict};
 pub use target::TargetError;
@@ -41,7 +44,13 @@ pub fn workloads_asked(state: &State, names: &[String], scope: &Scope) -> Result
 }
 
 /// Explains the named pods and workloads, or with no names, whatever in scope is stuck at one of the gates.
-pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, TargetError> {
+pub fn answer(
+    state: &State,
+    names: &[String],
+    scope: &Scope,
+    options: &Options<'_, Report>,
+) -> Result<Report, TargetError> {
+    let wants_remedies = options.wants_remedies;
     let cluster = state.cluster();
     let (mut report, autoscalers) = (Report::default(), &Autoscalers::of(state));
     let (mut pods, mut caveats) = (Vec::new(), caveat::gather(state, Subject::Gates(&[Kind::Pod])));
@@ -56,7 +65,7 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
     if names.is_empty() {
         let troubled = unnamed::find(state, scope);
         for workload in &troubled.refused {
-            workload::answer(state, &mut grown.clone(), autoscalers, workload, &mut report);
+            workload::answer(state, &mut grown.clone(), autoscalers, workload, wants_remedies, &mut report);
         }
         report.failing = troubled.failing;
         pods = troubled.pods;
@@ -67,15 +76,16 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
     for object in targets {
         match object {
             Object::Workload(workload) => {
-                filled = workload::answer(&filled, &mut grown, autoscalers, &workload, &mut report);
+                filled = workload::answer(&filled, &mut grown, autoscalers, &workload, wants_remedies, &mut report);
             }
             Object::Pod(pod) => pods.push(pod),
             Object::Node(node) => nodes.extend(state.node_named(node.name())),
             _ => {}
         }
     }
-    report.pods.extend(pods::answer(state, state, autoscalers, &pods));
-    report.nodes = node::answers(state, autoscalers, &nodes);
+    let (mut judged, of_workloads) = (Judged::new(state, autoscalers, &pods), report.pods.len());
+    report.pods.extend(judged.answers());
+    report.nodes = node::answers(state, autoscalers, &nodes, wants_remedies);
     // Whether pods can be created says nothing about a node's removal.
     if !nodes.is_empty() && report.pods.is_empty() && report.workloads.is_empty() {
         caveats = Caveats::default();
@@ -89,5 +99,13 @@ pub fn answer(state: &State, names: &[String], scope: &Scope) -> Result<Report, 
         || report.pods.iter().any(|pod| pod.diagnosis.incomplete)
         || report.nodes.iter().any(|node| node.incomplete)
         || report.workloads.iter().any(|workload| workload.incomplete);
+    report.causes = causes::of(cluster, &report.pods, options.team_label);
+    (options.on_verdict)(&report);
+    if wants_remedies {
+        report.pods.truncate(of_workloads);
+        report.search_cut_short |= !judged.add_remedies(state);
+        report.pods.extend(judged.answers());
+        report.causes = causes::of(cluster, &report.pods, options.team_label);
+    }
     Ok(report)
 }

@@ -69,11 +69,16 @@ pub struct NodeReason {
 /// Of more nodes than this, only the first that stay get remedies, since each search plays the node's removal again.
 const WITH_REMEDIES: usize = 20;
 
-pub(super) fn answers(state: &State, autoscalers: &Autoscalers, nodes: &[&NodeInfo]) -> Vec<NodeAnswer> {
+pub(super) fn answers(
+    state: &State,
+    autoscalers: &Autoscalers,
+    nodes: &[&NodeInfo],
+    wants_remedies: bool,
+) -> Vec<NodeAnswer> {
     let removals: Vec<_> = nodes.par_iter().map(|node| autoscalers.removal(state, node)).collect();
     let last = removals.iter().positions(is_kept).take(WITH_REMEDIES).last();
     let told = nodes.par_iter().zip(&removals).enumerate().map(|(position, (node, found))| {
-        let wants_remedies = is_kept(found) && Some(position) <= last;
+        let wants_remedies = wants_remedies && is_kept(found) && Some(position) <= last;
         let remedies = if wants_remedies { remedy::for_node(state, autoscalers, node.name(), found) } else { vec![] };
         answer(state, node, found, remedies)
     });

@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use crate::CauseAnswer;
 use berth_engine::autoscaler::ScaleUp;
 use berth_engine::{
     gates::StartFailure,
@@ -27,6 +28,10 @@ use crate::{
 pub struct Report {
     /// The pods that were asked about, and the workloads' replicas that had no node yet or do not start.
     pub pods: Vec<PodAnswer>,
+    /// The stuck ones among them by what has to change, the cause with the most pods first.
+    pub causes: Vec<CauseAnswer>,
+    /// Whether the search for remedies used up its work before it came to every pod.
+    pub search_cut_short: bool,
     /// The workloads that were asked about.
     pub workloads: Vec<WorkloadAnswer>,
     /// The nodes that were asked about.
@@ -51,7 +56,7 @@ impl Report {
 }
 
 /// A pod that has a node and fails there, for a reason that is not one of placement.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Failing {
     /// The pod.
     pub pod: PodRef,
@@ -118,7 +123,7 @@ impl Diagnosis {
 }
 
 /// How many of a workload's replicas fit.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkloadAnswer {
     /// The workload.
@@ -143,7 +148,7 @@ pub struct WorkloadAnswer {
 }
 
 /// The answer for one pod.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PodAnswer {
     /// `namespace/name`.
@@ -180,7 +185,7 @@ pub enum PodVerdict {
 }
 
 /// Everything that is known about a pod's placement.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Diagnosis {
     /// Where it stands.
@@ -222,7 +227,7 @@ pub struct Diagnosis {
 }
 
 /// Nodes of one group that refuse a pod for the same reasons.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Rejection {
     /// The nodes.
@@ -251,7 +256,7 @@ pub struct Detail {
 }
 
 /// What preemption would do.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PreemptionAnswer {
     /// Whether it would make room, or already is making it.
@@ -263,7 +268,7 @@ pub struct PreemptionAnswer {
 }
 
 /// A node on which preemption would work.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PreemptionCandidate {
     /// The node.
     pub node: Name,

@@ -27,13 +27,14 @@ pub(super) fn answer(
     grown: &mut State,
     autoscalers: &Autoscalers,
     workload: &Workload,
+    wants_remedies: bool,
     report: &mut Report,
 ) -> State {
     let rollout = Rollout::play(state, workload);
     let first = report.pods.len();
     let mut unstarted: BTreeMap<_, _> =
         rollout.unstarted.iter().map(|waiting| (waiting.pod.reference(), waiting)).collect();
-    let mut remedies = None;
+    let mut remedies = if wants_remedies { None } else { Some(vec![]) };
     for (position, placement) in rollout.placed.iter().enumerate() {
         let node = state.index().name(placement.node);
         let summary = format!("would go to {node}");
@@ -60,12 +61,11 @@ pub(super) fn answer(
         report.pods.push(PodAnswer::new(state, &placement.pod, Arc::new(diagnosis)));
     }
     let stuck = unstarted.into_values().map(|waiting| &waiting.pod).chain(&rollout.stuck).cloned().collect_vec();
-    report.pods.extend(pods::answer(
-        &rollout.state,
-        if autoscalers.is_empty() { state } else { grown },
-        autoscalers,
-        &stuck,
-    ));
+    let mut judged = pods::Judged::new(&rollout.state, autoscalers, &stuck);
+    if wants_remedies {
+        report.search_cut_short |= !judged.add_remedies(if autoscalers.is_empty() { state } else { grown });
+    }
+    report.pods.extend(judged.answers());
 
     let mut caveats = caveat::gather(state, Subject::Workload(workload, &rollout));
     let mut summary = summary(state, workload, &rollout);

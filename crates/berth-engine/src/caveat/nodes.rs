@@ -46,6 +46,10 @@ pub(super) fn of_their_pods(caveats: &mut Caveats, state: &State, nodes: &[Name]
     admission::of_evicted(caveats, state, &pods, outcome);
     caveats.add_scaling(outcome.launched.iter().map(|launch| &launch.new), outcome.doubts.iter().cloned());
 
+    // Whoever hunts for the toleration that is at fault finds these first.
+    if !outcome.blocking.iter().any(|blocking| blocking.block.is_return()) {
+        return;
+    }
     let tolerates_all = |pod: &Pod| {
         pod.spec.tolerations.iter().any(|toleration| toleration.key.is_empty() && toleration.tolerates(&Taint::CORDON))
     };

@@ -27,3 +27,8 @@ impl GitOps {
         LABELS.iter().find(|(key, _)| metadata.labels.contains(key)).map(|(_, tool)| *tool)
     }
 }
+
+/// Whether an object belongs to a release of Helm.
+pub fn is_from_helm(metadata: &ObjectMeta) -> bool {
+    metadata.labels.get("app.kubernetes.io/managed-by").is_some_and(|manager| manager == "Helm")
+}

@@ -14,7 +14,7 @@ use berth_model::{
     Cluster, Kind, OwnerRef,
     api::{LabelSelector, Pod, Workload, WorkloadSelector},
 };
-pub use gitops::GitOps;
+pub use gitops::{GitOps, is_from_helm};
 pub use management::manager_of;
 pub use operators::{KnownOperator, Operators, seconds_to_end};
 pub use scratch::is_data_in_empty_dir;

@@ -9,7 +9,7 @@ use crate::{
     caveat::{self, Caveats, Subject},
     evict::DrainSettings,
     schedule::State,
-    simulation::{Action, Effort, Gravity, Outcome, Scenario, Start, Trial, movable_pods},
+    simulation::{Action, Effort, Extent, Gravity, Outcome, Scenario, Start, Trial, movable_pods},
     tie_break::TieBreak,
 };
 
@@ -53,10 +53,11 @@ pub fn rehearse(state: &State, nodes: &[Name], settings: &DrainSettings) -> Drai
     }
 }
 
-/// Only the worst run, from any start.
-pub fn worst_from(start: Start, nodes: &[Name], settings: &DrainSettings) -> Outcome {
+/// Only the worst run, from any start. All the nodes are cordoned, whatever the extent.
+pub fn worst_from(start: Start, nodes: &[Name], settings: &DrainSettings, extent: Extent<'_>) -> Outcome {
     let start = start.with_cordons(nodes);
-    start.play_worst(&trials(&start, nodes, settings), Gravity::Kind, Effort::Whole).into_worst()
+    let trials = trials(&start, &extent.nodes(start.state(), nodes), settings);
+    Outcome { leaving: nodes.iter().cloned().collect(), ..start.play_extent(&trials, Gravity::Kind, extent) }
 }
 
 fn trials(start: &Start, nodes: &[Name], settings: &DrainSettings) -> Vec<Trial> {

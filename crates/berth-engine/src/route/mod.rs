@@ -9,4 +9,5 @@ mod settings;
 
 pub use decision::{Decision, Exemption, Gaps, Missing};
 pub use layout::Layout;
+pub use patch::routed_for;
 pub use settings::*;

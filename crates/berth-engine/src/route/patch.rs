@@ -3,6 +3,7 @@
 //! The webhook can be called twice for one pod, and the verdict can change in between: a sidecar that is bare on the
 //! first call may have LimitRange defaults on the second. So the patch records what it adds, and can take it back.
 
+use berth_model::Name;
 use berth_model::api::{NodeSelectorTerm, Pod, PreferredNodeTerm, Toleration, WirePod, annotation};
 use itertools::Itertools;
 use json_patch::{
@@ -191,6 +192,12 @@ fn annotate(pod: &Pod, layout: &Layout, annotations: [(&str, String); 2]) -> Vec
         return vec![add(ANNOTATIONS.to_buf(), Value::from_iter(changes))];
     }
     changes.into_iter().map(|(key, value)| add(ANNOTATIONS.with_trailing_token(key), value.into())).collect()
+}
+
+/// What a pod lacked, if routing has tied it to the pool for that.
+pub fn routed_for(pod: &Pod) -> Option<&Name> {
+    let is_tied = marks(pod).any(|mark| mark != TOLERATION_MARK && mark != PREFERENCE_MARK);
+    if is_tied { pod.metadata.annotations.get(annotation::ROUTED_MISSING) } else { None }
 }
 
 fn marks(pod: &Pod) -> impl Iterator<Item = &str> {

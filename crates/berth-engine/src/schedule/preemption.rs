@@ -84,11 +84,10 @@ impl Cycle<'_> {
         removed.sort_by_key(|other| (Reverse(other.priority()), other.start_time.is_none(), other.start_time));
         let mut spent = FxHashMap::default();
         let (protected, unprotected): (Vec<_>, Vec<_>) = removed.into_iter().partition(|other| {
-            let budgets = self.state.cluster().all_in::<PodDisruptionBudget>(other.namespace());
+            let budgets = self.state.budgets_of(other);
             // Unlike eviction, preemption ignores a budget that selects everything, and a pod without labels.
             let specific = |budget: &PodDisruptionBudget| budget.spec.selector.as_ref().is_some_and(|s| !s.is_empty());
-            let covering =
-                budgets.filter(|budget| specific(budget) && budget.selects(other) && !other.metadata.labels.is_empty());
+            let covering = budgets.filter(|budget| specific(budget) && !other.metadata.labels.is_empty());
             covering.fold(false, |violated, budget| {
                 let count: &mut i32 = spent.entry(Arc::as_ptr(budget)).or_default();
                 *count += 1;

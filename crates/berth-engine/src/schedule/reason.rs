@@ -87,6 +87,12 @@ pub struct Skew {
 }
 
 impl Reason {
+    /// Whether it is only that the node is too full, and not too small.
+    pub fn is_lack_of_room(&self) -> bool {
+        matches!(self, Self::TooManyPods)
+            || matches!(self, Self::Insufficient { requested, allocatable, .. } if requested <= allocatable)
+    }
+
     /// The filter that objects.
     pub fn plugin(&self) -> Plugin {
         match self {

@@ -35,6 +35,8 @@ pub struct State {
     /// The pods that hold no place: waiting, finished, or on a node that is gone. Their `node` means nothing.
     unplaced: PodIndex,
     cordoned: NodeSet,
+    /// The nodes that have changed since someone last asked.
+    changed: NodeSet,
     /// Built when it is first needed.
     budgets: Arc<OnceLock<BudgetIndex>>,
     quotas: QuotaIndex,
@@ -54,6 +56,7 @@ impl State {
             cluster: cluster.clone(),
             nodes: Arc::new(nodes.iter().enumerate().map(info).collect()),
             cordoned: nodes.iter().positions(|node| node.spec.unschedulable).collect(),
+            changed: (0..nodes.len()).collect(),
             budgets: Arc::default(),
             quotas: QuotaIndex::new(cluster),
             devices: DeviceIndex::default(),
@@ -156,7 +159,15 @@ impl State {
         &self.cordoned
     }
 
+    /// The nodes that have changed since the last call, in their pods or otherwise.
+    pub(crate) fn take_changed(&mut self) -> Vec<NodeId> {
+        let changed = self.changed.ones().filter(|id| *id < self.nodes.len()).collect();
+        self.changed.clear();
+        changed
+    }
+
     fn index_cordon(&mut self, id: NodeId) {
+        self.changed.grow_and_insert(id);
         self.cordoned.grow(id + 1);
         self.cordoned.set(id, self.nodes.get(id).is_some_and(|info| info.node.spec.unschedulable));
     }
@@ -381,7 +392,9 @@ impl State {
     }
 
     fn node_mut(&mut self, name: &str) -> Option<&mut NodeInfo> {
-        self.index.id(name).map(|id| Arc::make_mut(&mut Arc::make_mut(&mut self.nodes)[id]))
+        let id = self.index.id(name)?;
+        self.changed.grow_and_insert(id);
+        Some(Arc::make_mut(&mut Arc::make_mut(&mut self.nodes)[id]))
     }
 }
 

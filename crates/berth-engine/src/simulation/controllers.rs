@@ -10,7 +10,7 @@ use berth_model::{
 
 use super::{Hindrance, Loss, Seconds, clock::Event, world::World};
 use crate::{
-    owner::{Behaviour, Owner, Replacement},
+    owner::{Behaviour, KnownOperator, Owner, Replacement},
     rollout::{Revision, active_pods, inherit_admission, inherit_defaults, recreated},
     schedule::creation,
 };
@@ -32,6 +32,7 @@ impl World {
     /// The same, without a word to its controller.
     pub(super) fn terminate_unreplaced(&mut self, pod: &Arc<Pod>) {
         self.history.open(pod);
+        self.history.edit(pod, |history| history.is_bystander = false);
         self.history.count_readiness(pod, -1, self.clock.now);
         let mut leaving = Pod::clone(pod);
         leaving.metadata.begin_deletion();
@@ -51,7 +52,8 @@ impl World {
         if pod.is_finished() {
             return;
         }
-        match Behaviour::of(pod).replacement {
+        let is_dropped = KnownOperator::of(pod).is_some_and(|operator| !operator.replaces(self.state.cluster(), pod));
+        match if is_dropped { Replacement::Never } else { Behaviour::of(pod).replacement } {
             Replacement::OnItsNode => return,
             Replacement::Never => return self.history.edit(pod, |history| history.loss = Some(Loss::NoController)),
             Replacement::AtOnce | Replacement::AfterItsEnd => {}
@@ -114,6 +116,7 @@ impl World {
         self.history.record_replacement(pod, &replacement);
         if replacement.node_name.is_empty() {
             self.scaling.has_news = true;
+            self.queue.refusals.forget(&reference);
             self.queue.active.push(reference.clone());
             self.state.put_pod(replacement);
         } else {

@@ -36,6 +36,7 @@ impl World {
         let deadline = limit.map_or(Seconds::MAX, |limit| self.clock.now.saturating_add(limit));
         let is_out_of_time = self.evict_until(nodes, deadline);
         self.blame(&self.remaining(nodes), if is_out_of_time { limit } else { None });
+        self.release_accepted(nodes);
         let is_blocked = nodes.iter().any(|node| self.history.is_blocked(node));
         if is_blocked && limit.is_some() {
             self.wait(deadline - self.clock.now);
@@ -203,7 +204,7 @@ impl World {
     }
 
     /// The pods that a drain still waits for, in the order in which it evicts them.
-    fn remaining(&self, nodes: &[Name]) -> Vec<Arc<Pod>> {
+    pub(super) fn remaining(&self, nodes: &[Name]) -> Vec<Arc<Pod>> {
         let tie_break = self.conditions.tie_break;
         let size = |pod: &Pod| match tie_break {
             TieBreak::SmallFirst => [resource::CPU, resource::MEMORY].map(|name| Amounts::asked_by(pod).get(name)),

@@ -1,5 +1,7 @@
 //! The troubles that are no bad news, since the user has accepted them or an operator intends them.
 
+use super::world::World;
+use berth_model::Name;
 use berth_model::{Cluster, PodRef};
 
 use super::outcome::{Blocking, Outcome, Strand, Stranded};
@@ -14,6 +16,22 @@ impl Blocking {
     pub(super) fn is_accepted(&self, today: &Cluster) -> bool {
         is_accepted(today, &self.pod)
             || self.block.budgets().iter().any(|budget| today.accepted().contains(&budget.reference().into()))
+    }
+}
+
+impl World {
+    /// Someone will let an accepted blocker go, and its replacement must then find a node like any other.
+    pub(super) fn release_accepted(&mut self, nodes: &[Name]) {
+        if self.history.today().accepted().is_empty() {
+            return;
+        }
+        for pod in self.remaining(nodes) {
+            let blocking = self.history.of(&pod.reference()).and_then(|history| history.blocking.as_ref());
+            if blocking.is_some_and(|blocking| blocking.is_accepted(self.history.today())) {
+                self.terminate(&pod);
+            }
+        }
+        self.react();
     }
 }
 

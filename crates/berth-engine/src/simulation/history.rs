@@ -30,6 +30,8 @@ pub(super) struct PodHistory {
     /// Why it is not replaced.
     pub loss: Option<Loss>,
     pub is_preempted: bool,
+    /// So far it has only made way for a pod that was waiting before, which is not the scenario's doing.
+    pub is_bystander: bool,
 }
 
 #[derive(Clone, Default)]
@@ -116,6 +118,7 @@ impl History {
             blocking: None,
             loss: None,
             is_preempted: false,
+            is_bystander: false,
         });
     }
 
@@ -173,10 +176,16 @@ impl History {
             blocking: self.pods.values().filter_map(|history| history.blocking.clone()).collect(),
             outages: self.outages(),
             relies_on_unready: self.has_started_unready,
+            work: self.pods.len(),
             ..Outcome::default()
         };
+        if self.pods.values().any(|history| history.is_bystander) {
+            let touched = self.pods.values().filter(|history| !history.is_bystander);
+            let owners: BTreeSet<_> = touched.map(|history| self.today.owner_of(&history.pod)).collect();
+            outcome.outages.retain(|outage| owners.contains(&outage.owner));
+        }
         // A pod without a node today has nothing to lose, although it can come to block.
-        for history in self.pods.values().filter(|history| !history.pod.node_name.is_empty()) {
+        for history in self.pods.values().filter(|history| !history.pod.node_name.is_empty() && !history.is_bystander) {
             history.add_losses_to(&mut outcome, &self.today, end.cluster());
             if history.loss.is_none() {
                 history.add_fate_to(&mut outcome, end, unstarted);

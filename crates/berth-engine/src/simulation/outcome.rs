@@ -20,7 +20,7 @@ use crate::owner::operators::Obstacle;
 use crate::{
     evict::{EvictionRefusal, surge::SurgeObstacle},
     gates::StartFailure,
-    schedule::State,
+    schedule::{NodeInfo, State},
 };
 
 /// What one run of a scenario does.
@@ -68,6 +68,12 @@ pub struct Outcome {
     pub unserved: BTreeMap<PodRef, Arc<ScaleUp>>,
     /// What could not be told about the autoscalers.
     pub doubts: Vec<Doubt>,
+    /// The nodes that the scenario empties, or that fail in it.
+    pub leaving: BTreeSet<Name>,
+    /// The position of its trial among those of the rehearsal.
+    pub trial: usize,
+    /// How many pods were moved in all runs of the rehearsal. It stands in for the time that they took.
+    pub work: usize,
 }
 
 /// The troubles that the user has accepted.
@@ -362,6 +368,11 @@ impl Outcome {
     pub fn is_bad_news(&self) -> bool {
         self.troubled_pods() > 0
     }
+
+    /// Whether a pod could stay on a node of one of the run's forks. A node can come back under its name.
+    pub fn is_remaining(&self, node: &NodeInfo) -> bool {
+        !(node.node.spec.unschedulable || node.node.is_unready()) || !self.leaving.contains(node.name())
+    }
 }
 
 impl Hindrance {
@@ -383,6 +394,26 @@ impl Block {
             Self::Refused { refusal, .. } => refusal.budgets(),
             Self::Operator(hold) => &hold.budgets,
             _ => &[],
+        }
+    }
+
+    /// Whether more nodes could make a difference.
+    pub fn may_lack_room(&self) -> bool {
+        match self {
+            Self::Refused { refusal: EvictionRefusal::Budget(_), absence, .. } => {
+                !matches!(absence.as_deref(), None | Some(Absence::Unready(_)))
+            }
+            Self::Refused { refusal: EvictionRefusal::Overlap(_), .. }
+            | Self::DoNotDisrupt
+            | Self::NamesNode
+            | Self::NeverEnds(_) => false,
+            Self::Refused { .. }
+            | Self::Operator(_)
+            | Self::SurgeUnplaced(_)
+            | Self::LastReady
+            | Self::NoPlace(_)
+            | Self::PassesCordon { .. }
+            | Self::EndsLate { .. } => true,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use super::refusals::Refusals;
 use berth_model::{
     Cluster, PodRef,
     api::{NodeSelector, Pod},
@@ -16,6 +17,8 @@ pub(super) struct Queue {
     pub backlog: Vec<PodRef>,
     /// The replacements that only a new node can take, each with the affinity that it must meet.
     pub parked: Vec<(PodRef, NodeSelector)>,
+    /// Those of the active pods and of the backlog that need not be tried yet.
+    pub refusals: Refusals,
     /// The rest of each run, by its first pod.
     followers: BTreeMap<PodRef, VecDeque<PodRef>>,
     /// A pod of this priority has nobody to preempt.

@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 
 use berth_model::Name;
+use berth_model::{OwnerRef, api::Pod};
 use itertools::Itertools;
 use rayon::prelude::*;
+use std::sync::Arc;
 
 use super::{
     Action, Outcome, Scenario,
@@ -15,6 +17,9 @@ use crate::{rollout::rolled_out, schedule::State, tie_break::TieBreak};
 
 /// A run that is only to show whether some change helps is given up once this many batches have blocked.
 const HOPELESS: usize = 20;
+/// Two nodes show what one pod's fate does to the next.
+const FEW_NODES: usize = 2;
+const FEW_TRIALS: usize = 2;
 
 /// A cluster from which scenarios are played. The workloads that come from manifests have been rolled out in it.
 #[derive(Clone)]
@@ -35,6 +40,40 @@ pub enum Effort {
     Whole,
     /// Only enough to see that it goes badly.
     UntilHopeless,
+}
+
+/// How much of a scenario is played to try a remedy. By default it is all of it, in every way.
+#[derive(Clone, Copy, Default)]
+pub struct Extent<'a> {
+    /// If there are any, only a few nodes with pods of these owners are emptied, in a few ways.
+    pub owners: &'a [OwnerRef],
+    /// Only the trial at this position, counted round and round.
+    pub trial: Option<usize>,
+}
+
+impl Extent<'_> {
+    /// Those of a scenario's nodes that are emptied.
+    pub fn nodes(self, state: &State, all: &[Name]) -> Vec<Name> {
+        if self.owners.is_empty() {
+            return all.into();
+        }
+        let is_asked = |pod: &Arc<Pod>| {
+            self.owners.iter().any(|owner| owner.namespace == *pod.namespace())
+                && self.owners.contains(&state.cluster().owner_of(pod))
+        };
+        let has_pod = |name: &&Name| state.node_named(name).is_some_and(|node| node.pods.iter().any(is_asked));
+        all.iter().filter(has_pod).take(FEW_NODES).cloned().collect()
+    }
+
+    fn trials(self, all: &[Trial]) -> &[Trial] {
+        let first = self.trial.unwrap_or_default() % all.len().max(1);
+        let count = match self.trial {
+            Some(_) => 1,
+            None if self.owners.is_empty() => all.len(),
+            None => FEW_TRIALS,
+        };
+        &all[first..all.len().min(first + count)]
+    }
 }
 
 /// What makes one run worse than another.
@@ -100,6 +139,11 @@ impl Start {
         }
     }
 
+    /// The worst run of some of the trials.
+    pub fn play_extent(&self, trials: &[Trial], gravity: Gravity, extent: Extent<'_>) -> Outcome {
+        self.play_worst(extent.trials(trials), gravity, Effort::Whole).into_worst()
+    }
+
     /// The worst run again, but with pods that are not ready today never getting ready. `None` if it has no such pod.
     pub fn play_pessimistic(&self, trials: &[Trial], rehearsal: &Rehearsal) -> Option<Outcome> {
         let trial = trials.get(rehearsal.worst)?;
@@ -159,7 +203,12 @@ impl Rehearsal {
 
     /// The same, without the others.
     pub fn into_worst(mut self) -> Outcome {
-        self.runs.swap_remove(self.worst)
+        Outcome { work: self.work(), trial: self.worst, ..self.runs.swap_remove(self.worst) }
+    }
+
+    /// See [`Outcome::work`].
+    pub fn work(&self) -> usize {
+        self.runs.iter().map(|run| run.work).sum()
     }
 
     /// Whether some run brings another kind of news than the worst.

@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, collections::VecDeque, mem, sync::Arc};
 
+use super::queue::Queue;
 use berth_model::{
     PodRef,
     api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, Phase, Pod, ResourceQuota},
@@ -33,17 +34,21 @@ impl World {
     /// Lets the pods that have been waiting from the start try again, as they would when room appears. True if the
     /// scheduler did anything.
     pub(super) fn retry_backlog(&mut self) -> bool {
-        self.queue.active.splice(0..0, self.queue.backlog.drain(..));
+        let Queue { active, backlog, refusals, .. } = &mut self.queue;
+        refusals.review(&mut self.state);
+        active.splice(0..0, backlog.extract_if(.., |pod| !refusals.holds(pod)));
         let has_scheduled = self.react();
-        let waiting = mem::take(&mut self.queue.active).into_iter();
-        (self.queue.active, self.queue.backlog) = waiting.partition(|pod| self.is_replacement(pod));
+        let history = &self.history;
+        self.queue.backlog.extend(self.queue.active.extract_if(.., |pod| history.of(pod).is_none()));
         has_scheduled
     }
 
     /// The same for new nodes. Most waiting pods fit none of them, and are spared a look at every other node.
     pub(super) fn offer_to_backlog(&mut self, nodes: &[NodeId]) {
+        self.queue.refusals.review(&mut self.state);
         let backlog = mem::take(&mut self.queue.backlog).into_iter();
-        let (hopeful, hopeless): (Vec<_>, Vec<_>) = backlog.partition(|pod| self.fits_any(pod, nodes));
+        let (hopeful, hopeless): (Vec<_>, Vec<_>) =
+            backlog.partition(|pod| !self.queue.refusals.holds(pod) && self.fits_any(pod, nodes));
         self.queue.backlog = hopeful;
         let is_met = |(_, affinity): &mut (PodRef, NodeSelector)| {
             let reach = self.state.index().reaching(Some(affinity));
@@ -70,7 +75,9 @@ impl World {
 
     /// Tries every waiting pod once, the most important first. True if that changed anything.
     pub(super) fn run_scheduler(&mut self) -> bool {
-        let mut waiting = mem::take(&mut self.queue.active);
+        let Queue { active, refusals, .. } = &mut self.queue;
+        refusals.review(&mut self.state);
+        let mut waiting: Vec<_> = active.extract_if(.., |pod| !refusals.holds(pod)).collect();
         waiting.sort_by_cached_key(|pod| self.turn_of(pod));
         let mut waiting = VecDeque::from(waiting);
         let mut has_changed = false;
@@ -168,7 +175,12 @@ impl World {
             self.bind(&pod, node);
             return Attempt::LeavesQueue;
         }
-        let Some(candidate) = preemption else { return Attempt::Fails };
+        let Some(candidate) = preemption else {
+            if !sees_all {
+                self.queue.refusals.add(&self.state, &pod);
+            }
+            return Attempt::Fails;
+        };
         self.preempt(&pod, &candidate);
         Attempt::Nominated
     }
@@ -177,9 +189,13 @@ impl World {
         let mut nominated = pod.clone();
         Arc::make_mut(&mut nominated.status).nominated_node_name = self.state.index().name(candidate.node).clone();
         self.state.put_pod(nominated);
+        let is_untouched =
+            |world: &Self, pod: &Pod| world.history.of(&pod.reference()).is_none_or(|history| history.is_bystander);
         for victim in candidate.victims.iter().filter(|victim| !victim.metadata.is_terminating()) {
+            let is_bystander = is_untouched(self, pod) && is_untouched(self, victim);
             self.terminate(victim);
             self.history.edit(victim, |history| {
+                history.is_bystander = is_bystander;
                 history.is_preempted = true;
                 history.hindrance = if victim.is_from_daemon_set() { Some(Hindrance::BelongsToNode) } else { None };
             });

@@ -177,6 +177,7 @@ impl World {
             launched,
             unserved,
             doubts,
+            leaving: self.conditions.nodes.into_iter().chain(self.drain.failed).collect(),
             surged: self.drain.surged.into_iter().collect(),
             batches: self.drain.batches,
             other_architectures: self.kubelets.other_architectures.into_iter().collect(),

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use berth_answer::{
+    Options,
     plan::drain::{Report, answer},
     words::{agree, list},
 };
@@ -165,7 +166,7 @@ impl<'a> Run<'a> {
                 return Ok((watch, plan));
             }
             if self.patience_with(&plan).is_some_and(|patience| begun.elapsed() >= patience) {
-                return Err(Stop::Plan(Box::new(answer(state, &present, &options.settings))));
+                return Err(Stop::Plan(Box::new(answer(state, &present, &options.settings, &Options::default()))));
             }
             let what = format!("for the plan to clear: {} would block, be stranded or be down", list(troubled));
             self.drain.tell_waiting(&rest[0], what);

@@ -1,3 +1,4 @@
+use berth_engine::owner::manager_of;
 use berth_model::{
     Coverage, Field, Kind,
     api::{LabelSelector, PodDisruptionBudget},
@@ -24,7 +25,10 @@ const OF_SOME_PODS: [&str; 2] = ["statefulset.kubernetes.io/pod-name", "apps.kub
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
     let by_namespace = context.owners.iter().into_group_map_by(|owner| &owner.object.namespace);
-    let budgets = context.cluster.all::<PodDisruptionBudget>().filter(|budget| budget.metadata.controller().is_none());
+    let budgets = context
+        .cluster
+        .all::<PodDisruptionBudget>()
+        .filter(|budget| manager_of(context.cluster, &budget.reference()).is_none());
     let finding = |budget: &PodDisruptionBudget| {
         finding(context, budget, by_namespace.get(&budget.metadata.namespace).map_or(&[], Vec::as_slice))
     };

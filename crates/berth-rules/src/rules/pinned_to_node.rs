@@ -1,4 +1,5 @@
 use berth_answer::words::{agree, list};
+use berth_engine::owner::KnownOperator;
 
 use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
 
@@ -10,13 +11,17 @@ rule! {
     /// bypasses the scheduler, so each replacement goes straight back to the draining node.
     ///
     /// DaemonSets are not reported, nor are pods that a bound local volume holds in place; `berth plan upgrade` names those.
+    /// Neither are Rook's daemons, which are meant to wait for their node.
     ///
     /// There is no fix, since the pin usually stands for something that is on that node.
     "pinned-to-node", needs_one_object: true
 }
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    context.owners.iter().filter(|owner| owner.is_moved_by_drain()).filter_map(finding).collect()
+    let is_intended = |owner: &CheckedOwner| {
+        KnownOperator::of(&owner.pod).is_some_and(|operator| operator.waits_for_node(context.state, &owner.pod))
+    };
+    context.owners.iter().filter(|owner| owner.is_moved_by_drain() && !is_intended(owner)).filter_map(finding).collect()
 }
 
 fn finding(owner: &CheckedOwner) -> Option<Finding> {

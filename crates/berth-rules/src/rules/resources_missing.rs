@@ -1,4 +1,5 @@
 use berth_engine::route::Decision;
+use berth_engine::route::{Routing, routed_for};
 use berth_model::{Field, api::Pod};
 use itertools::Itertools;
 
@@ -18,10 +19,19 @@ rule! {
 }
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    context.owners.iter().filter_map(|owner| finding(context, owner)).collect()
+    let routing = context.routing;
+    let is_in_use = *routing != Routing::default()
+        || !context.state.index().matching(&routing.pool.requirement()).is_clear()
+        || context.owners.iter().flat_map(|owner| &owner.pods).any(|pod| routed_for(pod).is_some());
+    let of_routing = if is_in_use {
+        format!("; routing sends it to the pool {}", routing.pool.requirement())
+    } else {
+        String::new()
+    };
+    context.owners.iter().filter_map(|owner| finding(context, owner, &of_routing)).collect()
 }
 
-fn finding(context: &Context<'_>, owner: &CheckedOwner) -> Option<Finding> {
+fn finding(context: &Context<'_>, owner: &CheckedOwner, of_routing: &str) -> Option<Finding> {
     let pod = with_injected_sidecars(owner);
     let Decision::Route(missing) = context.routing.decide(&pod) else { return None };
     let containers = &missing.0;
@@ -43,7 +53,7 @@ fn finding(context: &Context<'_>, owner: &CheckedOwner) -> Option<Finding> {
     let finding = owner.finding(severity, labels.next()?, format!("it lacks resource {what} ({missing})"));
     Some(
         (finding.related(labels).subjects(gaps))
-            .consequence(format!("{consequence}; routing sends it to the pool {}", context.routing.pool.requirement()))
+            .consequence(format!("{consequence}{of_routing}"))
             .help("declare them, or give the namespace defaults with a LimitRange"),
     )
 }

@@ -191,7 +191,7 @@ impl Drain {
             }
         }
         let state = &state;
-        let plan = plan::answer(&cleared, &options.nodes, &options.settings);
+        let plan = plan::answer(&cleared, &options.nodes, &options.settings, &berth_answer::Options::default());
         reporter.plan(&plan)?;
         let mut objections = options.objections(state);
         if !options.force {

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::causes::CauseFlags;
+use crate::output::Printer;
 use anyhow::{Result, bail};
 use berth_answer::why;
 use clap::Args;
@@ -10,7 +12,7 @@ use crate::autoscaling::AutoscalingFlag;
 use crate::{
     globals::Globals,
     input::{InputFlags, ScopeFlags},
-    output::{self, ReportFlags},
+    output::ReportFlags,
     probe::{ProbeFlag, Subjects},
     render,
     status::Status,
@@ -35,6 +37,8 @@ pub struct Why {
     #[command(flatten)]
     report: ReportFlags,
     #[command(flatten)]
+    causes: CauseFlags,
+    #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
     autoscaling: AutoscalingFlag,
@@ -58,14 +62,19 @@ impl Why {
         self.probe.run(&self.input, cluster, &mut state, |state| {
             Ok(Subjects { workloads: why::workloads_asked(state, &self.names, &scope)?, evicted: vec![] })
         })?;
-        let report = why::answer(&state, &self.names, &scope)?;
-        let words = |page: &mut _| {
-            if self.report.is_document() {
-                render::why::verdict(page, &report);
+        let words = |page: &mut _, report: &why::Report| {
+            if self.names.is_empty() && render::why::is_brief(page, report) {
+                return render::why::in_brief(page, report);
             }
-            render::why::report(page, &report, &scope);
+            if self.report.is_document() {
+                render::why::verdict(page, report);
+            }
+            render::why::report(page, report, &scope);
         };
-        output::report(&self.report, &report, words, || render::html::why::chart(&state, &report))?;
+        let printer = Printer::new(&self.report);
+        let tell_verdict = |report: &_| printer.verdict(|page| words(page, report));
+        let report = why::answer(&state, &self.names, &scope, &self.causes.options(&tell_verdict))?;
+        printer.report(&report, |page| words(page, &report), || render::html::why::chart(&state, &report))?;
         Ok(Status::of(report.is_bad_news(), report.incomplete))
     }
 }

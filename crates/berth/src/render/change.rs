@@ -30,11 +30,11 @@ pub fn report(page: &mut Page, report: &Report) {
         page.line(1, CAUTION, "It depends on the order of nodes and evictions:", "the worst is told here.");
     }
 
-    findings::strandings(page, "Without a node until the new group is there:", &report.interruptions);
-    findings::strandings(page, "Running, but stranded at the next restart:", &report.latencies);
     page.section(BAD, "Killed by force:", &report.forced);
     findings::troubles(page, found);
-    findings::timeline(page, &report.timeline, "not emptied in time");
+    if findings::has_room_for_details(page, found) {
+        findings::timeline(page, &report.timeline, "not emptied in time");
+    }
 
     page.gap();
     page.caveats(&report.caveats);

@@ -1,6 +1,6 @@
 //! The text that a drain and an upgrade share.
 
-use berth_answer::plan::Stranded;
+use berth_answer::remedy::Together;
 use berth_answer::{
     plan::{Batch, Findings},
     words::{agree, count, duration, list},
@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::launched;
-use super::{BAD, CAUTION, GOOD, Page, STRONG, remedies};
+use super::{BAD, CAUTION, GOOD, Page, STRONG, causes, remedies};
 
 /// The verdict's colour. Good news that rests on an assumption is not plain good news.
 pub fn style(findings: &Findings, is_qualified: bool) -> anstyle::Style {
@@ -68,45 +68,64 @@ pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bo
     if harms.is_empty() { condition } else { format!("{condition}, but {harms}") }
 }
 
-/// What follows a pod's name.
-#[derive(PartialEq, Eq, Hash)]
-enum Clause {
-    /// It speaks of one pod.
-    OfPod(String),
-    /// It speaks of a budget, and so holds for several pods as it is.
-    OfBudget(String),
+/// Who blocks, for a verdict.
+pub fn blockers(findings: &Findings) -> String {
+    causes::gravest(&findings.causes).unwrap_or_else(|| {
+        format!("{} {}", list(&findings.blocking_pods), agree(findings.blocking_pods.len(), "blocks", "block"))
+    })
 }
 
 /// Folds lines that differ only in their pods.
-fn grouped<'a>(page: &Page, items: impl Iterator<Item = (&'a PodRef, Clause)>) -> Vec<String> {
-    let mut alike: IndexMap<Clause, Vec<_>> = IndexMap::new();
+fn grouped<'a>(page: &Page, items: impl Iterator<Item = (&'a PodRef, &'a String)>) -> Vec<String> {
+    let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
     for (pod, clause) in items {
         alike.entry(clause).or_default().push(pod);
     }
-    let tell = |(clause, pods): (Clause, Vec<_>)| match clause {
-        Clause::OfPod(clause) if pods.len() > 1 => format!("each of {}{clause}", page.list(pods)),
-        Clause::OfPod(clause) | Clause::OfBudget(clause) => format!("{}{clause}", page.list(pods)),
+    let tell = |(clause, pods): (_, Vec<_>)| {
+        format!("{}{}: {clause}", if pods.len() > 1 { "each of " } else { "" }, page.list(pods))
     };
     alike.into_iter().map(tell).collect()
 }
 
-/// The blockers, then everything else that is harmed.
+fn causes_and_remedies(page: &mut Page, findings: &Findings) {
+    if let [only] = &findings.causes[..] {
+        causes::only(page, only);
+    } else {
+        causes::several(page, &findings.causes);
+    }
+    match &findings.together {
+        Together::Untried => {}
+        Together::Fails => page.line(0, CAUTION, "Together, the first remedies are not enough.", ""),
+        Together::Works { all, further } => {
+            if let Some(further) = further {
+                remedies::one(page, 0, "More trouble shows after that, so also:", further);
+            }
+            let tried = "Each was tried on a copy of the cluster.";
+            page.line(0, STRONG, "Take the first remedy of each cause;", &format!("{}. {tried}", all.outcome));
+        }
+    }
+    if findings.search_cut_short {
+        causes::cut_short(page);
+    }
+    if findings.causes.len() != 1 {
+        remedies::list(page, 0, &findings.of_whole);
+    }
+}
+
+/// The causes with their remedies, then everything else that is harmed.
 pub fn troubles(page: &mut Page, findings: &Findings) {
-    let blockers = findings.blockers.iter().map(|blocking| {
-        let clause = format!(" on {}: {}", blocking.node, blocking.message);
-        (&blocking.pod, if blocking.budgets.len() == 1 { Clause::OfBudget(clause) } else { Clause::OfPod(clause) })
-    });
-    page.section(BAD, "Blocking:", grouped(page, blockers));
-    strandings(page, "Stranded:", &findings.strandings);
-    strandings(page, "Placed, but never ready:", &findings.start_failures);
-    let accepted = findings.accepted.iter().map(|pod| (&pod.pod, Clause::OfPod(format!(": {}", pod.message))));
-    page.section(CAUTION, "Accepted:", grouped(page, accepted));
+    causes_and_remedies(page, findings);
+    if findings.causes.len() > 1 {
+        page.be_brief();
+    }
+    let accepted = grouped(page, findings.accepted.iter().map(|pod| (&pod.pod, &pod.message)));
+    page.section(CAUTION, "Accepted, although a real drain still waits for a pod that blocks:", accepted);
     for (is_gone, heading) in [(true, "Lost:"), (false, "Data left behind:")] {
         let losses = findings
             .lost
             .iter()
             .filter(|loss| (loss.whole || loss.claim.is_some()) == is_gone)
-            .map(|loss| (&loss.pod, Clause::OfPod(format!(": {}", loss.message))));
+            .map(|loss| (&loss.pod, &loss.message));
         page.section(CAUTION, heading, grouped(page, losses));
     }
     let outages = findings
@@ -122,7 +141,6 @@ pub fn troubles(page: &mut Page, findings: &Findings) {
     launched::list(page, &findings.launched);
     page.section(STRONG, "Given one more replica for a while:", &findings.surged);
     page.section(CAUTION, "Preempted to make room:", &findings.preempted);
-    remedies::list(page, 0, &findings.remedies);
 }
 
 /// One line a batch. `given_up` says what becomes of a batch that blocks.
@@ -149,7 +167,7 @@ pub fn timeline(page: &mut Page, steps: &[Batch], given_up: &str) {
     page.section(STRONG, "Timeline:", lines.collect_vec());
 }
 
-pub fn strandings(page: &mut Page, heading: &str, pods: &[Stranded]) {
-    let clauses = pods.iter().map(|pod| (&pod.pod, Clause::OfPod(format!(": {}", pod.message))));
-    page.section(BAD, heading, grouped(page, clauses));
+/// Beside several causes, the timeline and the moves would push them off the screen.
+pub fn has_room_for_details(page: &Page, findings: &Findings) -> bool {
+    page.all || findings.causes.len() <= 1
 }

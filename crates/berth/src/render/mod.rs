@@ -1,5 +1,6 @@
 //! Lays reports out for people. Each is worded once, as a [`Page`], which becomes text, Markdown or part of the HTML.
 
+mod causes;
 pub mod change;
 pub mod check;
 pub mod diff;

@@ -19,6 +19,7 @@ const INDENT: &str = "  ";
 const MAX_WIDTH: usize = 120;
 /// How many items a section shows without `--all`.
 const SECTION_LENGTH: usize = 20;
+const BRIEF_SECTION_LENGTH: usize = 3;
 /// The label of an item in a list.
 pub(super) const BULLET: &str = "-";
 
@@ -27,6 +28,7 @@ pub struct Page {
     pub(super) lines: Vec<Line>,
     /// Whether `--all` asks for every list in full.
     pub all: bool,
+    section_length: usize,
 }
 
 pub(super) enum Line {
@@ -37,7 +39,7 @@ pub(super) enum Line {
 
 impl Page {
     pub fn new(all: bool) -> Self {
-        Self { lines: vec![], all }
+        Self { lines: vec![], all, section_length: SECTION_LENGTH }
     }
 
     /// A page with what `write` puts on it.
@@ -70,7 +72,7 @@ impl Page {
         }
         self.gap();
         self.line(0, style, heading, "");
-        for item in items.by_ref().take(if self.all { usize::MAX } else { SECTION_LENGTH }) {
+        for item in items.by_ref().take(if self.all { usize::MAX } else { self.section_length }) {
             self.line(1, PLAIN, BULLET, &item.to_string());
         }
         match items.count() {
@@ -95,6 +97,24 @@ impl Page {
         if !matches!(self.lines.last(), None | Some(Line::Gap)) {
             self.lines.push(Line::Gap);
         }
+    }
+
+    /// Keeps only the lines at the margin with which it opens, and tells how many those are.
+    pub fn keep_verdict(&mut self) -> usize {
+        let length = self.lines.iter().take_while(|line| matches!(line, Line::Prose { depth: 0, .. })).count();
+        self.lines.truncate(length);
+        length
+    }
+
+    /// Without its first lines.
+    pub fn after(mut self, lines: usize) -> Self {
+        self.lines.drain(..lines.min(self.lines.len()));
+        self
+    }
+
+    /// Makes the further sections short, for a page on which they are not the main thing.
+    pub fn be_brief(&mut self) {
+        self.section_length = BRIEF_SECTION_LENGTH;
     }
 
     /// With styles. It is wrapped for a terminal only, so that piped output can be searched.

@@ -15,14 +15,41 @@ pub fn list(page: &mut Page, depth: usize, remedies: &[Remedy]) {
         let summary: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
         page.line(depth + 1, STRONG, &format!("{number}."), &format!("{summary}; {}.", remedy.outcome));
         if !remedy.gives_up.is_empty() {
-            page.line(depth + 2, PLAIN, "", &format!("The price: {}.", remedy.gives_up.join("; ")));
+            page.line(depth + 2, PLAIN, "", price(remedy).trim_start());
         }
-        if !remedy.commands.is_empty() && !remedy.by_hand.is_empty() {
-            page.line(depth + 2, FAINT, &format!("# First, {}.", remedy.by_hand.join(", and ")), "");
-        }
-        for step in remedy.commands.iter().flat_map(|command| command.split_inclusive(AND_THEN)) {
-            page.verbatim(depth + 2, step.trim_end());
-        }
+        commands(page, depth + 2, remedy);
     }
     page.gap();
+}
+
+/// The first in full, and the others by name. With `--all`, each in full.
+pub fn first(page: &mut Page, depth: usize, remedies: &[Remedy]) {
+    let (shown, others) = remedies.split_at(if page.all { remedies.len() } else { remedies.len().min(1) });
+    for (position, remedy) in shown.iter().enumerate() {
+        one(page, depth, if position == 0 { "Remedy:" } else { "Or:" }, remedy);
+    }
+    if !others.is_empty() {
+        let summaries: Vec<_> = others.iter().map(|remedy| remedy.summary.as_str()).collect();
+        page.line(depth, STRONG, "Or:", &format!("{}.", summaries.join("; or ")));
+    }
+}
+
+/// Without its outcome.
+pub fn one(page: &mut Page, depth: usize, label: &str, remedy: &Remedy) {
+    page.line(depth, STRONG, label, &format!("{}.{}", remedy.summary, price(remedy)));
+    commands(page, depth + 1, remedy);
+}
+
+/// A sentence to follow another, or nothing.
+fn price(remedy: &Remedy) -> String {
+    if remedy.gives_up.is_empty() { String::new() } else { format!(" The price: {}.", remedy.gives_up.join("; ")) }
+}
+
+fn commands(page: &mut Page, depth: usize, remedy: &Remedy) {
+    if !remedy.commands.is_empty() && !remedy.by_hand.is_empty() {
+        page.line(depth, FAINT, &format!("# First, {}.", remedy.by_hand.join(", and ")), "");
+    }
+    for step in remedy.commands.iter().flat_map(|command| command.split_inclusive(AND_THEN)) {
+        page.verbatim(depth, step.trim_end());
+    }
 }

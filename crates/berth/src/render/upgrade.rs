@@ -37,14 +37,14 @@ pub fn report(page: &mut Page, report: &Report, force: bool) {
             &format!("In no group, and so not rehearsed: {}.", page.list(&report.ungrouped)),
         );
     }
-    if groups.iter().any(|group| group.platform == Platform::Eks) {
+    if groups.iter().any(|group| group.platform == Platform::Eks && !group.succeeds) {
         page.line(1, CAUTION, "Note:", "CDK's Nodegroup sets forceUpdate to true unless told otherwise, so it overrides budgets silently instead of failing.");
     }
 }
 
 fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
     let (found, name) = (&group.findings, &group.group);
-    let blockers = format!("{} {}", list(&found.blocking_pods), agree(found.blocking_pods.len(), "blocks", "block"));
+    let blockers = findings::blockers(found);
     let would = if group.orders_troubled < group.orders_tried { "could" } else { "would" };
     let holds = group.drift.iter().flat_map(|drift| &drift.holds).join("; ");
     match group.procedure.drain_limit {
@@ -112,21 +112,9 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
         );
     }
     findings::troubles(page, &group.findings);
-    let limit =
-        procedure.drain_limit.as_ref().map(|limit| format!(" after {}", duration(limit.seconds))).unwrap_or_default();
-    let is_forced = force || procedure.drain_limit.as_ref().is_some_and(|limit| limit.then == Overrun::Forces);
-    findings::timeline(
-        page,
-        &group.timeline,
-        &if group.drift.is_some() && !is_forced {
-            "held".into()
-        } else if is_forced {
-            format!("forced out{limit}")
-        } else {
-            format!("blocked{limit}; only force gets past this")
-        },
-    );
-
+    if findings::has_room_for_details(page, &group.findings) {
+        timeline(page, group, force);
+    }
     page.gap();
     if !group.succeeds && group.drift.is_none() {
         let down = group.findings.outages.iter().map(|outage| &outage.object).collect_vec();
@@ -170,4 +158,22 @@ fn safe_batch(page: &mut Page, group: &GroupReport) {
         (Some(safe), None) => ("Largest safe maxUnavailable:", format!("{safe}.")),
     };
     page.line(0, STRONG, label, &rest);
+}
+
+fn timeline(page: &mut Page, group: &GroupReport, force: bool) {
+    let procedure = &group.procedure;
+    let limit =
+        procedure.drain_limit.as_ref().map(|limit| format!(" after {}", duration(limit.seconds))).unwrap_or_default();
+    let is_forced = force || procedure.drain_limit.as_ref().is_some_and(|limit| limit.then == Overrun::Forces);
+    findings::timeline(
+        page,
+        &group.timeline,
+        &if group.drift.is_some() && !is_forced {
+            "held".into()
+        } else if is_forced {
+            format!("forced out{limit}")
+        } else {
+            format!("blocked{limit}; only force gets past this")
+        },
+    );
 }

@@ -13,12 +13,14 @@ use berth_model::Kind;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, page::BULLET, place_of, remedies};
+use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, causes, page::BULLET, place_of, remedies};
 use super::{launched, node};
 
 /// Without `--all`: how many groups of nodes are spelt out, and how many troubles get more than their first sentence.
 const GROUPS_SHOWN: usize = 6;
 const TROUBLES_SHOWN: usize = 10;
+/// With more causes than this, an answer without names is brief.
+const CAUSES_IN_FULL: usize = 3;
 /// A reason longer than this is not repeated under the sentence that has just given it.
 const REPEATED_LENGTH: usize = 80;
 
@@ -38,6 +40,38 @@ pub fn verdict(page: &mut Page, report: &Report) {
     }
 }
 
+/// Whether there is too much trouble to give every node's reasons.
+pub fn is_brief(page: &Page, report: &Report) -> bool {
+    let has_teams = report.causes.iter().any(|cause| cause.team.is_some());
+    has_teams || (!page.all && report.causes.len() > CAUSES_IN_FULL)
+}
+
+/// Only the causes, each with its first remedy.
+pub fn in_brief(page: &mut Page, report: &Report) {
+    let (stuck, others): (Vec<_>, Vec<_>) = report.pods.iter().partition(|pod| pod.diagnosis.is_stuck());
+    let gravest = causes::gravest(&report.causes).map(|gravest| format!(": {gravest}")).unwrap_or_default();
+    page.line(
+        0,
+        BAD,
+        &format!("{} {} stuck{gravest}.", count(stuck.len(), "pod"), agree(stuck.len(), "is", "are")),
+        "",
+    );
+    causes::several(page, &report.causes);
+    page.line(
+        0,
+        FAINT,
+        "Each remedy was tried on a copy of the cluster. Name a pod for the reasons of every node.",
+        "",
+    );
+    page.be_brief();
+    let others = alike(others, false).into_iter().map(|pods| format!("{} {}", pods[0].pod, pods[0].diagnosis.summary));
+    page.section(STRONG, "Not stuck:", others);
+    let of_pods = report.pods.iter().flat_map(|pod| pod.diagnosis.caveats.iter().map(move |caveat| (pod, caveat)));
+    let doubts = of_pods.filter(|(_, caveat)| caveat.level == Level::Doubt).unique_by(|(_, caveat)| *caveat);
+    page.section(CAUTION, "Incomplete:", doubts.map(|(pod, caveat)| format!("{}: {}", pod.pod, caveat.text)));
+    closing(page, report);
+}
+
 pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     for answer in &report.workloads {
         workload(page, answer, &report.pods[answer.pods.clone()]);
@@ -45,16 +79,30 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     let named = report.workloads.last().map_or(0, |answer| answer.pods.end);
     troubles(page, &report.pods[named..]);
     node::report(page, &report.nodes);
-    let failing = failing(page, &report.failing);
     if report.pods.is_empty() && report.workloads.is_empty() && report.nodes.is_empty() {
+        let failing = failing(page, &report.failing);
         let (style, start) = if report.incomplete { (CAUTION, "Incomplete: no visible pod") } else { (GOOD, "No pod") };
         let (style, rest) =
             if failing.is_empty() { (style, String::new()) } else { (CAUTION, format!(", but {failing}")) };
         page.line(0, style, &format!("{start}{} is waiting for a node{rest}.", place_of(scope)), "");
-    } else if !failing.is_empty() {
-        page.gap();
-        page.line(0, CAUTION, "", &format!("Apart from that, {failing}."));
+        return notes(page, report);
     }
+    closing(page, report);
+}
+
+fn closing(page: &mut Page, report: &Report) {
+    if !report.failing.is_empty() {
+        page.gap();
+        page.line(0, CAUTION, "", &format!("Apart from that, {}.", failing(page, &report.failing)));
+    }
+    if report.search_cut_short {
+        page.gap();
+        causes::cut_short(page);
+    }
+    notes(page, report);
+}
+
+fn notes(page: &mut Page, report: &Report) {
     for note in &report.caveats {
         page.gap();
         match note.level {

@@ -6,6 +6,7 @@ mod autoscaler_cases;
 mod autoscalers;
 mod bad_input;
 mod captures;
+mod causes;
 mod changes;
 mod check;
 mod connection;

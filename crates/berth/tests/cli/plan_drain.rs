@@ -369,11 +369,11 @@ fn a_node_that_a_remedy_adds_lacks_what_was_set_by_hand() {
 
 #[test]
 fn a_note_stays_a_note_beside_a_doubt() {
-    let agent = app("DaemonSet", "agent", json!({}), &json!({"tolerations": [{"operator": "Exists"}]}), &[A]);
+    let unready = vec![stored_pod("starting", json!({"nodeName": A}), readiness(false))];
     let gpu = web(&json!({"resourceClaims": [{"name": "gpu"}]}), &[A, B]);
-    let objects = [agent, gpu].concat();
-    assert_says(&objects, 2, "Incomplete: About default/web-0: Device claims are not modelled");
-    assert_says(&objects, 2, "Note: agent tolerates every taint");
+    let objects = [unready, gpu].concat();
+    assert_says(&objects, 2, "Incomplete: About default/web-0: It needs devices");
+    assert_says(&objects, 2, "Note: default/starting");
 }
 
 fn autoscaler(metadata: &Value) -> Value {

@@ -102,5 +102,5 @@ fn without_nodes_the_preview_is_incomplete() {
 fn a_routed_pod_with_a_device_claim_is_in_doubt() {
     let trainer = workload("Deployment", "trainer", json!({}), json!({"resourceClaims": [{"name": "gpu"}]}));
     let run = berth_on(&list(&[node("node-a", json!({})), pool_node("pool-a"), trainer]), &["plan", "route"]);
-    assert!(run.status == 2 && run.stdout.contains("Device claims are not modelled"), "{}", run.stdout);
+    assert!(run.status == 2 && run.stdout.contains("It needs devices"), "{}", run.stdout);
 }

@@ -127,7 +127,7 @@ fn what_is_not_modelled_is_never_an_all_clear() {
     let message = "0/1 nodes are available: 1 GPU share exhausted. preemption: not eligible.";
     let recorded = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": message}]});
     for (pod, named) in [
-        (pod("web", json!({"resourceClaims": [{"name": "gpu"}]})), "Device claims are not modelled"),
+        (pod("web", json!({"resourceClaims": [{"name": "gpu"}]})), "It needs devices"),
         (stored_pod("web", json!({}), recorded), "\"GPU share exhausted\", from an extender"),
         (pod("web", json!({"runtimeClassName": "kata"})), "holds no runtimeclasses"),
     ] {

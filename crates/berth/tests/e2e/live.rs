@@ -41,7 +41,7 @@ fn live_snapshot_and_kubectl_dumps_agree() {
 
 /// Lets a user list every kind but these, in every namespace.
 fn grant_all_but(plane: &ControlPlane, user: &str, withheld: &[&str]) {
-    let allowed: Vec<_> = Kind::all().map(|kind| kind.plural()).filter(|plural| !withheld.contains(plural)).collect();
+    let allowed: Vec<_> = Kind::all().map(Kind::plural).filter(|plural| !withheld.contains(plural)).collect();
     let rbac = "rbac.authorization.k8s.io/v1";
     let rules = json!({"rules": [{"apiGroups": ["*"], "resources": allowed, "verbs": ["list"]}]});
     let binding =

@@ -56,6 +56,11 @@ pub(super) trait Conduct: Sync {
         false
     }
 
+    /// Whether it starts the pod again once that has ended.
+    fn replaces(&self, _cluster: &Cluster, _pod: &Pod) -> bool {
+        true
+    }
+
     /// The time that the pod takes to end, at most.
     fn seconds_to_end(&self, pod: &Pod) -> u64 {
         pod.spec.grace_seconds()

@@ -52,7 +52,12 @@ impl Conduct for Eck {
             Adjustment { resource: resource.clone(), measure, price, effect: conduct::allowing_one(state, pod) },
             Adjustment {
                 resource: resource.clone(),
-                measure: Measure::Set(vec![("spec.podDisruptionBudget", json!({}))]),
+                measure: Measure::Set(vec![
+                    ("spec.podDisruptionBudget", json!({})),
+                    // A merge would otherwise keep what is there.
+                    ("spec.podDisruptionBudget.metadata", json!(null)),
+                    ("spec.podDisruptionBudget.spec", json!(null)),
+                ]),
                 price: Price::Downtime,
                 effect: conduct::lifting_budgets(state, pod),
             },

@@ -36,6 +36,11 @@ impl Conduct for KubeVirtOperator {
         response(scene.state.cluster(), pod)
     }
 
+    /// Only a `VirtualMachine` makes a new instance.
+    fn replaces(&self, cluster: &Cluster, pod: &Pod) -> bool {
+        machine(cluster, pod).is_none_or(|machine| machine.metadata.controller().is_some())
+    }
+
     /// A migration takes along what the machine keeps there.
     fn is_scratch(&self, _: &str) -> bool {
         true

@@ -98,6 +98,11 @@ impl KnownOperator {
         self.conduct().waits_for_node(state, pod)
     }
 
+    /// Whether it starts one of its pods again once that has ended.
+    pub fn replaces(self, cluster: &Cluster, pod: &Pod) -> bool {
+        self.conduct().replaces(cluster, pod)
+    }
+
     pub(super) fn is_scratch(self, volume: &str) -> bool {
         self.conduct().is_scratch(volume)
     }

@@ -11,14 +11,14 @@ use crate::simulation::{Rehearsal, Seconds};
 const OUTAGE_TOLERANCE: Seconds = 60;
 
 /// The most harm that any order does, where none blocks.
-#[derive(Default)]
-struct Harm {
+#[derive(Clone, Default)]
+pub(super) struct Harm {
     stranded: usize,
     outages: HashMap<OwnerRef, Seconds>,
 }
 
 impl Harm {
-    fn of(rehearsal: &Rehearsal) -> Option<Self> {
+    pub fn of(rehearsal: &Rehearsal) -> Option<Self> {
         let mut harm = Self::default();
         for run in &rehearsal.runs {
             if !run.blocking.is_empty() {
@@ -41,11 +41,11 @@ impl Harm {
     }
 }
 
-/// Bisects, so the number that it gives has been played in every order. `asked` is the upgrade's own rehearsal.
-pub(super) fn largest_safe(upgrade: &Upgrade<'_>, asked: &Rehearsal, progress: &dyn Fn(usize)) -> Option<usize> {
+/// Bisects, so the number that it gives has been played in every order. `asked` is of the upgrade's own batch.
+pub(super) fn largest_safe(upgrade: &Upgrade<'_>, asked: Option<&Harm>, progress: &dyn Fn(usize)) -> Option<usize> {
     let harm_at = |batch: usize| {
         progress(batch);
-        if batch == upgrade.batch { Harm::of(asked) } else { Harm::of(&Upgrade { batch, ..upgrade.clone() }.try_out()) }
+        if batch == upgrade.batch { asked.cloned() } else { Harm::of(&Upgrade { batch, ..upgrade.clone() }.try_out()) }
     };
     let least = harm_at(1)?;
     let is_safe = |batch: usize| harm_at(batch).is_some_and(|harm| harm.is_within(&least));

@@ -6,6 +6,7 @@ pub(super) mod orders;
 mod scenario;
 mod spares;
 
+use batch_size::Harm;
 use berth_model::Name;
 pub use drift::Drift;
 pub use scenario::{BatchSettings, Upgrade};
@@ -15,7 +16,7 @@ use crate::platform::Strategy;
 use crate::{
     caveat::{self, Caveats, Subject},
     schedule::{NodeInfo, State},
-    simulation::{Effort, Gravity, Outcome, Start},
+    simulation::{Effort, Extent, Gravity, Outcome, Start},
     supply::NodeGroup,
 };
 
@@ -31,29 +32,29 @@ pub struct UpgradePlan {
     pub depends_on_order: bool,
     /// The batches of the order that went best.
     pub best_batches: Vec<Vec<Name>>,
-    /// The most nodes at a time that do no more harm than one at a time. `None` if even that blocks.
-    pub safe_batch: Option<usize>,
-    /// The nodes to add first.
-    pub spares: Spares,
     /// What all that rests on.
     pub caveats: Caveats,
+    /// `None` if some order blocks.
+    harm: Option<Harm>,
 }
 
-/// What a long rehearsal is doing.
-#[derive(Clone, Copy, Debug)]
-pub enum Stage {
-    /// It plays this many orders.
-    Orders(usize),
-    /// It tries batches of this size.
-    BatchSize(usize),
-    /// It looks for spare nodes.
-    Spares,
+impl UpgradePlan {
+    /// The most nodes at a time that do no more harm than one at a time. `None` if even that blocks. `progress` is told
+    /// of each size that is tried.
+    pub fn safe_batch(&self, upgrade: &Upgrade<'_>, progress: &dyn Fn(usize)) -> Option<usize> {
+        batch_size::largest_safe(upgrade, self.harm.as_ref(), progress)
+    }
+
+    /// The nodes to add first.
+    pub fn spares(&self, upgrade: &Upgrade<'_>) -> Spares {
+        // Karpenter launches what it needs, and would remove a spare node as empty.
+        if upgrade.drift.is_some() { Spares::default() } else { spares::search(upgrade, &self.outcome) }
+    }
 }
 
 /// Rehearses an upgrade.
-pub fn rehearse(upgrade: &Upgrade<'_>, progress: &dyn Fn(Stage)) -> UpgradePlan {
+pub fn rehearse(upgrade: &Upgrade<'_>) -> UpgradePlan {
     let (start, trials) = (upgrade.start, upgrade.trials());
-    progress(Stage::Orders(trials.len()));
     let rehearsal = start.play_worst(&trials, Gravity::Count, Effort::Whole);
     let pessimistic = start.play_pessimistic(&trials, &rehearsal);
     let subject = Subject::Upgrade {
@@ -68,23 +69,18 @@ pub fn rehearse(upgrade: &Upgrade<'_>, progress: &dyn Fn(Stage)) -> UpgradePlan 
         orders_troubled: rehearsal.runs.iter().filter(|run| run.is_bad_news()).count(),
         depends_on_order: rehearsal.depends_on_order(),
         best_batches: trials.get(rehearsal.best).map(|trial| trial.scenario.batches()).unwrap_or_default(),
-        safe_batch: batch_size::largest_safe(upgrade, &rehearsal, &|size| progress(Stage::BatchSize(size))),
-        spares: Spares::default(),
+        harm: Harm::of(&rehearsal),
         caveats: caveat::gather(start.state(), subject),
         outcome: rehearsal.into_worst(),
     };
     // The last batch on AKS is its surge nodes.
     plan.best_batches.retain(|batch| batch.iter().any(|node| start.state().node_named(node).is_some()));
-    // Karpenter launches what it needs, and would remove a spare node as empty.
-    if upgrade.drift.is_none() {
-        plan.spares = spares::search(upgrade, &plan.outcome, &|| progress(Stage::Spares));
-    }
     plan
 }
 
 /// The worst run of the same upgrade on the cluster after a remedy, which may have added nodes to the group. `label`
 /// is the one by which the group was found.
-pub fn worst_after_remedy(upgrade: &Upgrade<'_>, state: &State, label: Option<&str>) -> Outcome {
+pub fn worst_after_remedy(upgrade: &Upgrade<'_>, state: &State, label: Option<&str>, extent: Extent<'_>) -> Outcome {
     let (start, old) = (Start::after_remedy(state).with_cordons(&[]), upgrade.group);
     let is_member = |node: &&NodeInfo| {
         let is_added = upgrade.start.state().node_named(node.name()).is_none();
@@ -92,5 +88,8 @@ pub fn worst_after_remedy(upgrade: &Upgrade<'_>, state: &State, label: Option<&s
     };
     let members = start.state().nodes().filter(is_member).cloned().collect();
     let group = NodeGroup::of(start.state(), old.name.clone(), old.platform, members);
-    Upgrade { start: &start, group: &group, ..upgrade.clone() }.try_out().into_worst()
+    let names = extent.nodes(start.state(), &group.member_names());
+    let nodes: Vec<_> = names.iter().filter_map(|name| start.state().node_named(name)).cloned().collect();
+    let trials = Upgrade { start: &start, group: &group, ..upgrade.clone() }.trials_for(&nodes);
+    start.play_extent(&trials, Gravity::Count, extent)
 }

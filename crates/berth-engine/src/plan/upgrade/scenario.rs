@@ -98,7 +98,12 @@ impl<'a> Upgrade<'a> {
     }
 
     pub(super) fn trials(&self) -> Vec<Trial> {
-        let orders = orders::of(self.start.state(), &self.group.members).into_iter();
+        self.trials_for(&self.group.members)
+    }
+
+    /// With only some of the group's nodes replaced.
+    pub(super) fn trials_for(&self, nodes: &[NodeInfo]) -> Vec<Trial> {
+        let orders = orders::of(self.start.state(), nodes).into_iter();
         orders
             .enumerate()
             .map(|(turn, (order, tie_break))| Trial { scenario: self.scenario(order, turn), tie_break })

@@ -9,6 +9,8 @@ use crate::{simulation::Outcome, supply::Zone};
 
 /// The search adds nodes at most this often.
 const ROUNDS: usize = 12;
+/// The rounds times the pods that one rehearsal moves stay below this.
+const WORK: usize = 50_000;
 
 /// The nodes with which fewer pods block or are stranded.
 #[derive(Clone, Debug, Default)]
@@ -27,15 +29,17 @@ fn trouble_in(outcome: &Outcome) -> Trouble {
 }
 
 /// Adds nodes for as long as that helps: one in the zone where it helps most, else one or two in every zone.
-pub(super) fn search(upgrade: &Upgrade<'_>, worst: &Outcome, progress: &dyn Fn()) -> Spares {
+pub(super) fn search(upgrade: &Upgrade<'_>, worst: &Outcome) -> Spares {
     const NO_TROUBLE: Trouble = (false, 0);
     let zones = upgrade.group.templates.keys().collect_vec();
     let (mut current, mut trouble) = (upgrade.clone(), trouble_in(worst));
-    for _ in 0..ROUNDS {
+    if worst.troubled_pods() == worst.blocking.iter().filter(|blocking| !blocking.block.may_lack_room()).count() {
+        return Spares::default();
+    }
+    for _ in 0..(WORK / worst.work.max(1)).min(ROUNDS) {
         if trouble == NO_TROUBLE {
             break;
         }
-        progress();
         let helping = |zones: &[&Zone], each: usize| {
             let mut next = current.clone();
             for &zone in zones {

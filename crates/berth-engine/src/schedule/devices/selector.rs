@@ -10,8 +10,8 @@ use cel::{Context, Env, ExecutionError, RuntimeOptions, Value, extensions};
 
 use super::values;
 
-/// The API server takes no longer expression.
-const MAX_LENGTH: usize = 10 * 1024;
+/// A chain of operators makes a tree as deep as the chain is long, and the crate walks that tree by recursion.
+const MAX_MARKS: usize = 400;
 /// The parser needs much stack for each level.
 const MAX_DEPTH: u16 = 16;
 /// The API server refuses an expression that could be costly, but a manifest has not been past it.
@@ -52,7 +52,8 @@ pub(super) struct Selector(Option<IdedExpr>);
 
 impl Selector {
     pub fn compile(expression: &str) -> Self {
-        let language = if expression.len() <= MAX_LENGTH { LANGUAGE.as_ref() } else { None };
+        let marks = expression.chars().filter(char::is_ascii_punctuation).count();
+        let language = if marks <= MAX_MARKS { LANGUAGE.as_ref() } else { None };
         Self(language.and_then(|(env, _)| env.parser().max_recursion_depth(MAX_DEPTH).parse(expression).ok()))
     }
 
@@ -163,7 +164,9 @@ mod tests {
     fn anything_else_is_unknown() {
         let (nested, chained) = ("(".repeat(4000) + "1" + &")".repeat(4000), "1".to_owned() + &"+1".repeat(5000));
         let selected = "device".to_owned() + &".a[0]".repeat(2000);
+        let longest = "1".to_owned() + &"+1".repeat(MAX_MARKS);
         for expression in [
+            &longest,
             &selected,
             "",
             "device.",

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use crate::causes::CauseFlags;
+use crate::output::Printer;
 use anyhow::{Context, Result, bail};
 use berth_answer::plan::change;
 use berth_manifest::{Template, compare_templates, read_plan};
@@ -35,6 +37,8 @@ pub struct Change {
     cloudformation: Vec<PathBuf>,
     #[command(flatten)]
     report: ReportFlags,
+    #[command(flatten)]
+    causes: CauseFlags,
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
@@ -76,11 +80,14 @@ impl Change {
         })?;
 
         let progress = output::progress("Rehearsing");
-        let report = change::answer(&state, &infrastructure);
+        let printer = Printer::new(&self.report);
+        let tell_verdict =
+            |report: &_| progress.suspend(|| printer.verdict(|page| render::change::report(page, report)));
+        let options = self.causes.options(&tell_verdict);
+        let report = change::answer(&state, &infrastructure, &options);
         drop(progress);
 
-        output::report(
-            &self.report,
+        printer.report(
             &report,
             |page| render::change::report(page, &report),
             || render::html::plan::change(&state, &report),

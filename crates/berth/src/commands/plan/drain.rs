@@ -1,5 +1,7 @@
 //! `berth plan drain`.
 
+use crate::causes::CauseFlags;
+use crate::output::Printer;
 use anyhow::{Result, ensure};
 use berth_answer::plan::{drain, nodes};
 use berth_engine::plan::drain::in_order;
@@ -35,6 +37,8 @@ pub struct Drain {
     what: DrainFlags,
     #[command(flatten)]
     report: ReportFlags,
+    #[command(flatten)]
+    causes: CauseFlags,
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
@@ -92,10 +96,13 @@ impl Drain {
         let (nodes, settings) = self.what.resolve(&state, DrainPolicy::Kubectl)?;
         self.probe.run(&self.input, &globals.cluster, &mut state, |state| Ok(Subjects::on_nodes(state, &nodes)))?;
         let progress = output::progress("Rehearsing");
-        let report = drain::answer(&state, &nodes, &settings);
+        let printer = Printer::new(&self.report);
+        let tell_verdict =
+            |report: &_| progress.suspend(|| printer.verdict(|page| render::drain::report(page, report)));
+        let options = self.causes.options(&tell_verdict);
+        let report = drain::answer(&state, &nodes, &settings, &options);
         drop(progress);
-        output::report(
-            &self.report,
+        printer.report(
             &report,
             |page| render::drain::report(page, &report),
             || render::html::plan::drain(&state, &report, self.what.group_label.as_deref()),

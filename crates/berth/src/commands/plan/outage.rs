@@ -1,5 +1,7 @@
 //! `berth plan outage`.
 
+use crate::causes::CauseFlags;
+use crate::output::Printer;
 use anyhow::{Result, ensure};
 use berth_answer::plan::{nodes, outage};
 use berth_engine::plan::outage::Failure;
@@ -32,6 +34,8 @@ pub struct Outage {
     #[command(flatten)]
     report: ReportFlags,
     #[command(flatten)]
+    causes: CauseFlags,
+    #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
     accept: AcceptFlag,
@@ -48,18 +52,22 @@ impl Outage {
         self.accept.record(globals, &mut state)?;
 
         let progress = output::progress("Rehearsing");
+        let printer = Printer::new(&self.report);
+        let tell_verdict =
+            |report: &_| progress.suspend(|| printer.verdict(|page| render::outage::report(page, report)));
+        let options = self.causes.options(&tell_verdict);
         let report = match &self.zone {
-            _ if self.each_zone => outage::of_each_zone(&state)?,
-            Some(zone) => outage::answer(&state, &outage::of_zone(&state, zone)?),
+            _ if self.each_zone => outage::of_each_zone(&state, &options)?,
+            Some(zone) => outage::answer(&state, &outage::of_zone(&state, zone)?, &options),
             None => outage::answer(
                 &state,
                 &Failure::Nodes(nodes::named(&state, &self.nodes, &self.selector.clone().unwrap_or_default())?),
+                &options,
             ),
         };
         drop(progress);
 
-        output::report(
-            &self.report,
+        printer.report(
             &report,
             |page| render::outage::report(page, &report),
             || render::html::plan::outage(&state, &report),

@@ -3,6 +3,8 @@
 use super::batch::parse_setting;
 use super::shape::ShapeFlags;
 use crate::accept::AcceptFlag;
+use crate::causes::CauseFlags;
+use crate::output::Printer;
 use anyhow::{Result, ensure};
 use berth_answer::plan::upgrade::GroupReport;
 use berth_answer::plan::upgrade::{self, Question};
@@ -62,6 +64,8 @@ pub struct Upgrade {
     #[command(flatten)]
     report: ReportFlags,
     #[command(flatten)]
+    causes: CauseFlags,
+    #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
     accept: AcceptFlag,
@@ -111,7 +115,13 @@ impl Upgrade {
         let tell = |group: &_, step: &str| {
             progress.set_message(render::printable(&format!("Rehearsing {group}: {step}")).into_owned());
         };
-        let report = upgrade::answer(&state, &question, &tell)?;
+        let printer = Printer::new(&self.report);
+        let tell_verdict = |report: &_| {
+            if self.emit.is_none() {
+                progress.suspend(|| printer.verdict(|page| render::upgrade::report(page, report, self.force)));
+            }
+        };
+        let report = upgrade::answer(&state, &question, &self.causes.options(&tell_verdict), &tell)?;
         drop(progress);
         if let Some(tool) = self.emit {
             ensure!(
@@ -126,7 +136,7 @@ impl Upgrade {
             output::plain(&render::settings::of(tool, &report, self.force))?;
         } else {
             let chart = || render::html::plan::upgrade(&state, &report, self.group_label.as_deref());
-            output::report(&self.report, &report, |page| render::upgrade::report(page, &report, self.force), chart)?;
+            printer.report(&report, |page| render::upgrade::report(page, &report, self.force), chart)?;
         }
         Ok(Status::of(report.groups.iter().any(GroupReport::is_bad_news), report.incomplete))
     }

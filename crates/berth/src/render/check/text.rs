@@ -1,21 +1,58 @@
 //! Findings as a compiler would print them.
 
+use crate::render::STRONG;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use berth_answer::{
     caveat,
-    words::{count, list_all},
+    words::{count, list, list_all},
 };
 use berth_engine::scope::Scope;
 use berth_rules::Severity;
+use indexmap::IndexMap;
 use itertools::Itertools;
+use std::cmp::Reverse;
 
 use super::{Located, Report, Spot};
 use crate::render::launched;
 use crate::render::{BAD, CAUTION, GOOD, PLAIN, Page, place_of, printable};
 
+/// The start of a run with more findings than this scrolls out of view.
+const LONG_RUN: usize = 10;
+
+/// A long run has its errors last, and the notes of one rule only once.
 pub fn text(report: &Report<'_>, scope: &Scope, all: bool) -> String {
-    let diagnostics = report.findings.iter().map(|finding| Renderer::styled().render(&[diagnostic(finding)]) + "\n\n");
-    diagnostics.collect::<String>() + &Page::of(all, |page| summary(page, report, scope)).text()
+    let mut findings = report.findings.iter().collect_vec();
+    let is_long = findings.len() > LONG_RUN;
+    if is_long {
+        findings.sort_by_key(|finding| finding.severity);
+    }
+    let mut notes = IndexMap::<_, Vec<_>>::new();
+    if is_long && !all {
+        for note in findings.extract_if(.., |finding| finding.severity == Severity::Note) {
+            notes.entry(note.rule).or_default().push(note);
+        }
+    }
+    let folded = notes.into_values().map(|notes| {
+        let others = list(notes[1..].iter().map(|note| printable(&note.object.to_string()).into_owned()));
+        let likewise = Level::NOTE.with_name("also").message(format!("{others}; --all shows them"));
+        diagnostic(notes[0]).elements(if notes.len() > 1 { Some(likewise) } else { None })
+    });
+    let diagnostics = folded.chain(findings.into_iter().map(diagnostic));
+    let closing = Page::of(all, |page| {
+        if is_long {
+            by_rule(page, report);
+        }
+        summary(page, report, scope);
+    });
+    diagnostics.map(|group| Renderer::styled().render(&[group]) + "\n\n").collect::<String>() + &closing.text()
+}
+
+fn by_rule(page: &mut Page, report: &Report<'_>) {
+    let counts =
+        report.findings.iter().map(|finding| (Reverse(finding.severity), finding.rule)).sorted().dedup_with_count();
+    let lines = counts.map(|(number, (Reverse(severity), rule))| format!("{rule}: {}", count(number, severity.name())));
+    page.section(STRONG, "By rule:", lines);
+    page.gap();
 }
 
 fn diagnostic<'a>(finding: &'a Located<'_>) -> Group<'a> {

@@ -10,6 +10,7 @@ use berth_answer::{
 use berth_engine::schedule::State;
 use berth_model::{Name, PodRef};
 use indexmap::IndexMap;
+use std::collections::HashMap;
 
 use super::{Chart, Mark, Outcome, Subject, chart::Timeline};
 use crate::render::{PLAIN, Page, page::BULLET, printable, remedies};
@@ -76,11 +77,16 @@ fn add_rehearsals(chart: &mut Chart, rehearsals: &[(String, &Findings, &[Batch])
     chart.mark(EMPTIED, rehearsals.iter().flat_map(|(.., steps)| *steps).flat_map(|step| &step.nodes));
     chart.mark(RECEIVES, all().flat_map(|findings| &findings.moves).map(|moved| &moved.to));
     for (title, findings, steps) in rehearsals {
-        let remedies = Some(chart.remedies.len());
-        chart.remedies.push(Page::of(false, |page| remedies::list(page, 0, &findings.remedies)));
-        let mut pods = pods(chart, findings);
-        pods.iter_mut().filter(|pod| pod.mark == Mark::Bad).for_each(|pod| pod.remedies = remedies);
-        chart.subjects.extend(pods);
+        let mut remedies_of = HashMap::new();
+        for cause in &findings.causes {
+            remedies_of.extend(cause.pods.iter().map(|pod| (pod, chart.remedies.len())));
+            let own = if cause.remedies.is_empty() { &findings.remedies } else { &cause.remedies };
+            chart.remedies.push(Page::of(false, |page| remedies::list(page, 0, own)));
+        }
+        for (pod, mut subject) in pods(chart, findings) {
+            subject.remedies = remedies_of.get(&pod).copied();
+            chart.subjects.push(subject);
+        }
         let batches =
             (1..).zip(*steps).map(|(number, step)| (step.start, step.end, batch(chart, number, step))).collect();
         chart.timelines.push(Timeline { title: title.clone(), batches });
@@ -89,7 +95,7 @@ fn add_rehearsals(chart: &mut Chart, rehearsals: &[(String, &Findings, &[Batch])
 }
 
 /// Each pod once, under the gravest thing that happens to it.
-fn pods(chart: &Chart, findings: &Findings) -> Vec<Subject> {
+fn pods(chart: &Chart, findings: &Findings) -> IndexMap<PodRef, Subject> {
     let mut pods: IndexMap<PodRef, Subject> = IndexMap::new();
     let mut add = |pod: &PodRef, mark: Mark, sentence: String, places: &[(Outcome, &Name)]| {
         let known = pods.entry(pod.clone()).and_modify(|known| known.details.line(0, PLAIN, BULLET, &sentence));
@@ -122,7 +128,7 @@ fn pods(chart: &Chart, findings: &Findings) -> Vec<Subject> {
         let places = [((Mark::Good, "its node"), &moved.from), (RECEIVES, &moved.to)];
         add(&moved.pod, Mark::Good, format!("moves from {} to {}", moved.from, moved.to), &places);
     }
-    pods.into_values().collect()
+    pods
 }
 
 fn batch(chart: &Chart, number: usize, step: &Batch) -> Subject {

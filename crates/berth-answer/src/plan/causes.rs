@@ -1,0 +1,74 @@
+//! The causes of a rehearsal, as they are told.
+
+use berth_engine::{
+    owner::{KnownOperator, Owner},
+    simulation::{Outcome, Strand, Unplaced},
+};
+use berth_model::{Cluster, Kind, ObjectRef, OwnerRef, PodRef};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::{
+    CauseAnswer, CauseKind, Fate, Harm,
+    cause::{Cause, TroubledPod},
+    explain,
+};
+
+/// Why each of the pods is in trouble, as a clause.
+pub(super) fn messages<'a>(outcome: &Outcome, pods: impl IntoIterator<Item = TroubledPod<'a>>) -> Vec<String> {
+    // A reason takes a look at every node, and replicas have the same one.
+    let mut known = FxHashMap::default();
+    let mut of_waiting = |waiting: &'a Unplaced| {
+        let pod = &waiting.pod;
+        let shape = (pod.namespace(), &pod.metadata.labels, &pod.spec, pod.claim_names().collect_vec());
+        known.entry(shape).or_insert_with(|| explain::outcome::why_unplaced(outcome, waiting)).clone()
+    };
+    let message = |pod| match pod {
+        TroubledPod::Blocking(blocking) => explain::outcome::blocking(outcome, blocking),
+        TroubledPod::NeverReady(failed) => explain::start_failure(&failed.failure),
+        TroubledPod::Stranded(stranded, _) => match &stranded.strand {
+            Strand::NoNode(waiting) | Strand::Refused(waiting) => of_waiting(waiting),
+            Strand::NotReplaced(hindrance) => explain::outcome::hindrance(hindrance),
+        },
+    };
+    pods.into_iter().map(message).collect()
+}
+
+pub(super) fn answer(cluster: &Cluster, outcome: &Outcome, cause: &Cause, pods: &[TroubledPod<'_>]) -> CauseAnswer {
+    let harms = pods.iter().zip(messages(outcome, pods.iter().copied())).map(|(pod, message)| Harm {
+        pod: pod.pod().clone(),
+        node: Some(pod.node().clone()),
+        fate: pod.fate(),
+        message,
+    });
+    let edited = |owner: &OwnerRef| Some(edited_object(cluster, pods[0].pod()).unwrap_or_else(|| owner.clone()));
+    let (kind, object) = match cause {
+        Cause::Budgets(budgets) => (CauseKind::Budget, budgets.first().cloned().map(OwnerRef::from)),
+        Cause::Denied(owner) => (CauseKind::EvictionDenied, edited(owner)),
+        Cause::Operator(owner) => (CauseKind::Operator, edited(owner)),
+        Cause::Returns(owner) => (CauseKind::Returns, edited(owner)),
+        Cause::Lingers(owner) => (CauseKind::Lingers, edited(owner)),
+        Cause::Stranded(owner) => (gate_of(pods[0]), edited(owner)),
+        Cause::Room => (CauseKind::Room, None),
+        Cause::Webhook(configuration) => (CauseKind::Webhook, Some(configuration.clone().into())),
+        Cause::Protected(PodRef { namespace, name }) => {
+            let pod = ObjectRef { kind: Kind::Pod, namespace: namespace.clone(), name: name.clone() };
+            (CauseKind::Protected, Some(pod.into()))
+        }
+    };
+    CauseAnswer::new(kind, object, harms.collect())
+}
+
+/// The custom resource, for a pod whose workload an operator writes.
+fn edited_object(cluster: &Cluster, pod: &PodRef) -> Option<OwnerRef> {
+    let pod = cluster.pod(pod)?;
+    KnownOperator::of(pod).and_then(|operator| operator.resource(cluster, pod)).or(Owner::of(cluster, pod).manager)
+}
+
+fn gate_of(pod: TroubledPod<'_>) -> CauseKind {
+    match pod.unplaced() {
+        Some(waiting) if !waiting.pod.is_manifest() => CauseKind::NotPlaced,
+        None if pod.fate() == Fate::NeverReady => CauseKind::NotStarted,
+        _ => CauseKind::NotCreated,
+    }
+}
