@@ -1,5 +1,6 @@
 //! What might remove one cause in a rehearsal.
 
+use berth_engine::rollout::active_pods;
 use berth_engine::{
     autoscaler::Autoscalers,
     schedule::{State, creation},
@@ -42,14 +43,25 @@ pub(super) fn of(state: &State, outcome: &Outcome, cause: &Cause, pods: &[Troubl
 /// What would let a replacement fit, found where the rehearsal left it, and done before the rehearsal starts.
 pub(super) fn for_replacement(state: &State, Unplaced { state: end, pod }: &Unplaced) -> Vec<Vec<Proposal>> {
     let editor = Editor::of(end.cluster(), pod).starting_from(state.cluster());
-    let found = search::candidates(end, &Autoscalers::of(end), &editor, Timing::BeforeDrain);
+    let mut end = State::clone(end);
+    // No hash tells the pods of one manifest from those of its next edit, so those that wait are made again.
+    if let Some(workload) = editor.workload(end.cluster()).filter(|workload| workload.is_from_manifest()) {
+        let pods = active_pods(end.cluster(), &workload.reference());
+        pods.iter().filter(|pod| pod.is_unscheduled()).for_each(|pod| end.remove_pod(pod));
+    }
+    let found = search::candidates(&end, &Autoscalers::of(&end), &editor, Timing::BeforeDrain);
     let mut alternatives = found.into_iter().map(|(candidate, _)| candidate.adopted).collect_vec();
     // The pods that wait at the end do not exist yet.
     for proposal in alternatives.iter_mut().flatten() {
         proposal.steps.retain(|step| !matches!(step, Step::Change(Change::Delete(object)) if object.kind == Kind::Pod));
     }
     // Chance, and other pods that are stranded too, can take the room on a new node.
-    if let Some(nodes) = alternatives.iter().find(|proposals| proposals.iter().all(Proposal::is_new_node)).cloned() {
+    if let Some(position) = alternatives.iter().position(|proposals| proposals.iter().all(Proposal::is_new_node)) {
+        let nodes = alternatives[position].clone();
+        // With a node from the start, the rehearsal may never get as bad as it ended.
+        if let [first, _, ..] = &nodes[..] {
+            alternatives.insert(position, vec![first.clone()]);
+        }
         alternatives.extend([2, 4].map(|times| vec![nodes.clone(); times].concat()));
     }
     alternatives

@@ -65,7 +65,13 @@ fn for_block(state: &State, pod: &Arc<Pod>, blocking: &Blocking) -> Vec<Vec<Prop
         Block::NeverEnds(_) | Block::EndsLate { .. } => for_lingering(state, pod, &whose),
         // The operator's own adjustment says where to make that change.
         Block::PassesCordon { .. } if KnownOperator::of(pod) == Some(KnownOperator::Tigera) => vec![],
-        Block::NamesNode | Block::PassesCordon { .. } => vec![for_return(state, &editor, &whose)],
+        Block::NamesNode => {
+            let (summary, edit) = (format!("remove the nodeName of {whose}"), Edit::Remove(Field::new("nodeName")));
+            vec![
+                Proposal::spec(ProposalKind::UnpinFromDrainedNode, summary, [edit]).giving_up("it can run on any node"),
+            ]
+        }
+        Block::PassesCordon { .. } => vec![for_return(state, &editor, &whose)],
     };
     let resolved = proposals.into_iter().filter_map(|proposal| editor.resolve(cluster, proposal));
     resolved.map(|proposal| vec![proposal]).collect()
@@ -84,10 +90,6 @@ pub(super) fn for_budgets(state: &State, pod: &Pod, budgets: &[Arc<PodDisruption
 
 fn for_return(state: &State, editor: &Editor, whose: &str) -> Proposal {
     let spec = editor.spec(state.cluster());
-    if !spec.node_name.is_empty() {
-        let (summary, edit) = (format!("remove the nodeName of {whose}"), Edit::Remove(Field::new("nodeName")));
-        return Proposal::spec(ProposalKind::UnpinFromDrainedNode, summary, [edit]).giving_up("it can run on any node");
-    }
     let (summary, edits) = narrowed_tolerations(state, &spec, &Field::default());
     Proposal::spec(ProposalKind::NarrowTolerations, format!("in {whose}, {summary}"), edits)
         .giving_up("it stays off nodes with any new taint")
