@@ -36,9 +36,6 @@ impl Explainer<'_> {
         let clauses =
             nearest.reasons.iter().map(|reason| self.reason(reason, self.state.node(nearest.nearest)).message);
         let reasons = clauses.unique().take(LEADING_REASONS).join("; also, ");
-        let routing = route::routed_for(self.pod)
-            .map(|missing| format!("; berth's routing keeps it in the pool, since it lacks resources ({missing})"));
-        let reasons = reasons + &routing.unwrap_or_default();
         match ranking::confinement(groups) {
             Some((Reason::NodeSelector(wanted) | Reason::NodeAffinity(Some(wanted)), _)) => {
                 format!("on the nodes with {wanted}, {reasons}")
@@ -47,4 +44,10 @@ impl Explainer<'_> {
             None => reasons,
         }
     }
+}
+
+/// To follow the cause of a pod that did not choose its nodes itself. Otherwise it is empty.
+pub(crate) fn of_routing(pod: &Pod) -> String {
+    let clause = |missing| format!("; berth's routing keeps it in the pool, since it lacks resources ({missing})");
+    route::routed_for(pod).map(clause).unwrap_or_default()
 }

@@ -24,6 +24,7 @@ mod volumes;
 pub use admission::{not_created, refusal};
 pub(crate) use admission::{quota_amount, quote};
 pub use budget::budget_arithmetic;
+pub(crate) use cause::of_routing;
 pub use cause::{cause, cause_among};
 pub use claims::unserved_claim;
 pub use explainer::{Explainer, Explanation, NearMiss};

@@ -11,7 +11,7 @@ use berth_model::api::{Pod, annotation};
 
 use super::operators;
 use super::scale_up;
-use super::{budget, cause_among, data_of_deleted_claim, start_failure};
+use super::{budget, cause_among, data_of_deleted_claim, of_routing, start_failure};
 use crate::words::{agree, duration, list, list_all};
 
 pub(crate) fn blocking(outcome: &Outcome, Blocking { block, node, .. }: &Blocking) -> String {
@@ -79,7 +79,7 @@ pub(crate) fn why_unplaced(outcome: &Outcome, Unplaced { state, pod }: &Unplaced
     let cause = if remaining.is_clear() && !pod.is_manifest() {
         "no other node remains".into()
     } else {
-        cause_among(state, pod, &remaining)
+        cause_among(state, pod, &remaining) + &of_routing(pod)
     };
     cause + &no_launch(outcome, pod)
 }

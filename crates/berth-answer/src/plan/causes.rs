@@ -1,7 +1,7 @@
 //! The causes of a rehearsal, as they are told.
 
 use berth_engine::{
-    owner::{KnownOperator, Owner},
+    owner::{KnownOperator, Owner, manager_of},
     simulation::{Outcome, Strand, Unplaced},
 };
 use berth_model::{Cluster, Kind, ObjectRef, OwnerRef, PodRef};
@@ -43,7 +43,10 @@ pub(super) fn answer(cluster: &Cluster, outcome: &Outcome, cause: &Cause, pods: 
     });
     let edited = |owner: &OwnerRef| Some(edited_object(cluster, pods[0].pod()).unwrap_or_else(|| owner.clone()));
     let (kind, object) = match cause {
-        Cause::Budgets(budgets) => (CauseKind::Budget, budgets.first().cloned().map(OwnerRef::from)),
+        Cause::Budgets(budgets) => {
+            let edited = |budget: &ObjectRef| manager_of(cluster, budget).unwrap_or_else(|| budget.clone().into());
+            (CauseKind::Budget, budgets.first().map(edited))
+        }
         Cause::Denied(owner) => (CauseKind::EvictionDenied, edited(owner)),
         Cause::Operator(owner) => (CauseKind::Operator, edited(owner)),
         Cause::Returns(owner) => (CauseKind::Returns, edited(owner)),

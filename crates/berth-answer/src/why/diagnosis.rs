@@ -14,7 +14,7 @@ use crate::explain::scale_up;
 use crate::{
     caveat::remarks,
     explain::{
-        Explainer, Explanation,
+        Explainer, Explanation, of_routing,
         ranking::{self, Group},
     },
     words::{count, list},
@@ -118,7 +118,7 @@ fn judge(state: &State, autoscalers: &Autoscalers, pod: &Pod) -> Diagnosis {
     let blockers = blockers.unique_by(|detail| detail.message.clone()).collect_vec();
     let can_preempt = verdict.blockers.is_empty() && pod.node_name.is_empty();
     let preemption = if can_preempt { Some(describe_preemption(state, pod, cycle.preemption(&verdict))) } else { None };
-    let cause = explainer.leading_cause(&verdict, &groups);
+    let cause = explainer.leading_cause(&verdict, &groups) + &of_routing(pod);
     let (pod_verdict, opening) = pod_verdict(pod, &verdict);
     let preempts = preemption.as_ref().is_some_and(|preemption| preemption.helps);
     let opening = if preempts { "needs preemption to fit" } else { opening };

@@ -15,7 +15,7 @@ use super::{PodAnswer, diagnose};
 use crate::remedy;
 
 /// The workloads times the nodes for which remedies are searched.
-const WORK: usize = 1_000_000;
+const WORK: usize = 2_500_000;
 
 /// Pods that have been judged, each on its own, as the scheduler would if it came next. Replicas are judged once.
 pub(super) struct Judged<'a> {

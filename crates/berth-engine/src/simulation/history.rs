@@ -63,8 +63,16 @@ fn served_by(cluster: &Cluster, pod: &Pod) -> Option<OwnerRef> {
 impl History {
     pub fn new(today: &Cluster) -> Self {
         let mut ready_today = FxHashMap::default();
-        for owner in today.all::<Pod>().filter_map(|pod| served_by(today, pod)) {
-            *ready_today.entry(owner).or_default() += 1;
+        let healthy: Vec<_> = today.all::<Pod>().filter(|pod| pod.is_healthy()).collect();
+        // Replicas are neighbours, so their owner is looked up once.
+        for run in healthy.chunk_by(|a, b| {
+            Arc::ptr_eq(&a.spec, &b.spec)
+                && a.namespace() == b.namespace()
+                && a.metadata.owner_references == b.metadata.owner_references
+        }) {
+            if let Some(owner) = served_by(today, run[0]) {
+                *ready_today.entry(owner).or_default() += run.len();
+            }
         }
         Self {
             pods: BTreeMap::new(),

@@ -19,6 +19,8 @@ pub(super) struct Queue {
     pub parked: Vec<(PodRef, NodeSelector)>,
     /// Those of the active pods and of the backlog that need not be tried yet.
     pub refusals: Refusals,
+    /// How many pods have preempted others.
+    pub preemptions: usize,
     /// The rest of each run, by its first pod.
     followers: BTreeMap<PodRef, VecDeque<PodRef>>,
     /// A pod of this priority has nobody to preempt.
@@ -44,6 +46,7 @@ impl Queue {
 
     /// Puts a pod, with its own followers, at the end of another's run.
     pub fn follow(&mut self, leader: PodRef, pod: PodRef) {
+        self.refusals.forget(&pod);
         let rest = self.followers.remove(&pod).unwrap_or_default();
         self.followers.entry(leader).or_default().extend([pod].into_iter().chain(rest));
     }

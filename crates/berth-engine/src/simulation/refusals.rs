@@ -1,9 +1,9 @@
 //! The pods that no node has room for. Such a refusal holds until some node changes, so it is kept until then.
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
 use berth_model::{
-    PodRef,
+    Name, PodRef,
     api::{Pod, Taint, resource},
 };
 use rustc_hash::FxHashMap;
@@ -19,6 +19,8 @@ struct Refused {
     pod: Arc<Pod>,
     priority: i32,
     asked: [(&'static str, i64); 2],
+    /// The nodes that have changed since, and may take it now.
+    hopes: Vec<Name>,
 }
 
 impl Refusals {
@@ -29,7 +31,7 @@ impl Refusals {
         }
         let asked = Amounts::asked_by(pod);
         let asked = [resource::CPU, resource::MEMORY].map(|name| (name, asked.get(name)));
-        let refused = Refused { pod: pod.clone(), priority: pod.priority(), asked };
+        let refused = Refused { pod: pod.clone(), priority: pod.priority(), asked, hopes: vec![] };
         if !state.index().selected_by(&pod.spec).ones().any(|id| refused.may_fit(state.node(id))) {
             self.0.insert(pod.reference(), refused);
         }
@@ -37,7 +39,18 @@ impl Refusals {
 
     /// Whether the pod need not be tried.
     pub fn holds(&self, pod: &PodRef) -> bool {
-        self.0.contains_key(pod)
+        self.0.get(pod).is_some_and(|refused| refused.hopes.is_empty())
+    }
+
+    /// Whether it holds again, since other pods have taken the room that had appeared. If not, it is dropped.
+    pub fn renew(&mut self, state: &State, pod: &PodRef) -> bool {
+        let Some(refused) = self.0.get_mut(pod) else { return false };
+        let hopes = mem::take(&mut refused.hopes);
+        if hopes.iter().filter_map(|name| state.node_named(name)).any(|node| refused.may_fit(node)) {
+            self.0.remove(pod);
+            return false;
+        }
+        true
     }
 
     /// For a new pod that has the name of an earlier one.
@@ -45,14 +58,20 @@ impl Refusals {
         self.0.remove(pod);
     }
 
-    /// Drops the refusals that the latest changes of nodes may have lifted.
+    /// Notes which refusals the latest changes of nodes may have lifted.
     pub fn review(&mut self, state: &mut State) {
         let changed = state.take_changed();
         if self.0.is_empty() || changed.is_empty() {
             return;
         }
         let open: Vec<_> = changed.into_iter().map(|id| state.node(id)).filter(|node| is_open(node)).collect();
-        self.0.retain(|_, refused| !open.iter().any(|node| refused.may_fit(node)));
+        for refused in self.0.values_mut() {
+            for node in &open {
+                if refused.may_fit(node) {
+                    refused.hopes.push(node.name().clone());
+                }
+            }
+        }
     }
 }
 

@@ -20,6 +20,8 @@ const HOPELESS: usize = 20;
 /// Two nodes show what one pod's fate does to the next.
 const FEW_NODES: usize = 2;
 const FEW_TRIALS: usize = 2;
+/// The search for its victims costs as much as moving this many pods.
+const WORK_OF_PREEMPTION: usize = 40;
 
 /// A cluster from which scenarios are played. The workloads that come from manifests have been rolled out in it.
 #[derive(Clone)]
@@ -109,7 +111,9 @@ impl Start {
             return Self(meantime);
         }
         meantime.settle();
-        Self(World::new(meantime.state))
+        let mut world = World::new(meantime.state);
+        world.queue.preemptions = meantime.queue.preemptions;
+        Self(world)
     }
 
     /// Cordons some nodes, if any, and then lets the waiting pods take what room there is. No run then has to.
@@ -141,7 +145,8 @@ impl Start {
 
     /// The worst run of some of the trials.
     pub fn play_extent(&self, trials: &[Trial], gravity: Gravity, extent: Extent<'_>) -> Outcome {
-        self.play_worst(extent.trials(trials), gravity, Effort::Whole).into_worst()
+        let worst = self.play_worst(extent.trials(trials), gravity, Effort::Whole).into_worst();
+        Outcome { work: worst.work + WORK_OF_PREEMPTION * self.0.queue.preemptions, ..worst }
     }
 
     /// The worst run again, but with pods that are not ready today never getting ready. `None` if it has no such pod.

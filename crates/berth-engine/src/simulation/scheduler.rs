@@ -137,6 +137,9 @@ impl World {
     }
 
     fn try_schedule(&mut self, reference: &PodRef) -> Attempt {
+        if self.queue.refusals.renew(&self.state, reference) {
+            return Attempt::Fails;
+        }
         let Some(mut pod) = self.pod(reference) else { return Attempt::LeavesQueue };
         if !pod.is_unscheduled() {
             return Attempt::LeavesQueue;
@@ -181,6 +184,7 @@ impl World {
             }
             return Attempt::Fails;
         };
+        self.queue.preemptions += 1;
         self.preempt(&pod, &candidate);
         Attempt::Nominated
     }

@@ -126,12 +126,11 @@ impl<R: BufRead> Scanner<R> {
             if buffer.is_empty() {
                 return Err(piece.syntax_error().unwrap_or_else(|| self.cut_off()));
             }
-            let end = extent.end_in(buffer);
-            let taken = &buffer[..end.unwrap_or(buffer.len())];
-            piece.json.extend_from_slice(taken);
+            let known = piece.json.len();
+            let end = extent.copy(buffer, &mut piece.json);
             limits::check_size(piece.json.len(), piece.line)?;
-            self.line += memchr::memchr_iter(b'\n', taken).count();
-            let length = taken.len();
+            self.line += memchr::memchr_iter(b'\n', &piece.json[known..]).count();
+            let length = end.unwrap_or(buffer.len());
             self.reader.consume(length);
             if end.is_some() {
                 return Ok(());
@@ -179,45 +178,76 @@ struct Extent {
 }
 
 impl Extent {
-    fn end_in(&mut self, buffer: &[u8]) -> Option<usize> {
-        let mut position = 0;
-        while position < buffer.len() {
-            if self.escaped {
+    /// Copies as much of the value as the buffer holds, and tells where it ends if it does.
+    ///
+    /// Indentation is left out. It is two thirds of a dump, and the decoder would pass it a byte at a time.
+    fn copy(&mut self, buffer: &[u8], into: &mut Vec<u8>) -> Option<usize> {
+        let (mut copied, mut position) = (0, 0);
+        let end = loop {
+            if self.escaped && position < buffer.len() {
                 self.escaped = false;
                 position += 1;
-                continue;
             }
             let rest = &buffer[position..];
-            position += match (self.in_string, self.depth) {
-                (true, _) => memchr::memchr2(b'"', b'\\', rest),
+            let distance = match (self.in_string, self.depth) {
+                (true, _) => quote_or_backslash(rest),
                 (false, 0) => rest.iter().position(|byte| b"\"{[}],:\n".contains(byte)),
-                (false, _) => next_mark(rest),
-            }?;
-            match buffer[position] {
+                (false, _) => rest.iter().position(|byte| matches!(byte, b'"' | b'{' | b'[' | b'}' | b']' | b'\n')),
+            };
+            let Some(distance) = distance else { break None };
+            position += distance + 1;
+            match rest[distance] {
                 b'\\' => self.escaped = true,
                 b'"' => self.in_string = !self.in_string,
                 b'{' | b'[' => self.depth += 1,
                 // The delimiter after a number or a literal is not part of it.
-                _ if self.depth == 0 => return Some(position),
+                _ if self.depth == 0 => break Some(position - 1),
+                b'\n' => {
+                    into.extend_from_slice(&buffer[copied..position]);
+                    position += indentation(&buffer[position..]);
+                    copied = position;
+                }
                 _ => self.depth -= 1,
             }
-            position += 1;
             if self.depth == 0 && !self.in_string {
-                return Some(position);
+                break Some(position);
             }
-        }
-        None
+        };
+        into.extend_from_slice(&buffer[copied..end.unwrap_or(buffer.len())]);
+        end
     }
 }
 
-/// The next quote or bracket. Most of an indented dump is indentation, which is passed eight bytes at a time.
-fn next_mark(bytes: &[u8]) -> Option<usize> {
-    let mut position = 0;
-    loop {
-        match bytes.get(position)? {
-            b'"' | b'{' | b'[' | b'}' | b']' => return Some(position),
-            b' ' if bytes[position..].starts_with(b"        ") => position += 8,
-            _ => position += 1,
+/// One in each of a word's eight bytes.
+const ONES: u64 = u64::MAX / 0xff;
+
+/// Most strings are so short that a call of `memchr2` costs more than its search.
+fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
+    // The lowest byte of the word that equals `byte` gets its high bit set.
+    let equal = |word: u64, byte: u8| {
+        let difference = word ^ (ONES * u64::from(byte));
+        difference.wrapping_sub(ONES) & !difference & (ONES << 7)
+    };
+    let (words, tail) = bytes.as_chunks();
+    for (number, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let found = equal(word, b'"') | equal(word, b'\\');
+        if found != 0 {
+            return Some(8 * number + found.trailing_zeros() as usize / 8);
         }
     }
+    tail.iter().position(|byte| matches!(byte, b'"' | b'\\')).map(|position| 8 * words.len() + position)
+}
+
+/// The spaces at the start, apart from any within the last few bytes.
+fn indentation(bytes: &[u8]) -> usize {
+    let mut length = 0;
+    for word in bytes.as_chunks().0 {
+        let others = u64::from_le_bytes(*word) ^ (ONES * u64::from(b' '));
+        length += others.trailing_zeros() as usize / 8;
+        if others != 0 {
+            break;
+        }
+    }
+    length
 }

@@ -122,7 +122,10 @@ fn the_cordon_is_no_cause_and_the_group_that_goes_gets_no_node() {
     let green = merged(group("green", 1).remove(0), tainted);
     let objects = [group("blue", 1), vec![green], deployment("web", &requesting("100m"), &["blue-0"])].concat();
     let text = berth_on(&list(&objects), &["plan", "drain", "blue-0"]).stdout;
-    assert!(text.contains("does not tolerate the taint arch=arm64") && text.contains("tolerate arch"), "{text}");
+    assert!(
+        text.contains("does not tolerate the taint arch=arm64") && text.contains("tolerate the taint arch"),
+        "{text}"
+    );
     assert!(!text.contains("cordoned") && !text.contains("group blue"), "{text}");
 }
 

@@ -166,7 +166,12 @@ fn a_config_map_is_missing_only_where_the_input_shows_the_others() {
         web(&json!({"volumes": [{"name": "v", "configMap": {"name": "settings", "optional": optional}}]}), &[A])
     };
     let with = |optional, name| [needing(optional), vec![core("ConfigMap", name, json!({}))]].concat();
-    assert_says(&with(false, "other"), DRAIN, 1, "default/web-0: configmap/settings does not exist");
+    assert_says(
+        &with(false, "other"),
+        DRAIN,
+        1,
+        "default/web-0 is placed, but never ready: configmap/settings does not exist",
+    );
     assert_says(&with(false, "other"), DRAIN, 1, "Create ConfigMap settings in namespace default; then it drains");
     assert_says(&with(true, "other"), DRAIN, 0, "would drain");
     assert_says(&with(false, "settings"), DRAIN, 0, "would drain");
@@ -383,7 +388,12 @@ fn a_daemon_set_that_is_refused_on_new_nodes_fails_an_upgrade() {
         let agent = app("DaemonSet", "agent", json!({}), &json!({"hostNetwork": true}), &[A]);
         [agent, vec![only, core("Namespace", "default", labels)]].concat()
     };
-    assert_says(&with("baseline"), &["plan", "upgrade", "main"], 1, "default/agent-0: the API server would refuse");
+    assert_says(
+        &with("baseline"),
+        &["plan", "upgrade", "main"],
+        1,
+        "default/agent-0 is stranded: the API server would refuse",
+    );
     assert_says(&with("baseline"), &["plan", "upgrade", "main"], 1, "enforce the level privileged");
     assert_says(&with("privileged"), &["plan", "upgrade", "main"], 0, "would succeed");
 }

@@ -50,7 +50,9 @@ fn each_operator_has_a_case_that_drains_and_one_that_blocks() {
             // Only in these cases is the budget the user's own.
             if operator != "prometheus" {
                 assert!(
-                    !plan.contains("pdb/") && !plan.contains("patch deploy/") && !check.stdout.contains("berth fix"),
+                    !plan.lines().any(|line| line.contains("kubectl") && line.contains("pdb/"))
+                        && !plan.contains("patch deploy/")
+                        && !check.stdout.contains("berth fix"),
                     "{file}: {plan}"
                 );
             }

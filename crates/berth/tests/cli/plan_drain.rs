@@ -90,12 +90,12 @@ fn a_custom_controller_takes_its_scale_from_the_budget() {
 fn replacements_come_from_the_template_and_keep_injected_sidecars() {
     let mut grown = app("ReplicaSet", "web", json!({}), &requesting("1"), &[A]);
     grown[1]["spec"]["template"]["spec"] = requesting("5");
-    assert_says(&grown, 1, "default/web-0: it needs 5 CPU");
+    assert_says(&grown, 1, "default/web-0 is stranded: it needs 5 CPU");
 
     let mut injected = app("ReplicaSet", "web", json!({}), &requesting("3"), &[A]);
     injected[0]["spec"]["initContainers"] =
         json!([{"name": "proxy", "restartPolicy": "Always", "resources": {"requests": {"cpu": "2"}}}]);
-    assert_says(&injected, 1, "default/web-0: it needs 5 CPU");
+    assert_says(&injected, 1, "default/web-0 is stranded: it needs 5 CPU");
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn an_ordered_stateful_set_waits_for_its_earlier_replicas() {
     assert_says(
         &set("OrderedReady"),
         1,
-        "default/db-1: its StatefulSet starts replicas in order, and db-0 is not ready",
+        "default/db-1 is stranded: its StatefulSet starts replicas in order, and db-0 is not ready",
     );
     assert_says(&set("Parallel"), 0, "default/db-1: node-a to node-b");
 }
@@ -318,8 +318,10 @@ fn a_waiting_pod_preempts_although_its_twin_is_still_waiting_for_a_victim() {
         held,
     );
     let urgent = app("Deployment", "urgent", json!({}), &merged(requesting("4"), json!({"priority": 10})), &["", ""]);
-    let cluster = [nodes(&["node-c"]), vec![ending], urgent, web(&requesting("4"), &[B])].concat();
-    assert_eq!(drain(&cluster, &["-o", "json"]).json()["stranded"], json!(["default/web-0"]));
+    let guard = budget("web", json!({"maxUnavailable": 1}));
+    let cluster = [nodes(&["node-c"]), vec![ending, guard], urgent, web(&requesting("4"), &[A, B])].concat();
+    // The victim on the other node has used up the budget.
+    assert_eq!(drain(&cluster, &["-o", "json"]).json()["blockingPods"], json!(["default/web-0"]));
 }
 
 #[test]

@@ -112,3 +112,18 @@ fn random_troubled_drains_finish_after_their_first_remedy() {
     );
     assert_cured("troubled drains", &blocked.into_iter().chain(stranding).map(|(_, fate)| fate).collect::<Vec<_>>());
 }
+
+#[test]
+#[ignore = "too long for CI"]
+fn random_troubled_upgrades_finish_after_their_first_remedy() {
+    let seeds = (setting("BERTH_E2E_SEED", 1_u64) + 30_000..).take(24 * setting("BERTH_E2E_SCALE", 1));
+    let fates = play_clusters(seeds.map(RandomCluster::new), |plane, real, _| {
+        let run = berth_on(&list(&real.dump().unwrap()), &["plan", "upgrade", "-o", "json"]);
+        if run.status != 1 {
+            return Fate::Untroubled;
+        }
+        let succeeds = || real.upgrade(1, false).is_ok_and(Verdict::is_clear);
+        try_remedy(plane, &real, &run.json()["groups"][0]["remedies"], succeeds)
+    });
+    assert_cured("troubled upgrades", &fates);
+}

@@ -9,8 +9,8 @@ use crate::{simulation::Outcome, supply::Zone};
 
 /// The search adds nodes at most this often.
 const ROUNDS: usize = 12;
-/// The rounds times the pods that one rehearsal moves stay below this.
-const WORK: usize = 50_000;
+/// It has fewer rounds if they would move more pods than this.
+const WORK: usize = 60_000;
 
 /// The nodes with which fewer pods block or are stranded.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +36,8 @@ pub(super) fn search(upgrade: &Upgrade<'_>, worst: &Outcome) -> Spares {
     if worst.troubled_pods() == worst.blocking.iter().filter(|blocking| !blocking.block.may_lack_room()).count() {
         return Spares::default();
     }
-    for _ in 0..(WORK / worst.work.max(1)).min(ROUNDS) {
+    let work_of_round = (worst.work * (zones.len() + 2)).max(1);
+    for _ in 0..(WORK / work_of_round).min(ROUNDS) {
         if trouble == NO_TROUBLE {
             break;
         }

@@ -34,11 +34,17 @@ pub(super) fn scores(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> Vec<i64> 
         };
         let selector = constraint.label_selector.iter().filter(|selector| !selector.is_empty());
         let alike = selector.flat_map(|selector| state.pods().select(pod.namespace(), selector));
-        let alike =
-            alike.filter(|placed| !placed.pod.metadata.is_terminating() && counts_here(state.node(placed.node)));
+        let mut per_node = vec![0_u32; state.nodes().len()];
+        alike.filter(|placed| !placed.pod.metadata.is_terminating()).for_each(|placed| per_node[placed.node] += 1);
         let mut counts = vec![0.0; topology.domains.len()];
-        alike.filter_map(|placed| topology.domain(placed.node)).for_each(|domain| counts[domain] += 1.0);
-
+        for (id, pods) in per_node.into_iter().enumerate() {
+            if pods > 0
+                && counts_here(state.node(id))
+                && let Some(domain) = topology.domain(id)
+            {
+                counts[domain] += f64::from(pods);
+            }
+        }
         let domains =
             nodes.iter().filter(|node| is_rated(node)).map(|node| topology.domain(node.id)).sorted_unstable().dedup();
         let weight = (domains.map(|_| 1.0).sum::<f64>() + 2.0).ln();
