@@ -114,7 +114,7 @@ fn random_troubled_drains_finish_after_their_first_remedy() {
 }
 
 #[test]
-#[ignore = "too long for CI"]
+#[ignore = "`cargo xtask e2e --long` runs it"]
 fn random_troubled_upgrades_finish_after_their_first_remedy() {
     let seeds = (setting("BERTH_E2E_SEED", 1_u64) + 30_000..).take(24 * setting("BERTH_E2E_SCALE", 1));
     let fates = play_clusters(seeds.map(RandomCluster::new), |plane, real, _| {
