@@ -15,26 +15,33 @@ use rayon::prelude::*;
 use crate::{Finding, Fix, Label, Severity, context::Context};
 
 rule! {
-    /// A disruption budget that lets no pod be evicted.
+    /// A PodDisruptionBudget that allows no eviction.
     ///
-    /// It is an error if that is so even with every pod ready:
+    /// A drain hangs on the pods of such a budget, and an upgrade fails. The finding is an error if the budget would
+    /// allow no eviction even with every pod ready. These are the causes:
     ///
-    /// - `minAvailable` is as high as the number of replicas, or `maxUnavailable` is 0. Percentages round up, so 90% of 7 is 7.
-    /// - It is so at an autoscaler's minimum. While the workload is larger than that, this is a warning.
-    /// - It selects a Job's or a DaemonSet's pod beside others, or only pods without a controller. The disruption controller
-    ///   then cannot count replicas, and only a whole-number `minAvailable` works.
-    /// - It sets neither field.
+    /// - `minAvailable` is as high as the number of replicas, or `maxUnavailable` is 0. Percentages round up, so
+    ///   `minAvailable: 90%` of 7 replicas is 7.
+    /// - The same is true at the `minReplicas` of the workload's autoscaler. While the workload has enough replicas to
+    ///   allow an eviction, the finding is only a warning.
+    /// - The disruption controller cannot count the replicas. This happens if the budget selects a pod of a Job, a pod
+    ///   of a DaemonSet together with other pods, or only pods without a controller. Only a whole number in
+    ///   `minAvailable` works for such pods.
+    /// - The budget sets neither `minAvailable` nor `maxUnavailable`.
     ///
-    /// It is a warning if it blocks now because pods are not ready. A lone unready replica is protected too, even under
-    /// `maxUnavailable: 1`, unless `unhealthyPodEvictionPolicy` is `AlwaysAllow`.
+    /// The finding is a warning if the budget blocks only because some pods are not ready now. For example,
+    /// `maxUnavailable: 1` protects a single replica that is not ready, unless `unhealthyPodEvictionPolicy` is
+    /// `AlwaysAllow`.
     ///
-    /// A budget for a DaemonSet alone is never asked by a drain, and is not reported. The budget of an operator that berth
-    /// knows is reported only if the operator would not give way after a cordon.
+    /// A drain does not evict the pods of a DaemonSet, so the rule does not report a budget that selects only those.
+    /// Some operators release a pod themselves when its node is cordoned. If berth knows the operator, the rule reports
+    /// its budget only if the operator would not release the pod.
     ///
     /// ## Fix
     ///
-    /// Unsafe: the smallest change of its numbers or policy that allows one eviction. A sole replica is then down while it
-    /// moves; a second replica avoids that. There is no fix for an operator's budget.
+    /// With `--unsafe`, berth makes the smallest change to the budget's numbers or policy that allows one eviction. A
+    /// workload with one replica is then down while its pod moves. To avoid that, run a second replica. There is no fix
+    /// for a budget that an operator owns.
     "budget-blocks-eviction", needs_one_object: true
 }
 

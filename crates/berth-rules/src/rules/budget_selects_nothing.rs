@@ -8,15 +8,24 @@ use itertools::Itertools;
 use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
-    /// A disruption budget that selects no pod, and so protects nothing.
+    /// A PodDisruptionBudget that selects no pod, and so protects nothing.
     ///
-    /// It is mostly a slip in the selector, or a label that a chart has renamed. It is a warning. A budget counts as
-    /// used if it selects a pod, or the template of any workload, also of one that is scaled to zero.
+    /// The usual cause is a mistake in the selector, or a label that a Helm chart has renamed. The finding is a
+    /// warning.
     ///
-    /// In manifests alone, the pods may come from elsewhere. There the rule reports only a budget without a selector, or
-    /// one that misses the workload of its own name. It is quiet for the budgets that an operator owns.
+    /// The rule does not report a budget that matches the pod template of a workload, even if that workload has zero
+    /// replicas. It also does not report a budget that an operator owns.
     ///
-    /// There is no fix, since only the author knows what was meant.
+    /// If the input holds only manifests, the pods may be defined somewhere else. The rule then reports only two cases:
+    ///
+    /// - The budget has no selector.
+    /// - The budget does not select the workload that it is named after. For example, the budget `web` or `web-pdb`
+    ///   does not select the Deployment `web`.
+    ///
+    /// ## Fix
+    ///
+    /// There is no automatic fix, because only the author knows which pods were meant. Correct the selector, or delete
+    /// the budget.
     "budget-selects-nothing", needs_one_object: false
 }
 

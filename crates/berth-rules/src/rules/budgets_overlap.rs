@@ -14,12 +14,16 @@ use itertools::Itertools;
 use crate::{Finding, Label, Severity, context::Context};
 
 rule! {
-    /// Disruption budgets that select the same pod.
+    /// A pod that more than one PodDisruptionBudget selects.
     ///
-    /// The Eviction API refuses any pod that has more than one budget, however generous they are. It is an error, and is
-    /// reported once, on the budget with the wider selector. An empty selector selects every pod in its namespace.
+    /// The Eviction API refuses to evict a pod that has more than one budget, even if each budget would allow the
+    /// eviction. The finding is an error. It is reported once, on the budget that selects the most pods. Note that an
+    /// empty selector selects every pod in its namespace.
     ///
-    /// There is no fix, since which budget should give way is a matter of intent; `berth plan drain` tries remedies.
+    /// ## Fix
+    ///
+    /// There is no automatic fix, because only you know which budget should change. Narrow one selector, or delete one
+    /// budget. `berth plan drain` suggests remedies.
     "budgets-overlap", needs_one_object: false
 }
 

@@ -14,16 +14,25 @@ use crate::{
 };
 
 rule! {
-    /// A claim that no volume and no provisioner can serve.
+    /// A `PersistentVolumeClaim` that matches no volume, and for which no provisioner will create one.
     ///
-    /// The finding says why each of the nearest volumes fails: its size, modes, class, selector or state, or that another
-    /// claim needs it. Access modes are plain words, so `ReadWriteMany` does not serve `ReadWriteOnce`. A class with
-    /// `kubernetes.io/no-provisioner` creates nothing. It is an error. A StatefulSet's claim templates are checked too.
+    /// Every pod that uses the claim stays Pending, so the finding is an error. The rule also checks the
+    /// `volumeClaimTemplates` of a StatefulSet.
     ///
-    /// Manifests are for a cluster that may have more volumes and classes. So without nodes in the input, a claim is
-    /// reported only if the input holds volumes of its class, or the volume that it names.
+    /// The finding lists the volumes that come closest to matching, and says why each does not match. The reason can be
+    /// the volume's size, modes, class, labels or phase, or that another claim needs the volume. Two causes are easy to
+    /// miss:
     ///
-    /// There is no fix; `berth why` tries remedies for the claim's pod.
+    /// - Kubernetes compares access modes by name. A volume that offers only `ReadWriteMany` does not match a claim for
+    ///   `ReadWriteOnce`.
+    /// - A StorageClass with the provisioner `kubernetes.io/no-provisioner` never creates a volume.
+    ///
+    /// If the input has no nodes, the real cluster may have volumes and classes that berth cannot see. The rule then
+    /// reports a claim only if the input holds volumes of the claim's class, or the volume in its `volumeName`.
+    ///
+    /// ## Fix
+    ///
+    /// There is no automatic fix. Run `berth why` on the pod that uses the claim to get remedies.
     "claim-cannot-bind", needs_one_object: false
 }
 

@@ -6,13 +6,21 @@ use berth_model::Field;
 use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
-    /// A grace period that is longer than an upgrade waits for a node to empty.
+    /// A `terminationGracePeriodSeconds` that is longer than an upgrade waits for a node to drain.
     ///
-    /// EKS waits 15 minutes and then fails, AKS 30 minutes and then fails, and GKE an hour and then uses force. The platform
-    /// is taken from the nodes that the pod may use; where they do not show one, the limit is that of EKS. It is a warning,
-    /// since a pod need not use all of its time.
+    /// | Platform | Waits for | Then |
+    /// |---|---|---|
+    /// | EKS | 15 minutes | The upgrade fails |
+    /// | AKS | 30 minutes | The upgrade fails |
+    /// | GKE | 1 hour | The pod is killed |
     ///
-    /// There is no fix, since a shorter period may cut work off.
+    /// berth finds the platform from the labels of the nodes that the pod can run on. If the labels show no platform,
+    /// berth uses the limit of EKS. The finding is only a warning, because a pod may stop before its grace period ends.
+    ///
+    /// ## Fix
+    ///
+    /// There is no automatic fix, because a shorter grace period may interrupt the pod's work. Shorten the period
+    /// yourself, or drain the node before the upgrade.
     "grace-period-exceeds-drain", needs_one_object: true
 }
 

@@ -8,20 +8,30 @@ use serde_json::{Value, json};
 use crate::{Finding, Fix, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
-    /// A workload's own certificate or key that is read from a hostPath.
+    /// A workload that reads its own certificate or key from a `hostPath` volume.
     ///
-    /// The scheduler knows nothing of the files, so the pod fails on every node that lacks them, as each new node does. And
-    /// any other pod on the node that may mount a hostPath can read the key. It is a warning.
+    /// The scheduler does not know which nodes have the files. The pod fails on a node that lacks them, and every new
+    /// node lacks them. Also, any other pod on the node can read the key if that pod may mount a `hostPath`. The
+    /// finding is a warning.
     ///
-    /// A hostPath counts if it is a certificate, if it or its mount is named like a folder of them, or if the container's command, arguments or
-    /// environment name such a file under it. The system's trust store, the node's own credentials, DaemonSets and static
-    /// pods do not count.
+    /// The rule reports a `hostPath` volume in these cases:
+    ///
+    /// - Its path is a certificate or key file, such as `/opt/web/tls.key`.
+    /// - Its path or its mount path has a name such as `certs`, `tls` or `ssl`.
+    /// - A container's command, arguments or environment name a certificate or key file in the volume.
+    ///
+    /// The rule does not report the system's trust store, the node's own credentials, DaemonSets or static pods.
     ///
     /// ## Fix
     ///
-    /// Unsafe: the volume becomes a Secret with the old file names, so that nothing else in the pod changes. berth prints
-    /// the `kubectl create secret` line to run on a node that has the files, and never reads them. On a cluster, the fix
-    /// waits until that Secret exists. There is none for a folder that seems to hold more, or that the pod may create.
+    /// With `--unsafe`, berth replaces the volume with a Secret volume. The files keep their names, so the application
+    /// finds them at the same paths.
+    ///
+    /// berth never reads the files. It prints a `kubectl create secret` command, which you run on a node that has them.
+    /// On a cluster, berth declines the fix until that Secret exists.
+    ///
+    /// There is no fix if the folder seems to hold other files or subfolders, or if the volume's type is
+    /// `DirectoryOrCreate` or `FileOrCreate`.
     "host-path-certificates", needs_one_object: true
 }
 

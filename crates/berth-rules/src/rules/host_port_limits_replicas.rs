@@ -11,21 +11,29 @@ use berth_model::{
 use crate::{Finding, Fix, Label, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
-    /// More replicas, or more rollout surge, than a host port leaves room for.
+    /// A workload with a host port that needs more nodes than it has, for its replicas or for a rolling update.
     ///
-    /// A node can give a host port to one pod, so a workload has room for one replica on each node that it may use and where
-    /// no other pod holds the port. Under `hostNetwork` every container port is a host port.
+    /// Only one pod on a node can use a given host port. So a workload can run one replica on each node that it may
+    /// use, unless another pod has the port there. With `hostNetwork`, every container port is a host port.
     ///
-    /// - More replicas than that is an error, and an autoscaler that may ask for more is a warning. So is a Job,
-    ///   whose pods then run in turn.
-    /// - With as many replicas as nodes, a rolling update that may take no pod away first never starts. The default
-    ///   strategy is such a one up to three replicas. So is a DaemonSet's with `maxSurge`, on any number of nodes.
+    /// | Case | Severity |
+    /// |---|---|
+    /// | The workload has more replicas than such nodes | Error |
+    /// | The `maxReplicas` of its autoscaler is higher than the number of such nodes | Warning |
+    /// | A Job wants more pods at once than there are such nodes, so some pods must wait for others to end | Warning |
+    /// | Every such node has a replica, and `maxUnavailable` comes to 0 | Error |
+    /// | A DaemonSet has a `maxSurge` above 0 | Error |
     ///
-    /// Without nodes in the input, the room is known only if the workload names its nodes.
+    /// In the last two cases, a rolling update never finishes. The new pod waits for the port, and the old pod keeps
+    /// the port until the new pod is ready. The default `maxUnavailable` of a Deployment is 25%, which comes to 0 for
+    /// up to three replicas.
+    ///
+    /// If the input has no nodes, berth can count the nodes only for a workload that selects them by name.
     ///
     /// ## Fix
     ///
-    /// Unsafe, for a rollout only: `maxSurge: 0` and `maxUnavailable: 1`, so that an old pod goes before a new one comes.
+    /// With `--unsafe`, berth repairs the rolling update. It sets `maxSurge: 0` and `maxUnavailable: 1`, so that an old
+    /// pod stops before a new pod starts. There is no automatic fix for too many replicas.
     "host-port-limits-replicas", needs_one_object: true
 }
 

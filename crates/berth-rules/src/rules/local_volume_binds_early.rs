@@ -8,17 +8,21 @@ use berth_model::{
 use crate::{Finding, Fix, Label, Severity, context::Context};
 
 rule! {
-    /// A class of local volumes without `volumeBindingMode: WaitForFirstConsumer`.
+    /// A StorageClass for local volumes that lacks `volumeBindingMode: WaitForFirstConsumer`.
     ///
-    /// Its claims are bound before any pod is scheduled, to a volume on any node, and the pod must then go there whether or
-    /// not it fits. It is a warning.
+    /// Without that mode, Kubernetes binds a claim before its pod is scheduled, and may choose a volume on any node.
+    /// The pod can then run only on that node, and stays Pending if it does not fit there. The finding is a warning.
     ///
-    /// A class counts as local if it has a local volume, if its provisioner is a known one for local disks, or if it has no
-    /// provisioner and the input shows none of its volumes.
+    /// The rule takes a class to be for local volumes in these cases:
+    ///
+    /// - The input holds a local volume of the class.
+    /// - Its provisioner is a known provisioner of local disks, such as `rancher.io/local-path`.
+    /// - Its provisioner is `kubernetes.io/no-provisioner`, and the input holds no volume of the class.
     ///
     /// ## Fix
     ///
-    /// Unsafe: the mode is set. It is immutable, so a class that exists must be recreated, which does not touch its volumes.
+    /// With `--unsafe`, berth sets the mode. The field is immutable, so you must delete and recreate a class that
+    /// already exists. That does not affect the volumes of the class.
     "local-volume-binds-early", needs_one_object: true
 }
 

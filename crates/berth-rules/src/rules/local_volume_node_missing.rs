@@ -12,14 +12,19 @@ use crate::{
 rule! {
     /// A local volume whose node affinity matches no node.
     ///
-    /// Either its node is gone, with the data, or it names a node by its name where the `kubernetes.io/hostname` label is
-    /// wanted; the two differ on some clouds. It is an error, unless the volume is already released. Without nodes in the
-    /// input, the rule is quiet.
+    /// No pod can use the volume. There are two usual causes:
+    ///
+    /// - The node is gone, and the data with it.
+    /// - The affinity has the node's name where it needs the value of the node's `kubernetes.io/hostname` label. On
+    ///   some clouds the name and the label differ.
+    ///
+    /// The finding is an error. It is only a note if the volume's phase is `Released` or `Failed`. If the input has no
+    /// nodes, the rule reports nothing.
     ///
     /// ## Fix
     ///
-    /// Unsafe, when it has a node's name: that node's label is put in its place. A volume's affinity is immutable, so one
-    /// that exists must be recreated.
+    /// For the second cause, `--unsafe` replaces the node's name with the value of its label. The affinity of a volume
+    /// is immutable, so you must delete and recreate a volume that already exists.
     "local-volume-node-missing", needs_one_object: false
 }
 

@@ -13,15 +13,20 @@ use crate::{
 rule! {
     /// A local volume that offers `ReadWriteMany`.
     ///
-    /// It is accepted and it binds, but it shares nothing across nodes: every pod that uses it is pinned to the volume's
-    /// node. `ReadWriteOnce` already lets any number of pods on one node use it. It is a warning. For storage that several
-    /// nodes really share, use NFS or a CSI driver that offers it.
+    /// Kubernetes accepts such a volume and binds it, but does not share it between nodes. Every pod that uses the
+    /// volume must run on the volume's node. `ReadWriteOnce` already lets any number of pods on one node use a volume.
+    /// The finding is a warning.
+    ///
+    /// To share storage between nodes, use NFS or a CSI driver that supports `ReadWriteMany`.
     ///
     /// ## Fix
     ///
-    /// Unsafe: the volume, and the claims that it could serve, get `ReadWriteOnce` instead. A claim's modes are immutable,
-    /// so one that exists must be recreated. There is none if a StatefulSet makes such claims, or if a volume that is not
-    /// local could serve one.
+    /// With `--unsafe`, berth changes the mode to `ReadWriteOnce`, in the volume and in the claims that match it. The
+    /// access modes of a claim are immutable, so you must delete and recreate a claim that already exists.
+    ///
+    /// There is no fix if a StatefulSet creates `ReadWriteMany` claims of the volume's class, because its next claim
+    /// would find no volume. There is also no fix if one of the claims matches a volume that is not local, because that
+    /// claim may really need shared storage.
     "local-volume-shared-access", needs_one_object: true
 }
 

@@ -8,10 +8,14 @@ use crate::{
 rule! {
     /// A local volume without node affinity, which the API server refuses.
     ///
-    /// Removing `nodeSelectorTerms` does not let Kubernetes choose a node: the data is on one disk, and the affinity is how
-    /// the scheduler learns which. To give it a choice, make one volume on each node, as `berth local-pv` does.
+    /// The finding is an error. Removing `nodeSelectorTerms` does not let Kubernetes choose a node. The data is on the
+    /// disk of one node, and the affinity tells the scheduler which node that is.
     ///
-    /// There is no fix, since only you know where the directory is.
+    /// To let the scheduler choose, create one volume on each node. `berth local-pv` prints those volumes.
+    ///
+    /// ## Fix
+    ///
+    /// There is no automatic fix, because only you know which node has the directory.
     "local-volume-without-affinity", needs_one_object: false
 }
 

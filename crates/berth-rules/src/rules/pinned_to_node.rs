@@ -6,14 +6,24 @@ use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
 rule! {
     /// A workload that can run only on nodes that it names.
     ///
-    /// An upgrade replaces nodes with ones of other names, and strands it. A `nodeSelector` or a required affinity on
-    /// `kubernetes.io/hostname` or on the node's name is a warning. `nodeName` is an error, except in a Job or a CronJob: it
-    /// bypasses the scheduler, so each replacement goes straight back to the draining node.
+    /// An upgrade replaces the nodes with new nodes that have other names. The workload's pods then have no node to run
+    /// on.
     ///
-    /// DaemonSets are not reported, nor are pods that a bound local volume holds in place; `berth plan upgrade` names those.
-    /// Neither are Rook's daemons, which are meant to wait for their node.
+    /// | The workload names its nodes with | Severity |
+    /// |---|---|
+    /// | A `nodeSelector` or a required node affinity, on `kubernetes.io/hostname` or on the node's name | Warning |
+    /// | `nodeName` | Error, or a warning for a Job or a CronJob |
     ///
-    /// There is no fix, since the pin usually stands for something that is on that node.
+    /// `nodeName` is worse because it bypasses the scheduler. During a drain, each replacement pod goes straight back
+    /// to the same node.
+    ///
+    /// The rule does not report DaemonSets, or the daemons of Rook, which are meant to wait for their node. It also
+    /// does not report a pod that is tied to a node only by a bound local volume. `berth plan upgrade` lists such pods.
+    ///
+    /// ## Fix
+    ///
+    /// There is no automatic fix, because the workload usually needs something on that node. Select the nodes by a
+    /// label that their replacements will also have.
     "pinned-to-node", needs_one_object: true
 }
 

@@ -15,17 +15,26 @@ use rayon::prelude::*;
 use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
-    /// A workload whose next pod the API server would refuse, whether or not its pods run now.
+    /// A workload whose next pod the API server would refuse, even if its current pods are running.
     ///
-    /// A quota that was lowered, a Pod Security level that was raised or a ServiceAccount that was deleted does nothing to
-    /// the pods that exist. It shows at the next drain or upgrade, when they are not replaced. The rule judges a
-    /// replacement of each running workload, and every missing replica of the others. It is an error. It is a warning if
-    /// a quota wants requests and the input holds only manifests, since a LimitRange elsewhere may supply them.
+    /// Running pods are not affected when someone lowers a ResourceQuota, raises a Pod Security level or deletes a
+    /// ServiceAccount. The problem appears at the next drain or upgrade, when the pods cannot be replaced.
     ///
-    /// A ServiceAccount counts as missing only if the input shows the cluster's own. With `--probe`, webhooks and policies
-    /// count too. A webhook that is down is reported once, by `webhook-lockout`.
+    /// For a workload that has all its pods, the rule checks one replacement pod. For any other workload, it checks the
+    /// missing replicas. With `--probe`, it also asks the cluster's admission webhooks and policies.
     ///
-    /// There is no fix; `berth why` and `berth plan drain` try remedies.
+    /// The finding is an error, with one exception. If a quota requires requests or limits and the input has no nodes,
+    /// the finding is a warning. The real cluster may have a LimitRange that supplies the values.
+    ///
+    /// The rule reports a missing ServiceAccount only if the input holds the cluster's ServiceAccount objects. It does
+    /// not report a webhook that is down, because `webhook-lockout` reports that once for all workloads.
+    ///
+    /// If the input has nodes, `unschedulable` reports some refusals of a manifest instead of this rule. Examples are a
+    /// missing PriorityClass, or a container above the maximum of a LimitRange.
+    ///
+    /// ## Fix
+    ///
+    /// There is no automatic fix. `berth why` and `berth plan drain` suggest remedies.
     "pod-refused", needs_one_object: false
 }
 

@@ -11,31 +11,46 @@ use crate::{
 };
 
 rule! {
-    /// A port that will return, vanish or change, because Rancher's annotation and the template disagree.
+    /// A port that will return, vanish or change, because Rancher's annotation and the pod template disagree.
     ///
-    /// Rancher keeps a second copy of the ports in `field.cattle.io/ports` on the pod template. `kubectl` and Rancher's
-    /// current dashboard change the template and leave that copy alone. The next save through Rancher's v3 API (the older
-    /// UI, an image upgrade, redeploy, pause or resume) writes the copy back, often weeks later.
+    /// Rancher keeps a second copy of the ports in the annotation `field.cattle.io/ports` on the pod template.
+    /// `kubectl` and Rancher's current dashboard change the ports in the template, but do not update the annotation.
     ///
-    /// | Rancher | On a save |
+    /// The next save through Rancher's v3 API writes the ports from the annotation back into the template. This often
+    /// happens weeks later. The older UI saves in this way, and so do an image upgrade, a redeploy, a pause and a
+    /// resume.
+    ///
+    /// | Rancher version | What a save does |
     /// |---|---|
-    /// | Up to 2.3.2 | A container's entries replace all of its ports |
-    /// | 2.3.3 and later | An entry replaces the ports of its name. From 2.3.4, a leftover `hostPort` key counts in any entry |
+    /// | Up to 2.3.2 | The annotation's entries for a container replace all ports of that container |
+    /// | 2.3.3 and later | Each entry replaces the ports that have the same name |
+    /// | 2.3.4 and later | Also, a `hostPort` key that is left in an entry of any kind sets a host port |
     ///
-    /// It is an error if it affects current versions or a host port. Rancher does not read a copy in the workload's own
-    /// metadata, so a stale one there is a warning. With `--live -f`, a manifest without the annotation is judged with the
-    /// cluster's, as `kubectl apply` would leave it.
+    /// The finding is an error if the difference affects a host port, or affects Rancher 2.3.3 and later. Otherwise it
+    /// is a warning. An outdated annotation in the workload's own `metadata` is also a warning, because Rancher does
+    /// not read it there.
+    ///
+    /// With `--live -f`, a manifest without the annotation is checked against the annotation in the cluster, because
+    /// `kubectl apply` would keep that annotation.
     ///
     /// ## Fix
     ///
-    /// Safe: the annotation is rewritten to match the template, which starts a rollout. A removed host port's entry loses
-    /// `hostPort`, `hostIp` and `sourcePort`, and becomes a `ClusterIP` entry, so the workload's own Service has the port.
+    /// **Do not delete the annotation.** Rancher creates Services from its entries, and deletes each Service that no
+    /// entry asks for.
     ///
-    /// Do not delete the annotation instead: Rancher deletes each Service that no entry asks for. The fix takes no Service
-    /// down, and no port out of one. So where a `ClusterIP` entry would do that, the entry stays a `HostPort` one without a
-    /// port, which makes nothing; and what an entry that makes a Service still causes on old versions remains as a note.
+    /// `berth fix` rewrites the annotation to match the template. This is a safe fix, so it needs no `--unsafe`, but it
+    /// does start a rollout. It never removes a Service, or a port of a Service.
     ///
-    /// All of this is taken from Rancher's source, and tested against a model of its save. Rancher itself was not run.
+    /// - If you have removed a host port, its entry loses `hostPort`, `hostIp` and `sourcePort`. The entry's kind
+    ///   becomes `ClusterIP`, so that the workload's own Service has the port.
+    /// - Sometimes a new `ClusterIP` entry would duplicate a port of a Service, or remove a Service or one of its
+    ///   ports. The entry then keeps the kind `HostPort`, but has no host port. Rancher creates nothing from such an
+    ///   entry.
+    /// - berth keeps an entry that creates a Service, even if the template no longer has the port. Rancher up to 2.3.2
+    ///   would add that port to the template again, so `berth check` still shows a note.
+    ///
+    /// This behaviour is taken from Rancher's source, and tested against an imitation of its save. Rancher itself was
+    /// not run.
     "rancher-ports-drift", needs_one_object: true
 }
 

@@ -8,14 +8,19 @@ use crate::{
 rule! {
     /// A `field.cattle.io/ports` annotation that Rancher cannot read.
     ///
-    /// It must be JSON: a list with one list of ports for each container, in which `containerPort` and `sourcePort` are
-    /// unquoted numbers. Otherwise Rancher's controller stops keeping the workload's Services. This usually comes from an
-    /// edit by hand. On the pod template it is an error; on the workload's own metadata, which is not read, a warning.
+    /// Rancher's controller then stops updating the workload's Services. The usual cause is an edit by hand.
+    ///
+    /// The annotation must be a JSON list that holds one list of ports for each container. `containerPort` and
+    /// `sourcePort` must be numbers without quotes. For example:
+    /// `[[{"containerPort":80,"kind":"ClusterIP","name":"http","protocol":"TCP"}]]`.
+    ///
+    /// The finding is an error if the annotation is on the pod template. It is a warning if the annotation is in the
+    /// workload's own `metadata`, because Rancher does not read it there.
     ///
     /// ## Fix
     ///
-    /// Safe, for quoted numbers only: the quotes are removed. Other damage needs a person, since the entries that were
-    /// lost may be what keeps a Service alive.
+    /// `berth fix` removes the quotes around numbers. This is a safe fix, so it needs no `--unsafe`. Repair any other
+    /// damage by hand, and keep every entry. Rancher deletes a Service when no entry asks for it.
     "rancher-ports-invalid", needs_one_object: true
 }
 

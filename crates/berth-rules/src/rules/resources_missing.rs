@@ -6,15 +6,21 @@ use itertools::Itertools;
 use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
-    /// A pod that lacks a required request or limit, and that routing would send to its own node pool.
+    /// A pod that lacks a required resource request or limit.
     ///
-    /// The scheduler counts a missing request as zero, so it overfills nodes, and such pods are the first to be evicted
-    /// under pressure. A missing request is a warning; missing limits alone are a note.
+    /// The scheduler counts a missing request as zero, so it puts too many pods on a node. When the node runs short of
+    /// resources, the kubelet evicts such pods first. A missing request is a warning. If only limits are missing, the
+    /// finding is a note.
     ///
-    /// It is the decision of `berth plan route`: `routing` in the configuration says what is required and what is exempt.
-    /// Defaults from a LimitRange in the input, and pod-level resources, count as declared. DaemonSets are left alone.
+    /// The rule reports the same pods that `berth plan route` would send to a separate node pool. The `routing` section
+    /// of the configuration says which requests and limits are required, and which pods are exempt.
     ///
-    /// There is no fix, since only measuring tells the right amounts.
+    /// Pod-level resources count as declared, and so do the defaults of a LimitRange in the input. The rule does not
+    /// report DaemonSets.
+    ///
+    /// ## Fix
+    ///
+    /// There is no automatic fix, because you must measure the workload to know the right amounts.
     "resources-missing", needs_one_object: false
 }
 

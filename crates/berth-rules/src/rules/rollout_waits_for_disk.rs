@@ -11,13 +11,20 @@ use crate::{Finding, Fix, Severity, context::Context, owner::CheckedOwner};
 rule! {
     /// A Deployment whose rolling update can wait for ever for the disk of its old pod.
     ///
-    /// With few replicas, the default strategy keeps the old pod until the new one is ready. If the new one lands on
-    /// another node, it waits for a `ReadWriteOnce` disk that the old one holds. With `ReadWriteOncePod` it always waits.
+    /// If `maxUnavailable` comes to 0, the old pod stays until the new pod is ready. The default strategy does this for
+    /// up to three replicas. If the new pod lands on another node, it cannot attach a `ReadWriteOnce` disk that the old
+    /// pod still uses. With `ReadWriteOncePod`, the new pod cannot use the disk on any node.
     ///
-    /// It is an error if the input shows that the volume attaches to one node, and a warning if it does not show the
-    /// storage at all. The rule is quiet if the pods are kept on one node, by their volume, a selector or pod affinity.
+    /// The finding is an error if the claim is `ReadWriteOncePod`, or if the input shows that the volume attaches to
+    /// only one node. It is a warning if the claim uses the default StorageClass and the input does not show that
+    /// class.
     ///
-    /// Unsafe fix: the strategy `Recreate`.
+    /// The rule does not report a `ReadWriteOnce` claim if the pods always share a node. Their volume, a node selector
+    /// or pod affinity can ensure that.
+    ///
+    /// ## Fix
+    ///
+    /// With `--unsafe`, berth sets the strategy to `Recreate`. The old pods then stop before the new pods start.
     "rollout-waits-for-disk", needs_one_object: false
 }
 

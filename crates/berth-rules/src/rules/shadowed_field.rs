@@ -8,24 +8,27 @@ use berth_model::{
 use crate::{Finding, Fix, Label, Severity, context::Context, owner::CheckedOwner};
 
 rule! {
-    /// A host port or placement field that an apply will restore, or will fail to remove.
+    /// A host port or placement field that `kubectl apply` will bring back, or will fail to remove.
     ///
-    /// Deleting a field from a file does not always remove it from the cluster, and patching it away does not always last.
+    /// If you delete a field from a manifest, the field may stay in the cluster. If you remove the field with a patch,
+    /// it may come back. The rule gives a warning in three cases:
     ///
-    /// | The stored workload shows | So |
+    /// | The workload in the cluster | Result |
     /// |---|---|
-    /// | The field is gone, but the file that was last applied has it | Applying that file brings it back |
-    /// | The field is there, but the file that was last applied lacks it | No `kubectl apply` removes it |
-    /// | A manager owns it beside, or instead of, the one that applies the workload | It stays when that one drops it |
+    /// | Lacks the field, but the last applied manifest has it | Applying that manifest brings the field back |
+    /// | Has the field, but the last applied manifest lacks it | No `kubectl apply` removes the field |
+    /// | Uses server-side apply, and another field manager owns the field | The field stays when you drop it |
     ///
-    /// These are warnings. With `--live -f`, it is an error if a manifest drops a field that will stay in the cluster.
+    /// With `--live -f`, the finding is an error if your manifest drops a field that will stay in the cluster.
     ///
-    /// The fields are host ports, `hostNetwork`, `nodeName`, `nodeSelector`, required affinities, tolerations and topology
-    /// spread. Managers are known from a cluster, from `berth snapshot`, and from `kubectl get --show-managed-fields`.
+    /// The rule covers host ports, `hostNetwork`, `nodeName`, `nodeSelector`, required affinities, tolerations and
+    /// topology spread constraints. berth sees field managers in a live cluster, in the output of `berth snapshot`, and
+    /// in the output of `kubectl get --show-managed-fields`.
     ///
     /// ## Fix
     ///
-    /// Unsafe, for a field that the last applied file lacks: it is removed with a JSON Patch, which also ends its ownership.
+    /// In the second case, `--unsafe` removes the field with a JSON Patch. After that, no field manager owns the field.
+    /// There is no automatic fix for the other cases.
     "shadowed-field", needs_one_object: true
 }
 

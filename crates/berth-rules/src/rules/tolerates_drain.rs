@@ -6,17 +6,25 @@ use crate::{Finding, Fix, Severity, context::Context, owner::CheckedOwner};
 rule! {
     /// A workload whose pods can return to a node that is being drained.
     ///
-    /// A pod that tolerates every taint, or the cordon's own, passes a cordon. The draining node is the emptiest, so the
-    /// replacement goes straight back: `kubectl drain` reports success, and an EKS upgrade ends in `PodEvictionFailure`. The
-    /// taint with which EKS has marked old nodes counts too. It is an error, and for a Job or a CronJob a warning.
+    /// A cordon does not keep out a pod that tolerates every taint, or that tolerates
+    /// `node.kubernetes.io/unschedulable`. The scheduler prefers the emptiest node, which is the node being drained. So
+    /// the replacement pod goes straight back. `kubectl drain` still reports success, and an EKS upgrade fails with
+    /// `PodEvictionFailure`.
     ///
-    /// DaemonSets are never reported. They are not evicted, and it is right that `aws-node` and `kube-proxy` tolerate
-    /// everything.
+    /// The rule also reports a toleration for `eks.amazonaws.com/nodegroup=unschedulable`, a taint that EKS has used to
+    /// mark old nodes. The finding is an error, or a warning for a Job or a CronJob.
+    ///
+    /// The rule never reports DaemonSets, because a drain does not evict their pods. It is correct that `aws-node` and
+    /// `kube-proxy` tolerate every taint.
     ///
     /// ## Fix
     ///
-    /// Unsafe: the toleration is replaced by one for each lasting taint that it covers on the nodes that the workload may
-    /// use. Without nodes in the input no taint is known, and it is just removed; add `--live` to keep those that it needs.
+    /// With `--unsafe`, berth replaces the broad toleration with one toleration for each taint that the workload needs.
+    /// Those are the taints that the broad toleration covered, on the nodes that the workload can use. Temporary
+    /// taints, such as `node.kubernetes.io/not-ready`, are left out.
+    ///
+    /// If the input has no nodes, berth knows no taints and only removes the toleration. Add `--live` to keep the
+    /// tolerations that the workload needs.
     "tolerates-drain", needs_one_object: true
 }
 

@@ -5,10 +5,13 @@ use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
 rule! {
     /// A pod without a controller, which nothing replaces once it is evicted.
     ///
-    /// `kubectl drain` stops at it unless it is forced, and an upgrade ends it for good. It is a warning. Finished pods,
-    /// static pods and Helm's hooks and tests are not reported.
+    /// `kubectl drain` refuses to evict such a pod without `--force`. An upgrade deletes the pod, and it does not come
+    /// back. The finding is a warning. The rule does not report finished pods, static pods, or Helm's hooks and tests.
     ///
-    /// There is no fix, since a Deployment, a StatefulSet and a Job each mean something else.
+    /// ## Fix
+    ///
+    /// There is no automatic fix, because only you know whether the pod should belong to a Deployment, a StatefulSet or
+    /// a Job.
     "unmanaged-pod", needs_one_object: false
 }
 

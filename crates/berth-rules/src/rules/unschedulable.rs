@@ -21,14 +21,23 @@ use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
 rule! {
     /// A pod or a workload that fits on no node.
     ///
-    /// It is the verdict of `berth why`, for pods that wait now, for the next run of each CronJob, and for workloads from
-    /// manifests, which are rolled out one after another and so compete for room. It is an error.
+    /// The finding is an error. The rule gives the same verdict as `berth why`, for:
     ///
-    /// The rule is quiet without nodes in the input, and for a pod that is gated, has another scheduler, will get room by
-    /// preemption, would get a node from an autoscaler, or depends on something that the input lacks. Where another rule reports the cause, only that one is
-    /// shown.
+    /// - pods that are waiting for a node now;
+    /// - the next run of each CronJob;
+    /// - workloads from manifests. berth places these one after another, so they compete for room.
     ///
-    /// There is no fix; `berth why` tries remedies.
+    /// If the input has no nodes, the rule reports nothing. It also does not report a pod that:
+    ///
+    /// - has a scheduling gate, or uses another scheduler;
+    /// - would get room by preemption, or a new node from an autoscaler;
+    /// - depends on an object that the input lacks.
+    ///
+    /// If another rule reports the cause, such as `claim-cannot-bind`, berth shows only the finding of that rule.
+    ///
+    /// ## Fix
+    ///
+    /// There is no automatic fix. `berth why` suggests remedies.
     "unschedulable", needs_one_object: false
 }
 

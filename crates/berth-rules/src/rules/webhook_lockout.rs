@@ -12,13 +12,21 @@ use crate::{Finding, Fix, Label, Severity, context::Context, owner::CheckedOwner
 rule! {
     /// An admission webhook that fails closed, and that must admit its own pods or is down now.
     ///
-    /// While the Service behind such a webhook has no ready pod, no pod that it matches can be created. If it matches its
-    /// own pods, it cannot come back by itself. That is an error with one replica, since any drain of its node then locks
-    /// it out, and a warning with more. A webhook on pods that is down now is an error too.
+    /// A webhook fails closed if its `failurePolicy` is `Fail`. While the webhook's Service has no ready pod, the API
+    /// server refuses every new pod that the webhook matches. If the webhook matches its own pods, it cannot recover by
+    /// itself.
     ///
-    /// The rule is quiet for a webhook that is called by a URL, or whose `matchConditions` may exempt its pods.
+    /// | Case | Severity |
+    /// |---|---|
+    /// | The webhook matches its own pods and has one replica, so any drain of its node locks it out | Error |
+    /// | The webhook matches its own pods and has more replicas | Warning |
+    /// | The webhook is down now, and matches the pods of some workload | Error |
     ///
-    /// Unsafe fix: exempt the webhook's own namespace.
+    /// The rule does not report a webhook that is called by a URL, or whose `matchConditions` may exempt the pods.
+    ///
+    /// ## Fix
+    ///
+    /// In the first two cases, `--unsafe` excludes the webhook's own namespace in its `namespaceSelector`.
     "webhook-lockout", needs_one_object: false
 }
 
