@@ -14,5 +14,6 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
       - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends prometheus
       # Hosted runners have cgroup v2, and the lab's real kubelet needs v1.
       - run: .ci/run --without-kubelet

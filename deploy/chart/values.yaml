@@ -1,4 +1,5 @@
 # What routes pods: `webhook` runs berth's server, and `policy` installs a MutatingAdmissionPolicy and runs nothing.
+# `none` routes no pod, for a release that only watches.
 admission: webhook
 
 # What the API server does with a pod when routing fails: `Ignore` admits it unrouted, and `Fail` refuses it.
@@ -21,7 +22,29 @@ policy:
   # v1 or v1beta1; empty for the one that the cluster serves. 1.34 and 1.35 have only v1beta1, behind a feature gate.
   apiVersion: ""
 
-# Everything below is for `admission: webhook`.
+watch:
+  # Run `berth watch`, which serves metrics and reports on whether the cluster can be upgraded; see docs/watch.md.
+  # The reports name every workload, and any pod that can reach the Service can read them.
+  enabled: false
+  # How often the cluster is read.
+  interval: 5m
+  # More flags, such as --group-label=pool.
+  args: []
+  # The keys of berth.yaml other than `routing`, such as `accept` and `check`.
+  config: {}
+  # An existing ClusterRole to bind. By default the chart makes one with the rules of deploy/rbac/read.yaml.
+  clusterRole: ""
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {cpu: "2", memory: 1Gi}
+  alerts:
+    # Install the rules of files/alerts.yaml as a PrometheusRule. They need serviceMonitor.enabled, or your own scraping.
+    enabled: false
+    # The labels by which your Prometheus selects rules.
+    labels: {}
+
+# The image and the pods' placement, labels and security context hold for the webhook and for watch.
+# So does serviceMonitor. The other values below are for `admission: webhook`.
 
 image:
   # No image is published, and this default cannot be pulled; see docs/routing.md for how to build one.
@@ -34,6 +57,9 @@ imagePullSecrets: []
 warnings:
   # Have `kubectl apply` print the findings of `berth check` that need only the one object. Nothing is ever denied.
   enabled: false
+  # Also warn of a budget that needs every replica. The server may then list Deployments, StatefulSets,
+  # HorizontalPodAutoscalers and PodDisruptionBudgets in every namespace.
+  lookUpReplicas: false
 
 # The pods' port for the API server. The control plane of a private GKE cluster reaches only 443 and 10250.
 port: 10250

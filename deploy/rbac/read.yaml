@@ -1,4 +1,4 @@
-# Just enough for check, why, plan, snapshot and local-pv.
+# Just enough for check, why, plan, watch, snapshot and local-pv.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -29,6 +29,10 @@ rules:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   verbs: [list]
+# For `plan route`, which reads the settings of the installed policy.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings]
+  verbs: [list]
 - {apiGroups: [karpenter.sh], resources: [nodeclaims, nodepools], verbs: [list]}
 - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list]}
 - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list]}
@@ -42,5 +46,6 @@ rules:
 - {apiGroups: [acid.zalan.do], resources: [postgresqls], verbs: [list]}
 - {apiGroups: [kubevirt.io], resources: [kubevirts, virtualmachineinstances], verbs: [list]}
 - {apiGroups: [longhorn.io], resources: [replicas, settings, volumes], verbs: [list]}
-# berth asks only for their names, and for Cluster Autoscaler's status. This right also shows what the others hold.
+# berth asks only for their names, for Cluster Autoscaler's status and for its own webhook's settings.
+# This right also shows what the others hold.
 - {apiGroups: [""], resources: [configmaps], verbs: [list]}

@@ -2,6 +2,7 @@ locals {
   values = {
     admission     = var.admission
     failurePolicy = var.failure_policy
+    watch         = { enabled = var.watch }
     routing = {
       mode    = var.mode
       require = { requests = var.required_requests, limits = var.required_limits }
@@ -33,7 +34,7 @@ resource "helm_release" "berth" {
 
   lifecycle {
     precondition {
-      condition     = var.admission == "policy" || var.image != null
+      condition     = (var.admission != "webhook" && !var.watch) || var.image != null
       error_message = "No image is published: build one from the Dockerfile and set the variable image."
     }
   }

@@ -11,18 +11,24 @@ variable "namespace" {
 }
 
 variable "admission" {
-  description = "webhook runs berth's server; policy installs a MutatingAdmissionPolicy and runs nothing."
+  description = "webhook runs berth's server; policy installs a MutatingAdmissionPolicy and runs nothing; none routes no pod."
   type        = string
   default     = "webhook"
 
   validation {
-    condition     = contains(["webhook", "policy"], var.admission)
-    error_message = "The admission must be webhook or policy."
+    condition     = contains(["webhook", "policy", "none"], var.admission)
+    error_message = "The admission must be webhook, policy or none."
   }
 }
 
+variable "watch" {
+  description = "Run berth watch, which serves metrics on whether the cluster can be upgraded."
+  type        = bool
+  default     = false
+}
+
 variable "image" {
-  description = "The image that you built from the Dockerfile. The webhook needs it; the policy does not."
+  description = "The image that you built from the Dockerfile. The webhook and watch need it; the policy does not."
   type        = object({ repository = string, tag = optional(string, "") })
   default     = null
 }

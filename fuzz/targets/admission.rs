@@ -9,7 +9,7 @@ use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let routing = Routing::default();
-    let answers = [answer, warn].map(|review| review(&routing, body).map(|answer| answer.body));
+    let answers = [answer(&routing, body), warn(&routing, body, &[])].map(|answer| answer.map(|answer| answer.body));
     answers.iter().flatten().for_each(|answer| assert_eq!(answer["response"]["allowed"], true));
     let [Ok(first), _] = answers else { return };
     // The API server sends only what it has decoded and printed itself.

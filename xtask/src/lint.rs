@@ -12,7 +12,7 @@ use berth_lab::{
 use clap::Args;
 
 const LINES: [&str; 6] = [
-    "actionlint .github/workflows/release.yaml .github/workflows/test.yaml",
+    "actionlint .github/workflows/release.yaml .github/workflows/test.yaml examples/workflows/check.yaml examples/workflows/plan-change.yaml",
     "biome ci --error-on-warnings --colors=off",
     "cargo-deny --all-features check --hide-inclusion-graph bans licenses sources",
     "cargo-machete",
@@ -48,7 +48,8 @@ impl Lint {
             "admission=webhook",
             "admission=policy",
             "hostNetwork=true,port=9443,disableAdmissionsEnforcer=true",
-            "certManager.enabled=true,serviceMonitor.enabled=true",
+            "certManager.enabled=true,serviceMonitor.enabled=true,warnings.enabled=true,warnings.lookUpReplicas=true",
+            "admission=none,watch.enabled=true,watch.alerts.enabled=true,serviceMonitor.enabled=true",
         ] {
             run(helm(&workspace)?.args(["lint", "--strict", "--set", values]).arg(root.join("deploy/chart")))?;
         }

@@ -19,7 +19,7 @@ pub(crate) enum Cause {
     Budgets(Vec<ObjectRef>),
     /// This owner's pods may not be evicted, and no budget is the reason.
     Denied(OwnerRef),
-    /// An operator keeps this owner's pods.
+    /// An operator keeps the pods of this custom resource or owner.
     Operator(OwnerRef),
     /// This owner's replacements come back.
     Returns(OwnerRef),
@@ -196,7 +196,8 @@ impl<'a> TroubledPod<'a> {
             Self::Stranded(..) | Self::NeverReady(_) => return Cause::Stranded(owner),
         };
         match block {
-            Block::Operator(_) => Cause::Operator(owner),
+            // Rook has a Deployment for each disk, and all are one cluster's.
+            Block::Operator(hold) => Cause::Operator(hold.resource.clone().unwrap_or(owner)),
             Block::Refused { refusal: EvictionRefusal::Webhook(down), .. } => {
                 Cause::Webhook(down.configuration.clone())
             }

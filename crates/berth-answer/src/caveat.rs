@@ -97,7 +97,7 @@ fn sentence(caveat: &Caveat) -> String {
             "Tolerations with Gt or Lt are not modelled, and are taken to match no taint.".into()
         }
         Caveat::ExtendedResources(names) => {
-            format!("If a scheduler extender manages {}, it has a say too; extenders are not modelled.", list(names))
+            format!("If a scheduler extender manages {}, it can refuse nodes too; extenders are not modelled.", list(names))
         }
         Caveat::Quotas(names) => {
             format!("ResourceQuota {} may refuse new pods; the snapshot lacks its numbers.", list(names))

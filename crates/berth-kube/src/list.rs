@@ -1,7 +1,7 @@
 //! Reads a whole cluster: every kind at once, each page by page.
 
 use jiff::Timestamp;
-use std::{cell::RefCell, sync::PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use berth_model::Coverage;
 use berth_model::api::{ConfigMap, Event};
@@ -45,6 +45,15 @@ impl<'a> Listing<'a> {
     }
 }
 
+/// A builder to which several listings add at once.
+struct SharedBuilder<'a>(Mutex<&'a mut ClusterBuilder>);
+
+impl<'a> SharedBuilder<'a> {
+    fn lock(&self) -> MutexGuard<'_, &'a mut ClusterBuilder> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 #[derive(Deserialize)]
 struct Page<'a> {
     metadata: PageMeta,
@@ -70,6 +79,19 @@ impl Connection {
         let mut builder = ClusterBuilder::new(self.namespace());
         self.read_into(kinds, self.namespace(), &mut builder).await?;
         Ok(builder.finish())
+    }
+
+    /// The objects of some kinds in one namespace. It fails unless all can be listed.
+    pub async fn read_namespace(&self, kinds: &[Kind], namespace: &str) -> Result<Vec<Object>, Error> {
+        let mut builder = ClusterBuilder::new(namespace);
+        let shared = SharedBuilder(Mutex::new(&mut builder));
+        for &kind in kinds {
+            if let Some(status) = self.list(Listing::of(kind, Some(namespace)), &shared).await? {
+                let (action, cluster) = (format!("list {}", kind.plural()), self.description.clone());
+                return Err(Error::Request { action, cluster, cause: status.to_string() });
+            }
+        }
+        Ok(builder.so_far().objects().cloned().collect())
     }
 
     /// The pods of one node, from a new listing.
@@ -100,7 +122,7 @@ impl Connection {
         let groups = self.served_groups(kinds).await?;
         let kinds =
             kinds.iter().filter(|kind| kind.need() != Need::AddOn || groups.iter().any(|group| group == kind.group()));
-        let builder = &RefCell::new(builder);
+        let builder = &SharedBuilder(Mutex::new(builder));
         let outcomes = try_join_all(kinds.map(|&kind| async move {
             let mut refusal = self.list(Listing::of(kind, None), builder).await?;
             if kind.need() == Need::Required {
@@ -114,7 +136,7 @@ impl Connection {
             if forbidden && kind.is_namespaced() {
                 self.list(Listing::of(kind, Some(namespace)), builder).await?;
             }
-            builder.borrow_mut().record_listing(kind, refusal.is_none());
+            builder.lock().record_listing(kind, refusal.is_none());
             Ok::<_, Error>(refusal.map(|_| Unreadable { kind, forbidden }))
         }));
         let unreadable = outcomes.await?.into_iter().flatten().collect();
@@ -133,8 +155,8 @@ impl Connection {
     }
 
     /// Cluster Autoscaler's status, and what the autoscalers say in Events that are no warnings.
-    async fn read_autoscalers(&self, builder: &RefCell<&mut ClusterBuilder>) -> Result<(), Error> {
-        let cluster = builder.borrow().so_far().clone();
+    async fn read_autoscalers(&self, builder: &SharedBuilder<'_>) -> Result<(), Error> {
+        let cluster = builder.lock().so_far().clone();
         let maps = cluster.all::<ConfigMap>().filter(|map| map.is_of_autoscaler());
         let mut places: Vec<_> =
             maps.map(|map| (map.metadata.namespace.as_str(), map.metadata.name.as_str())).collect();
@@ -148,7 +170,7 @@ impl Connection {
                 .await?;
         }
 
-        if builder.borrow().so_far().has_autoscaler() && cluster.coverage(Kind::Event) == Coverage::Present {
+        if builder.lock().so_far().has_autoscaler() && cluster.coverage(Kind::Event) == Coverage::Present {
             let listings = Event::NORMAL_SCALING_REASONS
                 .iter()
                 .map(|reason| Listing { fields: Some(format!("reason={reason}")), ..Listing::of(Kind::Event, None) });
@@ -190,7 +212,7 @@ impl Connection {
     async fn list(
         &self,
         Listing { kind, namespace, fields, accept }: Listing<'_>,
-        builder: &RefCell<&mut ClusterBuilder>,
+        builder: &SharedBuilder<'_>,
     ) -> Result<Option<StatusCode>, Error> {
         let failed = |cause: String| Error::Request {
             action: format!("list {}", kind.plural()),
@@ -211,7 +233,7 @@ impl Connection {
                     parameters.continue_token = None;
                     // Other listings of Events run beside this one, and an Event that is gone does no harm.
                     if kind != Kind::Event {
-                        builder.borrow_mut().forget(kind);
+                        builder.lock().forget(kind);
                     }
                     continue;
                 }
@@ -223,7 +245,7 @@ impl Connection {
                 .map_err(|error| failed(format!("the answer is not a list: {error}")))?;
             for item in page.items.unwrap_or_default() {
                 match Object::decode(kind, kind.api_version(), item.get().as_bytes()) {
-                    Ok(object) => _ = builder.borrow_mut().add(object),
+                    Ok(object) => _ = builder.lock().add(object),
                     // Another release of an add-on may have fields of another shape.
                     Err(_) if kind.need() == Need::AddOn => return Ok(Some(StatusCode::UNPROCESSABLE_ENTITY)),
                     Err(error) => return Err(failed(error.to_string())),

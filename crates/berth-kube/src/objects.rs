@@ -29,6 +29,12 @@ impl Connection {
         Ok(self.read(&format!("/api/v1/namespaces/{namespace}/secrets/{name}")).await?.is_some())
     }
 
+    /// The items of the list at a path, whole. A kind that is not served has none.
+    pub async fn items_at(&self, path: &str) -> Result<Vec<Value>, Error> {
+        let list = self.read(path).await?.unwrap_or_default();
+        Ok(list["items"].as_array().cloned().unwrap_or_default())
+    }
+
     /// The object at a path, if there is one.
     pub(crate) async fn read(&self, path: &str) -> Result<Option<Value>, Error> {
         let answer = Answer::of(&self.get(path).await?);

@@ -5,6 +5,7 @@
 use std::{
     io::{self, IsTerminal},
     process::{Command, Stdio},
+    sync::{Mutex, PoisonError},
 };
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -17,6 +18,9 @@ use crate::kubeconfig::{Cluster, Plugin, non_empty};
 
 /// The extension of a cluster that holds settings for its plugin.
 const EXTENSION: &str = "client.authentication.k8s.io/exec";
+
+/// Held by a plugin that may ask the user to log in, since several clusters can be read at once.
+static TERMINAL: Mutex<()> = Mutex::new(());
 
 #[derive(Deserialize)]
 struct ExecCredential {
@@ -52,6 +56,7 @@ pub(crate) fn run(plugin: &Plugin, cluster: &Cluster) -> Result<Status, String> 
         spec["cluster"] = cluster_info(cluster)?;
     }
     let request = json!({"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec});
+    let _terminal = if is_interactive { Some(TERMINAL.lock().unwrap_or_else(PoisonError::into_inner)) } else { None };
     let output = Command::new(name)
         .args(&plugin.args)
         .envs(plugin.env.iter().map(|variable| (&variable.name, &variable.value)))

@@ -123,9 +123,15 @@ impl ControlPlane {
 
     /// Kills the API server, starts it again, and waits until it is ready.
     pub fn restart_api_server(&self) -> Result<()> {
+        self.without_api_server(|| {})
+    }
+
+    /// The same, and does something while it is down.
+    pub fn without_api_server(&self, meanwhile: impl FnOnce()) -> Result<()> {
         let (process, command) = &mut *self.api_server.lock().unwrap_or_else(PoisonError::into_inner);
         process.signal("KILL")?;
         process.wait()?;
+        meanwhile();
         *process = self.workspace.spawn("kube-apiserver", command)?;
         wait_until("the API server", || process.check().map(|()| self.api.get("/readyz").is_ok()))
     }

@@ -50,6 +50,13 @@ pub(crate) fn of_older_version(version: &str, program: &str) -> Result<PathBuf> 
 pub const HELM: Toolset =
     Toolset { name: "helm-4.2.0", packages: &["kubernetes-helm=4.2.0"], programs: &[("helm", &["version"], "v4.")] };
 
+/// kustomize by itself, beside the one in kubectl.
+pub const KUSTOMIZE: Toolset = Toolset {
+    name: "kustomize-5.7.1",
+    packages: &["kustomize=5.7.1"],
+    programs: &[("kustomize", &["version"], "v5.")],
+};
+
 /// OpenTofu, with the provider that the module needs.
 pub const OPENTOFU: Toolset = Toolset {
     name: "opentofu-1.11.5",

@@ -1,17 +1,13 @@
 //! A running `berth webhook serve`.
 
-use std::{
-    io::{self, Read, Write},
-    net::{SocketAddr, TcpStream},
-    process::Command,
-};
+use std::{net::SocketAddr, process::Command};
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::{
-    Process, Workspace, free_port,
+    Process, Workspace, free_port, plain_http,
     tls::{Certificate, Client},
     wait_until,
 };
@@ -52,13 +48,7 @@ impl Webhook {
 
     /// The whole answer of the admin port, or nothing if it is closed.
     pub fn get(&self, path: &str) -> String {
-        let ask = |mut stream: TcpStream| {
-            write!(stream, "GET {path} HTTP/1.1\r\nhost: berth\r\n\r\n")?;
-            let mut answer = String::new();
-            stream.read_to_string(&mut answer)?;
-            io::Result::Ok(answer)
-        };
-        TcpStream::connect(self.admin).and_then(ask).unwrap_or_default()
+        plain_http::get(self.admin, path, "1.1")
     }
 
     /// The value of a series, named without the common prefix.

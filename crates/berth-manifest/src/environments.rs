@@ -3,6 +3,7 @@
 //! Where two files define one object, each belongs to a *variant*. For `apps/prod/web.yaml` and `apps/staging/web.yaml`,
 //! the variants are the folders `apps/prod` and `apps/staging`, and also the words `prod` and `staging`, which keep
 //! `web-prod.yaml` with `budget-prod.yaml`. An environment is a selection of files in which no two variants conflict.
+//! Each rendered overlay is laid over each of those by itself.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -38,22 +39,38 @@ impl Sources {
     /// Environments that together hold every input, or none if all inputs go together. `builder` is the one into
     /// which the inputs were read, and `base` is what it held before.
     pub fn environments(&self, builder: &ClusterBuilder, base: &Cluster) -> Vec<Environment> {
-        let variants = Variants::among(&self.inputs);
-        if variants.definitions.is_empty() {
+        let (overlays, files): (Vec<_>, Vec<_>) =
+            self.inputs.iter().cloned().partition(|input| input.overlay.is_some());
+        let mut selections = selections(&files);
+        if !overlays.is_empty() {
+            let pairs = selections.into_iter().cartesian_product(overlays);
+            selections = pairs.map(|(files, overlay)| [files, vec![overlay]].concat()).collect();
+        }
+        if selections.len() == 1 {
             return Vec::new();
         }
-        let mut is_covered = vec![false; self.inputs.len()];
-        let mut environments = Vec::new();
-        while is_covered.contains(&false) {
+        let environment = |inputs: Vec<Arc<Input>>| {
             let mut sources = Self::default();
-            for index in variants.select(&self.inputs, &is_covered) {
-                is_covered[index] = true;
-                sources.add(self.inputs[index].clone());
-            }
-            environments.push(Environment { sources, base: builder.rewound_to(base) });
-        }
-        environments
+            inputs.into_iter().for_each(|input| sources.add(input));
+            Environment { sources, base: builder.rewound_to(base) }
+        };
+        selections.into_iter().map(environment).collect()
     }
+}
+
+/// Sets of inputs that go together, and that between them hold every one.
+fn selections(inputs: &[Arc<Input>]) -> Vec<Vec<Arc<Input>>> {
+    let variants = Variants::among(inputs);
+    if variants.definitions.is_empty() {
+        return vec![inputs.to_vec()];
+    }
+    let (mut is_covered, mut selections) = (vec![false; inputs.len()], Vec::new());
+    while is_covered.contains(&false) {
+        let selected = variants.select(inputs, &is_covered);
+        selected.iter().for_each(|index| is_covered[*index] = true);
+        selections.push(selected.into_iter().map(|index| inputs[index].clone()).collect());
+    }
+    selections
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -76,8 +76,11 @@ pub enum ReadError {
         defect: Defect,
     },
     /// A kustomization or a patch that cannot be applied.
-    #[error("{0}; if kustomize can build it, pipe `kubectl kustomize` into `-f -`")]
+    #[error("{0}; if kustomize can build it, give its folder with -k")]
     Kustomization(String),
+    /// An overlay that kustomize has not built.
+    #[error("{0}")]
+    NotRendered(String),
     /// Bad syntax, or a passed limit.
     #[error("{cause}")]
     Invalid {
@@ -104,7 +107,7 @@ impl ReadError {
     /// The line at fault, counted from 1.
     pub fn line(&self) -> Option<usize> {
         match self {
-            Self::Io(_) | Self::Empty | Self::Kustomization(_) => None,
+            Self::Io(_) | Self::Empty | Self::Kustomization(_) | Self::NotRendered(_) => None,
             Self::CutOff { line, .. }
             | Self::NotAnObject { line, .. }
             | Self::StrayText { line, .. }
@@ -180,7 +183,7 @@ impl fmt::Display for SkipReason {
             Self::FolderLink => "a link to a folder",
             Self::ArchivedLink => "a link in an archive",
             Self::Kustomization => "a kustomization",
-            Self::KustomizeSteps => "its transformers, replacements and charts, which need `kubectl kustomize`",
+            Self::KustomizeSteps => "its transformers, replacements and charts, which need -k",
             Self::MissingResource => "a remote or missing resource of a kustomization",
             Self::PatchWithoutObject => "a patch for an object that is not in the input",
             Self::ReplicasWithoutObject => "its `replicas` for a workload that is not in the input",

@@ -20,6 +20,7 @@ use crate::{
     error::{LoadError, ReadError, SkipReason, Skipped},
     files::{Files, has_manifest_name, is_hidden},
     kustomize::{Kustomized, Resource},
+    overlay::{self, Overlay},
     piece::Piece,
     sources::{Input, MAX_OUTLINED_BYTES, Sources},
     split::{self, Reading},
@@ -101,8 +102,20 @@ impl<'a> Loader<'a> {
         self.argument = name.into();
         match archive::open(name, source) {
             Ok(Opened::Archive(archive)) => self.load_archive(archive),
-            Ok(Opened::Stream(source)) => self.load_named_file(name, source),
+            Ok(Opened::Stream(source)) => self.load_named_file(name, source, None),
             Err(error) => self.fail(LoadError::new(name, error)),
+        }
+    }
+
+    /// Reads what kustomize, or else kubectl, builds from a folder. `flags` are for that program.
+    pub fn load_rendered(&mut self, folder: &Path, flags: &[String]) -> Result<(), LoadError> {
+        self.argument = folder.into();
+        match overlay::render(folder, flags) {
+            Ok((overlay, manifests)) => {
+                let name = format!("<rendered {}>", folder.display());
+                self.load_named_file(Path::new(&name), &manifests[..], Some(overlay))
+            }
+            Err(error) => self.fail(LoadError::new(folder, error)),
         }
     }
 
@@ -133,7 +146,7 @@ impl<'a> Loader<'a> {
         self.loaded.skipped.push(Skipped { path: path.into(), reason });
     }
 
-    fn load_named_file(&mut self, name: &Path, source: impl Read) -> Result<(), LoadError> {
+    fn load_named_file(&mut self, name: &Path, source: impl Read, overlay: Option<Overlay>) -> Result<(), LoadError> {
         let mut source = Tee { source, copy: None };
         if self.is_for_review && (name == Path::new(STDIN) || !name.is_file()) {
             source.copy = Some(Vec::new());
@@ -150,7 +163,9 @@ impl<'a> Loader<'a> {
         {
             self.skip(name, SkipReason::NoKnownKind);
         }
-        self.accept(Input::new(name, source.copy.map(Into::into)), reading);
+        let mut input = Input::new(name, source.copy.map(Into::into));
+        input.overlay = overlay;
+        self.accept(input, reading);
         Ok(())
     }
 

@@ -1,6 +1,10 @@
 //! Finds the line on which a field of an object is written.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::HashMap,
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use berth_model::{Field, ObjectRef};
 
@@ -17,11 +21,21 @@ pub(crate) struct Locator {
     named: HashMap<String, Vec<(usize, Field)>>,
 }
 
-/// A line, and a field's bytes in it.
-pub(crate) struct Excerpt {
-    pub line: usize,
-    pub text: String,
-    pub range: Range<usize>,
+/// Where a field is written.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// The file, or `<stdin>`.
+    pub path: PathBuf,
+    /// Counted from 1. Rendered input may tell only the file.
+    pub line: Option<usize>,
+    /// The line's text, and the field's bytes in it.
+    pub excerpt: Option<(String, Range<usize>)>,
+}
+
+impl Place {
+    pub(crate) fn file(path: &Path) -> Self {
+        Self { path: path.into(), line: None, excerpt: None }
+    }
 }
 
 impl Locator {
@@ -38,17 +52,44 @@ impl Locator {
         Some(Self { text, line_starts, documents, named })
     }
 
-    /// The field, or the nearest thing around it that is written, or else the object's name.
-    pub fn nearest(&self, object: &ObjectRef, field: &Field) -> Option<Excerpt> {
+    /// The field, or the nearest thing around it that is written, or else the object's name. `path` is the text's.
+    pub fn nearest(&self, path: &Path, object: &ObjectRef, field: &Field) -> Option<Place> {
         let root = self.root_of(object)?;
         let entry = root.trail(field).pop().or_else(|| root.trail(&Field::new("metadata.name")).pop())?;
-        self.excerpt(entry.range())
+        self.place(path, entry.range())
     }
 
     /// The field, if it is itself written.
-    pub fn exact(&self, object: &ObjectRef, field: &Field) -> Option<Excerpt> {
+    pub fn exact(&self, path: &Path, object: &ObjectRef, field: &Field) -> Option<Place> {
         self.root_of(object)?.get(field)?;
-        self.nearest(object, field)
+        self.nearest(path, object, field)
+    }
+
+    /// The field's value, if that is one word or number.
+    pub fn scalar(&self, object: &ObjectRef, field: &Field) -> Option<&str> {
+        self.root_of(object)?.get(field)?.scalar()
+    }
+
+    /// The comments and empty lines above the object, the nearest first.
+    pub fn comments_before(&self, object: &ObjectRef) -> impl Iterator<Item = &str> {
+        let before = self.root_of(object).and_then(|root| self.text.get(..root.range.start)).unwrap_or_default();
+        before.lines().rev().map(str::trim).take_while(|line| line.is_empty() || line.starts_with('#'))
+    }
+
+    /// What this text calls an object to which kustomize has given a prefix, a suffix or a namespace.
+    pub fn before_renaming(&self, object: &ObjectRef) -> Option<ObjectRef> {
+        let mut originals = Vec::new();
+        for (name, places) in self.named.iter().filter(|(name, _)| object.name.contains(name.as_str())) {
+            for root in places.iter().filter_map(|(index, field)| self.documents[*index].get(field)) {
+                let namespace = root.text_at("metadata.namespace").unwrap_or(&object.namespace);
+                let original = ObjectRef { kind: object.kind, namespace: namespace.into(), name: name.into() };
+                if root.could_be(&original) {
+                    originals.push(original);
+                }
+            }
+        }
+        originals.sort();
+        originals.into_iter().max_by_key(|original| (original.name.len(), original.namespace == object.namespace))
     }
 
     /// Of two objects with one identity, the last counts.
@@ -57,13 +98,14 @@ impl Locator {
         namesakes.filter_map(|(index, field)| self.documents[*index].get(field)).find(|root| root.could_be(object))
     }
 
-    fn excerpt(&self, range: Range<usize>) -> Option<Excerpt> {
+    fn place(&self, path: &Path, range: Range<usize>) -> Option<Place> {
         let line = self.line_starts.partition_point(|start| *start <= range.start);
         let earliest = self.text.floor_char_boundary(range.start.saturating_sub(EXCERPT_REACH));
         let start = earliest.max(self.line_starts[line - 1]);
         let end = self.text.floor_char_boundary(range.start + EXCERPT_REACH);
         let text = self.text.get(start..end)?.lines().next()?.trim_end();
         let in_text = |offset: usize| (offset - start).min(text.len());
-        Some(Excerpt { line, text: text.into(), range: in_text(range.start)..in_text(range.end) })
+        let excerpt = (text.into(), in_text(range.start)..in_text(range.end));
+        Some(Place { path: path.into(), line: Some(line), excerpt: Some(excerpt) })
     }
 }

@@ -114,7 +114,7 @@ impl Outline {
         field.0.iter().try_fold(self, |here, step| Some(&here.entries()[here.position(step)?].value))
     }
 
-    fn text_at(&self, keys: &str) -> Option<&str> {
+    pub fn text_at(&self, keys: &str) -> Option<&str> {
         let text = self.get(&Field::new(keys))?.scalar()?;
         if text.is_empty() { None } else { Some(text) }
     }

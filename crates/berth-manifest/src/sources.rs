@@ -3,7 +3,6 @@
 use std::{
     collections::HashMap,
     fs::File,
-    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -12,7 +11,9 @@ use berth_model::{Field, Object, ObjectRef};
 
 use crate::{
     encoding,
-    locator::{Excerpt, Locator},
+    locator::{Locator, Place},
+    overlay::Overlay,
+    tracer::Tracer,
 };
 
 /// In a larger input, which can only be a dump, a field is placed on its object's first line.
@@ -41,6 +42,8 @@ pub(crate) struct Input {
     pub is_outside: bool,
     /// The line of each object that was patched, with the patch's file, in the order of their use.
     pub patches: Vec<(usize, PathBuf)>,
+    /// What it was rendered from, if berth had that done.
+    pub overlay: Option<Overlay>,
     /// The bytes of a pipe or of an archive's file, which cannot be read again.
     kept: Option<Arc<[u8]>>,
     pub sightings: Vec<Sighting>,
@@ -72,17 +75,6 @@ pub(crate) struct Sighting {
     pub line: usize,
 }
 
-/// Where a field is written.
-#[derive(Clone, Debug)]
-pub struct Place {
-    /// The file, or `<stdin>`.
-    pub path: PathBuf,
-    /// Counted from 1.
-    pub line: usize,
-    /// The line's text, and the field's bytes in it.
-    pub excerpt: Option<(String, Range<usize>)>,
-}
-
 impl Sources {
     pub(crate) fn record(&mut self, mut input: Input) {
         let real = input.path.canonicalize().unwrap_or_else(|_| input.path.clone());
@@ -111,6 +103,11 @@ impl Sources {
         Some(&self.inputs[self.origins.get(object)?.input].first_path)
     }
 
+    /// The overlay that was rendered for an object.
+    pub fn overlay_of(&self, object: &ObjectRef) -> Option<&Path> {
+        Some(&self.inputs[self.origins.get(object)?.input].overlay.as_ref()?.folder)
+    }
+
     /// Fails if the object is from an input in which it must not be edited.
     pub fn check_editable(&self, object: &ObjectRef) -> Result<(), Uneditable> {
         let Some(origin) = self.origins.get(object) else { return Ok(()) };
@@ -136,16 +133,21 @@ impl Sources {
             }
         }
         wanted.sort_by_key(|(origin, _)| origin.input);
-        let mut places = vec![None; fields.len()];
+        let (mut places, mut tracer) = (vec![None; fields.len()], Tracer::default());
         for of_input in wanted.chunk_by(|a, b| a.0.input == b.0.input) {
             let input = &self.inputs[of_input[0].0.input];
             let locator = input.text().and_then(Locator::new);
             for (origin, index) in of_input {
                 let (object, field) = fields[*index];
                 let in_patch = input.patches_of(origin.line).find_map(|patch| locate_in_patch(patch, object, field));
-                let in_file = || Some(Place::new(&input.path, locator.as_ref()?.nearest(object, field)?));
-                let of_object = || Place { path: input.path.clone(), line: origin.line, excerpt: None };
-                places[*index] = Some(in_patch.or_else(in_file).unwrap_or_else(of_object));
+                let in_source = || {
+                    let place = tracer.trace(locator.as_ref()?, input.overlay.as_ref(), object, field)?;
+                    // A file that is at hand is a better place than a source that is not.
+                    if input.kept.is_some() || place.path.is_file() { Some(place) } else { None }
+                };
+                let in_file = || locator.as_ref()?.nearest(&input.path, object, field);
+                let of_object = || Place { line: Some(origin.line), ..Place::file(&input.path) };
+                places[*index] = Some(in_patch.or_else(in_source).or_else(in_file).unwrap_or_else(of_object));
             }
         }
         places
@@ -154,13 +156,7 @@ impl Sources {
 
 fn locate_in_patch(patch: &Path, object: &ObjectRef, field: &Field) -> Option<Place> {
     let text = encoding::read_text(File::open(patch).ok()?, MAX_OUTLINED_BYTES)?;
-    Some(Place::new(patch, Locator::new(text)?.exact(object, field)?))
-}
-
-impl Place {
-    fn new(path: &Path, Excerpt { line, text, range }: Excerpt) -> Self {
-        Self { path: path.into(), line, excerpt: Some((text, range)) }
-    }
+    Locator::new(text)?.exact(patch, object, field)
 }
 
 impl Input {
@@ -172,6 +168,7 @@ impl Input {
             folder: None,
             is_outside: false,
             patches: vec![],
+            overlay: None,
             kept,
             sightings: vec![],
         }

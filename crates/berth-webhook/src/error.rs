@@ -1,18 +1,15 @@
 //! What keeps the server from starting.
 
-use std::{io, net::SocketAddr};
+use std::io;
+
+use berth_http::ListenError;
 
 /// Why the server cannot start.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A port cannot be had.
-    #[error("cannot listen on {address}: {cause}")]
-    Listen {
-        /// The address.
-        address: SocketAddr,
-        /// What the system said.
-        cause: io::Error,
-    },
+    #[error(transparent)]
+    Listen(#[from] ListenError),
     /// The configuration or the certificate files are unusable.
     #[error("{0}")]
     Files(String),

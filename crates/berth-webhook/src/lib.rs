@@ -3,7 +3,9 @@
 mod certificates;
 mod config;
 mod error;
+pub mod installed;
 mod metrics;
+mod neighbours;
 pub mod policy;
 mod refusal;
 pub mod review;
@@ -13,4 +15,4 @@ mod watch;
 pub use certificates::{Certificates, Managed};
 pub use config::ConfigFile;
 pub use error::Error;
-pub use server::{ListenAddress, Options, serve};
+pub use server::{Options, serve};

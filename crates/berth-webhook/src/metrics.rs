@@ -1,7 +1,6 @@
 //! The server's Prometheus metrics. Their names and labels are a public interface.
 
 use prometheus_client::{
-    encoding::text::encode,
     metrics::{
         counter::Counter,
         family::Family,
@@ -16,13 +15,14 @@ use crate::{refusal::Refusal, review::Outcome};
 type ByLabel = Family<[(&'static str, &'static str); 1], Counter>;
 
 pub struct Metrics {
-    registry: Registry,
+    pub registry: Registry,
     reviews: ByLabel,
     refusals: ByLabel,
     pub review_duration: Histogram,
     pub connections: Gauge,
     pub config_reloads: Attempts,
     pub certificate_updates: Attempts,
+    pub lookups: Attempts,
 }
 
 /// Successes and failures.
@@ -38,7 +38,7 @@ impl Attempts {
 impl Metrics {
     pub fn new() -> Self {
         let (reviews, refusals, connections) = (ByLabel::default(), ByLabel::default(), Gauge::default());
-        let (config_reloads, certificate_updates) = (Attempts::default(), Attempts::default());
+        let [config_reloads, certificate_updates, lookups] = <[Attempts; 3]>::default();
         let review_duration = Histogram::new(exponential_buckets(0.0001, 4.0, 9));
         // A series that appears only with its first event hides that event from `rate`.
         for outcome in Outcome::ALL {
@@ -47,9 +47,8 @@ impl Metrics {
         for refusal in Refusal::ALL {
             _ = refusals.get_or_create(&[("reason", refusal.name())]);
         }
-        for result in ["success", "failure"] {
-            _ = config_reloads.0.get_or_create(&[("result", result)]);
-            _ = certificate_updates.0.get_or_create(&[("result", result)]);
+        for attempts in [&config_reloads, &certificate_updates, &lookups] {
+            ["success", "failure"].into_iter().for_each(|result| _ = attempts.0.get_or_create(&[("result", result)]));
         }
 
         let mut registry = Registry::with_prefix("berth_webhook");
@@ -68,7 +67,8 @@ impl Metrics {
             "Attempts to take a certificate into use",
             certificate_updates.0.clone(),
         );
-        Self { registry, reviews, refusals, review_duration, connections, config_reloads, certificate_updates }
+        registry.register("lookups", "Look-ups of replicas for a warning", lookups.0.clone());
+        Self { registry, reviews, refusals, review_duration, connections, config_reloads, certificate_updates, lookups }
     }
 
     pub fn count_review(&self, outcome: Outcome) {
@@ -77,12 +77,5 @@ impl Metrics {
 
     pub fn count_refusal(&self, refusal: Refusal) {
         self.refusals.get_or_create(&[("reason", refusal.name())]).inc();
-    }
-
-    pub fn render(&self) -> String {
-        let mut text = String::new();
-        // Writing to a string cannot fail.
-        let _ = encode(&mut text, &self.registry);
-        text
     }
 }

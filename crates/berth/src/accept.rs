@@ -11,7 +11,7 @@ use clap::Args;
 
 use crate::globals::Globals;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct AcceptFlag {
     /// Accept that this pod, workload or budget blocks or is stranded, such as sts/shop/db; may be repeated. Budgets still hold
     #[arg(long, value_name = "OBJECT", help_heading = "Options")]

@@ -5,9 +5,9 @@ use berth_model::{MachineType, Name};
 use serde::{Deserializer, de};
 use std::collections::BTreeMap;
 use std::{
-    cell::OnceCell,
     fs,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use anyhow::{Context, Result, anyhow};
@@ -34,6 +34,9 @@ pub struct Config {
     pub workloads: Vec<Declaration>,
     /// What `drain` and the plans accept in the way, each entry as for --accept. One that names nothing is passed over.
     pub accept: Vec<String>,
+    /// Whether the file says anything of routing.
+    #[serde(skip)]
+    pub has_routing: bool,
 }
 
 fn new_kinds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Declaration>, D::Error> {
@@ -59,7 +62,7 @@ pub struct ConfigFlag {
     #[arg(id = "config", long = "config", global = true, value_name = "FILE")]
     pub path: Option<PathBuf>,
     #[arg(skip)]
-    loaded: OnceCell<Config>,
+    loaded: OnceLock<Config>,
 }
 
 impl ConfigFlag {
@@ -78,8 +81,10 @@ impl ConfigFlag {
 
 impl Config {
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self, String> {
-        berth_manifest::read_config(bytes)
-            .map_err(|error| with_advice(&LoadError { path: path.into(), error }.to_string()))
+        let explain = |error| with_advice(&LoadError { path: path.into(), error }.to_string());
+        let config: Self = berth_manifest::read_config(bytes).map_err(explain)?;
+        let keys: serde_json::Value = berth_manifest::read_config(bytes).map_err(explain)?;
+        Ok(Self { has_routing: keys.get("routing").is_some(), ..config })
     }
 }
 

@@ -2,8 +2,10 @@
 
 mod warnings;
 
-use std::collections::BTreeMap;
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 use anyhow::{Result, bail, ensure};
 use berth_answer::words::{near, suggestion};
@@ -23,6 +25,12 @@ pub struct InputFlags {
     /// Read a file, a folder, an archive or - instead of the cluster; may be repeated, and later objects replace earlier ones
     #[arg(short = 'f', long = "filename", value_name = "PATH")]
     files: Vec<PathBuf>,
+    /// Read what your kustomize or kubectl builds from a folder; for check it may be repeated, and each is checked by itself
+    #[arg(short = 'k', long = "kustomize", value_name = "DIR")]
+    overlays: Vec<PathBuf>,
+    /// Pass a flag to that program, such as --kustomize-flag=--enable-helm; may be repeated
+    #[arg(long = "kustomize-flag", value_name = "FLAG", requires = "overlays", allow_hyphen_values = true)]
+    kustomize_flags: Vec<String>,
     /// Lay the files over the live cluster
     #[arg(long)]
     live: bool,
@@ -65,14 +73,19 @@ pub struct View<'a> {
 
 impl InputFlags {
     pub fn has_files(&self) -> bool {
-        !self.files.is_empty()
+        !self.files.is_empty() || self.has_overlays()
+    }
+
+    pub fn has_overlays(&self) -> bool {
+        !self.overlays.is_empty()
     }
 
     pub fn is_live(&self) -> bool {
-        self.files.is_empty() || self.live
+        !self.has_files() || self.live
     }
 
     pub fn read(&self, flags: &ClusterFlags) -> Result<Input> {
+        ensure!(self.overlays.len() < 2, "only `berth check` takes several overlays; ask about one at a time");
         self.read_with(flags, |builder| Loader::new(builder))
     }
 
@@ -87,7 +100,7 @@ impl InputFlags {
         let mut namespace = flags.namespace().map(Name::from);
         let mut builder = if self.is_live() {
             let (builder, home) = crate::runtime::start()?.block_on(read_live(flags, namespace.clone()))?;
-            if self.files.is_empty() {
+            if !self.has_files() {
                 namespace = Some(home);
             }
             builder
@@ -98,6 +111,9 @@ impl InputFlags {
         let mut loader = loader(&mut builder);
         for path in &self.files {
             loader.load(path)?;
+        }
+        for folder in self.overlays.iter().unique() {
+            loader.load_rendered(folder, &self.kustomize_flags)?;
         }
         let loaded = loader.finish();
         warnings::about_files(&loaded);
@@ -117,19 +133,21 @@ impl InputFlags {
 }
 
 impl Input {
-    /// The whole cluster behind a connection.
+    /// The whole cluster behind a connection, with progress and warnings on stderr.
     pub async fn live(connection: &Connection) -> Result<Self> {
-        let builder = list_cluster(connection, connection.namespace()).await?;
+        Ok(Self::of(list_cluster(connection, connection.namespace()).await?))
+    }
+
+    /// The same in silence.
+    pub async fn whole(connection: &Connection) -> Result<Self> {
+        let mut builder = ClusterBuilder::new(connection.namespace());
+        connection.read_cluster(connection.namespace(), &mut builder).await?;
+        Ok(Self::of(builder))
+    }
+
+    fn of(builder: ClusterBuilder) -> Self {
         let (opaque, sources, failures, environments, namespace) = Default::default();
-        Ok(Self {
-            objects: builder.count(),
-            cluster: builder.finish(),
-            opaque,
-            sources,
-            failures,
-            environments,
-            namespace,
-        })
+        Self { objects: builder.count(), cluster: builder.finish(), opaque, sources, failures, environments, namespace }
     }
 
     /// Each environment, or if there is only one, the input itself.

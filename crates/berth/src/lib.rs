@@ -3,6 +3,7 @@
 mod accept;
 mod autoscaling;
 mod causes;
+mod checked;
 mod cluster_flags;
 mod commands;
 mod config;

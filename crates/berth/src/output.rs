@@ -129,6 +129,11 @@ pub fn json_line(report: &impl Serialize) -> Result<()> {
     finish(writeln!(io::stdout(), "{line}"))
 }
 
+/// Sends a server's log to stderr, as lines of JSON.
+pub fn start_log() {
+    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(io::stderr).init();
+}
+
 /// A line of progress.
 pub fn log(line: &str) {
     // With stderr gone there is nowhere left to complain.

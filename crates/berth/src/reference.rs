@@ -39,12 +39,16 @@ fn the_schemas_of_the_answers() {
         let generator = SchemaSettings::draft07().for_serialize().into_generator();
         let mut schema = generator.into_root_schema_for::<Versioned<'_, Report>>().to_value();
         schema["title"] = format!("berth {command} -o json").into();
-        assert_generated(&format!("docs/schemas/{}.json", command.replace(' ', "-")), &format!("{schema:#}\n"));
+        assert_generated(
+            &format!("docs/schemas/{}.json", command.replace(" --", " ").replace(' ', "-")),
+            &format!("{schema:#}\n"),
+        );
     }
     assert_schema::<render::check::Report<'_>>("check");
     assert_schema::<why::Report>("why");
     assert_schema::<plan::drain::Report>("plan drain");
     assert_schema::<plan::upgrade::Report>("plan upgrade");
+    assert_schema::<plan::clusters::Report>("plan upgrade --all-contexts");
     assert_schema::<plan::change::Report>("plan change");
     assert_schema::<plan::outage::Report>("plan outage");
     assert_schema::<plan::route::Report>("plan route");
@@ -97,4 +101,10 @@ fn the_page_of_commands() {
         write!(page, "\n## `{words}`\n\n```text\n{}\n```\n", { lines }.join("\n")).unwrap();
     }
     assert_generated("docs/commands.md", &page);
+}
+
+/// A chart can read no file outside its folder.
+#[test]
+fn the_charts_copy_of_the_read_role() {
+    assert_generated("deploy/chart/files/read.yaml", include_str!("../../../deploy/rbac/read.yaml"));
 }

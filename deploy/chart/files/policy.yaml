@@ -159,6 +159,8 @@ mutations:
       ? [JSONPatch{op: 'add', path: '/metadata/annotations/berth~1missing-resources', value: variables.missing}] : [])
       + (variables.writeAdded
       ? [JSONPatch{op: 'add', path: '/metadata/annotations/berth~1added', value: variables.added}] : [])
+      + (variables.route && size(variables.labels) == 0 ? [JSONPatch{op: 'add', path: '/metadata/labels', value: {}}] : [])
+      + (variables.route ? [JSONPatch{op: 'add', path: '/metadata/labels/berth~1routed', value: variables.mode}] : [])
 
       + (!variables.takeBack ? [] : (
       ('toleration' in variables.marks && size(variables.tolerationPositions) > 0
@@ -172,4 +174,5 @@ mutations:
       variables.requiredPath + '/nodeSelectorTerms/' + string(i) + '/matchExpressions/' + string(p.max())))
       + ['missing-resources', 'added'].filter(a, ('berth/' + a) in variables.annotations)
       .map(a, '/metadata/annotations/berth~1' + a)
+      + ('berth/routed' in variables.labels ? ['/metadata/labels/berth~1routed'] : [])
       ).map(p, JSONPatch{op: 'remove', path: p}))

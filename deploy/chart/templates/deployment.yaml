@@ -3,6 +3,7 @@
 {{- /* `helm upgrade --reuse-values` brings no defaults for values that the installed chart did not have. */}}
 {{- $port := .Values.port | default 10250 | int }}
 {{- $adminPort := .Values.adminPort | default 8080 | int }}
+{{- $looksUp := and .Values.warnings.enabled .Values.warnings.lookUpReplicas }}
 {{- if and .Values.hostNetwork (has 10250 (list $port $adminPort)) }}
   {{- fail "With hostNetwork, 10250 is the kubelet's port. Set port to one that is free on the nodes, such as 9443." }}
 {{- end }}
@@ -32,16 +33,13 @@ spec:
       annotations: {{ .Values.podAnnotations | toJson }}
     spec:
       serviceAccountName: {{ $name }}
-      automountServiceAccountToken: {{ not .Values.certManager.enabled }}
+      automountServiceAccountToken: {{ if or $looksUp (not .Values.certManager.enabled) }}true{{ else }}false{{ end }}
       {{- if .Values.hostNetwork }}
       hostNetwork: true
       {{- end }}
       # The shutdown delay, and then up to 15 seconds for requests in flight.
       terminationGracePeriodSeconds: 30
-      priorityClassName: {{ .Values.priorityClassName | quote }}
-      imagePullSecrets: {{ .Values.imagePullSecrets | toJson }}
-      nodeSelector: {{ .Values.nodeSelector | toJson }}
-      tolerations: {{ .Values.tolerations | toJson }}
+      {{- include "berth.podSettings" . | nindent 6 }}
       # Preferred only: a required spread would strand a replica when a small cluster is drained.
       topologySpreadConstraints:
       {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
@@ -53,12 +51,9 @@ spec:
           matchLabels:
             {{- include "berth.selectorLabels" $ | nindent 12 }}
       {{- end }}
-      {{- $security := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
-      securityContext: {{ mergeOverwrite $security (.Values.podSecurityContext | default dict) | toJson }}
       containers:
       - name: berth
-        image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
-        imagePullPolicy: {{ .Values.image.pullPolicy }}
+        {{- include "berth.containerSettings" . | nindent 8 }}
         args:
         - webhook
         - serve
@@ -67,6 +62,9 @@ spec:
         - --listen=:{{ $port }}
         - --admin-listen=:{{ $adminPort }}
         - --shutdown-delay=10s
+        {{- if $looksUp }}
+        - --look-up-replicas
+        {{- end }}
         {{- if .Values.certManager.enabled }}
         - --tls-cert=/etc/berth/tls/tls.crt
         - --tls-key=/etc/berth/tls/tls.key
@@ -81,18 +79,7 @@ spec:
         ports:
         - {name: https, containerPort: {{ $port }}}
         - {name: admin, containerPort: {{ $adminPort }}}
-        readinessProbe:
-          httpGet: {path: /readyz, port: admin}
-          periodSeconds: 2
-          timeoutSeconds: 2
-        livenessProbe:
-          httpGet: {path: /healthz, port: admin}
-          timeoutSeconds: 5
         resources: {{ .Values.resources | toJson }}
-        securityContext:
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
-          capabilities: {drop: [ALL]}
         volumeMounts:
         - {name: config, mountPath: /etc/berth/config, readOnly: true}
         {{- if .Values.certManager.enabled }}

@@ -17,16 +17,20 @@ use crate::cargo;
 const WRITERS: usize = 4;
 const PROBES: usize = 200;
 
-pub fn run(runner: &BenchRunner) -> Result<()> {
-    let nodes = runner.nodes / 10;
-    runner.write("live.json", Layout::Compact, clusters::usual, nodes)?;
+/// The control plane, and the objects in it.
+pub fn start_cluster(runner: &BenchRunner) -> Result<(ControlPlane, Vec<Value>)> {
+    runner.write("live.json", Layout::Compact, clusters::usual, runner.nodes / 10)?;
     let mut list: Value = serde_json::from_slice(&fs::read(runner.folder.join("live.json"))?)?;
     let mut objects: Vec<Value> = serde_json::from_value(list["items"].take())?;
     objects.retain(|object| object["status"]["phase"] != "Pending");
     objects.iter_mut().for_each(|object| object["metadata"]["resourceVersion"] = Value::Null);
     let plane = ControlPlane::start(&Options { api_server_only: true, ..Options::default() })?;
     install(&plane.api, &objects)?;
+    Ok((plane, objects))
+}
 
+pub fn run(runner: &BenchRunner) -> Result<()> {
+    let ((plane, objects), nodes) = (start_cluster(runner)?, runner.nodes / 10);
     let pods: Vec<_> = objects.iter().filter(|object| object["kind"] == "Pod").collect();
     let flags = format!("--kubeconfig '{}' -A -o json", plane.kubeconfig.display());
     let kubectl = format!("'{}' get pods --cache-dir kubectl {flags}", KUBERNETES.find("kubectl")?.display());

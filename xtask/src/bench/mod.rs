@@ -11,6 +11,7 @@ mod objects;
 mod runner;
 mod soak;
 mod troubles;
+mod watch;
 mod webhook;
 
 use std::path::PathBuf;
@@ -49,6 +50,8 @@ enum Part {
     Html,
     /// A live cluster against kubectl, and filtering against kube-scheduler
     Live,
+    /// The memory of `watch` over 200 rounds
+    Watch,
     /// Reviews a second, against nginx
     Webhook,
     /// The time to create a pod, with and without routing
@@ -72,6 +75,7 @@ impl Bench {
             Part::Autoscalers => files::autoscalers(&runner),
             Part::Html => html::run(&runner),
             Part::Live => live::run(&runner),
+            Part::Watch => watch::run(&runner),
             Part::Webhook => webhook::run(&runner),
             Part::Admission => admission::run(&runner),
             Part::Soak => soak::run(&runner),

@@ -3,6 +3,7 @@
 pub mod accept;
 mod causes;
 pub mod change;
+pub mod clusters;
 pub mod drain;
 mod findings;
 pub mod nodes;

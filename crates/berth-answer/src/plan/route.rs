@@ -2,12 +2,13 @@
 
 use berth_engine::{
     plan::route::{self, Fate, Undeclared},
-    route::{Exemption, Mode, Routing},
+    route::{Exemption, Installation, Mode, Required, Router, Routing},
     schedule::State,
     scope::Scope,
     simulation::Unplaced,
 };
-use berth_model::{Kind, Name, OwnerRef};
+use berth_model::{Kind, Name, OwnerRef, PodRef};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -22,8 +23,14 @@ use crate::{
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
-    /// The configured mode. `audit` is previewed as `enforce`, which is what it leads up to.
+    /// The mode of the configuration that was previewed. `audit` is previewed as `enforce`, which is what it leads up to.
     pub mode: Mode,
+    /// The routing that is in force. It is null if there is none, or if it could not be read.
+    pub installed: Option<Installed>,
+    /// The pods that it should have routed and did not, as happens while the webhook is down.
+    pub slipped: Vec<PodRef>,
+    /// Where missing limits alone cause most of the routing, what requiring only requests would give.
+    pub requests_only: Option<RequestsOnly>,
     /// The workloads and bare pods whose new pods would be routed.
     pub routed: Vec<OwnerRef>,
     /// Those of them that have a node today, or would get one, and would then not.
@@ -48,6 +55,35 @@ pub struct Report {
     pub caveats: Vec<Remark>,
 }
 
+/// The routing that is in force in the cluster.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Installed {
+    /// What routes pods.
+    pub router: Router,
+    /// The name of the webhook configuration or of the policy.
+    pub name: Name,
+    /// Its mode.
+    pub mode: Mode,
+    /// When it was installed, or its settings last changed.
+    #[schemars(with = "Option<String>")]
+    pub since: Option<Timestamp>,
+    /// Whether its settings are the ones that were previewed, and not those of `--config`.
+    pub previewed: bool,
+}
+
+/// What routing would do if no limit were required.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestsOnly {
+    /// How many workloads and bare pods would be routed.
+    pub workloads: usize,
+    /// How many pods those have.
+    pub pods: usize,
+    /// How many of those workloads would be stranded.
+    pub stranded: usize,
+}
+
 /// One workload or bare pod that lacks resources.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -60,6 +96,8 @@ pub struct Entry {
     pub missing: String,
     /// How many pods it has.
     pub pods: usize,
+    /// How many of them are routed already.
+    pub routed_pods: usize,
     /// How many of them would be stranded.
     pub stranded_pods: usize,
     /// Why it would be stranded or left alone.
@@ -98,9 +136,11 @@ pub struct PoolReport {
     pub new_nodes_like: Option<Name>,
 }
 
-/// Previews routing.
-pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
-    let plan = route::rehearse(state, routing, scope);
+/// Previews the routing that the user has `configured`, or else the one that is `installed`, or else the default.
+pub fn answer(state: &State, configured: Option<&Routing>, installed: Option<&Installation>, scope: &Scope) -> Report {
+    let routing = &configured.or(installed.map(|installed| &installed.routing)).cloned().unwrap_or_default();
+    let plan = route::rehearse(state, routing, installed, scope);
+    let requests_only = requests_only(state, routing, scope, &plan.owners);
     let workloads: Vec<_> = plan.owners.into_iter().map(|undeclared| Entry::new(undeclared, routing)).collect();
     let having = |outcomes: &[Outcome]| {
         let entries = workloads.iter().filter(|entry| outcomes.contains(&entry.outcome));
@@ -108,6 +148,15 @@ pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
     };
     Report {
         mode: routing.mode,
+        installed: installed.map(|installed| Installed {
+            router: installed.router,
+            name: installed.name.clone(),
+            mode: installed.routing.mode,
+            since: installed.since,
+            previewed: configured.is_none(),
+        }),
+        slipped: plan.slipped,
+        requests_only,
         routed: having(&[Outcome::Routed, Outcome::Stranded]),
         stranded: having(&[Outcome::Stranded]),
         exempt: having(&[Outcome::Exempt]),
@@ -130,8 +179,28 @@ pub fn answer(state: &State, routing: &Routing, scope: &Scope) -> Report {
     }
 }
 
+/// Many teams leave limits out on purpose, and would fill the pool with pods that ask for what they use.
+fn requests_only(state: &State, routing: &Routing, scope: &Scope, owners: &[Undeclared]) -> Option<RequestsOnly> {
+    let is_routed = |owner: &&Undeclared| !matches!(owner.fate, Fate::Exempt(_));
+    let lacks_only_limits = |owner: &&Undeclared| owner.missing.0.iter().all(|gaps| gaps.requests.is_empty());
+    let routed = owners.iter().filter(is_routed);
+    let for_limits: usize = routed.clone().filter(lacks_only_limits).map(|owner| owner.pods).sum();
+    if for_limits * 2 <= routed.map(|owner| owner.pods).sum() {
+        return None;
+    }
+    let lenient = Routing { require: Required { limits: vec![], ..routing.require.clone() }, ..routing.clone() };
+    let owners = route::rehearse(state, &lenient, None, scope).owners;
+    let routed = owners.iter().filter(is_routed);
+    Some(RequestsOnly {
+        workloads: routed.clone().count(),
+        pods: routed.clone().map(|owner| owner.pods).sum(),
+        stranded: routed.filter(|owner| owner.stranded_pods > 0).count(),
+    })
+}
+
 impl Entry {
-    fn new(Undeclared { owner, missing, pods, stranded_pods, fate, unserved }: Undeclared, routing: &Routing) -> Self {
+    fn new(undeclared: Undeclared, routing: &Routing) -> Self {
+        let Undeclared { owner, missing, pods, routed_pods, stranded_pods, fate, unserved } = undeclared;
         let cause_in_pool = |Unplaced { state, pod }: &Unplaced| {
             cause_among(state, pod, &state.index().matching(&routing.pool.requirement()))
         };
@@ -146,7 +215,7 @@ impl Entry {
         };
         let no_launch = unserved.and_then(|(pod, answer)| scale_up::verdict(&pod, &answer));
         let message = message.map(|message| [message].into_iter().chain(no_launch).collect::<Vec<_>>().join("; "));
-        Self { object: owner, outcome, missing: missing.to_string(), pods, stranded_pods, message }
+        Self { object: owner, outcome, missing: missing.to_string(), pods, routed_pods, stranded_pods, message }
     }
 }
 

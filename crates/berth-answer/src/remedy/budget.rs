@@ -47,9 +47,9 @@ pub fn loosenings(status: &BudgetStatus) -> Vec<Loosening> {
     let ready = status.steady;
     let number = |count: usize| Some(IntOrPercent::Int(count.try_into().unwrap_or(u32::MAX)));
     let gives_up = |left: usize| match left {
-        0 if status.pods().next().is_some() => "no replica need stay ready, so it is down while its pod moves".into(),
+        0 if status.pods().next().is_some() => "no replica has to stay ready, so it is down while its pod moves".into(),
         0 => "one pod may be down at a time".into(),
-        left => format!("only {} need stay ready", count(left, "replica")),
+        left => format!("the budget then keeps only {} ready", count(left, "replica")),
     };
     let mut numbers =
         [("maxUnavailable", "minAvailable", 1), ("minAvailable", "maxUnavailable", ready.saturating_sub(1))];

@@ -160,7 +160,7 @@ fn more_replicas(state: &State, status: &BudgetStatus, workload: &Workload) -> O
         || workload.spec.strategy.kind == StrategyType::Recreate
         || workload.template().spec.volumes.iter().any(|volume| volume.persistent_volume_claim.is_some());
     let (kind, risk) = if has_state {
-        (ProposalKind::ScaleUpWithState, "it may not be made to run with that many replicas")
+        (ProposalKind::ScaleUpWithState, "the application may not support that many replicas")
     } else {
         (ProposalKind::ScaleUp, "it must be able to run with that many replicas")
     };

@@ -2,28 +2,22 @@
 
 use std::cmp::Reverse;
 
-use berth_model::{Cluster, Kind, ObjectRef};
+use berth_model::Cluster;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{PodAnswer, PodVerdict};
-use crate::{CauseAnswer, CauseKind, Fate, Harm};
+use super::PodAnswer;
+use crate::{CauseAnswer, Fate, Harm};
 
 /// The one with the most pods first.
 pub(super) fn of(cluster: &Cluster, pods: &[PodAnswer], team_label: Option<&str>) -> Vec<CauseAnswer> {
     let mut alike = IndexMap::<_, Vec<_>>::new();
     for answer in pods.iter().filter(|answer| answer.diagnosis.is_stuck()) {
-        let itself =
-            || ObjectRef { kind: Kind::Pod, namespace: answer.pod.namespace.clone(), name: answer.pod.name.clone() };
-        let object = answer.owner.clone().unwrap_or_else(itself);
-        alike.entry((object, answer.diagnosis.verdict, &answer.diagnosis.trouble)).or_default().push(answer);
+        let key = (answer.owner_or_itself(), answer.diagnosis.verdict, &answer.diagnosis.trouble);
+        alike.entry(key).or_default().push(answer);
     }
-    let causes = alike.into_iter().map(|((object, verdict, _), pods)| {
-        let kind = match verdict {
-            PodVerdict::Refused => CauseKind::NotCreated,
-            PodVerdict::Unschedulable | PodVerdict::Gated | PodVerdict::OtherScheduler => CauseKind::NotPlaced,
-            PodVerdict::Fits | PodVerdict::Assigned => CauseKind::NotStarted,
-        };
+    let causes = alike.into_iter().map(|((object, ..), pods)| {
+        let kind = pods[0].diagnosis.cause_kind();
         let harm = |answer: &&PodAnswer| Harm {
             pod: answer.pod.clone(),
             node: None,

@@ -184,7 +184,7 @@ fn describe_preemption(state: &State, pod: &Pod, preemption: Preemption) -> Pree
     let priority = pod.priority();
     match preemption {
         Preemption::Never => no("its preemptionPolicy is Never"),
-        Preemption::Unhelpful => no("evicting pods lifts none of these reasons"),
+        Preemption::Unhelpful => no("evicting pods removes none of these reasons"),
         Preemption::NoVictims => no(&format!("no pod in its way has a lower priority than its own ({priority})")),
         Preemption::NotEnough => {
             no(&format!("evicting every pod with a lower priority than its own ({priority}) is not enough"))

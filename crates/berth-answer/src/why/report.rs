@@ -3,6 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use crate::CauseAnswer;
+use crate::CauseKind;
 use berth_engine::autoscaler::ScaleUp;
 use berth_engine::{
     gates::StartFailure,
@@ -116,6 +117,15 @@ impl Diagnosis {
         !self.schedulable || self.start_failure.as_ref().is_some_and(|failure| failure.of_placement)
     }
 
+    /// The gate at which it is stuck, if it is.
+    pub fn cause_kind(&self) -> CauseKind {
+        match self.verdict {
+            PodVerdict::Refused => CauseKind::NotCreated,
+            PodVerdict::Unschedulable | PodVerdict::Gated | PodVerdict::OtherScheduler => CauseKind::NotPlaced,
+            PodVerdict::Fits | PodVerdict::Assigned => CauseKind::NotStarted,
+        }
+    }
+
     /// Whether nothing that berth can see keeps it from running.
     pub fn runs(&self) -> bool {
         self.schedulable && self.start_failure.is_none()
@@ -163,6 +173,12 @@ pub struct PodAnswer {
 impl PodAnswer {
     pub(super) fn new(state: &State, pod: &Pod, diagnosis: Arc<Diagnosis>) -> Self {
         Self { pod: pod.reference(), owner: state.cluster().top_owner(pod), diagnosis }
+    }
+
+    /// The object that has to change.
+    pub fn owner_or_itself(&self) -> ObjectRef {
+        let PodRef { namespace, name } = self.pod.clone();
+        self.owner.clone().unwrap_or(ObjectRef { kind: Kind::Pod, namespace, name })
     }
 }
 

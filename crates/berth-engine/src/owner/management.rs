@@ -16,7 +16,8 @@ pub fn manager_of(cluster: &Cluster, object: &ObjectRef) -> Option<OwnerRef> {
 
 fn of_budget(budget: &PodDisruptionBudget) -> Option<OwnerRef> {
     let keeper = budget.metadata.keeper().map(|keeper| OwnerRef::new(&budget.metadata.namespace, keeper));
-    keeper.or_else(|| KnownOperator::maker_of(&budget.reference(), &budget.spec.selector.as_ref()?.match_labels))
+    let labels = budget.spec.selector.as_ref().map(|selector| &selector.match_labels);
+    either(keeper, labels.and_then(|labels| KnownOperator::maker_of(&budget.reference(), labels)))
 }
 
 pub(super) fn of_workload(workload: &Workload) -> Option<OwnerRef> {
@@ -24,5 +25,13 @@ pub(super) fn of_workload(workload: &Workload) -> Option<OwnerRef> {
         return None;
     }
     let keeper = workload.metadata.keeper().map(|keeper| OwnerRef::new(&workload.metadata.namespace, keeper));
-    keeper.or_else(|| KnownOperator::maker_of(&workload.reference(), &workload.template().metadata.labels))
+    either(keeper, KnownOperator::maker_of(&workload.reference(), &workload.template().metadata.labels))
+}
+
+fn either(keeper: Option<OwnerRef>, maker: Option<OwnerRef>) -> Option<OwnerRef> {
+    match (keeper, maker) {
+        // An owner reference does not say that its owner is outside any namespace, and a known operator does.
+        (Some(keeper), Some(maker)) if keeper.kind == maker.kind && keeper.name == maker.name => Some(maker),
+        (keeper, maker) => keeper.or(maker),
+    }
 }

@@ -79,7 +79,11 @@ impl Revision {
 /// The hash of the Deployment's ReplicaSet with the same template, if the input holds any of its ReplicaSets.
 fn replica_set_hash(cluster: &Cluster, deployment: &Workload) -> Option<Name> {
     let hash_label = label::revision_of(deployment.kind);
-    let is_owned = |set: &&Arc<Workload>| set.parent() == Some(deployment.reference());
+    // The name rules out most sets, and costs less than their parent's kind.
+    let is_owned = |set: &&Arc<Workload>| {
+        set.metadata.controller().is_some_and(|owner| owner.name == deployment.metadata.name)
+            && set.parent() == Some(deployment.reference())
+    };
     let mut sets = cluster.workloads_in(Kind::ReplicaSet, &deployment.metadata.namespace).filter(is_owned).peekable();
     sets.peek()?;
     let without_hash = |template: &PodTemplate| {

@@ -4,7 +4,7 @@
 //! first call may have LimitRange defaults on the second. So the patch records what it adds, and can take it back.
 
 use berth_model::Name;
-use berth_model::api::{NodeSelectorTerm, Pod, PreferredNodeTerm, Toleration, WirePod, annotation};
+use berth_model::api::{NodeSelectorTerm, Pod, PreferredNodeTerm, Toleration, WirePod, annotation, label};
 use itertools::Itertools;
 use json_patch::{
     AddOperation, Patch, PatchOperation, RemoveOperation,
@@ -20,6 +20,7 @@ use super::{
 };
 
 const ANNOTATIONS: &Pointer = Pointer::from_static("/metadata/annotations");
+const LABELS: &Pointer = Pointer::from_static("/metadata/labels");
 const TOLERATIONS: &Pointer = Pointer::from_static("/spec/tolerations");
 const AFFINITY: &Pointer = Pointer::from_static("/spec/affinity");
 const NODE_AFFINITY: &Pointer = Pointer::from_static("/spec/affinity/nodeAffinity");
@@ -81,7 +82,18 @@ impl Routing {
         let annotations =
             [(annotation::ROUTED_ADDED, all_marks.join(",")), (annotation::ROUTED_MISSING, missing.to_string())];
         let operations = additions.into_iter().map(|addition| addition.operation);
-        Patch(operations.chain(annotate(pod, layout, annotations)).collect())
+        Patch(operations.chain(annotate(pod, layout, annotations)).chain(self.label(pod)).collect())
+    }
+
+    fn label(&self, pod: &Pod) -> Option<PatchOperation> {
+        let (labels, mode) = (&pod.metadata.labels, self.mode.name());
+        if labels.is_empty() {
+            return Some(add(LABELS.to_buf(), json!({label::ROUTED: mode})));
+        }
+        if labels.get(label::ROUTED).is_some_and(|present| present == mode) {
+            return None;
+        }
+        Some(add(LABELS.with_trailing_token(label::ROUTED), mode.into()))
     }
 
     fn tolerate_pool(&self, pod: &Pod) -> Option<Addition> {
@@ -142,6 +154,9 @@ impl Routing {
                 paths.push(ANNOTATIONS.with_trailing_token(key));
             }
         }
+        if pod.metadata.labels.contains(label::ROUTED) {
+            paths.push(LABELS.with_trailing_token(label::ROUTED));
+        }
         Patch(paths.into_iter().map(|path| PatchOperation::Remove(RemoveOperation { path })).collect())
     }
 
@@ -198,6 +213,22 @@ fn annotate(pod: &Pod, layout: &Layout, annotations: [(&str, String); 2]) -> Vec
 pub fn routed_for(pod: &Pod) -> Option<&Name> {
     let is_tied = marks(pod).any(|mark| mark != TOLERATION_MARK && mark != PREFERENCE_MARK);
     if is_tied { pod.metadata.annotations.get(annotation::ROUTED_MISSING) } else { None }
+}
+
+/// The mode in which a pod was routed. berth 0.1 set no label, so the record of what was added tells too.
+pub fn routed_in(pod: &Pod) -> Option<Mode> {
+    if let Some(name) = pod.metadata.labels.get(label::ROUTED) {
+        return [Mode::Enforce, Mode::Prefer, Mode::Audit].into_iter().find(|mode| mode.name() == name);
+    }
+    if is_marked(pod, PREFERENCE_MARK) {
+        Some(Mode::Prefer)
+    } else if marks(pod).next().is_some() {
+        Some(Mode::Enforce)
+    } else if pod.metadata.annotations.contains(annotation::ROUTED_MISSING) {
+        Some(Mode::Audit)
+    } else {
+        None
+    }
 }
 
 fn marks(pod: &Pod) -> impl Iterator<Item = &str> {

@@ -35,7 +35,7 @@ pub enum Mode {
     Enforce,
     /// It tolerates the pool and prefers it, but can run elsewhere.
     Prefer,
-    /// It is only annotated.
+    /// It is only labelled and annotated.
     Audit,
 }
 
@@ -223,6 +223,17 @@ impl Default for PoolTaint {
 impl Default for Exempt {
     fn default() -> Self {
         Self { namespaces: vec!["kube-system".into(), DEFAULT_NAMESPACE.into()], selectors: vec![] }
+    }
+}
+
+impl Mode {
+    /// As in the configuration.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Enforce => "enforce",
+            Self::Prefer => "prefer",
+            Self::Audit => "audit",
+        }
     }
 }
 

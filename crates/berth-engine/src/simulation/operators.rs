@@ -121,6 +121,8 @@ impl World {
             }
         }
         let budgets = self.state.budgets_of(pod).cloned().collect();
-        Some(Block::Operator(OperatorHold { operator: KnownOperator::of(pod)?, obstacle, budgets }))
+        let operator = KnownOperator::of(pod)?;
+        let resource = operator.resource(self.state.cluster(), pod);
+        Some(Block::Operator(OperatorHold { operator, resource, obstacle, budgets }))
     }
 }

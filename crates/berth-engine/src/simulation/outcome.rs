@@ -149,6 +149,8 @@ pub enum Block {
 pub struct OperatorHold {
     /// The operator.
     pub operator: KnownOperator,
+    /// The custom resource from which it makes the pod, if that is known.
+    pub resource: Option<OwnerRef>,
     /// What it waits for.
     pub obstacle: Obstacle,
     /// The pod's budgets.

@@ -9,6 +9,8 @@ use file::{Context, Kubeconfig};
 use http::{Uri, uri::Scheme};
 use itertools::Itertools;
 
+use crate::error::Error;
+
 /// kubectl's flags that choose a cluster and an identity. It has no `Debug`, since it can hold a token.
 #[derive(Clone, Default)]
 pub struct Target {
@@ -54,6 +56,24 @@ struct Entries {
 }
 
 impl Target {
+    /// Fails if the kubeconfig and the flags name no cluster. Nothing is contacted.
+    pub fn check(&self) -> Result<(), Error> {
+        self.resolve().map(drop).map_err(Error::Kubeconfig)
+    }
+
+    /// The names of the kubeconfig's contexts, sorted.
+    pub fn contexts(&self) -> Result<Vec<String>, Error> {
+        let paths = self.named_paths().unwrap_or_else(|| vec![usual_path()]);
+        require_a_file(&paths).map_err(Error::Kubeconfig)?;
+        Ok(Kubeconfig::read(&paths).map_err(Error::Kubeconfig)?.contexts.into_keys().collect())
+    }
+
+    /// The files that `--kubeconfig` or else the environment names.
+    fn named_paths(&self) -> Option<Vec<PathBuf>> {
+        let paths = self.kubeconfig.clone().map_or_else(Kubeconfig::listed_paths, |path| vec![path]);
+        if paths.is_empty() { None } else { Some(paths) }
+    }
+
     /// Reads the kubeconfig, and lays the flags over it.
     pub(crate) fn resolve(&self) -> Result<Access, String> {
         let Entries { name, namespace, mut cluster, mut user } = self.entries()?;
@@ -78,11 +98,10 @@ impl Target {
     }
 
     fn entries(&self) -> Result<Entries, String> {
-        let listed = self.kubeconfig.clone().map_or_else(Kubeconfig::listed_paths, |path| vec![path]);
-        if !listed.is_empty() {
-            return self.entries_in(&listed);
+        if let Some(paths) = self.named_paths() {
+            return self.entries_in(&paths);
         }
-        let found = self.entries_in(&[env::home_dir().unwrap_or_default().join(".kube/config")]);
+        let found = self.entries_in(&[usual_path()]);
         // A cluster that was asked for is never replaced by the pod's.
         if [&self.context, &self.cluster, &self.user, &self.server].iter().any(|flag| flag.is_some()) {
             return found;
@@ -92,9 +111,8 @@ impl Target {
 
     fn entries_in(&self, paths: &[PathBuf]) -> Result<Entries, String> {
         // --server needs no file, but a slip in --kubeconfig must not go unseen.
-        let needs_file = self.server.is_none() || self.kubeconfig.is_some();
-        if needs_file && paths.iter().all(|path| matches!(path.try_exists(), Ok(false))) {
-            return Err(format!("there is no file {}", paths.iter().map(|path| path.display()).format(" or ")));
+        if self.server.is_none() || self.kubeconfig.is_some() {
+            require_a_file(paths)?;
         }
         let kubeconfig = Kubeconfig::read(paths)?;
         let context_name = self.context.as_ref().or(kubeconfig.current_context.as_ref());
@@ -147,6 +165,17 @@ impl Target {
             user.impersonate_groups.clone_from(&self.impersonate_groups);
         }
     }
+}
+
+fn usual_path() -> PathBuf {
+    env::home_dir().unwrap_or_default().join(".kube/config")
+}
+
+fn require_a_file(paths: &[PathBuf]) -> Result<(), String> {
+    if paths.iter().all(|path| matches!(path.try_exists(), Ok(false))) {
+        return Err(format!("there is no file {}", paths.iter().map(|path| path.display()).format(" or ")));
+    }
+    Ok(())
 }
 
 fn require<T: Clone>(kind: &str, entries: &BTreeMap<String, T>, name: &str) -> Result<T, String> {

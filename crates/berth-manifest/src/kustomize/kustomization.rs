@@ -140,7 +140,7 @@ impl Kustomization {
 }
 
 /// The path that an entry of the kustomization in `file` stands for, spelt as a walk through the folder finds it.
-pub(super) fn resolve(file: &Path, entry: &str) -> PathBuf {
+pub(crate) fn resolve(file: &Path, entry: &str) -> PathBuf {
     let mut path = file.parent().unwrap_or(Path::new("")).to_owned();
     for component in Path::new(entry).components() {
         match component {

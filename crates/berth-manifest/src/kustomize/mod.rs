@@ -12,12 +12,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) use kustomization::resolve;
 pub(crate) use resource::Resource;
 
-use self::{
-    build::Builder,
-    kustomization::{Kustomization, resolve},
-};
+use self::{build::Builder, kustomization::Kustomization};
 use crate::{
     error::{LoadError, Skipped},
     files::{Files, has_kustomization_name},

@@ -107,6 +107,8 @@ pub mod label {
     pub const REGION: &str = "topology.kubernetes.io/region";
     pub const REGION_BETA: &str = "failure-domain.beta.kubernetes.io/region";
     pub const ROLLOUT_TEMPLATE_HASH: &str = "rollouts-pod-template-hash";
+    /// Set by berth on a routed pod: the mode in which it was routed.
+    pub const ROUTED: &str = "berth/routed";
     /// Set by `berth drain` while it has raised a count: `1-to-2`, and the uid of the node that it is for.
     pub const SURGED: &str = "berth/surged";
     pub const SURGED_FOR: &str = "berth/surged-for";

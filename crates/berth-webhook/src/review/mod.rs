@@ -8,6 +8,7 @@ mod validate;
 mod wire;
 
 pub use mutate::answer;
+pub(crate) use validate::namespace_to_look_into;
 pub use validate::warn;
 pub use wire::Answer;
 pub(crate) use wire::{Outcome, to_bytes};

@@ -1,8 +1,8 @@
-//! Tells whoever applies an object of the findings that need only that object.
+//! Tells whoever applies an object of the findings that need only that object, or also its neighbours.
 
 use berth_engine::{route::Routing, schedule::State, scope::Scope};
-use berth_model::{ClusterBuilder, Kind, Object};
-use berth_rules::{Question, RULES, Settings, Severity};
+use berth_model::{ClusterBuilder, Kind, Name, Object};
+use berth_rules::{Finding, Question, RULES, Rule, Settings, Severity};
 use json_patch::Patch;
 use serde_json::value::RawValue;
 
@@ -14,14 +14,28 @@ use super::{
 /// Each finding takes two warnings, and the API server passes on 4,096 characters of them.
 const MAX_FINDINGS: usize = 8;
 
-/// Answers a review of any object, or says why it is none.
-pub fn warn(routing: &Routing, body: &[u8]) -> Result<Answer, String> {
+/// The only rule for which an object's neighbours are enough. Others would miss what was not looked up.
+const BUDGET_RULE: &str = "budget-blocks-eviction";
+
+/// The namespace to look into, if the review is of a budget or of a workload that a budget can block.
+pub(crate) fn namespace_to_look_into(body: &[u8]) -> Option<Name> {
+    let request = Review::<&RawValue>::parse(body).ok()?.request;
+    let kind = read_object(&request).ok()??.kind();
+    // The name goes into a path.
+    let namespace = request.namespace();
+    let is_name = !namespace.is_empty() && namespace.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    let matters = matches!(kind, Kind::PodDisruptionBudget | Kind::Deployment | Kind::StatefulSet);
+    if is_name && matters { Some(namespace.into()) } else { None }
+}
+
+/// Answers a review of any object, or says why it is none. `neighbours` are of its namespace, and may be none.
+pub fn warn(routing: &Routing, body: &[u8], neighbours: &[Object]) -> Result<Answer, String> {
     let review = Review::<&RawValue>::parse(body)?;
     let (outcome, warnings) = match read_object(&review.request) {
         Ok(None) => (Outcome::Ignored, vec![]),
         Err(cause) => (Outcome::NotUnderstood, vec![format!("not checked, since it could not be read: {cause}")]),
         Ok(Some(object)) => {
-            let warnings = warnings_about(object, routing, review.request.namespace());
+            let warnings = warnings_about(&object, neighbours, routing, review.request.namespace());
             (if warnings.is_empty() { Outcome::Clean } else { Outcome::Warned }, warnings)
         }
     };
@@ -44,14 +58,28 @@ fn read_object(request: &Request<&RawValue>) -> Result<Option<Object>, String> {
     Ok(Some(object))
 }
 
-fn warnings_about(object: Object, routing: &Routing, namespace: &str) -> Vec<String> {
-    let mut builder = ClusterBuilder::new(namespace);
-    builder.add(object);
-    let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.needs_one_object).collect();
-    let question = Question { rules: &rules, scope: &Scope::default(), routing, settings: &Settings::default() };
-    let findings = berth_rules::check(&State::new(&builder.finish()), question).findings.into_iter();
+fn warnings_about(object: &Object, neighbours: &[Object], routing: &Routing, namespace: &str) -> Vec<String> {
+    let check = |neighbours: &[Object], rules: &[&'static Rule]| {
+        let mut builder = ClusterBuilder::new(namespace);
+        neighbours.iter().for_each(|neighbour| _ = builder.add(neighbour.clone()));
+        let applied = builder.add(object.clone()).reference();
+        let question = Question { rules, scope: &Scope::default(), routing, settings: &Settings::default() };
+        let mut findings = berth_rules::check(&State::new(&builder.finish()), question).findings;
+        // The namespace's other faults are not this author's.
+        findings
+            .retain(|finding| [&finding.at].into_iter().chain(&finding.related).any(|label| label.object == applied));
+        findings
+    };
+    let (with_neighbours, alone): (Vec<_>, Vec<_>) =
+        RULES.iter().copied().filter(|rule| rule.needs_one_object).partition(|rule| rule.id == BUDGET_RULE);
+    let findings = check(neighbours, &with_neighbours).into_iter().chain(check(&[], &alone));
     let findings = findings.filter(|finding| finding.severity > Severity::Note).take(MAX_FINDINGS);
-    findings
-        .flat_map(|finding| [finding.message, finding.help].map(|text| format!("{}: {text}", finding.rule)))
-        .collect()
+    findings.flat_map(|finding| in_words(finding, object)).collect()
+}
+
+fn in_words(finding: Finding, applied: &Object) -> [String; 2] {
+    let at = &finding.at.object;
+    let message =
+        if at.kind == applied.kind() { finding.message } else { format!("pdb/{}: {}", at.name, finding.message) };
+    [message, finding.help].map(|text| format!("{}: {text}", finding.rule))
 }

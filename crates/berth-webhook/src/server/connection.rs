@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use berth_http::{LimitedListener, MAX_HEADER_BYTES, Slot};
 use hyper::{Version, header, service::service_fn};
 use hyper_util::{
     rt::{TokioExecutor, TokioIo},
@@ -19,17 +20,11 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{
-    body::BODY_TIMEOUT,
-    listener::{LimitedListener, Slot},
-    request,
-    shared::Shared,
-};
+use super::{body::BODY_TIMEOUT, request, shared::Shared};
 use crate::refusal::Refusal;
 
 const MAX_CONNECTIONS: usize = 512;
 const MAX_STREAMS: u32 = 64;
-pub(super) const MAX_HEADER_BYTES: usize = 64 << 10;
 /// How much of its HTTP/2 bodies a client may send before they are read.
 const WINDOW_BYTES: u32 = 256 << 10;
 /// For the handshake, and again for the first request's headers.

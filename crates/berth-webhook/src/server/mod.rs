@@ -1,17 +1,15 @@
 //! The server's life: valid TLS before it binds, a separate port for health, and a graceful end.
 
-mod address;
 mod admin;
 mod body;
 mod connection;
-mod listener;
 mod request;
-mod response;
 mod shared;
 
 use std::{sync::Arc, time::Duration};
 
-pub use address::ListenAddress;
+use berth_http::ListenAddress;
+use berth_kube::Connection;
 use shared::Shared;
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -22,6 +20,7 @@ use crate::{
     certificates::Certificates,
     config::{self, ConfigFile},
     error::Error,
+    neighbours::Neighbours,
 };
 
 /// How long requests in flight may take once the port has closed.
@@ -39,14 +38,16 @@ pub struct Options {
     pub namespace: Option<String>,
     /// Where the certificate comes from.
     pub certificates: Certificates,
+    /// The cluster in which a warning may look up replicas.
+    pub lookups: Option<Connection>,
     /// How long to go on serving after SIGTERM, while the Service stops sending connections.
     pub shutdown_delay: Duration,
 }
 
 /// Serves until SIGTERM or SIGINT.
 pub async fn serve(options: Options) -> Result<(), Error> {
-    let Options { listen, admin_listen, config, namespace, certificates, shutdown_delay } = options;
-    let shared = Arc::new(Shared::new());
+    let Options { listen, admin_listen, config, namespace, certificates, lookups, shutdown_delay } = options;
+    let shared = Arc::new(Shared::new(lookups.map(Neighbours::new)));
     let (admin, address) = admin_listen.bind().await?;
     tracing::info!(%address, "serving health and metrics");
     // Only the last of these ends without an error. The configuration comes first, so that it is in force in time.
@@ -54,7 +55,7 @@ pub async fn serve(options: Options) -> Result<(), Error> {
         biased;
         result = config::maintain(config, namespace, &shared.routing, &shared.metrics) => result,
         result = certificates.maintain(&shared.serving, &shared.metrics) => result,
-        () = admin::serve(admin, &shared) => Ok(()),
+        () = admin::serve(admin, shared.clone()) => Ok(()),
         result = admit(listen, &shared) => result,
         result = shut_down(shutdown_delay, &shared) => result,
     }

@@ -2,26 +2,20 @@
 
 use std::time::Instant;
 
-use http_body_util::Full;
-use hyper::{
-    Method, Request, Response, StatusCode,
-    body::{Bytes, Incoming},
-};
+use berth_http::{Response, respond, respond_in_words};
+use berth_model::Object;
+use hyper::{Method, Request, StatusCode, body::Incoming};
 
-use super::{
-    body,
-    response::{respond, respond_in_words},
-    shared::Shared,
-};
+use super::{body, shared::Shared};
 use crate::{
     refusal::Refusal,
     review::{self, Outcome},
 };
 
-pub(super) async fn answer(request: Request<Incoming>, shared: &Shared) -> Response<Full<Bytes>> {
-    let review = match request.uri().path() {
-        "/mutate" => review::answer,
-        "/validate" => review::warn,
+pub(super) async fn answer(request: Request<Incoming>, shared: &Shared) -> Response {
+    let is_validation = match request.uri().path() {
+        "/mutate" => false,
+        "/validate" => true,
         _ => return respond_in_words(StatusCode::NOT_FOUND, "reviews go to /mutate or /validate"),
     };
     if request.method() != Method::POST {
@@ -33,7 +27,12 @@ pub(super) async fn answer(request: Request<Incoming>, shared: &Shared) -> Respo
         Err((refusal, cause)) => return refuse(refusal, &cause, shared),
     };
     let routing = shared.routing.borrow().clone();
-    let answer = match review(&routing, &body.bytes) {
+    let answer = if is_validation {
+        review::warn(&routing, &body.bytes, &look_up(&body.bytes, shared).await)
+    } else {
+        review::answer(&routing, &body.bytes)
+    };
+    let answer = match answer {
         Ok(answer) => answer,
         Err(cause) => return refuse(Refusal::Malformed, &cause, shared),
     };
@@ -46,8 +45,14 @@ pub(super) async fn answer(request: Request<Incoming>, shared: &Shared) -> Respo
     respond(StatusCode::OK, "application/json", review::to_bytes(&answer.body))
 }
 
+async fn look_up(body: &[u8], shared: &Shared) -> Vec<Object> {
+    let Some(neighbours) = &shared.neighbours else { return vec![] };
+    let Some(namespace) = review::namespace_to_look_into(body) else { return vec![] };
+    neighbours.in_namespace(clip(&namespace), &shared.metrics.lookups).await
+}
+
 /// The cause can quote the body, so it goes to the client and never to the log.
-fn refuse(refusal: Refusal, cause: &str, shared: &Shared) -> Response<Full<Bytes>> {
+fn refuse(refusal: Refusal, cause: &str, shared: &Shared) -> Response {
     shared.metrics.count_refusal(refusal);
     respond_in_words(refusal.status(), cause)
 }

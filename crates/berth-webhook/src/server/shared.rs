@@ -7,13 +7,14 @@ use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::body::Budget;
-use crate::{certificates::Serving, metrics::Metrics};
+use crate::{certificates::Serving, metrics::Metrics, neighbours::Neighbours};
 
 pub(super) struct Shared {
     pub routing: watch::Sender<Arc<Routing>>,
     pub serving: Serving,
     pub metrics: Metrics,
     pub budget: Budget,
+    pub neighbours: Option<Neighbours>,
     /// Cancelled once the admission port is open.
     pub started: CancellationToken,
     /// Cancelled at the signal: the server is no longer ready, and asks clients to reconnect.
@@ -24,12 +25,13 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    pub fn new() -> Self {
+    pub fn new(neighbours: Option<Neighbours>) -> Self {
         Self {
             routing: watch::Sender::default(),
             serving: Serving::default(),
             metrics: Metrics::new(),
             budget: Budget::new(),
+            neighbours,
             started: CancellationToken::new(),
             leaving: CancellationToken::new(),
             closing: CancellationToken::new(),

@@ -7,30 +7,22 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use berth_answer::caveat::remarks;
-use berth_answer::launched::Launched;
-use berth_engine::autoscaler::Provisioned;
-use berth_engine::{
-    caveat::{self, Caveats, Subject},
-    schedule::State,
-    scope::Scope,
-};
-use berth_model::{Coverage, Kind};
+use berth_engine::{schedule::State, scope::Scope};
 use berth_rules::{Baseline, Question, RULES, Rule, Severity};
 use clap::{
     Args, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
-use crate::autoscaling::AutoscalingFlag;
 use crate::{
+    autoscaling::AutoscalingFlag,
+    checked::Checked,
     config::Config,
     globals::Globals,
     input::{InputFlags, ScopeFlags},
     output::{self, DataFormat, ReportFlags},
     probe::{ProbeFlag, Subjects},
-    render::check::{self, Report},
-    repeats::Repeats,
+    render::check,
     status::Status,
 };
 
@@ -38,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   berth check -A                                    The whole cluster
   berth check -f manifests/                         Files alone
+  berth check -k overlays/prod -k overlays/test     Each overlay as kustomize builds it
   berth check -A -o json > known.json
   berth check --live -f new/ --baseline known.json  Only what these files would newly break";
 
@@ -47,7 +40,7 @@ Examples:
 pub struct Check {
     #[command(flatten)]
     report: ReportFlags<Format>,
-    /// Exit with 1 for a finding this grave or graver
+    /// Exit with 1 for a finding of this severity or a higher one
     #[arg(long, default_value = "error", value_name = "SEVERITY")]
     #[arg(value_parser = PossibleValuesParser::new(["error", "warning", "note", "never"]).map(|word| Threshold(word.parse().ok())))]
     fail_on: Threshold,
@@ -120,40 +113,14 @@ impl Check {
         let input = self.input.read_for_review(&globals.cluster)?;
         ensure!(input.objects > 0 || !input.failures.is_empty(), "the input holds no Kubernetes objects");
         let scope = input.scope(&self.scope);
-        let (mut views, mut ignored, mut in_baseline) = (Vec::new(), 0, 0);
-        let (mut told, mut untold) = (Repeats::default(), Repeats::default());
-        let (required, mut caveats) = (Kind::required().collect::<Vec<_>>(), Caveats::default());
-        let mut provisioned = Provisioned::default();
+        let mut checked = Checked::default();
         for view in input.views() {
             let mut state = self.autoscaling.state(globals, &view.cluster)?;
             self.probe.run(&self.input, &globals.cluster, &mut state, |state| Ok(workloads_in(state, &scope)))?;
-            let found = berth_rules::check(&state, question(&rules, &scope, config));
-            caveats = caveat::gather(&state, Subject::Gates(&required));
-            provisioned.add(found.provisioned);
-            ignored += untold.sift(found.ignored, view.sources).len();
-            let mut findings = told.sift(found.findings, view.sources);
-            in_baseline += baseline.as_ref().map_or(0, |baseline| baseline.hide_from(&mut findings));
-            views.push((findings, view.sources));
+            checked.add(&state, view.sources, question(&rules, &scope, config), baseline.as_ref());
         }
 
-        caveats.add_scaling(provisioned.launches.iter().map(|launch| &launch.new), provisioned.all_doubts());
-        let mut of_scaling = Caveats::default();
-        of_scaling.add_scaling([], provisioned.all_doubts());
-        let report = Report {
-            objects: input.objects,
-            findings: check::locate(&views),
-            launched: Launched::all_of(&provisioned.launches),
-            ignored,
-            in_baseline,
-            incomplete: caveats.is_incomplete() || !input.failures.is_empty(),
-            unreadable_kinds: input.cluster.unreadable_kinds(),
-            not_checked: caveats.not_checked(),
-            not_looked_into: &input.opaque,
-            caveats: remarks(&caveats),
-            scaling_doubts: remarks(&of_scaling),
-            unreadable_files: input.failures.iter().map(Into::into).collect(),
-            has_nodes: input.cluster.coverage(Kind::Node) == Coverage::Present,
-        };
+        let report = checked.report(&input);
         let as_any_report = |format| {
             let chart = || check::chart(&State::new(&input.cluster), &report);
             output::report(&self.report.with(format), &report, |page| check::page(page, &report, &scope), chart)
@@ -168,9 +135,7 @@ impl Check {
             Format::Junit => output::plain(&check::junit(&report, &rules, self.fail_on.0)),
             Format::Github => output::plain(&check::github(&report)),
         }?;
-        let fails = self.fail_on.0.is_some_and(|least| {
-            views.iter().flat_map(|(findings, _)| findings).any(|finding| finding.severity >= least)
-        });
+        let fails = self.fail_on.0.is_some_and(|least| checked.has_any_as_grave_as(least));
         Ok(if input.failures.is_empty() { Status::of(fails, report.incomplete) } else { Status::NoAnswer })
     }
 }

@@ -8,6 +8,7 @@ mod local_pv;
 mod plan;
 mod rules;
 mod snapshot;
+mod watch;
 mod webhook;
 mod why;
 
@@ -26,6 +27,7 @@ pub enum Command {
     #[command(subcommand)]
     Plan(plan::Plan),
     Drain(drain::Drain),
+    Watch(watch::Watch),
     LocalPv(local_pv::LocalPv),
     Snapshot(snapshot::Snapshot),
     Rules(rules::Rules),
@@ -49,6 +51,7 @@ impl Command {
             Self::Rules(command) => command.run(),
             Self::LocalPv(command) => command.run(globals),
             Self::Drain(command) => command.run(globals),
+            Self::Watch(command) => command.run(globals),
             Self::Why(command) => command.run(globals),
             Self::Plan(command) => command.run(globals),
             Self::Snapshot(command) => command.run(&globals.cluster),

@@ -62,14 +62,8 @@ impl Why {
         self.probe.run(&self.input, cluster, &mut state, |state| {
             Ok(Subjects { workloads: why::workloads_asked(state, &self.names, &scope)?, evicted: vec![] })
         })?;
-        let words = |page: &mut _, report: &why::Report| {
-            if self.names.is_empty() && render::why::is_brief(page, report) {
-                return render::why::in_brief(page, report);
-            }
-            if self.report.is_document() {
-                render::why::verdict(page, report);
-            }
-            render::why::report(page, report, &scope);
+        let words = |page: &mut _, report: &_| {
+            render::why::page(page, report, &scope, !self.names.is_empty(), self.report.is_document());
         };
         let printer = Printer::new(&self.report);
         let tell_verdict = |report: &_| printer.verdict(|page| words(page, report));

@@ -43,6 +43,11 @@ pub fn report(page: &mut Page, report: &Report) {
 
 fn verdict(report: &Report) -> String {
     let found = &report.findings;
+    let mut changed =
+        report.groups.iter().filter(|group| !matches!(group.action, Action::None | Action::Create)).peekable();
+    if report.safe && report.incomplete && changed.peek().is_some() && changed.all(|group| group.nodes.is_empty()) {
+        return "The change could not be rehearsed: this cluster has no node of the groups that it changes.".into();
+    }
     if report.safe {
         let touches = report.groups.iter().any(|group| group.action != Action::None);
         let opening = if touches { "The change is safe" } else { "The change touches no node group" };

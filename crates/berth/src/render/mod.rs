@@ -3,6 +3,7 @@
 mod causes;
 pub mod change;
 pub mod check;
+pub mod clusters;
 pub mod diff;
 pub mod drain;
 mod findings;

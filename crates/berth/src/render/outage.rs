@@ -14,11 +14,15 @@ pub fn report(page: &mut Page, report: &Report) {
         page.line(0, style, &verdict(outage), "");
     }
     for outage in each {
-        if let Some(zone) = outage.zone.as_ref().filter(|zone| each.len() > 1 && !zone.is_empty()) {
+        let troubles = Page::of(page.all, |page| findings::troubles(page, &outage.findings));
+        if let Some(zone) =
+            outage.zone.as_ref().filter(|zone| each.len() > 1 && !zone.is_empty() && !troubles.is_empty())
+        {
             page.gap();
             page.line(0, STRONG, &format!("== {zone} =="), "");
         }
-        findings::troubles(page, &outage.findings);
+        page.gap();
+        page.append(&troubles);
     }
     page.gap();
     page.caveats(&report.caveats);

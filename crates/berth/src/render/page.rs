@@ -31,6 +31,7 @@ pub struct Page {
     section_length: usize,
 }
 
+#[derive(Clone)]
 pub(super) enum Line {
     Gap,
     Prose { depth: usize, style: Style, label: String, rest: String },
@@ -57,6 +58,14 @@ impl Page {
     /// A line that is never wrapped, so that it can be pasted.
     pub fn verbatim(&mut self, depth: usize, line: &str) {
         self.lines.push(Line::Verbatim { depth, text: printable(line).into() });
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.lines.extend_from_slice(&other.lines);
     }
 
     /// Names in a sentence: a few, or with `--all` every one.

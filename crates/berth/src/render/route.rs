@@ -1,10 +1,14 @@
 //! The text of `berth plan route`.
 
 use berth_answer::{
-    plan::route::{Entry, Outcome, PoolReport, Report},
+    explain::removal::time,
+    plan::route::{Entry, Outcome, PoolReport, Report, RequestsOnly},
     words::{agree, count},
 };
-use berth_engine::{route::Mode, scope::Scope};
+use berth_engine::{
+    route::{Mode, Router},
+    scope::Scope,
+};
 
 use super::launched;
 use super::{BAD, CAUTION, GOOD, PLAIN, Page, STRONG, place_of};
@@ -25,8 +29,19 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
         ),
         stranded => page.line(0, BAD, &format!("{moved}, and {stranded} would be stranded."), ""),
     }
-    if report.mode == Mode::Audit {
-        page.line(1, PLAIN, "", "The mode is audit, which moves nothing; this is what enforce would do.");
+    settings(page, report);
+    let already = report.workloads.iter().map(|entry| entry.routed_pods).sum();
+    if already > 0 {
+        let are = agree(already, "is", "are");
+        page.line(
+            1,
+            PLAIN,
+            "",
+            &format!("{} {are} routed already. Any other moves when it is replaced.", count(already, "pod")),
+        );
+    }
+    if let Some(lenient) = &report.requests_only {
+        requests_only(page, lenient);
     }
     page.caveats(&report.caveats);
     pool(page, &report.pool, report.incomplete);
@@ -37,13 +52,57 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
         format!("{}, {} of {}: {}", entry.object, entry.stranded_pods, count(entry.pods, "pod"), reason(entry))
     });
     page.section(BAD, "Stranded:", stranded);
-    let routed = of(Outcome::Routed).chain(of(Outcome::Stranded));
-    page.section(STRONG, "Routed, for lack of:", routed.map(|entry| format!("{} ({})", entry.object, entry.missing)));
+    let heading = "Slipped past routing, as pods do while the webhook is down. Each moves when it is replaced:";
+    page.section(CAUTION, heading, &report.slipped);
+    let (done, due): (Vec<_>, Vec<_>) =
+        of(Outcome::Routed).chain(of(Outcome::Stranded)).partition(|entry| entry.routed_pods == entry.pods);
+    page.section(STRONG, "Would be routed, for lack of:", due.into_iter().map(lack));
+    page.section(STRONG, "Routed already, for lack of:", done.into_iter().map(lack));
     let heading = format!("DaemonSets that the pool would lack, until their templates tolerate {}:", report.pool.taint);
     page.section(CAUTION, &heading, &report.missing_daemon_sets);
     page.section(CAUTION, "Fully declared, but not kept out of the pool:", &report.strays);
     let exempt = of(Outcome::Exempt).map(|entry| format!("{}: {}", entry.object, reason(entry)));
     page.section(STRONG, "Left alone, although they lack resources:", exempt);
+}
+
+fn lack(entry: &Entry) -> String {
+    let Entry { object, missing, routed_pods, pods, .. } = entry;
+    if *routed_pods == 0 || routed_pods == pods {
+        return format!("{object} ({missing})");
+    }
+    format!("{object} ({missing}), with {routed_pods} of {pods} pods routed already")
+}
+
+/// Whose settings were previewed.
+fn settings(page: &mut Page, report: &Report) {
+    if let Some(installed) = &report.installed {
+        let router = match installed.router {
+            Router::Webhook => "webhook",
+            Router::Policy => "policy",
+        };
+        let since = installed.since.map(|since| format!(" since {}", time(since))).unwrap_or_default();
+        let whose = if installed.previewed { "its settings" } else { "the settings of --config instead" };
+        let (name, mode) = (&installed.name, installed.mode.name());
+        page.line(1, PLAIN, "", &format!("The {router} {name} is in {mode} mode{since}. This previews {whose}."));
+    }
+    if report.mode == Mode::Audit {
+        let is_of_file = report.installed.as_ref().is_some_and(|installed| !installed.previewed);
+        let whose = if is_of_file { "That file's" } else { "The" };
+        page.line(1, PLAIN, "", &format!("{whose} mode is audit, which moves nothing; this is what enforce would do."));
+    }
+}
+
+fn requests_only(page: &mut Page, lenient: &RequestsOnly) {
+    let result = match lenient {
+        RequestsOnly { workloads: 0, .. } => "nothing would be routed".into(),
+        RequestsOnly { workloads, pods, stranded } => format!(
+            "{} ({}) would be routed, and {stranded} would be stranded",
+            count(*workloads, "workload"),
+            count(*pods, "pod")
+        ),
+    };
+    let advice = format!("With `routing.require.limits: []`, which requires only requests, {result}.");
+    page.line(1, STRONG, "Most of these pods lack only limits.", &advice);
 }
 
 fn pool(page: &mut Page, pool: &PoolReport, incomplete: bool) {

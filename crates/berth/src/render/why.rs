@@ -24,8 +24,19 @@ const CAUSES_IN_FULL: usize = 3;
 /// A reason longer than this is not repeated under the sentence that has just given it.
 const REPEATED_LENGTH: usize = 80;
 
+/// The whole answer. It may be brief unless the user `has_named` what to explain.
+pub fn page(page: &mut Page, answer: &Report, scope: &Scope, has_named: bool, is_document: bool) {
+    if !has_named && is_brief(page, answer) {
+        return in_brief(page, answer);
+    }
+    if is_document {
+        verdict(page, answer);
+    }
+    report(page, answer, scope);
+}
+
 /// One line for the whole answer, where it has several parts. A terminal does without.
-pub fn verdict(page: &mut Page, report: &Report) {
+fn verdict(page: &mut Page, report: &Report) {
     if report.workloads.len() + report.pods.len() - report.workloads.last().map_or(0, |answer| answer.pods.end) > 1 {
         let (pods, stuck) =
             (count(report.pods.len(), "pod"), report.pods.iter().filter(|pod| pod.diagnosis.is_stuck()).count());
@@ -41,13 +52,13 @@ pub fn verdict(page: &mut Page, report: &Report) {
 }
 
 /// Whether there is too much trouble to give every node's reasons.
-pub fn is_brief(page: &Page, report: &Report) -> bool {
+fn is_brief(page: &Page, report: &Report) -> bool {
     let has_teams = report.causes.iter().any(|cause| cause.team.is_some());
     has_teams || (!page.all && report.causes.len() > CAUSES_IN_FULL)
 }
 
 /// Only the causes, each with its first remedy.
-pub fn in_brief(page: &mut Page, report: &Report) {
+fn in_brief(page: &mut Page, report: &Report) {
     let (stuck, others): (Vec<_>, Vec<_>) = report.pods.iter().partition(|pod| pod.diagnosis.is_stuck());
     let gravest = causes::gravest(&report.causes).map(|gravest| format!(": {gravest}")).unwrap_or_default();
     page.line(
@@ -72,7 +83,7 @@ pub fn in_brief(page: &mut Page, report: &Report) {
     closing(page, report);
 }
 
-pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
+fn report(page: &mut Page, report: &Report, scope: &Scope) {
     for answer in &report.workloads {
         workload(page, answer, &report.pods[answer.pods.clone()]);
     }

@@ -20,14 +20,8 @@ use crate::support::{
 };
 
 fn why_against(server: &str) -> Run {
-    let kubeconfig = json!({
-        "apiVersion": "v1", "kind": "Config", "current-context": "staging",
-        "clusters": [{"name": "mock", "cluster": {"server": server}}],
-        "users": [{"name": "mock", "user": {}}],
-        "contexts": [{"name": "staging", "context": {"cluster": "mock", "user": "mock"}}],
-    });
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, kubeconfig.to_string()).unwrap();
+    std::fs::write(&file, support::mock_cluster::kubeconfig(&[("staging", server.into())])).unwrap();
     berth(&["why", "-o", "json", "--kubeconfig", file.path().to_str().unwrap()])
 }
 

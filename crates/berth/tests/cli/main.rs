@@ -20,6 +20,7 @@ mod kustomize;
 mod lifecycle;
 mod local_pv;
 mod manual;
+mod many_clusters;
 mod markdown;
 mod operators;
 mod plan_change;
@@ -37,6 +38,7 @@ mod snapshot;
 #[path = "../support/mod.rs"]
 mod support;
 mod versions;
+mod watch;
 mod webhook_server;
 mod why_pods;
 mod why_workloads;

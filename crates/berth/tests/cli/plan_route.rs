@@ -104,3 +104,16 @@ fn a_routed_pod_with_a_device_claim_is_in_doubt() {
     let run = berth_on(&list(&[node("node-a", json!({})), pool_node("pool-a"), trainer]), &["plan", "route"]);
     assert!(run.status == 2 && run.stdout.contains("It needs devices"), "{}", run.stdout);
 }
+
+#[test]
+fn where_limits_cause_most_routing_it_says_what_requests_alone_would_give() {
+    let requests = json!({"containers": [{"name": "main", "image": "main", "resources": {"requests": {"cpu": "1", "memory": "1Gi"}}}]});
+    let preview = |bare: usize, output| {
+        let web = workload("Deployment", "web", json!({"replicas": 2}), requests.clone());
+        let input = [pool_node("pool"), web, workload("Deployment", "old", json!({"replicas": bare}), json!({}))];
+        berth_on(&list(&input), &["plan", "route", "-o", output])
+    };
+    assert_eq!(preview(1, "json").json()["requestsOnly"], json!({"workloads": 1, "pods": 1, "stranded": 0}));
+    assert!(preview(1, "text").stdout.contains("requires only requests, 1 workload (1 pod) would be routed"));
+    assert_eq!(preview(2, "json").json()["requestsOnly"], json!(null));
+}

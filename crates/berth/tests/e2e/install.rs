@@ -24,6 +24,7 @@ use crate::{
 };
 
 const IMAGE: &str = "lab.invalid/berth";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 const SECRET: &str = "/api/v1/namespaces/berth-system/secrets/berth-tls";
 const CONFIGURATION: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/berth";
 const ENFORCER_OFF: &str = "admissions.enforcer/disabled";
@@ -105,7 +106,7 @@ fn on_a_real_kubelet_the_chart_loses_no_request() {
     with_real_node(|plane| {
         let dockerfile = std::fs::read_to_string(repository().join("Dockerfile")).unwrap();
         let user = dockerfile.lines().find_map(|line| line.strip_prefix("USER ")).unwrap();
-        load_image(&format!("{IMAGE}:0.1.0"), Path::new(env!("CARGO_BIN_EXE_berth")), &["/berth"], user).unwrap();
+        load_image(&format!("{IMAGE}:{VERSION}"), Path::new(env!("CARGO_BIN_EXE_berth")), &["/berth"], user).unwrap();
         let helm = |arguments: &[&str]| {
             run(helm(&plane.workspace).unwrap().current_dir(repository()).arg("-n=berth-system").args(arguments))
                 .unwrap()
@@ -114,7 +115,15 @@ fn on_a_real_kubelet_the_chart_loses_no_request() {
         kubectl(&["create", "namespace", "berth-system"]);
         kubectl(&["label", "namespace", "berth-system", "pod-security.kubernetes.io/enforce=restricted"]);
         let values = format!("--set=image.repository={IMAGE},failurePolicy=Fail,warnings.enabled=true");
-        helm(&["install", "berth", RELEASED_CHART, &values, "--wait", "--timeout=3m"]);
+        helm(&[
+            "install",
+            "berth",
+            RELEASED_CHART,
+            &values,
+            &format!("--set=image.tag={VERSION}"),
+            "--wait",
+            "--timeout=3m",
+        ]);
         wait_until_routing(plane, true);
 
         let drifting = repository().join("examples/rancher.yaml");
@@ -180,14 +189,43 @@ fn on_a_real_kubelet_the_chart_loses_no_request() {
             kubectl(&["-n=berth-system", "rollout", "restart", "deploy/berth"]);
             kubectl(&["-n=berth-system", "rollout", "status", "deploy/berth", "--timeout=3m"]);
         });
+        watch_under_its_own_role(plane, &helm);
     })
     .unwrap();
+}
+
+/// The same node serves for this, since it takes long to start.
+fn watch_under_its_own_role(plane: &ControlPlane, helm: &dyn Fn(&[&str]) -> String) {
+    let kubectl = |line: &str| plane.kubectl(&line.split(' ').collect::<Vec<_>>());
+    kubectl("label namespace berth-system pod-security.kubernetes.io/enforce=restricted").unwrap();
+    kubectl(&format!("label node {NODE} pool=only")).unwrap();
+    let values = format!("--set=image.repository={IMAGE},admission=none,watch.enabled=true,watch.interval=2s");
+    helm(&[
+        "install",
+        "berth",
+        "deploy/chart",
+        &values,
+        "--set=watch.args={--group-label=pool}",
+        "--wait",
+        "--timeout=3m",
+    ]);
+    kubectl("create pdb tuesday --selector=app=bare --min-available=1").unwrap();
+    let metrics = || kubectl("get --raw /api/v1/namespaces/berth-system/services/berth-watch:8080/proxy/metrics");
+    let blocker = r#"berth_upgrade_blockers{group="only",namespace="default",object="pdb/tuesday",cause="budget"} 1"#;
+    wait_until("the blocker", || Ok(metrics().is_ok_and(|text| text.contains(blocker)))).unwrap();
+    assert!(!metrics().unwrap().contains("berth_watch_not_checked{"));
+    for right in ["list secrets", "create pods", "patch nodes"] {
+        let answer = kubectl(&format!("auth can-i {right} --as=system:serviceaccount:berth-system:berth-watch"));
+        assert!(answer.unwrap_err().to_string().contains("\nno"), "{right}");
+    }
+    assert_eq!(kubectl("get mutatingwebhookconfigurations -o=name").unwrap(), "");
 }
 
 #[test]
 fn the_chart_passes_berth_check() {
     let workspace = Workspace::new().unwrap();
-    let flags = ["template", "berth", "deploy/chart", "--namespace=other", "--set=warnings.enabled=true"];
+    let flags =
+        ["template", "berth", "deploy/chart", "--namespace=other", "--set=warnings.enabled=true,watch.enabled=true"];
     let rendered = run(helm(&workspace).unwrap().current_dir(repository()).args(flags)).unwrap();
     let checked = berth_on(&rendered, &["check", "--fail-on=note"]);
     assert_eq!(checked.status, 0, "{}{}", checked.stdout, checked.stderr);
@@ -209,6 +247,10 @@ fn a_release_of_the_first_chart_upgrades_with_its_values() {
     assert_eq!(spec["securityContext"], json!({"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}));
     assert_eq!(spec["containers"][0]["ports"], json!([port("https", 10250), port("admin", 8080)]));
     assert!(plane.kubectl(&["get", "configmap", "berth", "-o=yaml"]).unwrap().contains("mode: audit"));
+    upgrade(&["--set=watch.enabled=true"]).unwrap();
+    let watch = plane.api.get("/apis/apps/v1/namespaces/default/deployments/berth-watch").unwrap();
+    assert_eq!(watch["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["memory"], "1Gi");
+
     upgrade(&["--set=port=8443,podSecurityContext.runAsUser=1000"]).unwrap();
     let spec = pod_spec();
     assert_eq!(

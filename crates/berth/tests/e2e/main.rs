@@ -20,13 +20,17 @@ mod live;
 mod probe;
 mod quantities;
 mod remedies;
+mod rendered;
 mod rights;
+mod routed;
 mod routing;
 mod scheduler;
 mod scoring;
 mod starts;
 #[path = "../support/mod.rs"]
 mod support;
+mod watch;
+mod workflows;
 
 use berth_lab::{ControlPlane, Kubelet, Options, random::RandomCluster, real_drain::RealDrain};
 

@@ -59,9 +59,12 @@ fn the_read_only_role_is_exactly_enough() {
             )
         }));
     }
-    // This cluster uses no add-on.
+    // This cluster uses no add-on. The test of an installed policy needs the rights on policies.
     let kind_of = |resource: &str| Kind::from_argument(resource).unwrap();
-    for (withheld, _) in rights.iter().filter(|(plural, _)| kind_of(plural).need() != Need::AddOn) {
+    for (withheld, _) in rights
+        .iter()
+        .filter(|(plural, _)| !plural.starts_with("mutatingadmissionpolic") && kind_of(plural).need() != Need::AddOn)
+    {
         let rules: Vec<_> = rights.iter().filter(|(resource, _)| resource != withheld).map(|(_, rule)| rule).collect();
         let kind = kind_of(withheld);
         let (withheld, name) = (kind.plural(), format!("without-{}", kind.plural()));

@@ -115,7 +115,12 @@ fn pods_land_where_the_webhook_sends_them() {
 
 /// What routing may change in a pod.
 fn placement(pod: &Value) -> Value {
-    json!([pod["metadata"]["annotations"], pod["spec"]["tolerations"], pod["spec"]["affinity"]])
+    json!([
+        pod["metadata"]["annotations"],
+        pod["spec"]["tolerations"],
+        pod["spec"]["affinity"],
+        pod["metadata"]["labels"]
+    ])
 }
 
 /// Each pod as admitted; then that again, and once more with its resources declared, as on a second call.
@@ -205,6 +210,8 @@ fn the_webhook_the_policy_and_the_preview_agree() {
             assert_eq!(webhook.each_ref().map(placement), policy.each_ref().map(placement), "{pod}");
             let [again, filled, first] = webhook;
             assert!(placement(again) == placement(first) && !is_routed(filled), "{pod}");
+            let has_label = |pod: &Value| pod["metadata"]["labels"].get("berth/routed").is_some();
+            assert!(has_label(first) == is_routed(first) && !has_label(filled), "{pod}");
             routed.extend(is_routed(first).then(|| format!("Pod/{}", qualified_name(pod))));
         }
         let preview = berth_on(&list(&pods), &["plan", "route", "-o", "json", "--config", &config]).json();

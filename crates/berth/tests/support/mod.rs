@@ -4,6 +4,7 @@
 pub mod autoscalers;
 pub mod defects;
 pub mod folders;
+pub mod mock_cluster;
 pub mod objects;
 pub mod planned;
 pub mod rule_cases;
@@ -18,7 +19,7 @@ use std::{
 };
 
 use berth_lab::{Server, Trial};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 /// Every reason and whole-pod rejection of the default scheduler that a pod can be given, or a part unique to it.
 pub const SCHEDULER_REASONS: &[&str] = &[
@@ -137,14 +138,8 @@ pub fn reasons_reached<'a>(
 
 /// Runs berth with a mock as its API server.
 pub fn berth_against(server: &Server, arguments: &[&str]) -> Run {
-    let kubeconfig = json!({
-        "apiVersion": "v1", "kind": "Config", "current-context": "mock",
-        "clusters": [{"name": "mock", "cluster": {"server": format!("http://{}", server.address)}}],
-        "users": [{"name": "mock", "user": {}}],
-        "contexts": [{"name": "mock", "context": {"cluster": "mock", "user": "mock"}}],
-    });
     let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, kubeconfig.to_string()).unwrap();
+    fs::write(&file, mock_cluster::kubeconfig(&[("mock", mock_cluster::url_of(server))])).unwrap();
     berth(&[arguments, &["--kubeconfig", file.path().to_str().unwrap()]].concat())
 }
 

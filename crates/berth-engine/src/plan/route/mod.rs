@@ -6,7 +6,7 @@ mod recreation;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use berth_model::{Kind, Name, OwnerRef, api::Pod};
+use berth_model::{Kind, Name, OwnerRef, PodRef, api::Pod};
 use itertools::Itertools;
 use pool::GrowingPool;
 pub use pool::PoolNodes;
@@ -17,7 +17,7 @@ use crate::autoscaler::{Autoscalers, Launch, Provisioned};
 use crate::{
     caveat::{self, Caveats, Subject},
     rollout::DaemonProbe,
-    route::{Decision, Exemption, Missing, Mode, Routing},
+    route::{Decision, Exemption, Installation, Missing, Mode, Routing, routed_in},
     schedule::{Cycle, NodeId, State},
     scope::Scope,
     simulation::Unplaced,
@@ -37,6 +37,8 @@ pub struct RoutePlan {
     pub missing_daemon_sets: Vec<OwnerRef>,
     /// Owners that declare everything and could still land in the pool.
     pub intruders: Vec<OwnerRef>,
+    /// The pods in scope that the installed routing should have routed, and did not.
+    pub slipped: Vec<PodRef>,
     /// What all that rests on.
     pub caveats: Caveats,
     /// The nodes that an autoscaler would launch for the routed pods.
@@ -51,6 +53,8 @@ pub struct Undeclared {
     pub missing: Missing,
     /// How many pods it has.
     pub pods: usize,
+    /// How many of them were routed when they were created.
+    pub routed_pods: usize,
     /// How many of them would find no node, although they would without routing.
     pub stranded_pods: usize,
     /// What becomes of it.
@@ -74,7 +78,7 @@ pub enum Fate {
 }
 
 /// Previews routing. Every namespace competes for the pool; `scope` narrows only what is reported.
-pub fn rehearse(state: &State, routing: &Routing, scope: &Scope) -> RoutePlan {
+pub fn rehearse(state: &State, routing: &Routing, installed: Option<&Installation>, scope: &Scope) -> RoutePlan {
     // Audit moves nothing, and is only the way to enforce.
     let mode = if routing.mode == Mode::Audit { Mode::Enforce } else { routing.mode };
     let routing = &Routing { mode, ..routing.clone() };
@@ -130,6 +134,7 @@ pub fn rehearse(state: &State, routing: &Routing, scope: &Scope) -> RoutePlan {
         new_nodes_like: if growing.added > 0 { growing.model() } else { None },
         missing_daemon_sets,
         intruders,
+        slipped: all.iter().filter(|owned| in_scope(owned)).flat_map(|owned| slipped(owned, installed)).collect(),
         caveats,
         launched: provisioned.launches,
     }
@@ -161,10 +166,16 @@ fn route(state: &mut State, routing: &Routing, owned: &Recreation) -> Option<(Un
         }
     }
     let owner = owned.owner.reference.clone();
-    Some((
-        Undeclared { owner, missing, pods: owned.pods.len(), stranded_pods: stranded.len(), fate, unserved: None },
-        stranded,
-    ))
+    let existing = owned.pods.iter().filter_map(|(old, _)| old.as_deref());
+    let routed_pods = existing.filter(|pod| routed_in(pod).is_some_and(|mode| mode != Mode::Audit)).count();
+    let (pods, stranded_pods) = (owned.pods.len(), stranded.len());
+    Some((Undeclared { owner, missing, pods, routed_pods, stranded_pods, fate, unserved: None }, stranded))
+}
+
+fn slipped(owned: &Recreation, installed: Option<&Installation>) -> Vec<PodRef> {
+    let Some(installed) = installed else { return vec![] };
+    let existing = owned.pods.iter().filter_map(|(old, new)| Some((old.as_deref()?, &new.node_name)));
+    existing.filter(|(pod, named_node)| installed.has_missed(pod, named_node)).map(|(pod, _)| pod.reference()).collect()
 }
 
 /// The DaemonSets that the pool would lack, and the declared owners that could enter it.

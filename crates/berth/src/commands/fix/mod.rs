@@ -9,7 +9,7 @@ mod undo;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use berth_answer::words::{agree, count};
 use berth_rules::{Finding, Severity};
 use clap::Args;
@@ -56,6 +56,7 @@ pub struct Fix {
 
 impl Fix {
     pub fn run(&self, globals: &Globals) -> Result<Status> {
+        ensure!(!self.input.has_overlays(), "what kustomize has built cannot be edited; give the folder with -f");
         let review = Review { only_show: self.diff, has_consent: self.yes };
         if let Some(path) = &self.undo {
             return crate::runtime::start()?.block_on(undo::run(path, review, &globals.cluster));

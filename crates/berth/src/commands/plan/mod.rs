@@ -2,6 +2,7 @@
 
 mod batch;
 mod change;
+mod contexts;
 mod drain;
 mod outage;
 mod route;

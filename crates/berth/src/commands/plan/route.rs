@@ -2,6 +2,10 @@
 
 use anyhow::Result;
 use berth_answer::plan::route;
+use berth_engine::route::Installation;
+use berth_kube::Connection;
+use berth_model::Cluster;
+use berth_webhook::installed;
 use clap::Args;
 
 use crate::autoscaling::AutoscalingFlag;
@@ -9,7 +13,7 @@ use crate::{
     globals::Globals,
     input::{InputFlags, ScopeFlags},
     output::{self, ReportFlags},
-    render,
+    render, runtime,
     status::Status,
 };
 
@@ -28,11 +32,13 @@ pub struct Route {
 
 impl Route {
     pub fn run(&self, globals: &Globals) -> Result<Status> {
-        let routing = &globals.config.load()?.routing;
+        let config = globals.config.load()?;
+        let configured = if config.has_routing { Some(&config.routing) } else { None };
         let input = self.input.read(&globals.cluster)?;
+        let installed = if self.input.is_live() { installation(globals, &input.cluster)? } else { None };
         let scope = input.scope(&self.scope);
         let state = self.autoscaling.state(globals, &input.cluster)?;
-        let report = route::answer(&state, routing, &scope);
+        let report = route::answer(&state, configured, installed.as_ref(), &scope);
         output::report(
             &self.report,
             &report,
@@ -41,4 +47,15 @@ impl Route {
         )?;
         Ok(Status::of(!report.stranded.is_empty(), report.incomplete))
     }
+}
+
+/// A preview is still of use if what is installed cannot be read.
+fn installation(globals: &Globals, cluster: &Cluster) -> Result<Option<Installation>> {
+    runtime::start()?.block_on(async {
+        let connection = Connection::open(&globals.cluster.target()).await?;
+        Ok(installed::find(&connection, cluster).await.unwrap_or_else(|error| {
+            output::warning(&format!("{error}; this preview may differ from what is installed"));
+            None
+        }))
+    })
 }

@@ -1,27 +1,33 @@
 //! `berth plan upgrade`.
 
-use super::batch::parse_setting;
-use super::shape::ShapeFlags;
-use crate::accept::AcceptFlag;
-use crate::causes::CauseFlags;
-use crate::output::Printer;
 use anyhow::{Result, ensure};
-use berth_answer::plan::upgrade::GroupReport;
-use berth_answer::plan::upgrade::{self, Question};
-use berth_engine::platform::{Platform, Strategy};
-use berth_model::api::IntOrPercent;
+use berth_answer::{
+    Options,
+    plan::{
+        clusters::{self, ClusterReport, Verdict},
+        upgrade::{self, GroupReport, Question},
+    },
+};
+use berth_engine::{
+    platform::{Platform, Strategy},
+    schedule::State,
+};
+use berth_model::{Cluster, api::IntOrPercent};
 use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
-use crate::autoscaling::AutoscalingFlag;
+use super::{batch::parse_setting, contexts::ContextFlags, shape::ShapeFlags};
 use crate::{
+    accept::AcceptFlag,
+    autoscaling::AutoscalingFlag,
+    causes::CauseFlags,
     globals::Globals,
-    input::InputFlags,
-    output::{self, ReportFlags},
+    input::{Input, InputFlags},
+    output::{self, Format, Printer, ReportFlags},
     probe::{ProbeFlag, Subjects},
-    render::{self, settings::Tool},
+    render::{self, html::Chart, settings::Tool},
     status::Status,
 };
 
@@ -73,6 +79,8 @@ pub struct Upgrade {
     autoscaling: AutoscalingFlag,
     #[command(flatten)]
     probe: ProbeFlag,
+    #[command(flatten)]
+    contexts: ContextFlags,
 }
 
 /// The engine's types know nothing of clap.
@@ -95,7 +103,10 @@ impl Upgrade {
             self.max_unavailable.is_none() || is_some(self.max_unavailable) || is_some(self.max_surge),
             "--max-unavailable 0 needs a --max-surge; expected 1 to 100, or 1% to 100%"
         );
-        let input = self.input.read(&globals.cluster)?;
+        if self.contexts.is_given() { self.for_many_clusters(globals) } else { self.for_one_cluster(globals) }
+    }
+
+    fn question(&self, globals: &Globals, input: &Input) -> Result<(State, Question)> {
         input.require_nodes()?;
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
         self.accept.record(globals, &mut state)?;
@@ -108,6 +119,29 @@ impl Upgrade {
             max_surge: self.max_surge,
             shape: self.shape.shape(&state),
         };
+        Ok((state, question))
+    }
+
+    fn for_many_clusters(&self, globals: &Globals) -> Result<Status> {
+        let rehearse = |input: Input| {
+            let (state, question) = self.question(globals, &input)?;
+            let options = self.causes.options(&|_| {});
+            // The table has no room for them.
+            let wants_remedies = options.wants_remedies && matches!(self.report.output, Format::Json | Format::Yaml);
+            anyhow::Ok(upgrade::answer(&state, &question, &Options { wants_remedies, ..options }, &|_, _| {})?)
+        };
+        let clusters = self.contexts.ask_each(&globals.cluster.target(), |context, input| {
+            let version = input.as_ref().ok().and_then(|input| input.cluster.version()).map(ToString::to_string);
+            ClusterReport::new(context, version, input.and_then(rehearse).map_err(|error| format!("{error:#}")))
+        })?;
+        let report = clusters::Report { clusters };
+        let chart = || Chart::new("plan upgrade", "Pods", &State::new(&Cluster::default()), None);
+        output::report(&self.report, &report, |page| render::clusters::report(page, &report), chart)?;
+        Ok(Status::of(report.count(Verdict::Blocked) > 0, report.count(Verdict::Ready) < report.clusters.len()))
+    }
+
+    fn for_one_cluster(&self, globals: &Globals) -> Result<Status> {
+        let (mut state, question) = self.question(globals, &self.input.read(&globals.cluster)?)?;
         self.probe.run(&self.input, &globals.cluster, &mut state, |state| {
             Ok(Subjects::on_nodes(state, &question.nodes(state)?))
         })?;

@@ -3,11 +3,12 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
+use berth_http::ListenAddress;
 use berth_kube::{Connection, TrustStore};
-use berth_webhook::{Certificates, ConfigFile, ListenAddress, Managed, Options};
+use berth_webhook::{Certificates, ConfigFile, Managed, Options};
 use clap::Args;
 
-use crate::{config::Config, duration::parse_duration, globals::Globals};
+use crate::{config::Config, duration::parse_duration, globals::Globals, output};
 
 /// A renewal takes a few seconds, and starts when a third of the lifetime is left.
 const LIFETIMES: std::ops::RangeInclusive<Duration> = Duration::from_secs(30)..=Duration::from_hours(100 * 365 * 24);
@@ -21,14 +22,17 @@ const MAX_THREADS: usize = 4;
 #[derive(Args)]
 pub struct Serve {
     /// The address for /mutate and /validate, over TLS
-    #[arg(long, default_value = ":8443", value_name = "ADDRESS", value_parser = parse_address)]
+    #[arg(long, default_value = ":8443", value_name = "ADDRESS")]
     listen: ListenAddress,
     /// The address for /healthz, /readyz and /metrics
-    #[arg(long, default_value = ":8080", value_name = "ADDRESS", value_parser = parse_address)]
+    #[arg(long, default_value = ":8080", value_name = "ADDRESS")]
     admin_listen: ListenAddress,
     /// How long to go on serving after SIGTERM, while the Service stops sending connections
     #[arg(long, default_value = "5s", value_name = "DURATION", value_parser = parse_duration)]
     shutdown_delay: Duration,
+    /// For /validate, list the namespace's workloads and budgets, to warn of a budget that needs every replica
+    #[arg(long)]
+    look_up_replicas: bool,
     /// The serving certificate, in PEM form; read again when it changes
     #[arg(long, requires = "tls_key", value_name = "FILE", help_heading = "Certificate files")]
     tls_cert: Option<PathBuf>,
@@ -63,23 +67,13 @@ struct ManagedFlags {
     certificate_lifetime: Duration,
 }
 
-/// As in Go, `:8443` means every address.
-fn parse_address(text: &str) -> Result<ListenAddress, &'static str> {
-    let address = match text.strip_prefix(':') {
-        Some(port) => port.parse().ok().map(ListenAddress::Every),
-        None => text.parse().ok().map(ListenAddress::One),
-    };
-    address.ok_or("expected an IP address and a port, such as 127.0.0.1:8443, or :8443 for every address")
-}
-
 impl Serve {
     pub fn run(&self, globals: &Globals) -> Result<()> {
         ensure!(
             LIFETIMES.contains(&self.managed.certificate_lifetime),
             "--certificate-lifetime must be between 30 seconds and 100 years"
         );
-        let logs = tracing_subscriber::fmt().json().flatten_event(true).with_target(false);
-        logs.with_writer(std::io::stderr).init();
+        output::start_log();
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
         runtime.block_on(async { Ok(berth_webhook::serve(self.options(globals).await?).await?) })
@@ -98,8 +92,10 @@ impl Serve {
             path: path.clone(),
             parse: Box::new(move |bytes| Config::parse(&path, bytes).map(|config| config.routing)),
         });
+        let lookups =
+            if self.look_up_replicas { Some(Connection::open(&globals.cluster.target()).await?) } else { None };
         let Self { listen, admin_listen, shutdown_delay, .. } = *self;
-        Ok(Options { listen, admin_listen, config, namespace, certificates, shutdown_delay })
+        Ok(Options { listen, admin_listen, config, namespace, certificates, lookups, shutdown_delay })
     }
 }
 

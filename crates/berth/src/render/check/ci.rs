@@ -1,5 +1,6 @@
 //! Findings for CI systems: SARIF, `JUnit` XML and GitHub's workflow commands.
 
+use berth_answer::words::list_all;
 use berth_rules::{Rule, Severity};
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -9,7 +10,9 @@ use crate::render::{escape_markup, printable};
 
 impl Located<'_> {
     fn in_full(&self) -> String {
-        format!("{}: {}. So {}. Help: {}.", self.object, self.message, self.consequence, self.help)
+        let overlays =
+            if self.overlays.is_empty() { String::new() } else { format!(" in {}", list_all(&self.overlays)) };
+        format!("{}{overlays}: {}. So {}. Help: {}.", self.object, self.message, self.consequence, self.help)
     }
 }
 
@@ -85,7 +88,7 @@ pub fn junit(report: &Report<'_>, rules: &[&Rule], fail_on: Option<Severity>) ->
     };
     let fails = |finding: &Located<'_>| fail_on.is_some_and(|least| finding.severity >= least);
     let found = report.findings.iter().map(|finding| {
-        let place = finding.at.file.iter().zip(finding.at.line).map(|(file, line)| format!("{file}:{line}: ")).join("");
+        let place = finding.at.file_and_line().map(|place| place + ": ").unwrap_or_default();
         let (tag, text) =
             (if fails(finding) { "failure" } else { "skipped" }, escape_markup(&(place + &finding.in_full())));
         case(

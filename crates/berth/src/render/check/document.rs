@@ -37,7 +37,7 @@ pub fn page(page: &mut Page, report: &Report<'_>, scope: &Scope) {
 fn details(page: &mut Page, finding: &Located<'_>) {
     page.line(1, STRONG, "rule:", &format!("{} ({})", finding.rule, finding.severity));
     for spot in finding.spots() {
-        let place = spot.file.iter().zip(spot.line).map(|(file, line)| format!("{file}:{line}, ")).join("");
+        let place = spot.file_and_line().map(|place| place + ", ").unwrap_or_default();
         page.line(1, STRONG, "at:", &(place + &text::in_words(spot, finding)));
     }
     for (label, remark) in finding.remarks() {

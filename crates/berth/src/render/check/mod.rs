@@ -8,12 +8,14 @@ use std::collections::BTreeMap;
 
 use berth_answer::caveat::Remark;
 use berth_answer::launched::Launched;
+use berth_answer::words::list_all;
 use berth_manifest::{LoadError, Place, Sources};
 use berth_model::Name;
 use berth_model::{Kind, OwnerRef};
 use berth_rules::{Finding, Label, Severity};
 pub use ci::{github, junit, sarif};
 pub use document::{chart, page};
+use indexmap::IndexMap;
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -73,6 +75,8 @@ pub struct Located<'a> {
     message: &'a str,
     #[serde(flatten)]
     at: Spot<'a>,
+    /// The folders of -k in which it was found.
+    overlays: Vec<String>,
     /// What comes of it.
     consequence: &'a str,
     /// What to do.
@@ -138,13 +142,21 @@ impl<'a> Located<'a> {
         let fix = self.fix.as_ref().map(|fix| {
             ("fix", format!("`berth fix{}` would {}", if fix.safe { "" } else { " --unsafe" }, fix.summary))
         });
-        [("so", self.consequence.into()), ("help", self.help.into())].into_iter().chain(fix)
+        let overlays = if self.overlays.is_empty() { None } else { Some(("in", list_all(&self.overlays))) };
+        overlays.into_iter().chain([("so", self.consequence.into()), ("help", self.help.into())]).chain(fix)
     }
 }
 
 impl<'a> Spot<'a> {
+    /// `web.yaml:12`, as far as that is known.
+    fn file_and_line(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        Some(self.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
+    }
+
     fn new(label: &'a Label, place: Option<Place>) -> Self {
-        let (file, line) = place.as_ref().map(|place| (place.path.display().to_string(), place.line)).unzip();
+        let file = place.as_ref().map(|place| place.path.display().to_string());
+        let line = place.as_ref().and_then(|place| place.line);
         Self { file, line, field: label.field.to_string(), label, excerpt: place.and_then(|place| place.excerpt) }
     }
 }
@@ -152,7 +164,22 @@ impl<'a> Spot<'a> {
 /// Finds each label's place, and puts the findings in the order of their files and lines.
 pub fn locate<'a>(views: &'a [(Vec<Finding>, &Sources)]) -> Vec<Located<'a>> {
     let located = views.iter().flat_map(|(findings, sources)| locate_in(findings, sources));
-    located.sorted_by(|a, b| (&a.at.file, a.at.line).cmp(&(&b.at.file, b.at.line))).collect()
+    fold_overlays(located).sorted_by(|a, b| (&a.at.file, a.at.line).cmp(&(&b.at.file, b.at.line))).collect()
+}
+
+/// A fault in a base is told once, with every overlay that has it.
+fn fold_overlays<'a>(findings: impl Iterator<Item = Located<'a>>) -> impl Iterator<Item = Located<'a>> {
+    let (mut others, mut rendered) = (Vec::new(), IndexMap::<_, Located<'_>>::new());
+    for finding in findings {
+        if finding.overlays.is_empty() {
+            others.push(finding);
+            continue;
+        }
+        let Located { rule, severity, object, message, at, .. } = &finding;
+        let key = (*rule, severity.name(), *object, *message, at.file.clone(), at.line);
+        rendered.entry(key).and_modify(|first| first.overlays.extend_from_slice(&finding.overlays)).or_insert(finding);
+    }
+    others.into_iter().chain(rendered.into_values())
 }
 
 fn locate_in<'a>(findings: &'a [Finding], sources: &Sources) -> Vec<Located<'a>> {
@@ -165,6 +192,7 @@ fn locate_in<'a>(findings: &'a [Finding], sources: &Sources) -> Vec<Located<'a>>
         object: &finding.object,
         message: &finding.message,
         at: spot(&finding.at),
+        overlays: Vec::from_iter(sources.overlay_of(&finding.at.object).map(|folder| folder.display().to_string())),
         consequence: &finding.consequence,
         help: &finding.help,
         related: (finding.related.iter())

@@ -73,7 +73,8 @@ fn diagnostic<'a>(finding: &'a Located<'_>) -> Group<'a> {
                 group.element(Snippet::source(masked(source)).path(path).line_start(line).annotation(annotation))
             }
             (_, Some(path), Some(line)) => group.element(Origin::path(path).line(line)),
-            _ => group,
+            (_, Some(path), None) => group.element(Origin::path(path)),
+            (_, None, _) => group,
         };
     }
     let unseen =

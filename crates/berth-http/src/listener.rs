@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 /// A connection's place within the limit. Dropping it frees the place.
 #[derive(Default)]
-pub(super) struct Slot {
+pub struct Slot {
     /// Cancelled when the place has been given to a newer connection.
     pub displaced: CancellationToken,
     /// Whether it has delivered a whole review.
@@ -26,13 +26,14 @@ pub(super) struct Slot {
 
 /// At its limit, a new connection displaces the oldest that has delivered nothing, so a flood of silent connections
 /// cannot lock the API server out.
-pub(super) struct LimitedListener {
+pub struct LimitedListener {
     listener: TcpListener,
     limit: usize,
     slots: VecDeque<Weak<Slot>>,
 }
 
 impl LimitedListener {
+    /// It keeps at most `limit` connections.
     pub fn new(listener: TcpListener, limit: usize) -> Self {
         Self { listener, limit, slots: VecDeque::new() }
     }
