@@ -32,7 +32,7 @@ pub struct Config {
     /// Custom kinds that are to be taken as workloads. Argo's Rollouts and OpenKruise's need no entry.
     #[serde(deserialize_with = "new_kinds")]
     pub workloads: Vec<Declaration>,
-    /// What `drain` and the plans accept in the way, each entry as for --accept. One that names nothing is passed over.
+    /// Blockers that `drain`, `watch` and the plans accept, written as for --accept. An entry that names nothing is ignored.
     pub accept: Vec<String>,
     /// Whether the file says anything of routing.
     #[serde(skip)]

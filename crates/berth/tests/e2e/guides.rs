@@ -22,7 +22,10 @@ fn copy(plane: &ControlPlane, folder: &str) {
 
 /// Runs each line of a guide's `sh` blocks, and then `after`. A line that ends in `# fails` must exit with 1.
 fn follow(plane: &ControlPlane, name: &str, after: impl Fn(&str)) {
-    let guide = fs::read_to_string(repository().join(format!("docs/guides/{name}.md"))).unwrap();
+    let [guide, chinese] = ["md", "zh-CN.md"]
+        .map(|end| fs::read_to_string(repository().join(format!("docs/guides/{name}.{end}"))).unwrap());
+    let blocks = |page: &str| page.split("```").skip(1).step_by(2).map(String::from).collect::<Vec<_>>();
+    assert_eq!(blocks(&chinese), blocks(&guide), "one run serves both languages only if their blocks are the same");
     let lines: Vec<_> =
         guide.split("```").filter_map(|block| block.strip_prefix("sh\n")).flat_map(str::lines).collect();
     let (berth, helm) = (env!("CARGO_BIN_EXE_berth"), HELM.find("helm").unwrap());
