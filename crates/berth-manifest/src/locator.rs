@@ -77,7 +77,7 @@ impl Locator {
     }
 
     /// What this text calls an object to which kustomize has given a prefix, a suffix or a namespace.
-    pub fn before_renaming(&self, object: &ObjectRef) -> Option<ObjectRef> {
+    pub fn before_renaming(&self, object: &ObjectRef, rendered: &Self) -> Option<ObjectRef> {
         let mut originals = Vec::new();
         for (name, places) in self.named.iter().filter(|(name, _)| object.name.contains(name.as_str())) {
             for root in places.iter().filter_map(|(index, field)| self.documents[*index].get(field)) {
@@ -88,8 +88,15 @@ impl Locator {
                 }
             }
         }
+        // `prod-web` may come from `web` or from itself. The true renaming also explains the text's other objects.
+        let explained = |original: &ObjectRef| {
+            let (prefix, suffix) = object.name.split_once(original.name.as_str()).unwrap_or_default();
+            self.named.keys().filter(|name| rendered.named.contains_key(&format!("{prefix}{name}{suffix}"))).count()
+        };
         originals.sort();
-        originals.into_iter().max_by_key(|original| (original.name.len(), original.namespace == object.namespace))
+        originals
+            .into_iter()
+            .max_by_key(|original| (explained(original), original.name.len(), original.namespace == object.namespace))
     }
 
     /// Of two objects with one identity, the last counts.

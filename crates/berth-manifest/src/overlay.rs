@@ -18,6 +18,14 @@ pub(crate) struct Overlay {
     pub built: PathBuf,
 }
 
+impl Overlay {
+    /// The same for `./prod/` as for `prod`, since a baseline holds it.
+    pub fn name(&self) -> String {
+        let plain: PathBuf = self.folder.components().filter(|part| *part != Component::CurDir).collect();
+        if plain.as_os_str().is_empty() { ".".into() } else { plain.display().to_string() }
+    }
+}
+
 /// The overlay and its manifests. `flags` are for the program.
 pub(crate) fn render(folder: &Path, flags: &[String]) -> Result<(Overlay, Vec<u8>), ReadError> {
     let real = folder.canonicalize()?;

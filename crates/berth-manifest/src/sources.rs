@@ -103,9 +103,9 @@ impl Sources {
         Some(&self.inputs[self.origins.get(object)?.input].first_path)
     }
 
-    /// The overlay that was rendered for an object.
-    pub fn overlay_of(&self, object: &ObjectRef) -> Option<&Path> {
-        Some(&self.inputs[self.origins.get(object)?.input].overlay.as_ref()?.folder)
+    /// The name of the overlay that was rendered for an object.
+    pub fn overlay_of(&self, object: &ObjectRef) -> Option<String> {
+        Some(self.inputs[self.origins.get(object)?.input].overlay.as_ref()?.name())
     }
 
     /// Fails if the object is from an input in which it must not be edited.

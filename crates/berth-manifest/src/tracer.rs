@@ -2,7 +2,7 @@
 
 use std::{
     cell::OnceCell,
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     env,
     fs::File,
     path::{Component, Path, PathBuf},
@@ -17,7 +17,7 @@ use crate::{
     config::read_config,
     encoding,
     files::{has_manifest_name, is_hidden},
-    kustomize::resolve,
+    kustomize::{files_applied_by, resolve},
     limits::MAX_OBJECT_BYTES,
     locator::{Locator, Place},
     overlay::Overlay,
@@ -48,6 +48,8 @@ pub(crate) struct Tracer {
     nearby: OnceCell<Vec<PathBuf>>,
     /// By name, the folders of the charts among those files.
     charts: OnceCell<HashMap<PathBuf, Vec<PathBuf>>>,
+    /// By its folder, the patches of each overlay.
+    patches: HashMap<PathBuf, BTreeSet<PathBuf>>,
     locators: HashMap<PathBuf, Option<Locator>>,
 }
 
@@ -62,12 +64,12 @@ impl Tracer {
     ) -> Option<Place> {
         if let Some(annotation) = rendered.scalar(object, &Field::annotation("config.kubernetes.io/origin")) {
             let file = self.kustomize_source(annotation, overlay)?;
-            return Some(self.in_resource(&file, overlay, rendered.scalar(object, field), object, field));
+            return Some(self.in_resource(&file, overlay, rendered, object, field));
         }
         let source = rendered.comments_before(object).find_map(|line| line.strip_prefix("# Source: "))?;
         let template = Path::new(source.trim());
         Some(match self.helm_source(template) {
-            Some(file) => in_template(&file, object, field),
+            Some(file) => in_template(&file, object, field, rendered.scalar(object, field).is_some()),
             None => Place::file(template),
         })
     }
@@ -103,24 +105,28 @@ impl Tracer {
     }
 
     fn nearby(&self) -> &[PathBuf] {
-        self.nearby.get_or_init(|| manifests_under(Path::new(".")))
+        self.nearby.get_or_init(manifests_nearby)
     }
 
-    /// The field in the object's own file, unless a patch gave it the rendered `value`.
+    /// The field in the object's own file, unless a patch gave it the rendered value.
     fn in_resource(
         &mut self,
         file: &Path,
         overlay: Option<&Overlay>,
-        value: Option<&str>,
+        rendered: &Locator,
         object: &ObjectRef,
         field: &Field,
     ) -> Place {
-        let Some((place, written)) = self.find(file, object, field) else { return Place::file(file) };
+        let value = rendered.scalar(object, field);
+        let Some((place, written)) = self.find(file, rendered, object, field) else { return Place::file(file) };
         if value.is_none() || written.as_deref() == value {
             return place;
         }
-        for patch in overlay.map(|overlay| manifests_under(&overlay.folder)).unwrap_or_default() {
-            if let Some((place, written)) = self.find(&patch, object, field)
+        let patches = overlay.map(|overlay| {
+            self.patches.entry(overlay.folder.clone()).or_insert_with(|| files_applied_by(&overlay.folder)).clone()
+        });
+        for patch in patches.unwrap_or_default() {
+            if let Some((place, written)) = self.find(&patch, rendered, object, field)
                 && written.as_deref() == value
             {
                 return place;
@@ -131,26 +137,34 @@ impl Tracer {
     }
 
     /// The field's place in a file, and its value if that is written there.
-    fn find(&mut self, file: &Path, object: &ObjectRef, field: &Field) -> Option<(Place, Option<String>)> {
+    fn find(
+        &mut self,
+        file: &Path,
+        rendered: &Locator,
+        object: &ObjectRef,
+        field: &Field,
+    ) -> Option<(Place, Option<String>)> {
         let locator = self.locators.entry(file.into()).or_insert_with(|| Locator::new(text_of(file)?)).as_ref()?;
-        let original = locator.before_renaming(object)?;
+        let original = locator.before_renaming(object, rendered)?;
         Some((locator.nearest(file, &original, field)?, locator.scalar(&original, field).map(String::from)))
     }
 }
 
-/// A template is no YAML yet, so the field is known only if one line has its key.
-fn in_template(file: &Path, object: &ObjectRef, field: &Field) -> Place {
+/// A template is no YAML yet, so a line is known only if no other could be meant. A field that `is_rendered` has a value.
+fn in_template(file: &Path, object: &ObjectRef, field: &Field, is_rendered: bool) -> Place {
     let text = text_of(file).unwrap_or_default();
-    let lines_with =
-        |start: String| (1..).zip(text.lines()).filter(move |(_, line)| line.trim_start().starts_with(&start));
-    if let Some((_, PathStep::Key(key))) = field.split_last()
+    let lines_with = |start: String| {
+        (1..).zip(text.lines()).filter(move |(_, line)| line.trim_start_matches([' ', '-']).starts_with(&start))
+    };
+    if is_rendered
+        && let Some((_, PathStep::Key(key))) = field.split_last()
         && let Ok((number, line)) = lines_with(format!("{key}:")).exactly_one()
     {
         let line = line.trim_end();
         let excerpt = (line.to_owned(), line.len() - line.trim_start().len()..line.len());
         return Place { path: file.into(), line: Some(number), excerpt: Some(excerpt) };
     }
-    let line = lines_with(format!("kind: {}", object.kind.name())).next().map(|(number, _)| number);
+    let line = lines_with(format!("kind: {}", object.kind.name())).exactly_one().ok().map(|(number, _)| number);
     Place { line, ..Place::file(file) }
 }
 
@@ -162,8 +176,8 @@ fn text_of(file: &Path) -> Option<String> {
     encoding::read_text(File::open(file).ok()?, MAX_OBJECT_BYTES)
 }
 
-fn manifests_under(folder: &Path) -> Vec<PathBuf> {
-    let walk = WalkDir::new(folder).min_depth(1).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
+fn manifests_nearby() -> Vec<PathBuf> {
+    let walk = WalkDir::new(".").min_depth(1).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|entry| !is_hidden(entry.file_name())).flatten().take(MAX_ENTRIES);
     let files = entries.filter(|entry| has_manifest_name(entry.path()));
     files.map(|entry| entry.path().strip_prefix(".").unwrap_or(entry.path()).into()).collect()

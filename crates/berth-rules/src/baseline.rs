@@ -21,11 +21,14 @@ struct Known {
     severity: Severity,
     #[serde(default)]
     subjects: Vec<String>,
+    /// The overlays in which it was found. Without any, it is known everywhere.
+    #[serde(default)]
+    overlays: Vec<String>,
 }
 
 impl Baseline {
     /// Drops the findings that it holds, unless they have grown graver or wider. Returns how many.
-    pub fn hide_from(&self, findings: &mut Vec<Finding>) -> usize {
+    pub fn hide_from(&self, findings: &mut Vec<Finding>, overlay_of: impl Fn(&Finding) -> Option<String>) -> usize {
         let before = findings.len();
         let mut known: HashMap<_, Vec<_>> = HashMap::new();
         for old in &self.findings {
@@ -33,7 +36,12 @@ impl Baseline {
         }
         findings.retain(|new| {
             let covers = |old: &&Known| {
-                old.severity >= new.severity && new.subjects.iter().all(|subject| old.subjects.contains(subject))
+                // A fault that was accepted in staging is new in production.
+                let is_elsewhere =
+                    !old.overlays.is_empty() && overlay_of(new).is_some_and(|overlay| !old.overlays.contains(&overlay));
+                !is_elsewhere
+                    && old.severity >= new.severity
+                    && new.subjects.iter().all(|subject| old.subjects.contains(subject))
             };
             !known.get(&(new.rule, new.object.to_string())).is_some_and(|olds| olds.iter().any(covers))
         });

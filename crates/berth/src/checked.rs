@@ -36,7 +36,8 @@ impl<'a> Checked<'a> {
         self.provisioned.add(found.provisioned);
         self.ignored += self.untold.sift(found.ignored, sources).len();
         let mut findings = self.told.sift(found.findings, sources);
-        self.in_baseline += baseline.map_or(0, |baseline| baseline.hide_from(&mut findings));
+        self.in_baseline += baseline
+            .map_or(0, |baseline| baseline.hide_from(&mut findings, |finding| sources.overlay_of(&finding.at.object)));
         self.views.push((findings, sources));
     }
 

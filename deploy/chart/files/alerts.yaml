@@ -1,10 +1,11 @@
 # Alerts on the metrics of `berth watch`. This is a rule file for Prometheus; the chart wraps it in a PrometheusRule.
 # The wait of half an hour lets a rollout pass, during which a budget may allow no eviction.
+# Each rule drops the labels that can change while a trouble lasts, because a new label would start the wait again.
 groups:
 - name: berth
   rules:
   - alert: BerthUpgradeBlocked
-    expr: max without (instance, pod) (berth_upgrade_blockers) > 0
+    expr: max without (instance, pod, cause) (berth_upgrade_blockers) > 0
     for: 30m
     labels: {severity: warning}
     annotations:
@@ -36,11 +37,11 @@ groups:
       summary: '{{ $labels.object }} in namespace {{ $labels.namespace }} would stay down without zone {{ $labels.zone }}.'
       description: '`berth plan outage --zone {{ $labels.zone }}` gives the remedies.'
   - alert: BerthPodsStuck
-    expr: max without (instance, pod) (berth_stuck_pods) > 0
+    expr: max without (instance, pod, cause, reason) (berth_stuck_pods) > 0
     for: 30m
     labels: {severity: warning}
     annotations:
-      summary: Pods of {{ $labels.object }} in namespace {{ $labels.namespace }} are stuck ({{ $labels.reason }}).
+      summary: Pods of {{ $labels.object }} in namespace {{ $labels.namespace }} are stuck.
       description: '`berth why -n {{ $labels.namespace }} {{ $labels.object }}` gives the remedies.'
   - alert: BerthWatchFailing
     expr: max without (instance, pod) (berth_watch_failed + berth_watch_stale) > 0

@@ -77,7 +77,7 @@ pub(super) fn matched_by_no_node(state: &State, wanted: &Requirement) -> Option<
 }
 
 fn near_keys(state: &State, key: &str) -> String {
-    let keys = near(key, state.index().label_keys().map(Name::as_str));
+    let keys = near(key, state.index().label_keys().map(Name::as_str).filter(|other| *other != key));
     keys.first().map(|key| format!(" (the nearest label is {key})")).unwrap_or_default()
 }
 

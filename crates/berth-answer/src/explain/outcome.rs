@@ -125,10 +125,17 @@ pub(crate) fn hindrance(hindrance: &Hindrance) -> String {
     match hindrance {
         Hindrance::NotEnded => "its controller replaces it only once it has ended".into(),
         Hindrance::EarlierReplica(name) => format!("its StatefulSet starts replicas in order, and {name} is not ready"),
-        Hindrance::NodeDown => "its node cannot confirm its end, and it is replaced only after that. Shut the machine down, and taint the node node.kubernetes.io/out-of-service".into(),
-Hindrance::ToleratesFailure => "it tolerates an unreachable node with no time limit, so it is never replaced".into(),
-Hindrance::EvictionsPaused => "so many nodes are down that Kubernetes stops deleting their pods, so it is never replaced".into(),
-Hindrance::BelongsToNode => "it is preempted, and belongs to that node".into(),
+        Hindrance::NodeDown => "its node cannot confirm its end, and it is replaced only after that. Shut the machine \
+            down, and taint the node node.kubernetes.io/out-of-service. The pod then moves, if another node can reach \
+            its volumes"
+            .into(),
+        Hindrance::ToleratesFailure => {
+            "it tolerates an unreachable node with no time limit, so it is never replaced".into()
+        }
+        Hindrance::EvictionsPaused => {
+            "so many nodes are down that Kubernetes stops deleting their pods, so it is never replaced".into()
+        }
+        Hindrance::BelongsToNode => "it is preempted, and belongs to that node".into(),
     }
 }
 

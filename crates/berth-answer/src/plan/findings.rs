@@ -66,6 +66,9 @@ pub struct Findings {
     /// What comes of the causes' first remedies.
     #[serde(skip)]
     pub together: Together,
+    /// Whether remedies have been searched for.
+    #[serde(skip)]
+    pub is_searched: bool,
     /// What tells each of the causes from the others.
     #[serde(skip)]
     keys: Vec<Cause>,
@@ -218,6 +221,7 @@ impl Findings {
         if let [only] = &mut self.causes[..] {
             only.remedies.splice(0..0, of_whole.iter().cloned());
         }
+        self.is_searched = true;
         self.remedies.clone_from(&of_whole);
         if let Together::Works { all, .. } = &together {
             self.remedies.push(Remedy::clone(all));

@@ -79,7 +79,7 @@ pub fn for_change(state: &State, change: &Infrastructure, outcome: &Outcome) -> 
     }
     let mut in_cluster = Remedies::default();
     if is_applicable(change) && remedies.len() < OFFERED {
-        let goal = Goal { play: &|state, _| play(state, change), success: "the change goes well", retired: &[] };
+        let goal = Goal { play: &|state, _| play(state, change), success: "the change harms no pod", retired: &[] };
         in_cluster = for_rehearsal(state, outcome, goal);
     }
     remedies.append(&mut in_cluster.of_whole);

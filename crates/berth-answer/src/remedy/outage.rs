@@ -1,6 +1,7 @@
 //! What would have saved the workloads in an outage.
 
-use super::rehearsal::{Goal, Remedies};
+use super::rehearsal::{CAUSE_IS_GONE, Goal, Remedies, Together};
+use crate::cause;
 use berth_engine::plan::outage::{Failure, worst_from};
 use berth_engine::schedule::State;
 use berth_engine::simulation::{Outcome, Start, Strand};
@@ -26,7 +27,16 @@ pub fn for_outage(state: &State, failure: &Failure, outcome: &Outcome) -> Remedi
     };
     let goal =
         Goal { play: &|state, _| of_placement(play(state)), success: "every replacement finds a node", retired: &[] };
-    let mut remedies = for_rehearsal(state, &of_placement(outcome.clone()), goal);
+    let searched = of_placement(outcome.clone());
+    let (mut remedies, causes) = (for_rehearsal(state, &searched, goal), cause::of(&searched));
+    // The pods that are stuck stay so, and then no remedy is one for the whole.
+    if causes.len() < cause::of(outcome).len() {
+        remedies.together = Together::Untried;
+        if let Ok(only) = causes.into_keys().exactly_one() {
+            let own = remedies.of_whole.drain(..).map(|remedy| Remedy { outcome: CAUSE_IS_GONE.into(), ..remedy });
+            remedies.by_cause.insert(only, own.collect());
+        }
+    }
     remedies.of_whole.splice(0..0, spread_out(state, failure, outcome, &play));
     remedies
 }

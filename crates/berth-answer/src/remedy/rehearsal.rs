@@ -40,6 +40,8 @@ const CAUSES_COMBINED: usize = 200;
 const EFFORT: usize = 1000;
 const SCATTERINGS: (usize, usize) = (2, 24);
 
+pub(super) const CAUSE_IS_GONE: &str = "then this cause is gone";
+
 /// What a search is to reach.
 #[derive(Clone, Copy)]
 pub(crate) struct Goal<'a> {
@@ -182,7 +184,7 @@ fn alone(state: &State, proposals: &[Proposal]) -> Option<Candidate> {
 }
 
 fn of_cause(state: &State, candidate: Candidate) -> Remedy {
-    candidate.into_remedy(state.cluster(), "then this cause is gone".into())
+    candidate.into_remedy(state.cluster(), CAUSE_IS_GONE.into())
 }
 
 fn of_whole(state: &State, Solution { candidate, outcome, .. }: Solution, goal: Goal<'_>) -> Remedy {

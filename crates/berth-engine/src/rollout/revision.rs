@@ -79,12 +79,8 @@ impl Revision {
 /// The hash of the Deployment's ReplicaSet with the same template, if the input holds any of its ReplicaSets.
 fn replica_set_hash(cluster: &Cluster, deployment: &Workload) -> Option<Name> {
     let hash_label = label::revision_of(deployment.kind);
-    // The name rules out most sets, and costs less than their parent's kind.
-    let is_owned = |set: &&Arc<Workload>| {
-        set.metadata.controller().is_some_and(|owner| owner.name == deployment.metadata.name)
-            && set.parent() == Some(deployment.reference())
-    };
-    let mut sets = cluster.workloads_in(Kind::ReplicaSet, &deployment.metadata.namespace).filter(is_owned).peekable();
+    let reference = deployment.reference();
+    let mut sets = children(cluster, Kind::ReplicaSet, &reference).peekable();
     sets.peek()?;
     let without_hash = |template: &PodTemplate| {
         let mut template = template.clone();
@@ -99,10 +95,25 @@ fn replica_set_hash(cluster: &Cluster, deployment: &Workload) -> Option<Name> {
     Some(current.and_then(|set| set.template().metadata.labels.get(hash_label)).cloned().unwrap_or(UNSEEN))
 }
 
+/// A workload's ReplicaSets or Jobs.
+fn children<'a>(cluster: &'a Cluster, kind: Kind, parent: &'a ObjectRef) -> impl Iterator<Item = &'a Arc<Workload>> {
+    cluster.workloads_in(kind, &parent.namespace).filter(|child| {
+        // The name rules out most, and costs less than the kind.
+        child.metadata.controller().is_some_and(|owner| owner.name == parent.name)
+            && child.parent().as_ref() == Some(parent)
+    })
+}
+
 /// A workload's pods, directly or through its ReplicaSets or Jobs, that are neither finished nor terminating.
 pub fn active_pods(cluster: &Cluster, workload: &ObjectRef) -> Vec<Arc<Pod>> {
+    let kind = if workload.kind == Kind::CronJob { Kind::Job } else { Kind::ReplicaSet };
+    let own: Vec<_> = children(cluster, kind, workload).map(|child| child.name()).collect();
     let is_owned = |pod: &Pod| {
         let Some(owner) = pod.metadata.controller() else { return false };
+        // A ReplicaSet that is not in the input is known by its name. Any other pod needs no look-up.
+        if !owner.name.starts_with(workload.name.as_str()) && !own.contains(&&owner.name) {
+            return false;
+        }
         (owner.name == workload.name && owner.known_kind() == Some(workload.kind))
             || (matches!(owner.known_kind(), Some(Kind::ReplicaSet | Kind::Job))
                 && cluster.top_owner(pod).as_ref() == Some(workload))

@@ -79,3 +79,13 @@ impl Kustomized {
         kustomized
     }
 }
+
+/// The kustomizations and patches that go into the overlay in a folder, as far as berth can follow them.
+pub(crate) fn files_applied_by(folder: &Path) -> BTreeSet<PathBuf> {
+    let mut builder = Builder::new(&Files::Disk);
+    if let Some(kustomization) = build::file_of(&Files::Disk, folder) {
+        // What was applied before a failure is still worth knowing.
+        let _ = builder.build(&kustomization);
+    }
+    builder.applied
+}

@@ -7,7 +7,7 @@ use berth_answer::{
         clusters::{ClusterReport, Report, Verdict},
         upgrade::GroupReport,
     },
-    words::{agree, count, kubectl_name},
+    words::{agree, count, kubectl_name, list_all},
 };
 use itertools::Itertools;
 use textwrap::core::display_width;
@@ -21,6 +21,9 @@ pub fn report(page: &mut Page, report: &Report) {
     let untold = all - blocked - report.count(Verdict::Ready);
     let clusters = count(all, "cluster");
     let (style, verdict) = match (blocked, untold) {
+        (0, 0) if report.clusters.iter().any(|cluster| !left_out(cluster).is_empty()) => {
+            (CAUTION, format!("The node groups of {clusters} can be upgraded, but not everything was checked."))
+        }
         (0, 0) => (GOOD, format!("{all} of {clusters} can be upgraded.")),
         (0, _) => (CAUTION, format!("For {untold} of {clusters}, berth cannot tell whether an upgrade would succeed.")),
         (_, 0) => (BAD, format!("{blocked} of {clusters} {} not ready for an upgrade.", agree(blocked, "is", "are"))),
@@ -45,11 +48,7 @@ pub fn report(page: &mut Page, report: &Report) {
 fn row(page: &Page, cluster: &ClusterReport) -> [String; 4] {
     let groups = cluster.upgrade.iter().flat_map(|report| &report.groups);
     let (verdict, in_the_way) = match cluster.verdict {
-        Verdict::Ready => {
-            let ungrouped = cluster.upgrade.as_ref().map_or(0, |report| report.ungrouped.len());
-            let rest = format!("not rehearsed: {} in no group", count(ungrouped, "node"));
-            ("ready", if ungrouped == 0 { String::new() } else { rest })
-        }
+        Verdict::Ready => ("ready", left_out(cluster)),
         Verdict::Blocked => {
             let blocked = groups.filter(|group| group.is_bad_news());
             ("blocked", blocked.map(|group| format!("{}: {}", group.group, obstacles(page, group))).join("; "))
@@ -62,6 +61,16 @@ fn row(page: &Page, cluster: &ClusterReport) -> [String; 4] {
     };
     let version = cluster.version.as_deref().unwrap_or("-");
     [cluster.context.as_str(), version, verdict, &in_the_way].map(|cell| printable(cell).into_owned())
+}
+
+/// What the answer for a cluster says nothing about.
+fn left_out(cluster: &ClusterReport) -> String {
+    let Some(report) = &cluster.upgrade else { return String::new() };
+    let mut parts = report.not_checked.iter().map(|kind| kind.plural().to_owned()).collect_vec();
+    if !report.ungrouped.is_empty() {
+        parts.insert(0, format!("{} in no group", count(report.ungrouped.len(), "node")));
+    }
+    if parts.is_empty() { String::new() } else { format!("not checked: {}", list_all(parts)) }
 }
 
 fn obstacles(page: &Page, group: &GroupReport) -> String {

@@ -1,5 +1,6 @@
 //! The text that a drain and an upgrade share.
 
+use berth_answer::Fate;
 use berth_answer::remedy::Together;
 use berth_answer::{
     plan::{Batch, Findings},
@@ -70,9 +71,17 @@ pub fn reservations(findings: &Findings, assumed_absent: &[Kind], incomplete: bo
 
 /// Who blocks, for a verdict.
 pub fn blockers(findings: &Findings) -> String {
-    causes::gravest(&findings.causes).unwrap_or_else(|| {
-        format!("{} {}", list(&findings.blocking_pods), agree(findings.blocking_pods.len(), "blocks", "block"))
-    })
+    if let Some(gravest) = causes::gravest(&findings.causes) {
+        return gravest;
+    }
+    let block = format!("{} {}", list(&findings.blocking_pods), agree(findings.blocking_pods.len(), "blocks", "block"));
+    match findings.causes.first() {
+        // Those pods only wait for another one.
+        Some(cause) if cause.harms.iter().any(|harm| harm.fate != Fate::Blocks) => {
+            format!("{block}, because of {}", cause.title())
+        }
+        _ => block,
+    }
 }
 
 /// Folds lines that differ only in their pods.
@@ -92,6 +101,12 @@ fn causes_and_remedies(page: &mut Page, findings: &Findings) {
         causes::only(page, only);
     } else {
         causes::several(page, &findings.causes);
+    }
+    let unhelped = findings.causes.iter().filter(|cause| cause.remedies.is_empty()).collect_vec();
+    if findings.is_searched && !findings.search_cut_short && findings.remedies.is_empty() && !unhelped.is_empty() {
+        let titles = page.list(unhelped.iter().map(|cause| cause.title()));
+        page.gap();
+        page.line(0, CAUTION, "No remedy was found", &format!("for {titles}."));
     }
     match &findings.together {
         Together::Untried => {}

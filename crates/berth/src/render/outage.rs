@@ -9,11 +9,13 @@ use super::{BAD, STRONG, findings};
 
 pub fn report(page: &mut Page, report: &Report) {
     let each = if report.zones.is_empty() { std::slice::from_ref(report) } else { &report.zones };
-    for outage in each {
+    let is_lasting = |outage: &Report| outage.findings.outages.iter().any(|outage| outage.seconds.is_none());
+    let each = each.iter().sorted_by_key(|outage| (outage.survives, !is_lasting(outage))).collect_vec();
+    for outage in &each {
         let style = if outage.survives { findings::style(&outage.findings, outage.incomplete) } else { BAD };
         page.line(0, style, &verdict(outage), "");
     }
-    for outage in each {
+    for outage in &each {
         let troubles = Page::of(page.all, |page| findings::troubles(page, &outage.findings));
         if let Some(zone) =
             outage.zone.as_ref().filter(|zone| each.len() > 1 && !zone.is_empty() && !troubles.is_empty())

@@ -25,7 +25,7 @@ pub fn report(page: &mut Page, report: &Report, force: bool) {
             page.gap();
             page.line(0, STRONG, &format!("== {} ==", group.group), "");
         }
-        details(page, group, force);
+        details(page, group, force, groups.len() == 1);
     }
     page.gap();
     page.caveats(groups.iter().flat_map(|group| &group.caveats).unique());
@@ -71,7 +71,7 @@ fn verdict(report: &Report, group: &GroupReport, force: bool) -> String {
     }
 }
 
-fn details(page: &mut Page, group: &GroupReport, force: bool) {
+fn details(page: &mut Page, group: &GroupReport, force: bool, is_alone: bool) {
     let procedure = &group.procedure;
     let platform = procedure.brand.unwrap_or("a generic rolling upgrade");
     let capacity = match (group.strategy, group.surge_nodes) {
@@ -112,7 +112,7 @@ fn details(page: &mut Page, group: &GroupReport, force: bool) {
         );
     }
     findings::troubles(page, &group.findings);
-    if findings::has_room_for_details(page, &group.findings) {
+    if (is_alone || page.all) && findings::has_room_for_details(page, &group.findings) {
         timeline(page, group, force);
     }
     page.gap();

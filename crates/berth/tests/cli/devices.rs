@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::support::berth_on;
 use crate::support::objects::{app, budget, list, merged, node, object, pod, workload};
-use crate::support::{berth, berth_on, cases};
 
 const API: &str = "resource.k8s.io/v1";
 
@@ -63,18 +63,7 @@ fn feasible(objects: &[Value], version: &str) -> Value {
 
 #[test]
 fn every_recorded_case_gives_its_answer() {
-    let mut texts = Vec::new();
-    for case in cases("devices") {
-        let run = berth(&["why", "-f", &case.dump, "-o", "json"]);
-        let answer = run.json();
-        let pod = answer["pods"].as_array().unwrap().iter().find(|pod| pod["pod"] == case.expected["pod"]).unwrap();
-        for key in ["schedulable", "feasibleNodes", "schedulerMessage"] {
-            assert_eq!(pod[key], case.expected[key], "{key} of {}", case.name);
-        }
-        assert_eq!(run.status, i32::from(pod["schedulable"] == false), "{}", case.name);
-        texts.push(format!("# {}\n{}", case.name, berth(&["why", "-f", &case.dump]).stdout));
-    }
-    insta::assert_snapshot!(texts.join("\n"));
+    insta::assert_snapshot!(crate::recorded::answer_why_cases("devices"));
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn upgrade(arguments: &[&str]) -> Run {
             mock_cluster::answer(target, &visible)
         }
     });
-    let servers = [ready, blocked, nodes(&["a"])].map(mock_cluster::serve);
+    let servers = [[ready, nodes(&["master"])].concat(), blocked, nodes(&["a"])].map(mock_cluster::serve);
     let (half_seen, closed) = (half_seen.unwrap(), format!("127.0.0.1:{}", free_port().unwrap()));
     let kubeconfig = mock_cluster::kubeconfig(&[
         ("staging", url_of(&servers[0])),
@@ -57,6 +57,7 @@ fn only_an_answer_for_every_cluster_is_an_all_clear() {
             run.json()["clusters"].as_array().unwrap().iter().map(|row| row["verdict"].clone()).collect();
         assert_eq!((run.status, json!(told)), (status, verdicts), "{contexts}");
     }
+    assert!(upgrade(&["--contexts=staging"]).stdout.contains("but not everything was checked"));
     let row = upgrade(&["--contexts=production", "-o=json"]).json()["clusters"][0].take();
     assert_eq!(row["upgrade"]["groups"], upgrade(&["--context=production", "-o=json"]).json()["groups"]);
     assert!(upgrade(&["--all-contexts", "-o=html"]).stdout.contains("pdb/web in default"));

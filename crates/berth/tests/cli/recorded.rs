@@ -67,8 +67,13 @@ fn every_drain_case_gives_its_answer() {
 
 #[test]
 fn every_why_case_gives_its_answer() {
+    insta::assert_snapshot!(answer_why_cases("why"));
+}
+
+/// Checks the JSON of each case in a folder, and gives the texts.
+pub fn answer_why_cases(folder: &str) -> String {
     let mut texts = Vec::new();
-    for case in cases("why") {
+    for case in cases(folder) {
         let run = berth(&["why", "-f", &case.dump, "-o", "json"]);
         let answer = run.json();
         let pod = answer["pods"].as_array().unwrap().iter().find(|pod| pod["pod"] == case.expected["pod"]).unwrap();
@@ -78,5 +83,5 @@ fn every_why_case_gives_its_answer() {
         assert_eq!(run.status, i32::from(pod["schedulable"] == false), "{}", case.name);
         texts.push(format!("# {}\n{}", case.name, berth(&["why", "-f", &case.dump]).stdout));
     }
-    insta::assert_snapshot!(texts.join("\n"));
+    texts.join("\n")
 }

@@ -63,20 +63,20 @@ fn the_metrics_name_what_is_in_the_way() {
 #[derive(Clone, Copy, PartialEq)]
 enum Mood {
     Answers,
-    ForbidsBudgets,
+    Forbids(&'static str),
     Hangs,
 }
 
 #[test]
 fn a_failed_or_stale_read_keeps_the_bad_news_and_drops_the_good() {
-    let (mood, objects) = (Arc::new(Mutex::new(Mood::ForbidsBudgets)), troubled_cluster());
+    let (mood, objects) = (Arc::new(Mutex::new(Mood::Forbids("poddisruptionbudgets"))), troubled_cluster());
     let shared = mood.clone();
     let server = Server::start(None, move |target, _| {
         let mood = || *shared.lock().unwrap();
         while mood() == Mood::Hangs && target.contains("/pods") {
             thread::sleep(Duration::from_millis(20));
         }
-        if mood() == Mood::ForbidsBudgets && target.contains("poddisruptionbudgets") {
+        if matches!(mood(), Mood::Forbids(kind) if target.contains(kind)) {
             return (403, "{}".into());
         }
         mock_cluster::answer(target, &objects)
@@ -87,7 +87,11 @@ fn a_failed_or_stale_read_keeps_the_bad_news_and_drops_the_good() {
     assert_eq!((watch.metric(READY), watch.metric("berth_watch_stale"), watch.status("/")), (None, Some(1), Some(503)));
     assert!(watch.get("/readyz").contains("poddisruptionbudgets could not be listed"));
 
-    for (trouble, series) in [(Mood::ForbidsBudgets, "berth_watch_failed"), (Mood::Hangs, "berth_watch_stale")] {
+    for (trouble, series) in [
+        (Mood::Forbids("poddisruptionbudgets"), "berth_watch_failed"),
+        (Mood::Forbids("mutatingwebhook"), "berth_watch_failed"),
+        (Mood::Hangs, "berth_watch_stale"),
+    ] {
         *mood.lock().unwrap() = Mood::Answers;
         watch.wait_for_metric(READY, Some(1)).unwrap();
         *mood.lock().unwrap() = trouble;

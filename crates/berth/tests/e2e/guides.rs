@@ -20,7 +20,7 @@ fn copy(plane: &ControlPlane, folder: &str) {
     plane.shell("guide", &format!("cp -r '{}' .", repository().join(folder).display())).unwrap();
 }
 
-/// Runs each line of a guide's `sh` blocks, and then `after`. A line that ends in `# fails` must exit with 1.
+/// Runs each line of a guide's `sh` blocks, and then `after`. A line that ends in `# exits with 1` must do so.
 fn follow(plane: &ControlPlane, name: &str, after: impl Fn(&str)) {
     let [guide, chinese] = ["md", "zh-CN.md"]
         .map(|end| fs::read_to_string(repository().join(format!("docs/guides/{name}.{end}"))).unwrap());
@@ -33,8 +33,8 @@ fn follow(plane: &ControlPlane, name: &str, after: impl Fn(&str)) {
     let mut printed = String::new();
     for line in &lines {
         match plane.shell("guide", &format!("{programs}\n{line}")) {
-            Ok(output) if !line.ends_with("# fails") => printed += &output,
-            Err(error) if line.ends_with("# fails") && error.to_string().contains("exit status: 1\n") => {
+            Ok(output) if !line.ends_with("# exits with 1") => printed += &output,
+            Err(error) if line.ends_with("# exits with 1") && error.to_string().contains("exit status: 1\n") => {
                 printed += &error.to_string();
             }
             other => panic!("{line}\n{other:?}"),

@@ -181,10 +181,12 @@ fn on_a_real_kubelet_the_chart_loses_no_request() {
             "admin_port": 9444, "disable_admissions_enforcer": true, "values": {"replicas": 1},
         });
         apply_and_destroy(plane, variables, || {
+            // A slice of the earlier release's Service can linger.
             let endpoints =
-                "-o=jsonpath={.items[0].endpoints[0].addresses[0]} {.items[0].ports[?(@.name=='https')].port}";
-            let node = text(&servers(plane)[0], "/status/hostIP").to_owned();
-            assert_eq!(kubectl(&["-n=berth-system", "get", "endpointslices", endpoints]), format!("{node} 9443"));
+                "-o=jsonpath={range .items[*]}{.endpoints[0].addresses[0]} {.ports[?(@.name=='https')].port};{end}";
+            let on_node = format!("{} 9443;", text(&servers(plane)[0], "/status/hostIP"));
+            let listed = || kubectl(&["-n=berth-system", "get", "endpointslices", endpoints]);
+            wait_until("the node's address", || Ok(listed().contains(&on_node))).unwrap();
             assert_eq!(plane.api.get(CONFIGURATION).unwrap()["metadata"]["annotations"][ENFORCER_OFF], "true");
             kubectl(&["-n=berth-system", "rollout", "restart", "deploy/berth"]);
             kubectl(&["-n=berth-system", "rollout", "status", "deploy/berth", "--timeout=3m"]);
@@ -229,6 +231,21 @@ fn the_chart_passes_berth_check() {
     let rendered = run(helm(&workspace).unwrap().current_dir(repository()).args(flags)).unwrap();
     let checked = berth_on(&rendered, &["check", "--fail-on=note"]);
     assert_eq!(checked.status, 0, "{}{}", checked.stdout, checked.stderr);
+}
+
+#[test]
+fn every_released_chart_takes_its_values_to_the_current_one() {
+    let plane = ControlPlane::start(&Options { api_server_only: true, ..Options::default() }).unwrap();
+    let helm = |arguments: &[&str]| run(helm(&plane.workspace).unwrap().current_dir(repository()).args(arguments));
+    let releases: Vec<_> = std::fs::read_dir(repository().join("crates/berth/tests/released")).unwrap().collect();
+    assert!(releases.len() > 1);
+    for release in releases {
+        let chart = release.unwrap().path().join("chart.tgz");
+        helm(&["install", "berth", chart.to_str().unwrap(), "--set=routing.mode=prefer"]).unwrap();
+        helm(&["upgrade", "berth", "deploy/chart", "--reuse-values"]).unwrap();
+        assert!(plane.kubectl(&["get", "configmap", "berth", "-o=yaml"]).unwrap().contains("mode: prefer"));
+        helm(&["uninstall", "berth"]).unwrap();
+    }
 }
 
 #[test]

@@ -44,9 +44,13 @@ pub fn overlays() -> TempDir {
     folder(&[
         ("base/kustomization.yaml", "resources: [web.yaml, budget.yaml]".into()),
         ("base/web.yaml", WEB.into()),
-        ("base/budget.yaml", BUDGET.into()),
+        (
+            "base/budget.yaml",
+            format!("{BUDGET}---\n{}", BUDGET.replace("name: web", "name: shop-web").replace("app: web", "app: none")),
+        ),
         ("overlays/production/kustomization.yaml", overlay(json!({}))),
         ("overlays/staging/kustomization.yaml", overlay(json!({"patches": [{"path": "one.yaml"}]}))),
+        ("overlays/staging/an-unused-patch.yaml", one.into()),
         ("overlays/staging/one.yaml", one.into()),
         (
             "overlays/test/kustomization.yaml",
@@ -82,16 +86,26 @@ fn each_overlay_is_checked_by_itself_and_findings_point_at_its_sources() {
     for program in [KUSTOMIZE.find("kustomize"), KUBERNETES.find("kubectl")] {
         let path = alone(&program.unwrap());
         let berth = |line: &str| berth(&files, &path, line, "");
-        let all = berth("check -o json -k overlays/staging -k overlays/test -k overlays/production");
+        let all = berth(
+            "check -o json --rule budget-blocks-eviction -k ./overlays/staging/ -k overlays/test -k overlays/production",
+        );
         let expected = r#"base/budget.yaml:6 overlays/staging/one.yaml:5 ["overlays/staging","overlays/test"]"#;
         assert_eq!((all.status, places(&all)), (1, vec![expected.to_owned()]), "{}", all.stderr);
         assert_eq!(berth("check -k overlays/production").status, 0);
 
         // The base's line says 3, which is not what the finding speaks of.
         let shown = berth("check -k overlays/test").stdout;
-        assert!(shown.contains("base/web.yaml:6") && !shown.contains("replicas: 3"), "{shown}");
+        assert!(
+            shown.contains("base/web.yaml:6") && !shown.contains("replicas: 3") && !shown.contains("berth fix"),
+            "{shown}"
+        );
 
-        let broken = berth("check -o json -k overlays/broken -k overlays/staging");
+        std::fs::write(files.path().join("known.json"), berth("check -o json -k overlays/staging").stdout).unwrap();
+        let statuses =
+            ["staging", "test"].map(|name| berth(&format!("check --baseline known.json -k overlays/{name}")).status);
+        assert_eq!(statuses, [0, 1]);
+
+        let broken = berth("check -o json --rule budget-blocks-eviction -k overlays/broken -k overlays/staging");
         assert!(broken.status == 2 && broken.stderr.contains("gone.yaml") && places(&broken).len() == 1);
         assert_eq!(berth("check -k overlays/outside").status, 2);
         assert_eq!(
@@ -113,7 +127,7 @@ fn each_overlay_is_checked_by_itself_and_findings_point_at_its_sources() {
     let mut kustomize = std::process::Command::new(KUSTOMIZE.find("kustomize").unwrap());
     let piped = run(kustomize.current_dir(&files).args(["build", "overlays/test"])).unwrap();
     assert_eq!(
-        places(&berth(&files, &nothing, "check -o json -f -", &piped)),
+        places(&berth(&files, &nothing, "check -o json --rule budget-blocks-eviction -f -", &piped)),
         ["base/budget.yaml:6 base/web.yaml:6 []"]
     );
 }

@@ -7,6 +7,7 @@ mod metrics;
 mod routes;
 
 use std::{
+    collections::BTreeSet,
     process,
     sync::{Arc, Mutex, PoisonError},
     thread,
@@ -17,6 +18,7 @@ use anyhow::{Result, ensure};
 use berth_answer::words::list_all;
 use berth_http::{ListenAddress, serve_plain};
 use berth_kube::Connection;
+use berth_model::{Kind, Need};
 use clap::Args;
 use tokio::{
     runtime::Runtime,
@@ -57,9 +59,10 @@ impl Watch {
         let runtime = runtime::start()?;
         let latest = Arc::new(Mutex::new(Latest::new(self.interval)));
         runtime.block_on(self.serve(latest.clone()))?;
+        let mut listed = BTreeSet::new();
         loop {
             let began = Instant::now();
-            let result = self.read_and_answer(&runtime, globals).map_err(|error| format!("{error:#}"));
+            let result = self.read_and_answer(&runtime, globals, &mut listed).map_err(|error| format!("{error:#}"));
             match &result {
                 Ok(_) => tracing::info!(seconds = began.elapsed().as_secs_f64(), "read the cluster"),
                 Err(cause) => tracing::error!(cause, "cannot read the cluster"),
@@ -94,13 +97,17 @@ impl Watch {
         Ok(())
     }
 
-    fn read_and_answer(&self, runtime: &Runtime, globals: &Globals) -> Result<Answers> {
+    /// `listed` has the kinds that earlier rounds could list.
+    fn read_and_answer(&self, runtime: &Runtime, globals: &Globals, listed: &mut BTreeSet<Kind>) -> Result<Answers> {
         // Each round connects anew, since the control plane's version may have changed.
         let input =
             runtime.block_on(async { Input::whole(&Connection::open(&globals.cluster.target()).await?).await })?;
-        let unreadable = input.cluster.unreadable_kinds();
-        // An API server that is starting forbids everything for a moment, which must not look like an empty cluster.
-        ensure!(unreadable.is_empty(), "{} could not be listed", list_all(unreadable.iter().map(|kind| kind.plural())));
+        // An API server that is starting forbids everything for a moment. A blocker must not vanish with its kind.
+        let is_missed =
+            |(kind, answered): &(Kind, bool)| !answered && (kind.need() == Need::Required || listed.contains(kind));
+        let missed = list_all(input.cluster.listings().filter(is_missed).map(|(kind, _)| kind.plural()));
+        ensure!(missed.is_empty(), "{missed} could not be listed");
+        listed.extend(input.cluster.listings().filter(|(_, answered)| *answered).map(|(kind, _)| kind));
         self.questions.answer(globals, &input)
     }
 }

@@ -192,14 +192,22 @@ fn locate_in<'a>(findings: &'a [Finding], sources: &Sources) -> Vec<Located<'a>>
         object: &finding.object,
         message: &finding.message,
         at: spot(&finding.at),
-        overlays: Vec::from_iter(sources.overlay_of(&finding.at.object).map(|folder| folder.display().to_string())),
+        overlays: Vec::from_iter(sources.overlay_of(&finding.at.object)),
         consequence: &finding.consequence,
         help: &finding.help,
         related: (finding.related.iter())
             .map(|label| Related { object: label.object.to_string(), message: &label.text, at: spot(label) })
             .collect(),
-        fix: finding.fix.as_ref().map(|fix| FixSummary { summary: &fix.summary, safe: fix.is_safe }),
+        fix: fix_of(finding, sources),
         subjects: &finding.subjects,
     });
     located.collect()
+}
+
+fn fix_of<'a>(finding: &'a Finding, sources: &Sources) -> Option<FixSummary<'a>> {
+    // `berth fix` takes no -k, and without it would turn to the live cluster.
+    if sources.overlay_of(&finding.at.object).is_some() {
+        return None;
+    }
+    finding.fix.as_ref().map(|fix| FixSummary { summary: &fix.summary, safe: fix.is_safe })
 }
