@@ -108,8 +108,10 @@ impl Amounts {
 
     /// Adds `other`, or with a `sign` of -1 takes it away.
     pub fn add(&mut self, other: &Self, sign: i64) {
-        for (name, amount) in other.iter() {
-            self.add_amount(&name, amount * sign);
+        self.cpu = self.cpu.saturating_add(other.cpu * sign);
+        self.memory = self.memory.saturating_add(other.memory * sign);
+        for (name, amount) in other.others.iter().filter(|(_, amount)| *amount != 0) {
+            self.add_amount(name, amount * sign);
         }
     }
 

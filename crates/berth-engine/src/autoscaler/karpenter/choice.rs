@@ -38,7 +38,9 @@ pub(super) struct Choice<'a> {
 impl<'a> Choice<'a> {
     /// The type for pods that ask for `amounts` together, or why there is none.
     pub fn pick(&self, amounts: &Amounts) -> Result<&'a Offer, Decision> {
-        let fitting = || self.allowed().filter(|offer| holds(offer, amounts) && self.port_clash(offer).is_none());
+        // The size rules out most types, and costs less than their labels.
+        let large_enough = || self.stock.offers.iter().filter(|offer| holds(offer, amounts) && self.allows(offer));
+        let fitting = || large_enough().filter(|offer| self.port_clash(offer).is_none());
         let affordable = || fitting().filter(|offer| self.passed_limit(&offer.machine.capacity).is_none());
         if let Some(offer) = affordable().next() {
             return self.check_min_values(affordable).map(|()| offer);
@@ -51,9 +53,7 @@ impl<'a> Choice<'a> {
         {
             return Err(Decision::Refuses(Refusal::AtLimit(limit)));
         }
-        if let Some(clash) =
-            self.allowed().filter(|offer| holds(offer, amounts)).find_map(|offer| self.port_clash(offer))
-        {
+        if let Some(clash) = large_enough().find_map(|offer| self.port_clash(offer)) {
             return Err(Decision::Refuses(clash));
         }
         Err(match self.unknown(amounts) {
@@ -72,7 +72,11 @@ impl<'a> Choice<'a> {
     }
 
     fn allowed(&self) -> impl Iterator<Item = &'a Offer> {
-        self.stock.offers.iter().filter(|offer| offer.machine.size.is_some() && self.matches(offer) == Match::Yes)
+        self.stock.offers.iter().filter(|offer| self.allows(offer))
+    }
+
+    fn allows(&self, offer: &Offer) -> bool {
+        offer.machine.size.is_some() && self.matches(offer) == Match::Yes
     }
 
     fn passed_limit(&self, capacity: &Amounts) -> Option<Limit> {

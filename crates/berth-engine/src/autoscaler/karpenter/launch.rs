@@ -47,7 +47,8 @@ pub(super) struct Setup {
 
 #[derive(Clone)]
 struct Now {
-    used: FxHashMap<Name, Amounts>,
+    /// Counted when a pod first gets as far as the pool's limits.
+    used: FxHashMap<Name, OnceLock<Amounts>>,
     under_way: FxHashMap<Name, Vec<Arc<NodeClaim>>>,
 }
 
@@ -202,7 +203,7 @@ impl Karpenter {
             stock,
             requirements,
             pod,
-            used: now.used.get(pool.name()).unwrap_or(&unused),
+            used: now.used.get(pool.name()).map_or(&unused, |used| used.get_or_init(|| usage(state, pool.name()))),
             relaxes_min_values: options.relaxes_min_values,
             has_overlays: options.has_overlays,
         };
@@ -227,7 +228,10 @@ impl Karpenter {
     }
 
     fn now(&self, state: &State) -> &Now {
-        self.now.get_or_init(|| Now { used: usage(state), under_way: claims::under_way(state) })
+        self.now.get_or_init(|| Now {
+            used: self.setup.pools.iter().map(|pool| (pool.name().clone(), OnceLock::new())).collect(),
+            under_way: claims::under_way(state),
+        })
     }
 }
 

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use berth_model::Cluster;
 use berth_model::api::TimedCondition;
 use berth_model::api::{Effect, NodeClaim, NodePool, Taint};
-use berth_model::{Name, Quantity};
-use rustc_hash::FxHashMap;
+use berth_model::{Name, Quantity, ResourceList};
 
 use crate::autoscaler::decision::{Limit, stand_in_name};
 use crate::schedule::{Amounts, NodeInfo, State};
@@ -15,24 +14,22 @@ use crate::schedule::{Amounts, NodeInfo, State};
 pub static DISRUPTED: Taint =
     Taint { key: Name::new_static("karpenter.sh/disrupted"), value: Name::new_static(""), effect: Effect::NoSchedule };
 
-/// The capacity of each pool's nodes, with their number under [`Limit::NODES`].
-pub(super) fn usage(state: &State) -> FxHashMap<Name, Amounts> {
-    let (coming, replaced): (Vec<_>, Vec<_>) =
-        starting_claims(state.cluster()).partition(|claim| !has_stand_in(state, claim));
+/// The capacity of a pool's nodes, with their number under [`Limit::NODES`].
+pub(super) fn usage(state: &State, pool: &Name) -> Amounts {
+    let claims = starting_claims(state.cluster()).filter(|claim| claim.pool() == Some(pool));
+    let (coming, replaced): (Vec<_>, Vec<_>) = claims.partition(|claim| !has_stand_in(state, claim));
     // A node that is still starting is not counted beside its stand-in.
     let is_replaced = |node: &NodeInfo| replaced.iter().any(|claim| claim.status.node_name == *node.name());
-    let nodes = state.nodes().filter(|node| !is_leaving(node) && !is_replaced(node));
-    let of_nodes = nodes.filter_map(|node| Some((node.labels().get(NodePool::LABEL)?, &node.node.status.capacity)));
-    let of_claims = coming
-        .iter()
-        .filter(|claim| claim.status.node_name.is_empty())
-        .filter_map(|claim| Some((claim.pool()?, &claim.status.capacity)));
+    let members = state.index().topology(NodePool::LABEL).members(pool).iter().map(|id| state.node(*id));
+    let of_nodes =
+        members.filter(|node| !is_leaving(node) && !is_replaced(node)).map(|node| &node.node.status.capacity);
+    let of_claims = coming.iter().filter(|claim| claim.status.node_name.is_empty()).map(|claim| &claim.status.capacity);
 
-    let mut used: FxHashMap<Name, Amounts> = FxHashMap::default();
-    for (pool, capacity) in of_nodes.chain(of_claims) {
-        let mut capacity = capacity.clone();
-        capacity.insert(Limit::NODES, Quantity::from_value(1));
-        used.entry(pool.clone()).or_default().add(&Amounts::from(&capacity), 1);
+    let one_node = Amounts::from(&ResourceList::from_iter([(Limit::NODES.into(), Quantity::from_value(1))]));
+    let mut used = Amounts::default();
+    for capacity in of_nodes.chain(of_claims) {
+        used.add(&Amounts::from(capacity), 1);
+        used.add(&one_node, 1);
     }
     used
 }
