@@ -108,9 +108,9 @@ impl Amounts {
 
     /// Adds `other`, or with a `sign` of -1 takes it away.
     pub fn add(&mut self, other: &Self, sign: i64) {
-        self.cpu = self.cpu.saturating_add(other.cpu * sign);
-        self.memory = self.memory.saturating_add(other.memory * sign);
-        for (name, amount) in other.others.iter().filter(|(_, amount)| *amount != 0) {
+        self.cpu = self.cpu.saturating_add(other.cpu.max(0) * sign);
+        self.memory = self.memory.saturating_add(other.memory.max(0) * sign);
+        for (name, amount) in other.others.iter().filter(|(_, amount)| *amount > 0) {
             self.add_amount(name, amount * sign);
         }
     }
