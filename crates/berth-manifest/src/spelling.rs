@@ -82,14 +82,19 @@ pub(crate) fn slip_in(api_version: &str, name: &str) -> Option<Slip> {
 }
 
 fn distance(name: &str, meant: &str) -> usize {
-    let letters: String = name.chars().filter(|c| c.is_alphanumeric()).collect();
+    let letters: String = name.chars().map(narrow).filter(|c| c.is_alphanumeric()).collect();
     strsim::osa_distance(&letters.to_lowercase(), &meant.to_lowercase())
+}
+
+/// An input method for Chinese or Japanese can type letters in full width.
+fn narrow(letter: char) -> char {
+    ('\u{ff01}'..='\u{ff5e}').zip('!'..='~').find(|(wide, _)| *wide == letter).map_or(letter, |(_, plain)| plain)
 }
 
 /// Two real kinds can be this near, as `ResourceClaim` and `ResourceClass` are, so both must be in the table.
 fn is_near(name: &str, meant: &str) -> bool {
     let allowed = if meant.len() < 8 { 1 } else { 2 };
-    name.len() <= 2 * meant.len() && distance(name, meant) <= allowed
+    name.chars().count() <= 2 * meant.len() && distance(name, meant) <= allowed
 }
 
 /// Whether a document that lacks `apiVersion` or `kind` has all else of a manifest that berth would read.
@@ -118,6 +123,7 @@ mod tests {
             ("batch/v1", "Jbo", Slip::Kind("Job")),
             ("policy/v1", "PDB", Slip::Kind("PodDisruptionBudget")),
             ("v1", "Servcie", Slip::Kind("Service")),
+            ("v1", "Ｎｏｄｅ", Slip::Kind("Node")),
             ("v1", "configmap", Slip::Kind("ConfigMap")),
             ("storage.k8s.io/v1", "StorageClas", Slip::Kind("StorageClass")),
             ("rbac.authorization.k8s.io/v1", "Rolebinding", Slip::Kind("RoleBinding")),

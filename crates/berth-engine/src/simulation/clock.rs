@@ -19,6 +19,8 @@ pub(super) enum Event {
     Ended(PodRef),
     /// A controller's pause is over.
     Wake,
+    /// The pods that have backed off are tried again.
+    Retry,
     /// The autoscalers look at the pods that wait.
     Provision,
     /// A node that an autoscaler has launched is ready.

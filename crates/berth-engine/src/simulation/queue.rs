@@ -8,6 +8,7 @@ use berth_model::{
     api::{NodeSelector, Pod},
 };
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 #[derive(Clone, Default)]
 pub(super) struct Queue {
@@ -19,6 +20,8 @@ pub(super) struct Queue {
     pub parked: Vec<(PodRef, NodeSelector)>,
     /// Those of the active pods and of the backlog that need not be tried yet.
     pub refusals: Refusals,
+    /// Those of the active pods that have failed, and are not tried until the next `Event::Retry` or new node.
+    pub backed_off: FxHashSet<PodRef>,
     /// How many pods have preempted others.
     pub preemptions: usize,
     /// The rest of each run, by its first pod.

@@ -8,7 +8,11 @@ use berth_model::{
     api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, Phase, Pod, ResourceQuota},
 };
 
-use super::{Block, Hindrance, world::World};
+use super::{
+    Block, Hindrance,
+    clock::{Event, Seconds},
+    world::World,
+};
 use crate::{
     schedule::{Candidate, Cycle, NodeId, Preemption, creation},
     tie_break::TieBreak,
@@ -18,6 +22,11 @@ use crate::{
 const SAMPLE: usize = 100;
 /// Up to this many nodes, the runs that are not seeded score them all.
 const FULLY_SCORED: usize = 1000;
+
+/// In an outage, pods back off while more than this many wait.
+const CROWD: usize = 50;
+/// The scheduler too tries a pod again after this long, if no event has woken it.
+const BACKOFF: Seconds = 5 * 60;
 
 /// What comes of trying one pod.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +55,7 @@ impl World {
     /// The same for new nodes. Most waiting pods fit none of them, and are spared a look at every other node.
     pub(super) fn offer_to_backlog(&mut self, nodes: &[NodeId]) {
         self.queue.refusals.review(&mut self.state);
+        self.queue.backed_off.clear();
         let backlog = mem::take(&mut self.queue.backlog).into_iter();
         let (hopeful, hopeless): (Vec<_>, Vec<_>) =
             backlog.partition(|pod| !self.queue.refusals.holds(pod) && self.fits_any(pod, nodes));
@@ -75,9 +85,10 @@ impl World {
 
     /// Tries every waiting pod once, the most important first. True if that changed anything.
     pub(super) fn run_scheduler(&mut self) -> bool {
-        let Queue { active, refusals, .. } = &mut self.queue;
+        let Queue { active, refusals, backed_off, .. } = &mut self.queue;
         refusals.review(&mut self.state);
-        let mut waiting: Vec<_> = active.extract_if(.., |pod| !refusals.holds(pod)).collect();
+        let mut waiting: Vec<_> =
+            active.extract_if(.., |pod| !backed_off.contains(pod) && !refusals.holds(pod)).collect();
         waiting.sort_by_cached_key(|pod| self.turn_of(pod));
         let mut waiting = VecDeque::from(waiting);
         let mut has_changed = false;
@@ -92,6 +103,7 @@ impl World {
             let attempt = self.try_schedule(&reference);
             if attempt == Attempt::Fails {
                 last_failure = self.pod(&reference);
+                self.back_off(&reference);
             } else {
                 last_failure = None;
                 has_changed = true;
@@ -104,6 +116,19 @@ impl World {
             }
         }
         has_changed
+    }
+
+    /// The loss of a zone can strand thousands of pods, one node after another. Trying them all after each node would
+    /// take minutes.
+    fn back_off(&mut self, pod: &PodRef) {
+        // With nothing else under way, this try was the last.
+        if self.drain.failed.is_empty() || self.queue.active.len() <= CROWD || self.clock.is_idle() {
+            return;
+        }
+        if self.queue.backed_off.is_empty() {
+            self.clock.after(BACKOFF, Event::Retry);
+        }
+        self.queue.backed_off.insert(pod.clone());
     }
 
     /// Replacements that are still to be created come last. Which of them gets what a quota frees is chance, since

@@ -222,6 +222,7 @@ impl World {
                 Event::Started(pod) => self.report_started(&pod),
                 Event::Ended(pod) => has_new_room |= self.report_ended(&pod),
                 Event::Wake => {}
+                Event::Retry => self.queue.backed_off.clear(),
                 Event::Provision => self.provision(),
                 Event::Expelled(pod) => self.expel(&pod),
                 Event::Joined(node) => joined.extend(self.join(&node)),
