@@ -4,7 +4,7 @@ use super::rehearsal::{CAUSE_IS_GONE, Goal, Remedies, Together};
 use crate::cause;
 use berth_engine::plan::outage::{Failure, worst_from};
 use berth_engine::schedule::State;
-use berth_engine::simulation::{Outcome, Start, Strand};
+use berth_engine::simulation::{Extent, Outcome, Start, Strand};
 use berth_model::api::{Workload, label};
 use berth_model::{Edit, Field, OwnerRef};
 use itertools::Itertools;
@@ -18,15 +18,19 @@ use super::report::Remedy;
 use crate::words::{agree, list};
 
 pub fn for_outage(state: &State, failure: &Failure, outcome: &Outcome) -> Remedies {
-    let play = |state: &State| worst_from(&Start::after_remedy(state).with_cordons(&[]), failure);
+    let play =
+        |state: &State, extent: Extent<'_>| worst_from(&Start::after_remedy(state).with_cordons(&[]), failure, extent);
     // Nothing but the end of its node frees a pod that is stuck on it, or a disk that is attached to it.
     let of_placement = |mut outcome: Outcome| {
         outcome.stranded.retain(|stranded| !matches!(stranded.strand, Strand::NotReplaced(_)));
         outcome.never_ready.clear();
         outcome
     };
-    let goal =
-        Goal { play: &|state, _| of_placement(play(state)), success: "every replacement finds a node", retired: &[] };
+    let goal = Goal {
+        play: &|state, extent| of_placement(play(state, extent)),
+        success: "every replacement finds a node",
+        retired: &[],
+    };
     let searched = of_placement(outcome.clone());
     let (mut remedies, causes) = (for_rehearsal(state, &searched, goal), cause::of(&searched));
     // The pods that are stuck stay so, and then no remedy is one for the whole.
@@ -37,7 +41,7 @@ pub fn for_outage(state: &State, failure: &Failure, outcome: &Outcome) -> Remedi
             remedies.by_cause.insert(only, own.collect());
         }
     }
-    remedies.of_whole.splice(0..0, spread_out(state, failure, outcome, &play));
+    remedies.of_whole.splice(0..0, spread_out(state, failure, outcome, &|state| play(state, Extent::default())));
     remedies
 }
 

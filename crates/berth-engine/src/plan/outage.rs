@@ -4,7 +4,7 @@ use berth_model::Name;
 
 use crate::caveat::{self, Caveats, Subject};
 use crate::schedule::State;
-use crate::simulation::{Action, Effort, Gravity, Outcome, Scenario, Start, Trial};
+use crate::simulation::{Action, Extent, Gravity, Outcome, Scenario, Start, Trial};
 use crate::supply::Zone;
 use crate::tie_break::TieBreak;
 
@@ -43,18 +43,22 @@ impl Failure {
 /// Plays the outage.
 pub fn rehearse(state: &State, failure: &Failure) -> OutagePlan {
     let start = Start::new(state).with_cordons(&[]);
-    let outcome = worst_from(&start, failure);
+    let outcome = worst_from(&start, failure, Extent::default());
     let caveats =
         caveat::gather(start.state(), Subject::Outage { nodes: &failure.nodes(start.state()), outcome: &outcome });
     OutagePlan { outcome, caveats }
 }
 
 /// The worst run. A node that a remedy has added to a zone fails with it.
-pub fn worst_from(start: &Start, failure: &Failure) -> Outcome {
+pub fn worst_from(start: &Start, failure: &Failure, extent: Extent<'_>) -> Outcome {
     let closed_zone = if let Failure::Zone(zone) = failure { Some(zone.clone()) } else { None };
-    let scenario =
-        Scenario { actions: vec![Action::Fail(failure.nodes(start.state()))], closed_zone, ..Scenario::default() };
+    let scenario = Scenario {
+        actions: vec![Action::Fail(failure.nodes(start.state()))],
+        closed_zone,
+        followed: extent.owners.into(),
+        ..Scenario::default()
+    };
     let trials: Vec<_> =
         TieBreak::all().take(RUNS).map(|tie_break| Trial { scenario: scenario.clone(), tie_break }).collect();
-    start.play_worst(&trials, Gravity::Count, Effort::Whole).into_worst()
+    start.play_extent(&trials, Gravity::Count, extent)
 }

@@ -1,11 +1,12 @@
 //! Nodes fail, and the node lifecycle controller reacts.
 
 use berth_model::Name;
-use berth_model::api::{Condition, Effect, Taint, label};
+use berth_model::api::{Condition, Effect, Pod, Taint, label};
 use itertools::Itertools;
 
 use super::clock::{Event, Seconds};
 use super::outcome::Hindrance;
+use super::rehearsal::is_of;
 use super::taints::stay;
 use super::world::World;
 use crate::schedule::NodeInfo;
@@ -50,7 +51,7 @@ impl World {
                 node.spec.taints.push(unreachable(Effect::NoSchedule));
             });
             let pods = self.state.node_named(name).map(|node| node.pods.clone()).unwrap_or_default();
-            for pod in pods.iter().filter(|pod| pod.is_active()) {
+            for pod in pods.iter().filter(|pod| pod.is_active() && self.follows(pod)).collect_vec() {
                 if !pod.is_node_agent() {
                     self.history.open(pod);
                     self.history.count_readiness(pod, -1, self.clock.now);
@@ -71,8 +72,14 @@ impl World {
         self.settle();
     }
 
+    fn follows(&self, pod: &Pod) -> bool {
+        self.conditions.followed.is_empty() || is_of(&self.conditions.followed, &self.state, pod)
+    }
+
     fn await_expulsion(&mut self, node: &NodeInfo, tainted: Option<Seconds>) {
-        for pod in node.pods.iter().filter(|pod| pod.is_active() && !pod.is_node_agent()) {
+        for pod in
+            node.pods.iter().filter(|pod| pod.is_active() && !pod.is_node_agent() && self.follows(pod)).collect_vec()
+        {
             let hindrance = match (tainted, stay(pod, &[unreachable(Effect::NoExecute)])) {
                 (None, _) => Hindrance::EvictionsPaused,
                 (Some(_), None) => Hindrance::ToleratesFailure,

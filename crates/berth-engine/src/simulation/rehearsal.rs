@@ -59,10 +59,7 @@ impl Extent<'_> {
         if self.owners.is_empty() {
             return all.into();
         }
-        let is_asked = |pod: &Arc<Pod>| {
-            self.owners.iter().any(|owner| owner.namespace == *pod.namespace())
-                && self.owners.contains(&state.cluster().owner_of(pod))
-        };
+        let is_asked = |pod: &Arc<Pod>| is_of(self.owners, state, pod);
         let has_pod = |name: &&Name| state.node_named(name).is_some_and(|node| node.pods.iter().any(is_asked));
         all.iter().filter(has_pod).take(FEW_NODES).cloned().collect()
     }
@@ -76,6 +73,11 @@ impl Extent<'_> {
         };
         &all[first..all.len().min(first + count)]
     }
+}
+
+/// Whether a pod is of one of the owners.
+pub(super) fn is_of(owners: &[OwnerRef], state: &State, pod: &Pod) -> bool {
+    owners.iter().any(|owner| owner.namespace == *pod.namespace()) && owners.contains(&state.cluster().owner_of(pod))
 }
 
 /// What makes one run worse than another.
@@ -164,6 +166,7 @@ impl Start {
             settings: scenario.settings.clone(),
             nodes: scenario.batches().concat(),
             keeps_disks: scenario.keeps_disks,
+            followed: scenario.followed.clone(),
             is_drift: scenario.actions.iter().any(|action| matches!(action, Action::Replace(_))),
         };
         world.scaling.autoscalers.close(&scenario.closed_groups, scenario.closed_zone.as_ref());

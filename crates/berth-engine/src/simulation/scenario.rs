@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use berth_model::OwnerRef;
 use berth_model::{Name, api::Taint};
 
 use super::clock::LAUNCH;
@@ -27,6 +28,8 @@ pub struct Scenario {
     pub closed_groups: Vec<Name>,
     /// The zone in which none does.
     pub closed_zone: Option<Zone>,
+    /// If there are any, a node that fails takes only these owners' pods with it. That is enough to try a remedy.
+    pub followed: Vec<OwnerRef>,
     /// A node that comes back under its name has its data still.
     pub keeps_disks: bool,
 }

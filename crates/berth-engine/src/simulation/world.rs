@@ -59,6 +59,8 @@ pub(super) struct Conditions {
     /// The drains are Karpenter's.
     pub is_drift: bool,
     pub keeps_disks: bool,
+    /// See [`super::Scenario::followed`].
+    pub followed: Vec<OwnerRef>,
 }
 
 #[derive(Clone, Default)]
