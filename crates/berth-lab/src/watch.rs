@@ -16,9 +16,9 @@ pub struct Watch {
 
 impl Watch {
     /// Starts it with the shortest interval, and waits until it listens. `berth` is the program and its kubeconfig.
-    pub fn start(mut berth: Command, workspace: &Workspace) -> Result<Self> {
+    pub fn start(mut berth: Command, workspace: &Workspace, flags: &[&str]) -> Result<Self> {
         let address = SocketAddr::from(([127, 0, 0, 1], free_port()?));
-        berth.args(["watch", "--interval=1s", &format!("--listen={address}")]);
+        berth.args(["watch", "--interval=1s", &format!("--listen={address}")]).args(flags);
         let mut watch = Self { process: workspace.spawn(&format!("watch-{}", address.port()), &mut berth)?, address };
         wait_until("watch to listen", || watch.process.check().map(|()| watch.status("/healthz") == Some(200)))?;
         Ok(watch)

@@ -6,18 +6,24 @@ use anyhow::{Result, ensure};
 use berth_lab::{Api, Watch};
 use serde_json::json;
 
-use super::{live, runner::BenchRunner};
+use super::{live, objects::ZONE, runner::BenchRunner};
 
 const ROUNDS: u64 = 200;
 const ROUNDS_PER_ROW: u64 = 25;
+/// Every pod is read and checked, but only so many nodes are rehearsed. With all of them, the run would take an hour.
+const REHEARSED_NODES: usize = 20;
 
 pub fn run(runner: &BenchRunner) -> Result<()> {
     let (plane, objects) = live::start_cluster(runner)?;
+    for (number, node) in objects.iter().filter(|object| object["kind"] == "Node").enumerate() {
+        let labels = if number < REHEARSED_NODES { json!({"watched": "yes"}) } else { json!({ZONE: null}) };
+        plane.api.patch(&Api::path_of(node), &json!({"metadata": {"labels": labels}}))?;
+    }
     let pods: Vec<_> = objects.iter().filter(|object| object["kind"] == "Pod").collect();
     let mut berth = runner.command();
     berth.arg("--kubeconfig").arg(&plane.kubeconfig);
-    let mut watch = Watch::start(berth, &plane.workspace)?;
-    println!("\n| Round of `watch` on {} pods | Peak MB so far | Seconds |\n|---|---|---|", pods.len());
+    let mut watch = Watch::start(berth, &plane.workspace, &["--group-label=watched"])?;
+    println!("\n| Round of `watch` on {} pods | MB now | Peak MB so far | Seconds |\n|---|---|---|---|", pods.len());
     let mut done = 0;
     while done < ROUNDS {
         thread::sleep(Duration::from_millis(500));
@@ -31,9 +37,9 @@ pub fn run(runner: &BenchRunner) -> Result<()> {
             }
             watch.get("/");
             if round == 1 || round % ROUNDS_PER_ROW == 0 {
-                let [_, peak] = watch.process.memory()?;
+                let [now, peak] = watch.process.memory()?;
                 let seconds = watch.metric("berth_watch_round_duration_seconds").unwrap_or_default();
-                println!("| {round} | {peak:.0} | {seconds} |");
+                println!("| {round} | {now:.0} | {peak:.0} | {seconds} |");
             }
         }
         done = rounds;

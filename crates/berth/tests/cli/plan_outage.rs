@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::autoscalers::{pool, requirement};
 use crate::support::berth_on;
-use crate::support::objects::{ZONE, app, budget, claim, list, merged, mounting, node, object, requesting};
+use crate::support::objects::{REQUIRED, ZONE, app, budget, claim, list, merged, mounting, node, object, requesting};
 
 fn zoned(nodes: &[(&str, &str)]) -> Vec<Value> {
     nodes.iter().map(|(name, zone)| node(name, json!({"metadata": {"labels": {ZONE: zone}}}))).collect()
@@ -111,4 +111,17 @@ fn an_autoscaler_that_has_lost_its_own_pod_launches_nothing() {
         "a",
     );
     assert_eq!(json!([answer["stranded"], answer["launched"]]), json!([["default/karpenter-0"], []]));
+}
+
+/// So many stranded pods back off, and those that can be placed must be all the same.
+#[test]
+fn in_a_large_outage_every_pod_gets_its_last_try() {
+    let mut objects = zoned(&[("lost-0", "a"), ("lost-1", "a"), ("kept", "b")]);
+    for number in 0..60 {
+        let spec = json!({"affinity": {"podAffinity": {REQUIRED: [{"topologyKey": ZONE, "labelSelector": {"matchLabels": {"app": "anchor"}}}]}}});
+        objects.extend(app("Deployment", &format!("follower-{number}"), json!({}), &spec, &["lost-0"]));
+    }
+    objects.extend(app("Deployment", "anchor", json!({}), &json!({}), &["lost-1"]));
+    let answer = berth_on(&list(&objects), &["plan", "outage", "--zone=a", "-o=json", "--no-remedies"]).json();
+    assert_eq!((&answer["stranded"], answer["moves"].as_array().unwrap().len()), (&json!([]), 61));
 }

@@ -34,7 +34,7 @@ fn watch(server: &Server, workspace: &Workspace) -> Watch {
     let kubeconfig = mock_cluster::kubeconfig(&[("mock", mock_cluster::url_of(server))]);
     let mut berth = support::command();
     berth.arg("--kubeconfig").arg(workspace.write("kubeconfig", kubeconfig).unwrap());
-    Watch::start(berth, workspace).unwrap()
+    Watch::start(berth, workspace, &[]).unwrap()
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn a_blocking_budget_fires_the_shipped_alert_until_it_is_mended() {
     kubectl("-n shop rollout status sts/queue");
     let mut berth = support::command();
     berth.arg("--kubeconfig").arg(&plane.kubeconfig).arg("--as=berth-read");
-    let watch = Watch::start(berth, &plane.workspace).unwrap();
+    let watch = Watch::start(berth, &plane.workspace, &[]).unwrap();
     let prometheus = Prometheus::start(&plane.workspace, watch.address, &shipped_rules(&plane)).unwrap();
     watch.wait_for_metric(READY, Some(1)).unwrap();
 
