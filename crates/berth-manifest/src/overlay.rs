@@ -12,18 +12,10 @@ use crate::{error::ReadError, files::KUSTOMIZATION_NAMES};
 
 /// A folder with a kustomization, as it was rendered.
 pub(crate) struct Overlay {
-    /// As the user gave it.
+    /// As the user gave it, but the same for `./prod/` as for `prod`, since a baseline holds it.
     pub folder: PathBuf,
     /// The kustomization that was built. The paths in origin annotations start beside it.
     pub built: PathBuf,
-}
-
-impl Overlay {
-    /// The same for `./prod/` as for `prod`, since a baseline holds it.
-    pub fn name(&self) -> String {
-        let plain: PathBuf = self.folder.components().filter(|part| *part != Component::CurDir).collect();
-        if plain.as_os_str().is_empty() { ".".into() } else { plain.display().to_string() }
-    }
 }
 
 /// The overlay and its manifests. `flags` are for the program.
@@ -38,7 +30,7 @@ pub(crate) fn render(folder: &Path, flags: &[String]) -> Result<(Overlay, Vec<u8
     let wrapper = tempfile::tempdir()?;
     let root = wrapper.path().canonicalize()?;
     let kustomization = json!({"resources": [relative(&root, &real)], "buildMetadata": ["originAnnotations"]});
-    let overlay_of = |built: &Path| Overlay { folder: folder.into(), built: built.join(KUSTOMIZATION_NAMES[0]) };
+    let overlay_of = |built: &Path| Overlay { folder: tidied(folder), built: built.join(KUSTOMIZATION_NAMES[0]) };
     fs::write(root.join(KUSTOMIZATION_NAMES[0]), kustomization.to_string())?;
     let annotated = build(&root, flags)?;
     if annotated.status.success() {
@@ -52,6 +44,11 @@ pub(crate) fn render(folder: &Path, flags: &[String]) -> Result<(Overlay, Vec<u8
     let complaint = String::from_utf8_lossy(&plain.stderr);
     let lines = complaint.lines().filter(|line| !line.starts_with("# Warning")).collect::<Vec<_>>();
     Err(ReadError::NotRendered(format!("kustomize failed with {}: {}", plain.status, lines.join(" "))))
+}
+
+fn tidied(folder: &Path) -> PathBuf {
+    let plain: PathBuf = folder.components().filter(|part| *part != Component::CurDir).collect();
+    if plain.as_os_str().is_empty() { ".".into() } else { plain }
 }
 
 /// kustomize takes no absolute path for a resource.

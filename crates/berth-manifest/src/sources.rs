@@ -105,7 +105,7 @@ impl Sources {
 
     /// The name of the overlay that was rendered for an object.
     pub fn overlay_of(&self, object: &ObjectRef) -> Option<String> {
-        Some(self.inputs[self.origins.get(object)?.input].overlay.as_ref()?.name())
+        Some(self.inputs[self.origins.get(object)?.input].overlay.as_ref()?.folder.display().to_string())
     }
 
     /// Fails if the object is from an input in which it must not be edited.

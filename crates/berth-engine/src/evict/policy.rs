@@ -6,7 +6,7 @@ use berth_model::{
 };
 
 use super::surge;
-use crate::schedule::State;
+use crate::{owner::KnownOperator, schedule::State};
 
 /// How nodes are emptied. The default is the way of `kubectl drain`.
 #[derive(Clone, Debug)]
@@ -84,6 +84,11 @@ impl DrainPolicy {
         if replicas.is_recovering && replicas.is_last_ready {
             return NextMove::Wait;
         }
+        // A switchover puts the old primary under the replicas' budget, which then allows a second eviction.
+        let is_instance = KnownOperator::of(pod).is_some_and(KnownOperator::spares_one_instance);
+        if replicas.is_recovering && is_instance && pod.is_healthy() {
+            return NextMove::Wait;
+        }
         // One further replica at a time, and none while one that is on its way may do as well.
         if self == Self::Surge
             && replicas.surge == SurgeState::None
@@ -93,5 +98,26 @@ impl DrainPolicy {
             return NextMove::Surge(deployment);
         }
         NextMove::Evict
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use berth_model::{Cluster, decode_json};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_database_waits_for_its_missing_instance_although_others_are_ready() {
+        let replicas = Replicas { surge: SurgeState::None, is_recovering: true, is_last_ready: false };
+        for (api_version, expected) in [("postgresql.cnpg.io/v1", NextMove::Wait), ("example.com/v1", NextMove::Evict)]
+        {
+            let owner = json!({"apiVersion": api_version, "kind": "Cluster", "name": "db", "controller": true});
+            let status = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
+            let pod = json!({"metadata": {"name": "db-1", "ownerReferences": [owner]}, "status": status});
+            let pod: Pod = decode_json(pod.to_string().as_bytes()).unwrap();
+            assert_eq!(DrainPolicy::Careful.next_move(&State::new(&Cluster::default()), &pod, replicas), expected);
+        }
     }
 }

@@ -26,6 +26,10 @@ impl Conduct for CloudNativePg {
         &[("app.kubernetes.io/name", "cloudnative-pg")]
     }
 
+    fn spares_one_instance(&self) -> bool {
+        true
+    }
+
     fn is_primary(&self, pod: &Pod) -> bool {
         ROLES.iter().any(|key| conduct::has_label(&pod.metadata.labels, key, "primary"))
     }

@@ -46,6 +46,11 @@ pub(super) trait Conduct: Sync {
         None
     }
 
+    /// Whether it lets only one instance be down at a time, by budgets whose members change in a switchover.
+    fn spares_one_instance(&self) -> bool {
+        false
+    }
+
     /// Whether the pod can leave only once another has taken over from it.
     fn is_primary(&self, _pod: &Pod) -> bool {
         false

@@ -88,6 +88,11 @@ impl KnownOperator {
         self.conduct().resource(cluster, pod)
     }
 
+    /// Whether only one of a database's instances may be down at a time.
+    pub fn spares_one_instance(self) -> bool {
+        self.conduct().spares_one_instance()
+    }
+
     /// Whether one of its pods can leave only once another has taken over from it.
     pub fn is_primary(self, pod: &Pod) -> bool {
         self.conduct().is_primary(pod)

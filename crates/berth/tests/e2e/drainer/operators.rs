@@ -54,7 +54,8 @@ fn databases_switch_over(plane: &ControlPlane, name: &str, layouts: &[&[usize]])
     assert!(plan.status == 1 && plan.stdout.contains("Use `berth drain`"), "{}", plan.stdout);
     let drain = site.drain(&["--yes"]);
     assert_eq!((drain.status, site.pods_on("old")), (0, 0), "{}{}", drain.stdout, drain.stderr);
-    assert!(tally.finish().unwrap().values().all(|least| *least == layouts[0].len() - 1));
+    let fewest = tally.finish().unwrap();
+    assert!(fewest.values().all(|least| *least == layouts[0].len() - 1), "{name}: {fewest:?}\n{}", drain.stderr);
     assert!(databases.into_iter().all(|database| database.finish().unwrap()));
 }
 
