@@ -102,6 +102,17 @@ fn causes_and_remedies(page: &mut Page, findings: &Findings) {
     } else {
         causes::several(page, &findings.causes);
     }
+    after_causes(page, findings);
+}
+
+/// Each cause with its first remedy, and nothing else.
+pub fn in_brief(page: &mut Page, findings: &Findings) {
+    causes::several(page, &findings.causes);
+    after_causes(page, findings);
+}
+
+/// What the remedies come to.
+fn after_causes(page: &mut Page, findings: &Findings) {
     let unhelped = findings.causes.iter().filter(|cause| cause.remedies.is_empty()).collect_vec();
     if findings.is_searched && !findings.search_cut_short && findings.remedies.is_empty() && !unhelped.is_empty() {
         let titles = page.list(unhelped.iter().map(|cause| cause.title()));

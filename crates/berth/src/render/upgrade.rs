@@ -8,8 +8,7 @@ use berth_answer::{
 use berth_engine::platform::{DrainLimit, Overrun, Platform, Strategy};
 use itertools::Itertools;
 
-use super::BAD;
-use super::{CAUTION, PLAIN, Page, STRONG, findings};
+use super::{BAD, CAUTION, FAINT, PLAIN, Page, STRONG, findings};
 
 pub fn report(page: &mut Page, report: &Report, force: bool) {
     let groups =
@@ -20,12 +19,23 @@ pub fn report(page: &mut Page, report: &Report, force: bool) {
         page.line(0, style, &verdict(report, group, force), "");
     };
     groups.iter().for_each(|group| headline(page, group));
-    for group in &groups {
+    // With several groups in trouble, only their causes fit on a screen.
+    let is_brief =
+        !page.all && groups.len() > 1 && groups.iter().map(|group| group.findings.causes.len()).sum::<usize>() > 1;
+    for group in groups.iter().filter(|group| !is_brief || !group.findings.causes.is_empty()) {
         if groups.len() > 1 {
             page.gap();
             page.line(0, STRONG, &format!("== {} ==", group.group), "");
         }
-        details(page, group, force, groups.len() == 1);
+        if is_brief {
+            findings::in_brief(page, &group.findings);
+        } else {
+            details(page, group, force, groups.len() == 1);
+        }
+    }
+    if is_brief {
+        page.gap();
+        page.line(0, FAINT, "Name one group, or add --all, for its downtime, lost data, timeline and settings.", "");
     }
     page.gap();
     page.caveats(groups.iter().flat_map(|group| &group.caveats).unique());
