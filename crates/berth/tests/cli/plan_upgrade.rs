@@ -197,3 +197,22 @@ fn the_safe_batch_has_each_platforms_own_names() {
         assert!(text.contains(said), "{text}");
     }
 }
+
+#[test]
+fn several_groups_in_trouble_get_only_their_causes() {
+    let mut objects = Vec::new();
+    for group in ["one", "two", "calm"] {
+        objects.push(node(group, json!({"metadata": {"labels": {"eks.amazonaws.com/nodegroup": group}}})));
+    }
+    for group in ["one", "two"] {
+        objects.extend(app("Deployment", group, json!({}), &json!({}), &[group]));
+        objects.push(budget(group, json!({"minAvailable": 1})));
+    }
+    let [brief, all] =
+        [&[][..], &["--all"]].map(|flag| berth_on(&list(&objects), &[&["plan", "upgrade"], flag].concat()).stdout);
+    assert!(["pdb/one", "pdb/two", "Remedy:", "calm would succeed"].iter().all(|part| brief.contains(part)), "{brief}");
+    assert!(
+        !brief.contains("With force:") && all.contains("With force:") && all.contains("== calm =="),
+        "{brief}{all}"
+    );
+}
