@@ -12,6 +12,8 @@ use crate::fields::text;
 use crate::verdict::is_ready;
 
 const INTERVAL: Duration = Duration::from_millis(200);
+/// A switchover takes time, during which the new primary still has a replica's label.
+const LABEL_DELAY: Duration = Duration::from_secs(1);
 const CLUSTER: &str = "cnpg.io/cluster";
 const ROLE: &str = "cnpg.io/instanceRole";
 
@@ -83,9 +85,13 @@ impl Reconciler {
         }))
     }
 
+    fn role_of(&self, instance: &str) -> &'static str {
+        if instance == self.primary { "primary" } else { "replica" }
+    }
+
     fn create_instance(&self, name: &str, node: &str) -> Result<Value> {
         let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": self.metadata(name), "spec": self.spec});
-        pod["metadata"]["labels"][ROLE] = if name == self.primary { "primary" } else { "replica" }.into();
+        pod["metadata"]["labels"][ROLE] = self.role_of(name).into();
         pod["spec"]["nodeName"] = node.into();
         self.api.create(&pod)
     }
@@ -116,10 +122,16 @@ impl Reconciler {
             && is_settled
             && let Some(successor) = elsewhere.into_iter().find(|pod| !is_cordoned(pod))
         {
-            for (pod, role) in [(successor, "primary"), (primary, "replica")] {
+            self.primary = text(successor, "/metadata/name").into();
+        }
+        // The labels follow the switchover, as the operator's do. The old primary may go as soon as it has a new label.
+        pods.sort_by_key(|pod| pod["metadata"]["name"] == self.primary);
+        for pod in &pods {
+            let role = self.role_of(text(pod, "/metadata/name"));
+            if pod["metadata"]["labels"][ROLE] != role {
+                thread::sleep(LABEL_DELAY);
                 self.api.patch(&Api::path_of(pod), &json!({"metadata": {"labels": {ROLE: role}}}))?;
             }
-            self.primary = text(successor, "/metadata/name").into();
         }
         Ok(true)
     }

@@ -1,10 +1,12 @@
 //! The rehearsal of a drain: every node is cordoned, and then they are emptied in turn.
 
+use std::sync::Arc;
+
 use berth_model::Name;
 use berth_model::api::Pod;
 
 use crate::evict::DrainPolicy;
-use crate::owner::KnownOperator;
+use crate::owner::{KnownOperator, Owner};
 use crate::{
     caveat::{self, Caveats, Subject},
     evict::DrainSettings,
@@ -30,13 +32,26 @@ pub struct DrainPlan {
 /// The order in which nodes are emptied. A careful drain takes those with a primary last, so that each has a replica
 /// elsewhere to hand over to.
 pub fn in_order(state: &State, mut nodes: Vec<Name>, policy: DrainPolicy) -> Vec<Name> {
-    let is_primary = |pod: &Pod| KnownOperator::of(pod).is_some_and(|operator| operator.is_primary(pod));
     if policy != DrainPolicy::Kubectl {
-        nodes.sort_by_cached_key(|name| {
-            state.node_named(name).is_some_and(|node| node.pods.iter().any(|pod| is_primary(pod)))
-        });
+        nodes.sort_by_cached_key(|name| primaries_on(state, name).next().is_some());
     }
     nodes
+}
+
+/// A primary whose node comes before a replica's. If the nodes are cordoned in this order, its operator may begin to
+/// switch over to that replica, which must then stay until it has taken over.
+pub fn primary_before_replica<'a>(state: &'a State, nodes: &[Name]) -> Option<&'a Arc<Pod>> {
+    nodes.iter().enumerate().find_map(|(position, name)| {
+        primaries_on(state, name).find(|primary| {
+            let replicas = Owner::of(state.cluster(), primary).replicas(state);
+            replicas.iter().any(|replica| nodes[position + 1..].contains(&replica.node_name))
+        })
+    })
+}
+
+fn primaries_on<'a>(state: &'a State, node: &Name) -> impl Iterator<Item = &'a Arc<Pod>> + use<'a> {
+    let pods = state.node_named(node).into_iter().flat_map(|node| &node.pods);
+    pods.filter(|pod| KnownOperator::of(pod).is_some_and(|operator| operator.is_primary(pod)))
 }
 
 /// Rehearses a drain.

@@ -79,10 +79,10 @@ impl NodeLocks {
         if record.holder == self.holder { Some(record) } else { None }
     }
 
-    /// Takes every node, in the same order as any other drain would.
-    pub async fn take_all(&self, drain: &Drain<'_>) -> Result<(), Stop> {
+    /// Takes every node. `order` must be the one that any other drain would choose, so that one of two gets them all.
+    pub async fn take_all(&self, drain: &Drain<'_>, order: &[Name]) -> Result<(), Stop> {
         let abandoned = abandoned_records(drain).await?;
-        for name in drain.options.nodes.iter().sorted() {
+        for name in order {
             drain.check_time()?;
             self.take(drain, name, abandoned.get(name)).await?;
         }

@@ -7,7 +7,12 @@ use berth_answer::{
     plan::drain::{Report, answer},
     words::{agree, list},
 };
-use berth_engine::{plan::drain::rehearse, schedule::State, simulation::Outcome};
+use berth_engine::{
+    owner::operators::SWITCHOVER_SECONDS,
+    plan::drain::{in_order, primary_before_replica, rehearse},
+    schedule::State,
+    simulation::Outcome,
+};
 use berth_model::{
     Cluster, Kind, Name,
     api::{Node, Pod, annotation},
@@ -67,9 +72,13 @@ impl Drain<'_> {
     pub async fn undo(&self) -> Result<(), Stop> {
         let locks = Arc::new(NodeLocks::new(self.connection.clone(), Purpose::Undo));
         let _pulse = AbortOnDropHandle::new(tokio::spawn(locks.clone().keep_alive()));
-        let taken = self.within_limits(locks.take_all(self)).await;
+        let taken = self.within_limits(locks.take_all(self, &self.nodes_by_name())).await;
         let tidied = self.while_answered(Run::new(self, &locks).tidy_up()).await;
         taken.and(tidied)
+    }
+
+    fn nodes_by_name(&self) -> Vec<Name> {
+        self.options.nodes.iter().cloned().sorted().collect()
     }
 }
 
@@ -88,7 +97,7 @@ impl<'a> Run<'a> {
     async fn empty_all(&mut self, mut state: State, approved: &Report) -> Result<(), Stop> {
         let options = self.drain.options;
         self.turns.observe(&Record::all_in(state.cluster()));
-        self.locks.take_all(self.drain).await?;
+        self.cordon_all(&state).await?;
         self.restore_counts().await?;
         let outcome = if options.settings.pods.is_empty() {
             "empty, and cordoned"
@@ -104,6 +113,18 @@ impl<'a> Run<'a> {
         }
         self.check_still_empty().await?;
         self.check_cordons(&self.emptied).await
+    }
+
+    /// A primary's node comes last, or its operator would switch over to a replica that is about to be evicted.
+    async fn cordon_all(&self, state: &State) -> Result<(), Stop> {
+        let order = in_order(state, self.drain.nodes_by_name(), self.drain.options.settings.policy);
+        self.locks.take_all(self.drain, &order).await?;
+        if let Some(primary) = primary_before_replica(state, &order) {
+            let what = format!("for a switchover that {} may have begun", primary.metadata.qualified_name());
+            self.drain.tell_waiting(&primary.node_name, what);
+            self.drain.interrupt.run_until_cancelled(sleep(Duration::from_secs(SWITCHOVER_SECONDS))).await;
+        }
+        Ok(())
     }
 
     /// `state` is only used to guess whose turn to ask for. It is left as the pods were last seen.

@@ -6,12 +6,11 @@ use berth_model::OwnerRef;
 use berth_model::api::Pod;
 
 use super::conduct::{self, Conduct, Scene};
-use super::facts::{Act, Adjustment, Assumption, Measure, Obstacle, Price, Response};
+use super::facts::{Act, Adjustment, Assumption, Measure, Obstacle, Price, Response, SWITCHOVER_SECONDS};
 use crate::schedule::State;
 
 /// Versions before 1.21 have only the second.
 const ROLES: &[&str] = &["cnpg.io/instanceRole", "role"];
-const SWITCHOVER_SECONDS: u64 = 30;
 /// Sessions get this long. The grace period of half an hour is a ceiling.
 const SHUTDOWN_SECONDS: u64 = 180;
 

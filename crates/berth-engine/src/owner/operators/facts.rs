@@ -8,6 +8,9 @@ use serde_json::Value;
 
 use crate::schedule::State;
 
+/// The time that a database's operator takes to make a replica the primary.
+pub const SWITCHOVER_SECONDS: u64 = 30;
+
 /// What an operator does next.
 #[derive(Clone, Debug)]
 pub enum Response {

@@ -18,7 +18,7 @@ use std::sync::{Arc, OnceLock};
 use berth_model::api::{LabelSelector, Pod};
 use berth_model::{Cluster, Labels, Name, ObjectRef, OwnerRef};
 use conduct::{Conduct, Scene};
-pub use facts::{Act, Adjustment, Assumption, Effect, Measure, Obstacle, Price, Response};
+pub use facts::{Act, Adjustment, Assumption, Effect, Measure, Obstacle, Price, Response, SWITCHOVER_SECONDS};
 
 use crate::schedule::State;
 

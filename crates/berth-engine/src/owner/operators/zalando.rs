@@ -6,12 +6,11 @@ use berth_model::api::{Node, Pod, Postgresql, annotation};
 use berth_model::{Cluster, Kind, Labels, Name, ObjectRef, OwnerRef};
 
 use super::conduct::{self, Conduct, Scene};
-use super::facts::{Act, Adjustment, Assumption, Measure, Obstacle, Price, Response};
+use super::facts::{Act, Adjustment, Assumption, Measure, Obstacle, Price, Response, SWITCHOVER_SECONDS};
 use crate::schedule::State;
 
 const CLUSTER: &str = "cluster-name";
 const ROLE: &str = "spilo-role";
-const SWITCHOVER_SECONDS: u64 = 30;
 
 pub(super) struct Zalando;
 

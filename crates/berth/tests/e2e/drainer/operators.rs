@@ -54,9 +54,11 @@ fn databases_switch_over(plane: &ControlPlane, name: &str, layouts: &[&[usize]])
     assert!(plan.status == 1 && plan.stdout.contains("Use `berth drain`"), "{}", plan.stdout);
     let drain = site.drain(&["--yes"]);
     assert_eq!((drain.status, site.pods_on("old")), (0, 0), "{}{}", drain.stdout, drain.stderr);
+    let has_waited = drain.stderr.contains("waiting for a switchover that");
+    assert_eq!(has_waited, layouts.len() > 1, "{}", drain.stderr);
     let fewest = tally.finish().unwrap();
     assert!(fewest.values().all(|least| *least == layouts[0].len() - 1), "{name}: {fewest:?}\n{}", drain.stderr);
-    assert!(databases.into_iter().all(|database| database.finish().unwrap()));
+    assert!(databases.into_iter().all(|database| database.finish().unwrap()), "{name}: {}", drain.stderr);
 }
 
 fn a_rollout_gets_a_further_replica(plane: &ControlPlane) {
