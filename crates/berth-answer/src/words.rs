@@ -5,6 +5,7 @@ use std::fmt::Display;
 use berth_engine::owner::GitOps;
 use berth_model::{OwnerKind, OwnerRef, Quantity, api::resource};
 use itertools::Itertools;
+use jiff::Timestamp;
 
 /// How many names a sentence lists before it counts the rest.
 const LISTED: usize = 3;
@@ -52,6 +53,11 @@ pub fn amount(name: &str, amount: i64, up: bool) -> String {
         }
         _ => format!("{}Mi", amount / MEBI + i64::from(up)),
     }
+}
+
+/// A time, to the minute.
+pub fn time(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
 /// A length of time, no more exact than an estimate deserves: `45 seconds`, `12 minutes`, `2 h 5 min`.

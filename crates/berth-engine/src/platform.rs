@@ -1,4 +1,4 @@
-//! Everything that differs between platforms: the labels and taints of their nodes, and how they replace a group.
+//! The platforms: the labels and taints of their nodes, and which procedure each has for replacing a group.
 
 use berth_model::api::annotation;
 use berth_model::{
@@ -11,24 +11,28 @@ use serde::Serialize;
 pub(crate) const EKS_GROUP: &str = "eks.amazonaws.com/nodegroup";
 pub(crate) const GKE_GROUP: &str = "cloud.google.com/gke-nodepool";
 pub(crate) const AKS_GROUP: &str = "kubernetes.azure.com/agentpool";
+pub(crate) const EKSCTL_GROUP: &str = "alpha.eksctl.io/nodegroup-name";
+pub(crate) const KOPS_GROUP: &str = "kops.k8s.io/instancegroup";
 
 /// The label of the nodes that Karpenter has launched.
-pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
+pub const KARPENTER_POOL: &str = berth_model::api::NodePool::LABEL;
 
 /// The taint of a node that Cluster Autoscaler is removing.
 pub(crate) const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
+/// The same for Karpenter.
+pub(crate) const DISRUPTED: &str = "karpenter.sh/disrupted";
 /// The taints with which the autoscalers mark a node that they are removing.
-pub(crate) const LEAVING_TAINTS: [&str; 2] = [TO_BE_DELETED, "karpenter.sh/disrupted"];
+pub(crate) const LEAVING_TAINTS: [&str; 2] = [TO_BE_DELETED, DISRUPTED];
 
 /// The labels that name a node's group, each with the platform that it shows. The first that a node has counts.
 const GROUP_LABELS: &[(&str, Platform)] = &[
     (EKS_GROUP, Platform::Eks),
-    ("alpha.eksctl.io/nodegroup-name", Platform::Generic),
+    (EKSCTL_GROUP, Platform::Generic),
     (KARPENTER_POOL, Platform::Generic),
     (GKE_GROUP, Platform::Gke),
     (AKS_GROUP, Platform::Aks),
     ("agentpool", Platform::Aks),
-    ("kops.k8s.io/instancegroup", Platform::Kops),
+    (KOPS_GROUP, Platform::Kops),
     // Rancher and Cluster API put these on Machines. A node has them only if they are propagated.
     ("rke.cattle.io/rke-machine-pool-name", Platform::Generic),
     ("cluster.x-k8s.io/deployment-name", Platform::Generic),
@@ -74,9 +78,9 @@ pub enum Platform {
     Gke,
     /// The same, but the upgrade fails after 30 minutes.
     Aks,
-    /// kOps.
+    /// A surge upgrade, which fails after 15 minutes.
     Kops,
-    /// The same, with no limit.
+    /// A surge upgrade with no limit.
     Generic,
 }
 

@@ -42,8 +42,12 @@ impl Answer {
 
     /// Whether an eviction has got as far as its budgets.
     pub fn is_of_budget(&self) -> bool {
-        let message = self.message();
-        message.contains("disruption budget") || message.contains("more than one PodDisruptionBudget")
+        self.message().contains("disruption budget") || self.is_of_several_budgets()
+    }
+
+    /// Whether several budgets select the pod, so that no eviction of it can succeed.
+    pub fn is_of_several_budgets(&self) -> bool {
+        self.message().contains("more than one PodDisruptionBudget")
     }
 }
 

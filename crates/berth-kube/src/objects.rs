@@ -63,7 +63,7 @@ impl Connection {
             return Error::Denied { action: action.into(), cluster, cause };
         }
         // The Eviction API gives this lasting refusal the status of a passing fault.
-        let is_lasting = cause.contains("more than one PodDisruptionBudget");
+        let is_lasting = answer.is_of_several_budgets();
         if is_busy(answer.status) && !is_lasting {
             Error::Unavailable { cluster, cause: format!("cannot {action}: {cause}") }
         } else {

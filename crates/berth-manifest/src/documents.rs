@@ -55,7 +55,7 @@ pub(crate) struct Tally {
     pub stray: Option<ReadError>,
     /// The first manifest that the API server would refuse.
     pub refusal: Option<ReadError>,
-    /// The objects of add-ons that cannot be read.
+    /// The objects of optional kinds that cannot be read.
     pub passed_over: Vec<ReadError>,
     /// The kind of each manifest that makes pods in a way that berth cannot see.
     pub opaque: Vec<Name>,
@@ -154,9 +154,9 @@ impl<'a> Documents<'a> {
         self.dispatch();
         self.collect(0)?;
         self.list = None;
-        // Only a snapshot's list has annotations. It leaves out fields that a manifest must have.
+        // A snapshot leaves out fields that a manifest must have.
         if let Some(refusal) = self.list_refusal.take()
-            && metadata.get("annotations").is_none()
+            && !snapshot::is_snapshot(metadata)
         {
             self.tally.refusal.get_or_insert(refusal);
         }

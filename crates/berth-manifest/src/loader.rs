@@ -55,7 +55,7 @@ pub struct Loaded {
     pub gaps: Vec<Gap>,
     /// The manifests that were read although the API server would refuse them. In a review, they are failures.
     pub refusals: Vec<LoadError>,
-    /// The objects of add-ons, such as an autoscaler's, that could not be read.
+    /// The objects of optional kinds, such as an autoscaler's, that could not be read.
     pub passed_over: Vec<LoadError>,
     /// How many manifests of each kind make pods in a way that berth cannot see.
     pub opaque: BTreeMap<Name, usize>,

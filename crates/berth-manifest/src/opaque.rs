@@ -1,5 +1,6 @@
 //! Recognises the manifests that make pods, and of which berth cannot see the pods.
 
+use berth_model::group_of;
 use serde_json::Value;
 
 /// By API group, the kinds that stand for other manifests or for an operator's pods, and show no container.
@@ -17,7 +18,7 @@ const MAKERS: &[(&str, &[&str])] = &[
 
 /// For an object of a kind that berth does not read. The pods of one that comes from a cluster are in its dump.
 pub(crate) fn makes_pods(api_version: &str, kind: &str, json: &[u8]) -> bool {
-    let group = api_version.split('/').next().unwrap_or_default();
+    let group = group_of(api_version);
     let is_listed = MAKERS.iter().any(|(known, kinds)| *known == group && kinds.contains(&kind));
     if !is_listed && memchr::memmem::find(json, b"\"containers\"").is_none() {
         return false;

@@ -41,7 +41,7 @@ pub(crate) struct Contents {
     pub line: usize,
     /// The first of them that the API server would refuse.
     pub refusal: Option<ReadError>,
-    /// The objects of add-ons that cannot be read.
+    /// The objects of optional kinds that cannot be read.
     pub passed_over: Vec<(Kind, ReadError)>,
     /// The kinds of the manifests that make pods in a way that berth cannot see.
     pub opaque: Vec<Name>,
@@ -111,11 +111,8 @@ impl Piece {
         if let Some(kind) = Kind::of(&type_meta.api_version, &type_meta.kind) {
             let object = match Object::decode(kind, &type_meta.api_version, json) {
                 Ok(object) => object,
-                // No answer needs such an object, so it must not cost the user the whole answer.
-                Err(error) if kind.need() != Need::Required && self.syntax_error().is_none() => {
-                    if kind.need() == Need::AddOn {
-                        into.passed_over.push((kind, self.field_error(kind, &error)));
-                    }
+                Err(error) if can_do_without(kind, json) && self.syntax_error().is_none() => {
+                    into.passed_over.push((kind, self.field_error(kind, &error)));
                     into.count += 1;
                     return Ok(());
                 }
@@ -208,6 +205,12 @@ impl Piece {
             None => self.line,
         }
     }
+}
+
+/// Whether an answer is worth giving without an object that cannot be read. A workload's manifest is the question itself.
+fn can_do_without(kind: Kind, json: &[u8]) -> bool {
+    let is_stored = || serde_json::from_slice::<Value>(json).is_ok_and(|object| object["metadata"]["uid"].is_string());
+    kind.need() != Need::Required && (!kind.is_workload() || is_stored())
 }
 
 impl TypeMeta {

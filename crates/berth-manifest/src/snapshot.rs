@@ -57,12 +57,17 @@ impl Serialize for Items<'_> {
     }
 }
 
+/// Whether a list's metadata is a snapshot's. In the first format, its annotations can be empty.
+pub(crate) fn is_snapshot(metadata: &Value) -> bool {
+    let annotations = metadata["annotations"].as_object();
+    annotations.is_some_and(|all| all.is_empty() || all.keys().any(|key| key.starts_with("berth/")))
+}
+
 /// Takes over what a snapshot records of its cluster, given its JSON without the items. Other lists record nothing.
 pub(crate) fn read_annotations(list: &[u8], builder: &mut ClusterBuilder) -> Result<(), String> {
     let list: Value = serde_json::from_slice(list).map_err(|error| error.to_string())?;
     let annotation = |key: &str| list["metadata"]["annotations"][key].as_str();
-    // No list but a snapshot has annotations.
-    if list["metadata"]["annotations"].is_object() && annotation(FORMAT).is_none() {
+    if is_snapshot(&list["metadata"]) && annotation(FORMAT).is_none() {
         builder.record_first_format();
     }
     for (key, answered) in [(LISTED, true), (UNREADABLE, false)] {

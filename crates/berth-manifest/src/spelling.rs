@@ -1,6 +1,7 @@
 //! Tells a slip in a built-in kind from a kind that is custom, or newer than berth.
 
 use berth_model::Kind;
+use berth_model::group_of;
 use serde_json::Value;
 
 /// By built-in group, the kinds that berth does not read, up to Kubernetes 1.34.
@@ -46,10 +47,6 @@ pub(crate) enum Slip {
     /// The same kind, of another group.
     Group(Kind),
     Both(Kind),
-}
-
-fn group_of(api_version: &str) -> &str {
-    api_version.rsplit_once('/').map_or("", |(group, _)| group)
 }
 
 fn other_kinds_of(group: &str) -> Option<&'static [&'static str]> {

@@ -3,7 +3,7 @@
 use berth_model::Need;
 use berth_model::{
     Field, Kind, Name, Object,
-    api::{PodSpec, Workload, WorkloadSelector},
+    api::{PodSpec, Side, Toleration, TolerationOperator, Workload, WorkloadSelector},
 };
 use itertools::Itertools;
 use serde::Deserialize;
@@ -23,6 +23,12 @@ pub enum Defect {
     /// Two containers have this name.
     #[error("two of its containers are named {0}")]
     RepeatedName(Name),
+    /// A request or a limit of this resource is below zero.
+    #[error("its amount of {0} is negative")]
+    Negative(Name),
+    /// A toleration would match every key by its value.
+    #[error("a toleration without a key needs `operator: Exists`")]
+    TolerationWithoutKey,
     /// The workload would not own the pods that it makes.
     #[error("its selector does not match the labels of its pod template")]
     SelectorMismatch,
@@ -112,7 +118,17 @@ fn in_pod_spec(spec: &PodSpec, field: &Field) -> Option<(Field, Defect)> {
             if container.image.is_empty() {
                 return Some(missing(field.at(key).item(index).at("image")));
             }
+            for side in [Side::Requests, Side::Limits] {
+                if let Some((name, _)) = container.resources.of(side).iter().find(|(_, amount)| amount.milli() < 0) {
+                    let field = field.at(key).item(index).at("resources").at(side.key()).key(name);
+                    return Some((field, Defect::Negative(name.clone())));
+                }
+            }
         }
+    }
+    let lacks_key = |one: &Toleration| one.key.is_empty() && one.operator != TolerationOperator::Exists;
+    if let Some(index) = spec.tolerations.iter().position(lacks_key) {
+        return Some((field.at("tolerations").item(index), Defect::TolerationWithoutKey));
     }
     let name = spec.all_containers().map(|container| &container.name).duplicates().next()?;
     Some((field.at("containers"), Defect::RepeatedName(name.clone())))

@@ -226,13 +226,14 @@ impl Cluster {
 
     /// Whether an object of an optional kind is known not to exist.
     ///
-    /// Manifests show nothing, since it may be made elsewhere, and a dump may be of other namespaces. Nor does a
-    /// control plane that has no such object at all, since it cannot be using them.
+    /// Only stored objects prove it, since what manifests lack may be made elsewhere. A dump may cover only some
+    /// namespaces, so it needs one such object in this namespace. After a listing, one in any namespace is enough.
     pub fn lacks(&self, kind: Kind, namespace: &Name, name: &Name) -> bool {
         if self.object(kind, namespace, name).is_some() || self.coverage(kind) != Coverage::Present {
             return false;
         }
         let is_stored = |object: &Object| object.metadata().is_stored() && !object.is_autoscaler_status();
+        // One Namespace may have been captured by its name. Several are taken for all of them.
         let is_namespace_gone = self.objects_of(Kind::Namespace).nth(1).is_some_and(is_stored)
             && self.get::<Namespace>(namespace).is_none();
         if self.listed.contains_key(&kind) || is_namespace_gone {

@@ -85,7 +85,8 @@ macro_rules! workload_kind {
 
 kind_table!(declare_kinds);
 
-pub(crate) fn group_of(api_version: &str) -> &str {
+/// The group of an API version, empty for the core group.
+pub fn group_of(api_version: &str) -> &str {
     api_version.rsplit_once('/').map_or("", |(group, _)| group)
 }
 

@@ -33,7 +33,7 @@ pub use cluster::{Cluster, Coverage};
 pub use declared::{Declaration, DeclaredKind};
 pub use features::{Feature, Features};
 pub use field::{Field, PathStep};
-pub use kind::{Kind, Need};
+pub use kind::{Kind, Need, group_of};
 pub use map::{Labels, Map, ResourceList};
 pub use object::{DecodeError, Object, Resource, decode_json};
 pub use probes::{CreationProbe, EvictionProbe, ProbeRefusal, Probes};

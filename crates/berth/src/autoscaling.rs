@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use crate::globals::Globals;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Input")]
 pub struct AutoscalingFlag {
     /// Answer for the nodes that exist, as if Karpenter and Cluster Autoscaler launched none

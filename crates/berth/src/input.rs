@@ -11,11 +11,13 @@ use anyhow::{Result, bail, ensure};
 use berth_answer::words::{near, suggestion};
 use berth_engine::scope::Scope;
 use berth_kube::Connection;
+use berth_kube::Target;
 use berth_manifest::{Environment, LoadError, Loaded, Loader, Sources};
 use berth_model::Version;
 use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};
 use clap::Args;
 use itertools::Itertools;
+use tokio::runtime::Runtime;
 
 use crate::{cluster_flags::ClusterFlags, output};
 
@@ -63,6 +65,14 @@ pub struct Input {
     environments: Vec<Environment>,
     /// The namespace to report on, unless `-A` says otherwise.
     namespace: Option<Name>,
+    /// The cluster that the flags had read, for a command that has more to ask of it.
+    pub live: Option<Live>,
+}
+
+/// An open connection, with the runtime that drives it. A second one would run a credential plugin again.
+pub struct Live {
+    pub connection: Connection,
+    pub runtime: Runtime,
 }
 
 /// One environment of the input, or all of it.
@@ -98,12 +108,13 @@ impl InputFlags {
 
     fn read_with(&self, flags: &ClusterFlags, loader: fn(&mut ClusterBuilder) -> Loader<'_>) -> Result<Input> {
         let mut namespace = flags.namespace().map(Name::from);
-        let mut builder = if self.is_live() {
-            let (builder, home) = crate::runtime::start()?.block_on(read_live(flags, namespace.clone()))?;
+        let live = if self.is_live() { Some(Live::open(&flags.target())?) } else { None };
+        let mut builder = if let Some(Live { connection, runtime }) = &live {
+            let home = namespace.clone().unwrap_or_else(|| connection.namespace().into());
             if !self.has_files() {
-                namespace = Some(home);
+                namespace = Some(home.clone());
             }
-            builder
+            runtime.block_on(list_cluster(connection, &home))?
         } else {
             ClusterBuilder::new(namespace.clone().unwrap_or_else(|| "default".into()))
         };
@@ -128,7 +139,14 @@ impl InputFlags {
         {
             require_namespace(&cluster, asked)?;
         }
-        Ok(Input { cluster, objects: live_objects + objects, opaque, sources, failures, environments, namespace })
+        Ok(Input { cluster, objects: live_objects + objects, opaque, sources, failures, environments, namespace, live })
+    }
+}
+
+impl Live {
+    fn open(target: &Target) -> Result<Self> {
+        let runtime = crate::runtime::start()?;
+        Ok(Self { connection: runtime.block_on(Connection::open(target))?, runtime })
     }
 }
 
@@ -138,16 +156,26 @@ impl Input {
         Ok(Self::of(list_cluster(connection, connection.namespace()).await?))
     }
 
-    /// The same in silence.
-    pub async fn whole(connection: &Connection) -> Result<Self> {
+    /// The same in silence, over a connection of its own.
+    pub async fn whole(target: &Target) -> Result<Self> {
+        let connection = Connection::open(target).await?;
         let mut builder = ClusterBuilder::new(connection.namespace());
         connection.read_cluster(connection.namespace(), &mut builder).await?;
         Ok(Self::of(builder))
     }
 
     fn of(builder: ClusterBuilder) -> Self {
-        let (opaque, sources, failures, environments, namespace) = Default::default();
-        Self { objects: builder.count(), cluster: builder.finish(), opaque, sources, failures, environments, namespace }
+        let (opaque, sources, failures, environments, namespace, live) = Default::default();
+        Self {
+            objects: builder.count(),
+            cluster: builder.finish(),
+            opaque,
+            sources,
+            failures,
+            environments,
+            namespace,
+            live,
+        }
     }
 
     /// Each environment, or if there is only one, the input itself.
@@ -199,13 +227,6 @@ fn require_namespace(cluster: &Cluster, asked: &str) -> Result<()> {
         suggestion(&near(asked, known.iter().copied()))
     );
     Ok(())
-}
-
-/// The cluster's objects, and `namespace` or else the context's.
-async fn read_live(flags: &ClusterFlags, namespace: Option<Name>) -> Result<(ClusterBuilder, Name)> {
-    let connection = Connection::open(&flags.target()).await?;
-    let namespace = namespace.unwrap_or_else(|| connection.namespace().into());
-    Ok((list_cluster(&connection, &namespace).await?, namespace))
 }
 
 async fn list_cluster(connection: &Connection, namespace: &str) -> Result<ClusterBuilder> {

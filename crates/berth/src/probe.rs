@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use berth_answer::words::list;
 use berth_engine::schedule::State;
-use berth_kube::Connection;
 use berth_model::{
     Name,
     api::{Pod, Workload},
 };
 use clap::Args;
 
-use crate::{cluster_flags::ClusterFlags, input::InputFlags, output, runtime};
+use crate::{input::Input, output};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -42,19 +41,17 @@ impl ProbeFlag {
     /// Adds the answers to `state`, if the user has asked for them.
     pub fn run(
         &self,
-        input: &InputFlags,
-        cluster: &ClusterFlags,
+        input: &Input,
         state: &mut State,
         subjects: impl FnOnce(&State) -> Result<Subjects>,
     ) -> Result<()> {
         if !self.probe {
             return Ok(());
         }
-        ensure!(input.is_live(), "--probe asks the cluster; leave out -f, or add --live");
+        let live = input.live.as_ref().context("--probe asks the cluster; leave out -f, or add --live")?;
         let Subjects { workloads, evicted } = subjects(state)?;
         let _progress = output::progress("Asking the admission chain");
-        let probes = runtime::start()?
-            .block_on(async { Connection::open(&cluster.target()).await?.probe(state, &workloads, &evicted).await })?;
+        let probes = live.runtime.block_on(live.connection.probe(state, &workloads, &evicted))?;
         ensure!(probes.forbidden.is_empty(), "--probe needs the right to create pods in {}", list(&probes.forbidden));
         state.edit_unindexed(|cluster| cluster.record_probes(Arc::new(probes)));
         Ok(())

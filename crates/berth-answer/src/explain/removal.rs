@@ -7,12 +7,7 @@ use berth_model::api::{Pod, annotation};
 use jiff::Timestamp;
 
 use super::{budget_arithmetic, cause_among, quote, scale_up};
-use crate::words::{agree, amount, count, list, list_all, resource_name};
-
-/// A time, to the minute.
-pub fn time(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
-}
+use crate::words::{agree, amount, count, list, list_all, resource_name, time};
 
 fn until(end: Option<Timestamp>) -> String {
     end.map(|end| format!(" until {}", time(end))).unwrap_or_default()

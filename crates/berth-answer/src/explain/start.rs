@@ -22,6 +22,7 @@ pub fn start_failure(failure: &StartFailure) -> String {
             format!("pvc/{claim} is ReadWriteOnce, and its disk is attached to {node}{user}")
         }
         StartFailure::OtherOs { wanted, node, found } => format!("it is made for {wanted}, and {node} runs {found}"),
+        StartFailure::NodeNotReady(node) => format!("it is placed on {node}, which is not ready"),
         StartFailure::NoConfigMap(name) => format!("configmap/{name} does not exist"),
         StartFailure::BrokenRevision(failing) => {
             format!("it gets the present template, which is broken: {}", failing_container(failing))

@@ -63,6 +63,9 @@ pub struct Findings {
     /// Those of the remedies that are not made up of the causes' own.
     #[serde(skip)]
     pub of_whole: Vec<Remedy>,
+    /// The one that keeps workloads up through an outage.
+    #[serde(skip)]
+    pub for_outages: Option<Remedy>,
     /// What comes of the causes' first remedies.
     #[serde(skip)]
     pub together: Together,
@@ -214,7 +217,8 @@ impl Findings {
         }
     }
 
-    pub(super) fn add_remedies(&mut self, Remedies { of_whole, mut by_cause, together, is_cut_short }: Remedies) {
+    pub(super) fn add_remedies(&mut self, remedies: Remedies) {
+        let Remedies { of_whole, for_outages, mut by_cause, together, is_cut_short } = remedies;
         for (key, cause) in self.keys.iter().zip(&mut self.causes) {
             cause.remedies = by_cause.remove(key).unwrap_or_default();
         }
@@ -222,7 +226,8 @@ impl Findings {
             only.remedies.splice(0..0, of_whole.iter().cloned());
         }
         self.is_searched = true;
-        self.remedies.clone_from(&of_whole);
+        self.remedies = for_outages.iter().chain(&of_whole).cloned().collect();
+        self.for_outages = for_outages;
         if let Together::Works { all, .. } = &together {
             self.remedies.push(Remedy::clone(all));
         }

@@ -1,6 +1,7 @@
 //! The answer to `berth plan outage`. Its JSON is a public interface: add keys, never change them.
 
 use crate::Options;
+use berth_engine::owner::is_accepted;
 use berth_engine::plan::outage::{Failure, OutagePlan, rehearse};
 use berth_engine::schedule::State;
 use berth_engine::simulation::Loss;
@@ -65,6 +66,13 @@ pub fn answer(state: &State, failure: &Failure, options: &Options<'_, Report>) -
     report
 }
 
+impl Report {
+    /// Each zone's answer, or with a single outage, this one.
+    pub fn each(&self) -> &[Self] {
+        if self.zones.is_empty() { std::slice::from_ref(self) } else { &self.zones }
+    }
+}
+
 fn verdict(state: &State, failure: &Failure, options: &Options<'_, Report>) -> (Report, Outcome) {
     let OutagePlan { outcome, caveats } = rehearse(state, failure);
     let report = Report {
@@ -72,7 +80,11 @@ fn verdict(state: &State, failure: &Failure, options: &Options<'_, Report>) -> (
         nodes: failure.nodes(state),
         survives: !outcome.is_bad_news()
             && outcome.outages.iter().all(|outage| state.cluster().accepted().contains(&outage.owner))
-            && !outcome.lost.iter().any(|lost| matches!(lost.loss, Loss::NoController)),
+            && outcome
+                .lost
+                .iter()
+                .filter(|lost| matches!(lost.loss, Loss::NoController))
+                .all(|lost| state.cluster().pod(&lost.pod).is_some_and(|pod| is_accepted(state.cluster(), pod))),
         findings: Findings::new(state.cluster(), &outcome, options.team_label),
         zones: vec![],
         unreadable_kinds: state.cluster().unreadable_kinds(),

@@ -6,6 +6,7 @@ use berth_engine::{
     schedule::{State, creation},
     simulation::{NeverReady, Outcome, Unplaced},
 };
+use berth_model::api::Pod;
 use berth_model::{Change, Kind, admission::AdmissionRefusal};
 use itertools::Itertools;
 
@@ -46,8 +47,15 @@ pub(super) fn for_replacement(state: &State, Unplaced { state: end, pod }: &Unpl
     let mut end = State::clone(end);
     // No hash tells the pods of one manifest from those of its next edit, so those that wait are made again.
     if let Some(workload) = editor.workload(end.cluster()).filter(|workload| workload.is_from_manifest()) {
-        let pods = active_pods(end.cluster(), &workload.reference());
-        pods.iter().filter(|pod| pod.is_unscheduled()).for_each(|pod| end.remove_pod(pod));
+        let workload = workload.reference();
+        let mut pods = active_pods(end.cluster(), &workload);
+        pods.retain(|pod| pod.is_unscheduled());
+        // Only a StatefulSet reuses a name, so a made-up one on a dead node must not stop its successor.
+        if workload.kind.acts_as() != Kind::StatefulSet {
+            let held = end.cluster().all_in::<Pod>(&workload.namespace).filter(|pod| end.is_held_by_node(pod));
+            pods.extend(held.filter(|pod| end.cluster().top_owner(pod).as_ref() == Some(&workload)).cloned());
+        }
+        pods.iter().for_each(|pod| end.remove_pod(pod));
     }
     let found = search::candidates(&end, &Autoscalers::of(&end), &editor, Timing::BeforeDrain);
     let mut alternatives = found.into_iter().map(|(candidate, _)| candidate.adopted).collect_vec();

@@ -41,7 +41,7 @@ pub fn for_outage(state: &State, failure: &Failure, outcome: &Outcome) -> Remedi
             remedies.by_cause.insert(only, own.collect());
         }
     }
-    remedies.of_whole.splice(0..0, spread_out(state, failure, outcome, &|state| play(state, Extent::default())));
+    remedies.for_outages = spread_out(state, failure, outcome, &|state| play(state, Extent::default()));
     remedies
 }
 

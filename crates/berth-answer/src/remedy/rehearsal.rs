@@ -57,6 +57,8 @@ pub(crate) struct Goal<'a> {
 pub(crate) struct Remedies {
     /// Each of these mends the whole plan by itself.
     pub of_whole: Vec<Remedy>,
+    /// It keeps workloads up through an outage, and removes no cause.
+    pub for_outages: Option<Remedy>,
     pub by_cause: HashMap<Cause, Vec<Remedy>>,
     pub together: Together,
     pub is_cut_short: bool,

@@ -33,6 +33,7 @@ pub(super) fn proposals(cluster: &Cluster, editor: &Editor, pod: &Pod, failure: 
                 [edit],
             )]
         }
+        StartFailure::NodeNotReady(_) => vec![],
         StartFailure::NoConfigMap(name) => vec![create_config_map(pod.namespace(), name)],
         StartFailure::BrokenRevision(failing) => {
             roll_back(cluster, editor, failing).into_iter().chain(mend([&failing.pod].into_iter())).collect()

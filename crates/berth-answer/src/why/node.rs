@@ -161,7 +161,7 @@ fn summary(found: &Removal) -> String {
         (_, Method::Deleting) => {
             let deadline = if found.overruled.is_empty() { None } else { found.deadline };
             let at_last =
-                deadline.map(|deadline| format!(", by force at {}", removal::time(deadline))).unwrap_or_default();
+                deadline.map(|deadline| format!(", by force at {}", crate::words::time(deadline))).unwrap_or_default();
             format!("is being deleted, and {program} can finish{at_last}")
         }
         (Some(true), Method::ScaleDown) => {

@@ -91,7 +91,7 @@ pub enum StartCause {
     NoConfigMap,
     /// No pod of its template gets ready.
     BrokenRevision,
-    /// It is terminating on a node that is down, and is replaced only once it has ended.
+    /// Its node is down. If it is terminating there, it is replaced only once it has ended.
     NodeNotReady,
 }
 
@@ -100,6 +100,7 @@ impl StartAnswer {
         let cause = match failure {
             StartFailure::DiskInUse(_) => StartCause::DiskInUse,
             StartFailure::OtherOs { .. } => StartCause::OtherOs,
+            StartFailure::NodeNotReady(_) => StartCause::NodeNotReady,
             StartFailure::NoConfigMap(_) => StartCause::NoConfigMap,
             StartFailure::BrokenRevision(_) => StartCause::BrokenRevision,
         };

@@ -13,6 +13,7 @@ use jiff::SignedDuration;
 use super::cluster_autoscaler::ClusterAutoscaler;
 use super::controller;
 use super::decision::Refusal;
+use super::decision::ScalingGroup;
 use super::decision::{Autoscaler, Decision, Doubt, Failure, ScaleUp};
 use super::karpenter::{Karpenter, Relocation, Terms};
 use super::provision::{Provisioned, provision};
@@ -93,6 +94,12 @@ impl Autoscalers {
     /// From now on, no node is launched in these groups or in this zone.
     pub fn close(&mut self, groups: &[Name], zone: Option<&Name>) {
         (self.closed_groups, self.closed_zone) = (groups.into(), zone.cloned());
+    }
+
+    fn is_closed(&self, group: &ScalingGroup, decision: &Decision) -> bool {
+        // It is `avoiding` that contradicts a pod which needs the closed zone.
+        let needs_zone = matches!(decision, Decision::Refuses(Refusal::Contradiction(key)) if key == label::ZONE);
+        self.closed_groups.contains(&group.name) || (needs_zone && self.closed_zone.is_some())
     }
 
     /// The answer for every pod, if an autoscaler has lost its own last pod in `state`.
@@ -201,7 +208,7 @@ impl Autoscalers {
         for part in of_karpenter.chain(self.cluster_autoscaler.iter().map(|other| other.scale_up(state, asked))) {
             answer
                 .decisions
-                .extend(part.decisions.into_iter().filter(|(group, _)| !self.closed_groups.contains(&group.name)));
+                .extend(part.decisions.into_iter().filter(|(group, decision)| !self.is_closed(group, decision)));
             answer.doubts.extend(part.doubts);
         }
         // One autoscaler's trouble does not matter to a pod that the other serves.

@@ -115,7 +115,6 @@ fn launch_for(state: &mut State, pod: &Pod, group: &ScalingGroup, new: &NewNode)
     if Cycle::new(state, pod).fits(state.node(id)) {
         return Some((id, Launch { node: name, group: group.clone(), new: new.clone(), pods: vec![] }));
     }
-    state.node(id).pods.clone().iter().for_each(|daemon| state.remove_pod(daemon));
     state.remove_node(id);
     None
 }

@@ -17,7 +17,6 @@ pub(super) fn movable(node: &NodeInfo) -> Vec<Arc<Pod>> {
 /// The cluster with neither the node nor its pods.
 pub(super) fn without(state: &State, node: &NodeInfo) -> State {
     let mut rest = state.clone();
-    node.pods.iter().for_each(|pod| rest.remove_pod(pod));
     rest.remove_node(node.id);
     rest
 }

@@ -106,7 +106,7 @@ pub fn gather(state: &State, subject: Subject<'_>) -> Caveats {
             nodes::of_unready_pods(&mut caveats, outcome, pessimistic);
             nodes::of_machines(&mut caveats, machine);
             if is_copied {
-                nodes::of_new_nodes(&mut caveats, group);
+                nodes::of_new_nodes(&mut caveats, state.cluster(), group);
             }
         }
         Subject::Change { nodes, outcome, machines, gaps } => {

@@ -5,12 +5,13 @@ use std::{collections::HashSet, sync::Arc};
 use berth_model::Need;
 use berth_model::{
     Cluster, Coverage, Kind, Name, OwnerKind, OwnerRef, PodRef,
-    api::{Pod, Taint, annotation},
+    api::{Pod, Taint},
     digest,
 };
 use itertools::Itertools;
 
 use super::{Caveat, Caveats, admission, of_kinds, pod};
+use crate::autoscaler;
 use crate::autoscaler::{Doubt, Removal};
 use crate::owner::KnownOperator;
 use crate::supply::{Certainty, NewMachine};
@@ -66,7 +67,7 @@ fn of_owners(caveats: &mut Caveats, cluster: &Cluster, pods: &[&Arc<Pod>]) {
         pods.iter().filter(|pod| Owner::template_of(cluster, pod).is_none() && KnownOperator::of(pod).is_none());
     let controllers = copied.filter_map(|pod| Some(OwnerRef::new(pod.namespace(), pod.metadata.controller()?)));
     let (missing, custom): (Vec<_>, Vec<_>) = controllers
-        .unique_by(|owner| (owner.kind.clone(), owner.name.clone()))
+        .unique()
         .partition(|owner| matches!(owner.kind, OwnerKind::Known(kind) if kind.need() == Need::Required));
     caveats.push_about(Caveat::OwnersMissing, missing);
     caveats.push_about(Caveat::CustomControllers, custom);
@@ -105,7 +106,7 @@ pub(super) fn of_unready_pods(caveats: &mut Caveats, told: &Outcome, pessimistic
     }
 }
 
-pub(super) fn of_new_nodes(caveats: &mut Caveats, group: &NodeGroup) {
+pub(super) fn of_new_nodes(caveats: &mut Caveats, cluster: &Cluster, group: &NodeGroup) {
     if group.strays != Strays::default() {
         caveats.push(Caveat::Strays(group.strays.clone()));
     }
@@ -122,7 +123,7 @@ pub(super) fn of_new_nodes(caveats: &mut Caveats, group: &NodeGroup) {
         return;
     }
     let pods = of_karpenter.iter().flat_map(|node| &node.pods);
-    let guarded = pods.filter(|pod| pod.metadata.annotations.contains(annotation::DO_NOT_DISRUPT));
+    let guarded = pods.filter(|pod| autoscaler::protection(cluster, pod).is_some());
     let guarded = guarded.map(|pod| pod.reference()).collect_vec();
     caveats.push(if guarded.is_empty() { Caveat::KarpenterSizes } else { Caveat::KarpenterWaits(guarded) });
 }

@@ -28,13 +28,15 @@ pub enum StartFailure {
     NoConfigMap(Name),
     /// No pod of its template is ready, and this one shows why.
     BrokenRevision(FailingContainer),
+    /// The node of this name is not ready.
+    NodeNotReady(Name),
 }
 
 impl StartFailure {
     /// Whether the pod would start on some other node.
     pub fn is_of_placement(&self) -> bool {
         match self {
-            Self::DiskInUse(_) | Self::OtherOs { .. } => true,
+            Self::DiskInUse(_) | Self::OtherOs { .. } | Self::NodeNotReady(_) => true,
             Self::NoConfigMap(_) | Self::BrokenRevision(_) => false,
         }
     }

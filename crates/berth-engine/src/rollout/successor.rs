@@ -62,14 +62,27 @@ pub fn inherit_defaults(cluster: &Cluster, new: &mut Pod, twin: &Pod) {
     };
     let needs_resources = (quotas.any(|quota| !quota.undeclared_by(new).is_empty()) || is_outside_range())
         && webhooks::may_mutate(cluster, new);
+    let keeps_raise = has_raised_request(twin, new) && webhooks::may_mutate(cluster, new);
     let spec = Arc::make_mut(&mut new.spec);
     spec.security_context.clone_from(&twin.spec.security_context);
     for container in spec.all_containers_mut() {
         let Some(earlier) = twin.spec.all_containers().find(|earlier| earlier.name == container.name) else { continue };
         container.security_context.clone_from(&earlier.security_context);
-        if needs_resources {
+        if keeps_raise {
+            container.resources.clone_from(&earlier.resources);
+        } else if needs_resources {
             container.resources.requests.fill_from(&earlier.resources.requests);
             container.resources.limits.fill_from(&earlier.resources.limits);
         }
     }
+}
+
+/// A webhook that has raised a request, as that of the Vertical Pod Autoscaler does, will do so again.
+fn has_raised_request(twin: &Pod, new: &Pod) -> bool {
+    new.spec.all_containers().any(|container| {
+        let earlier = twin.spec.all_containers().find(|earlier| earlier.name == container.name);
+        earlier.is_some_and(|earlier| {
+            container.resources.requests.iter().any(|(name, asked)| earlier.request(name) > *asked)
+        })
+    })
 }

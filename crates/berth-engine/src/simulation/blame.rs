@@ -103,7 +103,7 @@ impl World {
             return Some(Arc::new(Absence::TooSlow(limit)));
         }
         let unready = absent.iter().filter(|pod| !is_replaced(pod)).map(|pod| name_today(pod)).collect_vec();
-        // That none is ready shows in the budget's own numbers.
+        // If no pod is ready, the budget's numbers already say so, and no pod is named.
         if unready.is_empty() || status.healthy == 0 { None } else { Some(Arc::new(Absence::Unready(unready))) }
     }
 

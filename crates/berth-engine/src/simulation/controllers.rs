@@ -64,7 +64,7 @@ impl World {
                 if self.fails_job(&job, pod) {
                     return;
                 }
-                not_before += JOB_BACKOFF;
+                not_before = not_before.saturating_add(JOB_BACKOFF);
                 self.clock.after(JOB_BACKOFF, Event::Wake);
             }
             Some(set) if is_scaled_away(&set, pod) => return,

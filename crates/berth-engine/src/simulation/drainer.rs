@@ -66,7 +66,7 @@ impl World {
         left.retain(|pod| limit > 0 || !pod.metadata.is_terminating());
         self.blame(&left, Some(limit));
         if !left.is_empty() {
-            self.wait((start + limit).saturating_sub(self.clock.now));
+            self.wait(start.saturating_add(limit).saturating_sub(self.clock.now));
         }
         self.drain.deleted.extend(nodes.iter().cloned());
         self.drain.batches.push(Batch {
@@ -114,7 +114,7 @@ impl World {
         }
     }
 
-    /// That can mend a budget, which allows nothing while it counts a Job's pod.
+    /// Evicts the nodes' finished pods. A budget that counts a Job's pod allows nothing until that pod has gone.
     fn evict_finished(&mut self, nodes: &[Name]) {
         let finished = self.drain.finished.clone();
         for pod in nodes.iter().filter_map(|node| finished.get(node)).flatten() {
@@ -134,7 +134,7 @@ impl World {
             return;
         }
         let policy = self.conditions.settings.policy;
-        // It is spared a look at every replica, which would change nothing.
+        // `kubectl drain` ignores the other replicas, so the costly look at them is skipped.
         if policy == DrainPolicy::Kubectl {
             return self.evict(pod);
         }

@@ -11,6 +11,7 @@ use super::outcome::{Batch, Block, Unplaced};
 use super::world::World;
 use super::{drainer::movable_pods, world::Drifted};
 use crate::autoscaler::{self, Homeless, PodHold, Relocation};
+use crate::evict::{self, BudgetStatus, EvictionRefusal};
 
 impl World {
     /// Replaces those of the nodes that Karpenter would begin with.
@@ -96,8 +97,10 @@ impl World {
             let mut holds =
                 self.state.node_named(node).map(|node| autoscaler::pod_holds(&self.state, node)).unwrap_or_default();
             holds.retain(|(pod, hold)| !matches!(hold, PodHold::DoNotDisrupt(_)) || self.is_protected(pod));
+            // The drain names an accepted pod and lets it go, so that the node's other pods are rehearsed too.
+            holds.retain(|(pod, hold)| !self.is_hold_accepted(pod, hold));
             let ends = holds.iter().filter_map(|(pod, _)| self.protected_until(pod));
-            match ends.filter(|until| (self.clock.now + 1..Seconds::MAX).contains(until)).max() {
+            match ends.filter(|until| (self.clock.now.saturating_add(1)..Seconds::MAX).contains(until)).max() {
                 Some(until) => self.wait(until - self.clock.now),
                 None if !holds.is_empty() && self.step(Seconds::MAX) => {}
                 None => return holds,
@@ -115,6 +118,13 @@ impl World {
                 &pod.node_name,
                 Block::NoPlace(Unplaced { state: Arc::new(state), pod: successor }),
             );
+        } else if let PodHold::Budget(budget) = hold
+            && evict::decide(&self.state, pod).is_ok()
+        {
+            // Karpenter minds a spent budget even where the Eviction API would let an unready pod go.
+            let refusal = EvictionRefusal::Budget(Box::new(BudgetStatus::of(&self.state, budget)));
+            self.history.open(pod);
+            self.history.record_block(pod, &pod.node_name, Block::Refused { refusal, absence: None, no_surge: None });
         } else {
             self.blame(std::slice::from_ref(pod), None);
         }

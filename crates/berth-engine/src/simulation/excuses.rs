@@ -1,7 +1,9 @@
 //! The troubles that are no bad news, since the user has accepted them or an operator intends them.
 
 use super::world::World;
+use crate::autoscaler::PodHold;
 use berth_model::Name;
+use berth_model::api::Pod;
 use berth_model::{Cluster, PodRef};
 
 use super::outcome::{Blocking, Outcome, Strand, Stranded};
@@ -20,6 +22,17 @@ impl Blocking {
 }
 
 impl World {
+    pub(super) fn is_hold_accepted(&self, pod: &Pod, hold: &PodHold) -> bool {
+        let today = self.history.today();
+        let budgets = match hold {
+            PodHold::Budget(budget) => std::slice::from_ref(budget),
+            PodHold::Overlap(budgets) => budgets.as_slice(),
+            _ => &[],
+        };
+        is_accepted(today, &self.history.origin(&pod.reference()))
+            || budgets.iter().any(|budget| today.accepted().contains(&budget.reference().into()))
+    }
+
     /// Someone will let an accepted blocker go, and its replacement must then find a node like any other.
     pub(super) fn release_accepted(&mut self, nodes: &[Name]) {
         if self.history.today().accepted().is_empty() {

@@ -38,11 +38,10 @@ impl World {
             self.kubelets.unstarted.insert(reference.clone(), failure);
             return;
         }
-        let node_works = self.state.node_named(&pod.node_name).is_some_and(|node| !node.node.is_unready());
         let pod_works = !self.conditions.unready_stays || self.history.was_ready(reference);
-        let started = self.state.put_pod(pod.in_phase(Phase::Running, pod_works && node_works));
+        let started = self.state.put_pod(pod.in_phase(Phase::Running, pod_works));
         self.history.count_readiness(&started, 1, self.clock.now);
-        // It may be the autoscaler's own.
+        // The pod may be the autoscaler's own, which can then serve the pods that waited while it was down.
         self.scaling.has_news |= !self.scaling.ignored.is_empty();
     }
 
@@ -62,6 +61,9 @@ impl World {
         self.note_architecture(pod);
         let (state, record) = (&self.state, &self.kubelets.record);
         let Some(node) = state.node_named(&pod.node_name) else { return Ok(()) };
+        if node.node.is_unready() {
+            return Err(StartFailure::NodeNotReady(node.name().clone()));
+        }
         match gates::start(state, pod, node, record) {
             // A fresh start may well cure a pod that crashes today.
             Err(StartFailure::BrokenRevision(failing))

@@ -9,6 +9,7 @@ mod autoscalers;
 mod blame;
 mod clock;
 mod controllers;
+mod daemons;
 mod drainer;
 mod drift;
 mod excuses;

@@ -47,7 +47,7 @@ impl World {
         let (due, acts) = self.operators.due.entry((pod.reference(), pod.node_name.clone())).or_default();
         match *due {
             None if *acts < MAX_ACTS => {
-                (*due, *acts) = (Some(self.clock.now + seconds), *acts + 1);
+                (*due, *acts) = (Some(self.clock.now.saturating_add(seconds)), *acts + 1);
                 self.clock.after(seconds, Event::Wake);
             }
             Some(time) if time <= self.clock.now => {

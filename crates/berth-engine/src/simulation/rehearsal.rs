@@ -169,6 +169,8 @@ impl Start {
             followed: scenario.followed.clone(),
             is_drift: scenario.actions.iter().any(|action| matches!(action, Action::Replace(_))),
         };
+        // The nodes for the pods that wait today were ordered before the zone was closed.
+        world.scaling.coming.retain(|launch| scenario.closed_zone != Some(launch.new.template.zone()));
         world.scaling.autoscalers.close(&scenario.closed_groups, scenario.closed_zone.as_ref());
         let launches = scenario
             .actions

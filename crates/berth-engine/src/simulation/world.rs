@@ -9,23 +9,22 @@ use berth_model::{
     Name, ObjectRef, OwnerRef, PodRef,
     api::{Pod, Taint},
 };
-use itertools::Itertools;
 
+use super::daemons;
 use super::scaling::Scaling;
 use super::{
-    Batch, Outcome, Seconds, Strand, Stranded, Unplaced,
+    Batch, Outcome, Seconds, Stranded,
     clock::{Clock, Event},
     history::History,
     job::JobFailures,
     queue::Queue,
 };
 use crate::owner::Operators;
-use crate::rollout::pinned_node;
 use crate::supply::NodeTemplate;
 use crate::{
     evict::DrainSettings,
     gates::{StartFailure, TrackRecord},
-    schedule::{State, creation},
+    schedule::State,
     supply::{MissingDaemon, Zone},
     tie_break::TieBreak,
 };
@@ -190,25 +189,7 @@ impl World {
         if self.conditions.keeps_disks {
             outcome.keep_disks();
         }
-        // A remedy is tried on the pod's node, so one that is still there is told.
-        let is_gone =
-            |missing: &MissingDaemon| pinned_node(&missing.pod).is_none_or(|node| end.node_named(node).is_none());
-        // A DaemonSet tries again, so only a refusal that outlasts the old nodes counts.
-        let missing = self
-            .drain
-            .missing_daemons
-            .into_iter()
-            .sorted_by_key(is_gone)
-            .unique_by(|missing| missing.counterpart.reference());
-        for MissingDaemon { counterpart, pod } in missing.filter(|missing| creation::check(&end, &missing.pod).is_err())
-        {
-            outcome.stranded.push(Stranded {
-                pod: counterpart.reference(),
-                owner: end.cluster().owner_of(&counterpart),
-                node: counterpart.node_name.clone(),
-                strand: Strand::Refused(Unplaced { state: end.clone(), pod }),
-            });
-        }
+        outcome.stranded.extend(daemons::stranded(self.drain.missing_daemons, &end));
         outcome.excuse(self.history.today(), &end);
         outcome
     }

@@ -59,7 +59,7 @@ impl<'a> Asker<'a> {
         }
         let message = Message(answer.message().into());
         let is_as_user = account.is_none();
-        let is_about_user = is_as_user && !self.user.is_empty() && message.0.contains(&self.user);
+        let is_about_user = is_as_user && !self.user.is_empty() && message.gist().contains(&self.user);
         if is_about_user || !is_refusal_by_admission(&answer, &message) {
             return Ok(None);
         }

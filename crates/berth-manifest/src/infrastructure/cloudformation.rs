@@ -15,6 +15,9 @@ use crate::error::ReadError;
 use crate::{encoding, yaml};
 
 const GROUP: &str = "AWS::EKS::Nodegroup";
+const CLUSTER: &str = "AWS::EKS::Cluster";
+/// The properties of a cluster that replace its nodes, or that make nodes of their own.
+const REPLACING_CLUSTER: &[&str] = &["Name", "RoleArn", "ComputeConfig"];
 const LAUNCH_TEMPLATE: &str = "AWS::EC2::LaunchTemplate";
 
 /// Other resources that can make, change or remove nodes. A nested stack may hold anything.
@@ -127,7 +130,9 @@ pub fn compare_templates(before: &Template, after: &Template) -> Infrastructure 
             found.groups.push(group(id, before, after));
         }
         let is_of_nodes = OF_NODES.iter().any(|kind| is_of(kind));
-        if (is_of_nodes && is_changed) || (may_change && (is_of_nodes || is_of(GROUP))) {
+        let is_cluster_replaced =
+            is_of(CLUSTER) && old.is_object() && REPLACING_CLUSTER.iter().any(|key| old[key] != new[key]);
+        if is_cluster_replaced || (is_of_nodes && is_changed) || (may_change && (is_of_nodes || is_of(GROUP))) {
             found.unmodelled.push(id.clone());
         }
     }
@@ -161,8 +166,7 @@ fn group(id: &Name, before: &Template, after: &Template) -> GroupChange {
         was = Value::Null;
     }
 
-    let (data, other) =
-        ([before.launch_template(old), after.launch_template(new)].map(|own| &own["LaunchTemplateData"]), Value::Null);
+    let data = [before.launch_template(old), after.launch_template(new)].map(|own| &own["LaunchTemplateData"]);
     let [template_before, template_after] =
         data.map(|data| json!({"id": "own", "instance_type": data["InstanceType"], "user_data": data["UserData"]}));
     let resource = |before, after, unknown| Resource {
@@ -172,7 +176,7 @@ fn group(id: &Name, before: &Template, after: &Template) -> GroupChange {
         before,
         after,
         unknown,
-        secret: [other.clone(), other.clone()],
+        secret: [Value::Null, Value::Null],
     };
     let mut change =
         eks::group(&resource(was, will_be, unknown), &[resource(template_before, template_after, Value::Null)]);

@@ -55,7 +55,7 @@ fn merge_list(base: &mut Value, changes: &[Value], key: &str) {
     };
     let mut merged = Vec::new();
     for change in changes.iter().filter(|change| !is_directive(change)) {
-        let mut item = match untouched.iter().position(|item| item[key] == change[key]) {
+        let mut item = match untouched.iter().position(|item| is_same_item(item, change, key)) {
             Some(position) => untouched.remove(position),
             None => Value::Null,
         };
@@ -68,6 +68,12 @@ fn merge_list(base: &mut Value, changes: &[Value], key: &str) {
     *base = Value::Array(merged);
 }
 
+/// One topology key can have both a hard and a soft spread constraint.
+fn is_same_item(item: &Value, change: &Value, key: &str) -> bool {
+    item[key] == change[key]
+        && change.get("whenUnsatisfiable").is_none_or(|wanted| item["whenUnsatisfiable"] == *wanted)
+}
+
 pub(super) fn json_patch(base: &mut Value, operation: &PatchOperation) -> Result<(), json_patch::PatchError> {
     // Against the standard, kustomize lets `replace` add a key.
     if let PatchOperation::Replace(replace) = operation
@@ -77,4 +83,19 @@ pub(super) fn json_patch(base: &mut Value, operation: &PatchOperation) -> Result
         return json_patch::patch(base, &[PatchOperation::Add(add)]);
     }
     json_patch::patch(base, std::slice::from_ref(operation))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_soft_spread_does_not_replace_a_hard_one() {
+        let spread = |when: &str| json!({"topologyKey": "zone", "whenUnsatisfiable": when});
+        let mut spec = json!({"topologySpreadConstraints": [spread("DoNotSchedule")]});
+        strategic_merge(&mut spec, &json!({"topologySpreadConstraints": [spread("ScheduleAnyway")]}));
+        assert_eq!(spec["topologySpreadConstraints"], json!([spread("ScheduleAnyway"), spread("DoNotSchedule")]));
+    }
 }

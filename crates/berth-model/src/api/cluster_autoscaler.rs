@@ -68,7 +68,6 @@ api_structs! {
     }
 
     pub struct Backoff {
-        pub error_code: Name,
         pub error_message: Message,
     }
 

@@ -8,10 +8,22 @@ macro_rules! api_structs {
         pub struct $name:ident { $($(#[$field_attribute:meta])* pub $field:ident: $type:ty,)* }
     )*) => {$(
         #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        #[serde(default, rename_all = "camelCase", expecting = "a map")]
+        #[serde(remote = "Self", default, rename_all = "camelCase", expecting = "a map")]
         $(#[$attribute])*
         pub struct $name {
             $($(#[$field_attribute])* #[serde(skip_serializing_if = "crate::api::is_default")] pub $field: $type,)*
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                Self::serialize(self, serializer)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Self::deserialize(crate::api::map_only::MapOnly(deserializer))
+            }
         }
     )*};
 }
@@ -40,6 +52,7 @@ mod event;
 mod first_format;
 mod karpenter;
 mod likeness;
+mod map_only;
 mod message;
 mod meta;
 mod node;

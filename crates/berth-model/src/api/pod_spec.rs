@@ -168,13 +168,22 @@ impl PodSpec {
         resource: &str,
         lasting: impl Fn(&Container) -> Quantity,
     ) -> (Quantity, Option<&Container>) {
+        self.peak(|container| container.request(resource), lasting)
+    }
+
+    /// The same for any amount. `passing` gives that of an init container which ends.
+    pub(crate) fn peak(
+        &self,
+        passing: impl Fn(&Container) -> Quantity,
+        lasting: impl Fn(&Container) -> Quantity,
+    ) -> (Quantity, Option<&Container>) {
         let mut sidecars = Quantity::default();
         let mut peak = (Quantity::default(), None);
         for container in &self.init_containers {
             if container.is_sidecar() {
                 sidecars = sidecars + lasting(container);
-            } else if sidecars + container.request(resource) > peak.0 {
-                peak = (sidecars + container.request(resource), Some(container));
+            } else if sidecars + passing(container) > peak.0 {
+                peak = (sidecars + passing(container), Some(container));
             }
         }
         let running = sidecars + self.containers.iter().map(lasting).sum();

@@ -257,8 +257,7 @@ impl Workload {
     }
 
     /// The Deployment or its like that has made this ReplicaSet, or the CronJob that has made this Job.
-    /// Any other owner is
-    /// an operator, whose own template says nothing of these pods.
+    /// Any other owner is an operator, whose own template says nothing of these pods.
     pub fn parent(&self) -> Option<ObjectRef> {
         let owner = self.metadata.controller()?;
         let kind = owner.known_kind()?;

@@ -102,6 +102,13 @@ impl PlacementField {
     }
 }
 
+impl FieldRecord {
+    /// Whether it is a container's host port.
+    pub fn is_host_port(&self) -> bool {
+        self.name.starts_with("hostPort")
+    }
+}
+
 impl FieldHistory {
     /// The history of a workload, if it has one.
     pub fn of(metadata: &ObjectMeta) -> Option<Self> {

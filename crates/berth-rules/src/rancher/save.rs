@@ -65,14 +65,15 @@ pub fn drift(spec: &PodSpec, entries: &Entries) -> Vec<Drift> {
                 };
                 let (before, after) = (before.cloned().map(effective), after.map(effective));
                 let Some(effect) = describe(before.as_ref(), after.as_ref(), &container.name) else { continue };
+                let subject = format!("{}: {} > {}", container.name, token(before.as_ref()), token(after.as_ref()));
                 let new = || Drift {
-                    effect: effect.clone(),
-                    subject: format!("{}: {} > {}", container.name, token(before.as_ref()), token(after.as_ref())),
+                    effect,
+                    subject: subject.clone(),
                     field: position.map_or(field.at("name"), |position| field.at("ports").item(position)),
                     is_about_host_port: before.iter().chain(&after).any(|port| port.host_port > 0),
                     generations: vec![],
                 };
-                found.entry(effect.clone()).or_insert_with(new).generations.push(generation);
+                found.entry(subject.clone()).or_insert_with(new).generations.push(generation);
             }
         }
     }

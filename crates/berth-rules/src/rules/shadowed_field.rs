@@ -120,6 +120,9 @@ fn survives(owner: &CheckedOwner, history: &FieldHistory, record: &FieldRecord) 
 
 /// Whether the cluster will keep a host port that a manifest lacks, so that its template is not yet the truth.
 pub(super) fn keeps_host_port(owner: &CheckedOwner, workload: &Workload) -> bool {
-    let is_host_port = |finding: &Finding| finding.subjects.iter().any(|name| name.starts_with("hostPort"));
-    findings(owner, workload).iter().any(|finding| finding.severity == Severity::Error && is_host_port(finding))
+    let Some(history) = FieldHistory::of(&workload.metadata) else { return false };
+    let present = PlacementField::all_of(owner.spec());
+    let is_dropped = |record: &FieldRecord| record.is_stored && present.iter().all(|field| field.name != record.name);
+    let is_kept = |record: &FieldRecord| is_dropped(record) && survives(owner, &history, record).is_some();
+    workload.is_edited().is_some() && history.fields.iter().any(|record| record.is_host_port() && is_kept(record))
 }

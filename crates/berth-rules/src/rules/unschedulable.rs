@@ -5,7 +5,7 @@ use berth_answer::{
     words::count,
 };
 use berth_engine::autoscaler::Autoscalers;
-use berth_engine::schedule::{State, creation};
+use berth_engine::schedule::{Cycle, Plugin, Reason, State, creation};
 use berth_model::{
     Field, Kind, ObjectRef,
     admission::{AdmissionRefusal, Bound, Limited, Mismatch},
@@ -31,7 +31,7 @@ rule! {
     ///
     /// - has a scheduling gate, or uses another scheduler;
     /// - would get room by preemption, or a new node from an autoscaler;
-    /// - depends on an object that the input lacks.
+    /// - depends on an object that the input lacks. If no node has the room or the labels for it anyway, it gets a note.
     ///
     /// If another rule reports the cause, such as `claim-cannot-bind`, berth shows only the finding of that rule.
     ///
@@ -53,16 +53,27 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
 }
 
 fn finding(state: &State, autoscalers: &Autoscalers, owner: &CheckedOwner, waiting: &[Arc<Pod>]) -> Option<Finding> {
-    let (pod, diagnosis) = waiting.iter().unique_by(|pod| &pod.spec).find_map(|pod| {
-        if pod.is_manifest() && creation::check(state, pod).is_err_and(|refusal| !reports(&refusal)) {
-            return None;
-        }
+    let (pod, diagnosis, severity) = waiting.iter().unique_by(|pod| &pod.spec).find_map(|pod| {
+        let refusal = if pod.is_manifest() { creation::check(state, pod).err() } else { None };
+        let is_confirmed = match refusal {
+            Some(refusal) if !reports(&refusal) => return None,
+            // Only a missing class can be mended by an object that the input lacks.
+            Some(refusal) => !matches!(refusal, AdmissionRefusal::UnknownClass { .. }),
+            None => pod.status.condition(Condition::SCHEDULED).is_some(),
+        };
         let diagnosis = why::diagnose(state, autoscalers, pod);
-        let is_confirmed = pod.status.condition(Condition::SCHEDULED).is_some();
         let is_stuck = matches!(diagnosis.verdict, PodVerdict::Unschedulable | PodVerdict::Refused)
             && diagnosis.scaling.expected_node().is_none()
             && !diagnosis.preemption.as_ref().is_some_and(|preemption| preemption.helps);
-        if is_stuck && (is_confirmed || !diagnosis.incomplete) { Some((pod, diagnosis)) } else { None }
+        if !is_stuck {
+            None
+        } else if is_confirmed || !diagnosis.incomplete {
+            Some((pod, diagnosis, Severity::Error))
+        } else if suits_no_node(state, pod) {
+            Some((pod, diagnosis, Severity::Note))
+        } else {
+            None
+        }
     })?;
     let subject = if owner.is_bare() { "it" } else { "a pod of it" };
     let at = Label::new(
@@ -72,10 +83,17 @@ fn finding(state: &State, autoscalers: &Autoscalers, owner: &CheckedOwner, waiti
     );
     let target = if owner.workload.is_some() { owner.object.kind } else { Kind::Pod };
     let command = format!("berth why -n {} {}/{}", owner.object.namespace, target.short_name(), owner.object.name);
-    let finding = (owner.finding(Severity::Error, at, format!("{subject} {}", diagnosis.summary)))
+    let finding = (owner.finding(severity, at, format!("{subject} {}", diagnosis.summary)))
         .consequence("it does not run until that changes")
         .help(format!("`{command}` gives every node's reasons, and remedies"));
     Some(Finding { causes: causes(state, owner, pod), ..finding })
+}
+
+/// Whether each node lacks the room or the labels for a pod, which no claim or class would change.
+fn suits_no_node(state: &State, pod: &Pod) -> bool {
+    let mut cycle = Cycle::new(state, pod);
+    let is_of_node = |reason: &Reason| matches!(reason.plugin(), Plugin::NodeResourcesFit | Plugin::NodeAffinity);
+    state.nodes().all(|node| cycle.reasons(node).iter().any(is_of_node))
 }
 
 /// Baselines and configurations know these refusals under this rule's id. Any other is `pod-refused`.

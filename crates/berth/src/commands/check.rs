@@ -116,7 +116,7 @@ impl Check {
         let mut checked = Checked::default();
         for view in input.views() {
             let mut state = self.autoscaling.state(globals, &view.cluster)?;
-            self.probe.run(&self.input, &globals.cluster, &mut state, |state| Ok(workloads_in(state, &scope)))?;
+            self.probe.run(&input, &mut state, |state| Ok(workloads_in(state, &scope)))?;
             checked.add(&state, view.sources, question(&rules, &scope, config), baseline.as_ref());
         }
 

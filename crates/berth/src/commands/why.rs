@@ -59,7 +59,7 @@ impl Why {
         input.require_nodes()?;
         let scope = input.scope(&self.scope);
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
-        self.probe.run(&self.input, cluster, &mut state, |state| {
+        self.probe.run(&input, &mut state, |state| {
             Ok(Subjects { workloads: why::workloads_asked(state, &self.names, &scope)?, evicted: vec![] })
         })?;
         let words = |page: &mut _, report: &_| {

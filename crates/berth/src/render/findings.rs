@@ -133,9 +133,9 @@ fn after_causes(page: &mut Page, findings: &Findings) {
     if findings.search_cut_short {
         causes::cut_short(page);
     }
-    if findings.causes.len() != 1 {
-        remedies::list(page, 0, &findings.of_whole);
-    }
+    // The only cause has listed those of the whole as its own.
+    let of_whole = if findings.causes.len() == 1 { &[][..] } else { &findings.of_whole };
+    remedies::list(page, 0, &findings.for_outages.iter().chain(of_whole).cloned().collect::<Vec<_>>());
 }
 
 /// The causes with their remedies, then everything else that is harmed.

@@ -8,11 +8,12 @@ use super::page::Page;
 use super::{BAD, STRONG, findings};
 
 pub fn report(page: &mut Page, report: &Report) {
-    let each = if report.zones.is_empty() { std::slice::from_ref(report) } else { &report.zones };
+    let each = report.each();
     let is_lasting = |outage: &Report| outage.findings.outages.iter().any(|outage| outage.seconds.is_none());
     let each = each.iter().sorted_by_key(|outage| (outage.survives, !is_lasting(outage))).collect_vec();
     for outage in &each {
-        let style = if outage.survives { findings::style(&outage.findings, outage.incomplete) } else { BAD };
+        let is_qualified = outage.incomplete || !outage.findings.outages.is_empty();
+        let style = if outage.survives { findings::style(&outage.findings, is_qualified) } else { BAD };
         page.line(0, style, &verdict(outage), "");
     }
     for outage in &each {
@@ -46,6 +47,7 @@ fn verdict(report: &Report) -> String {
     });
     match down.collect_vec().as_slice() {
         [] => format!("Every workload keeps a ready replica without {what}{reservations}."),
+        down if report.survives => format!("Without {what}, {}, which is accepted.", down.join(", and ")),
         down => format!("Without {what}, {}.", down.join(", and ")),
     }
 }

@@ -1,8 +1,8 @@
 //! The text of `berth plan route`.
 
 use berth_answer::{
-    explain::removal::time,
     plan::route::{Entry, Outcome, PoolReport, Report, RequestsOnly},
+    words::time,
     words::{agree, count},
 };
 use berth_engine::{
@@ -19,7 +19,10 @@ pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     let pods = of(Outcome::Routed).chain(of(Outcome::Stranded)).map(|entry| entry.pods).sum();
     let moved = format!("{}{place} ({}) would be routed to the pool", count(routed, "workload"), count(pods, "pod"));
     match report.stranded.len() {
-        _ if routed == 0 => page.line(0, GOOD, &format!("Nothing{place} would be routed to the pool."), ""),
+        _ if routed == 0 => {
+            let style = if report.incomplete { CAUTION } else { GOOD };
+            page.line(0, style, &format!("Nothing{place} would be routed to the pool."), "");
+        }
         0 if report.incomplete => page.line(0, CAUTION, &format!("{moved}."), ""),
         0 => page.line(
             0,

@@ -1,6 +1,6 @@
 //! The text of `berth plan upgrade`.
 
-use berth_answer::explain::removal::time;
+use berth_answer::words::time;
 use berth_answer::{
     plan::upgrade::{GroupReport, Report},
     words::{agree, count, duration, list, list_all},

@@ -31,8 +31,10 @@ mod plan_upgrade;
 mod plugin;
 mod rancher;
 mod recorded;
+mod refusals;
 mod released;
 mod remedies;
+mod replacements;
 mod rules;
 mod snapshot;
 #[path = "../support/mod.rs"]

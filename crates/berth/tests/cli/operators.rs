@@ -65,7 +65,7 @@ fn each_operator_has_a_case_that_drains_and_one_that_blocks() {
         }
         assert!(statuses.contains(&0) && statuses.contains(&1), "{operator}");
     }
-    assert_eq!(sorted_names(FOLDER).len(), 9);
+    assert_eq!(sorted_names(FOLDER).len(), berth_engine::owner::KnownOperator::ALL.len());
     insta::assert_snapshot!(texts.join("\n"));
 }
 

@@ -251,7 +251,7 @@ fn compare(before: &str, after: &str) -> (i32, Value) {
     let [first, second] = ["before", "after"].map(|name| folder.path().join(name).display().to_string());
     [(&first, before), (&second, after)].iter().for_each(|(path, text)| fs::write(path, text).unwrap());
     let run = berth_on(&list(&cluster(EKS)), &["plan", "change", "-o", "json", "--cloudformation", &first, &second]);
-    (run.status, run.json()["groups"][0]["action"].take())
+    (run.status, run.json()["groups"][0]["action"].clone())
 }
 
 #[test]
@@ -309,4 +309,11 @@ fn a_pod_that_comes_back_to_a_deleted_group_goes_with_it() {
     let objects = [cluster(EKS), app("Deployment", "tolerant", json!({}), &tolerant, &["c"])].concat();
     let (_, answer) = ask(&objects, &[eks(&["delete", "create"], json!({}))]);
     assert_eq!(answer["interrupted"][0], "default/tolerant-0");
+}
+
+#[test]
+fn a_new_name_for_the_cluster_is_no_harmless_change() {
+    let template = "Resources: {Cluster: {Type: 'AWS::EKS::Cluster', Properties: {Name: old, Tags: [{Key: first}]}}}";
+    assert_eq!(compare(template, &template.replace("old", "new")).0, 2);
+    assert_eq!(compare(template, &template.replace("first", "second")).0, 0);
 }

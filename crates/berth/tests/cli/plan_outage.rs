@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use crate::support::autoscalers::{pool, requirement};
 use crate::support::berth_on;
-use crate::support::objects::{REQUIRED, ZONE, app, budget, claim, list, merged, mounting, node, object, requesting};
+use crate::support::objects::{
+    REQUIRED, ZONE, app, budget, claim, list, merged, mounting, node, object, requesting, stored_pod,
+};
 
 fn zoned(nodes: &[(&str, &str)]) -> Vec<Value> {
     nodes.iter().map(|(name, zone)| node(name, json!({"metadata": {"labels": {ZONE: zone}}}))).collect()
@@ -124,4 +126,36 @@ fn in_a_large_outage_every_pod_gets_its_last_try() {
     objects.extend(app("Deployment", "anchor", json!({}), &json!({}), &["lost-1"]));
     let answer = berth_on(&list(&objects), &["plan", "outage", "--zone=a", "-o=json", "--no-remedies"]).json();
     assert_eq!((&answer["stranded"], answer["moves"].as_array().unwrap().len()), (&json!([]), 61));
+}
+
+#[test]
+fn a_replacement_that_lands_on_a_dead_node_has_not_moved() {
+    let tolerant = merged(requesting("3"), json!({"tolerations": [{"operator": "Exists", "effect": "NoSchedule"}]}));
+    let nodes = zoned(&[("a", "one"), ("b", "two"), ("c", "one")]);
+    let (status, answer) = ask(&[nodes, app("Deployment", "web", json!({}), &tolerant, &["a", "b"])], "--zone one");
+    assert!(status == 1 && answer.to_string().contains("it is placed on c, which is not ready"), "{answer}");
+}
+
+#[test]
+fn a_bare_pod_is_lost_unless_it_is_accepted() {
+    let objects = [two_zones(), vec![stored_pod("debug", json!({"nodeName": "a"}), json!({}))]];
+    assert_eq!((ask(&objects, "a").0, ask(&objects, "a --accept default/debug").0), (1, 0));
+}
+
+#[test]
+fn a_cause_has_only_its_own_remedies() {
+    let big = app("Deployment", "big", json!({}), &requesting("3"), &["a", "b"]);
+    let (_, answer) = ask(&[two_zones(), big, usual("Deployment", json!({}), &["a"])], "--zone one");
+    assert!(answer["remedies"][0]["summary"].to_string().contains("Deployment web"), "{answer}");
+    assert!(!answer["causes"][0]["remedies"].to_string().contains("Deployment web"), "{answer}");
+}
+
+#[test]
+fn no_node_that_was_ordered_before_joins_the_failed_zone() {
+    let in_one = merged(requesting("3"), json!({"nodeSelector": {ZONE: "one"}}));
+    let waiting = app("Deployment", "late", json!({}), &in_one, &[""]);
+    let pools = vec![pool("p", &[requirement(ZONE, "In", &["one", "two"])], json!({}))];
+    let (status, answer) = ask(&[two_zones(), pools, usual("Deployment", in_one, &["a"]), waiting], "--zone one");
+    assert_eq!((status, &answer["launched"]), (1, &json!([])), "{answer}");
+    assert!(!answer.to_string().contains("contradict"), "{answer}");
 }

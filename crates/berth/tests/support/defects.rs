@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::objects::{merged, object, pod, workload};
+use super::objects::{merged, object, pod, requesting, workload};
 
 fn cron_job(spec: Value) -> Value {
     let job = workload("Job", "web", json!({}), json!({}));
@@ -23,6 +23,8 @@ pub fn refused() -> Vec<(Value, &'static str)> {
         (with_pod(json!({"containers": [{"name": "main"}]})), "no spec.template.spec.containers[0].image"),
         (with_pod(json!({"initContainers": [{"image": "main"}]})), "no spec.template.spec.initContainers[0].name"),
         (with_pod(json!({"initContainers": [main]})), "two of its containers are named main"),
+        (with_pod(requesting("-4")), "its amount of cpu is negative"),
+        (with_pod(json!({"tolerations": [{"effect": "NoSchedule"}]})), "needs `operator: Exists`"),
         (with_pod(json!({"restartPolicy": "Never"})), "must be Always"),
         (with_spec("StatefulSet", json!({"selector": null})), "no spec.selector"),
         (

@@ -7,12 +7,9 @@ use itertools::Itertools;
 use super::cluster_api;
 use crate::autoscaler::decision::{Autoscaler, LAUNCHED_FOR, NewNode, ScalingGroup};
 use crate::platform::{self, Platform};
+use crate::platform::{EKSCTL_GROUP, KOPS_GROUP};
 use crate::schedule::{NodeInfo, State};
 use crate::supply::{NodeGroup, NodeTemplate};
-
-/// The labels whose value is part of the name of the group's autoscaling group.
-const EKSCTL_GROUP: &str = "alpha.eksctl.io/nodegroup-name";
-const KOPS_GROUP: &str = "kops.k8s.io/instancegroup";
 
 const UUID_LENGTH: usize = 36;
 

@@ -19,7 +19,7 @@ use crate::schedule::{Cycle, NodeInfo, NodeSet, State};
 /// What the trial takes into account.
 #[derive(Default)]
 pub struct Terms {
-    /// The node has a grace period, so the pods that only that gets past are left out.
+    /// The node has a `terminationGracePeriod`, so pods that can only be forced out are not tried.
     pub has_grace: bool,
     /// The nodes that are not initialized. A pod that fits on one makes the trial fail.
     pub uninitialized: Vec<Name>,

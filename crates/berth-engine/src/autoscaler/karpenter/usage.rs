@@ -11,8 +11,11 @@ use crate::autoscaler::decision::{Limit, stand_in_name};
 use crate::schedule::{Amounts, NodeInfo, State};
 
 /// The taint of a node that Karpenter has chosen to remove.
-pub static DISRUPTED: Taint =
-    Taint { key: Name::new_static("karpenter.sh/disrupted"), value: Name::new_static(""), effect: Effect::NoSchedule };
+pub static DISRUPTED: Taint = Taint {
+    key: Name::new_static(crate::platform::DISRUPTED),
+    value: Name::new_static(""),
+    effect: Effect::NoSchedule,
+};
 
 /// The capacity of a pool's nodes, with their number under [`Limit::NODES`].
 pub(super) fn usage(state: &State, pool: &Name) -> Amounts {

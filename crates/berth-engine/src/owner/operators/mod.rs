@@ -22,51 +22,45 @@ pub use facts::{Act, Adjustment, Assumption, Effect, Measure, Obstacle, Price, R
 
 use crate::schedule::State;
 
-/// An operator that berth knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[allow(missing_docs, reason = "named as their projects")]
-pub enum KnownOperator {
-    CloudNativePg,
-    Eck,
-    KubeVirt,
-    Longhorn,
-    Prometheus,
-    Rook,
-    Strimzi,
-    Tigera,
-    Zalando,
+/// Declares each operator once, so that none can be missing from `ALL`.
+macro_rules! known_operators {
+    ($($name:ident => $conduct:path,)*) => {
+        /// An operator that berth knows.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[allow(missing_docs, reason = "named as their projects")]
+        pub enum KnownOperator {
+            $($name,)*
+        }
+
+        impl KnownOperator {
+            /// Every one.
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+
+            fn conduct(self) -> &'static dyn Conduct {
+                match self {
+                    $(Self::$name => &$conduct,)*
+                }
+            }
+        }
+    };
+}
+
+known_operators! {
+    CloudNativePg => cloud_native_pg::CloudNativePg,
+    Eck => eck::Eck,
+    KubeVirt => kubevirt::KubeVirtOperator,
+    Longhorn => longhorn::Longhorn,
+    Prometheus => prometheus::Prometheus,
+    Rook => rook::Rook,
+    Strimzi => strimzi::Strimzi,
+    Tigera => tigera::Tigera,
+    Zalando => zalando::Zalando,
 }
 
 impl KnownOperator {
-    const ALL: [Self; 9] = [
-        Self::CloudNativePg,
-        Self::Eck,
-        Self::KubeVirt,
-        Self::Longhorn,
-        Self::Prometheus,
-        Self::Rook,
-        Self::Strimzi,
-        Self::Tigera,
-        Self::Zalando,
-    ];
-
-    fn conduct(self) -> &'static dyn Conduct {
-        match self {
-            Self::CloudNativePg => &cloud_native_pg::CloudNativePg,
-            Self::Eck => &eck::Eck,
-            Self::KubeVirt => &kubevirt::KubeVirtOperator,
-            Self::Longhorn => &longhorn::Longhorn,
-            Self::Prometheus => &prometheus::Prometheus,
-            Self::Rook => &rook::Rook,
-            Self::Strimzi => &strimzi::Strimzi,
-            Self::Tigera => &tigera::Tigera,
-            Self::Zalando => &zalando::Zalando,
-        }
-    }
-
     /// The one that runs a pod.
     pub fn of(pod: &Pod) -> Option<Self> {
-        Self::ALL.into_iter().find(|operator| operator.conduct().runs(pod))
+        Self::ALL.iter().copied().find(|operator| operator.conduct().runs(pod))
     }
 
     /// Whether a webhook on evictions is an operator's, so that berth knows what it will say.
@@ -187,7 +181,7 @@ impl Operators {
         let of_templates =
             self.today.workloads().map(|found| (&found.metadata.namespace, &found.template().metadata.labels));
         for (namespace, labels) in of_pods.chain(of_templates) {
-            for operator in KnownOperator::ALL {
+            for &operator in KnownOperator::ALL {
                 if operator.conduct().own_labels().iter().any(|(key, value)| conduct::has_label(labels, key, value)) {
                     homes.entry(operator).or_default().insert(namespace.clone());
                 }

@@ -52,8 +52,11 @@ pub(super) fn of(
     }
     let is_rolled = |group: &&Matched<'_>| group.change.action == GroupAction::Roll;
     let keeps_shape = |group: &Matched<'_>| {
+        let shape = nodes::shape(state, group.change);
         matches!(group.change.action, GroupAction::Roll | GroupAction::Resize)
-            && nodes::shape(state, group.change).machine.is_none()
+            && shape.machine.is_none()
+            && shape.max_pods.is_none()
+            && nodes::live_edits(group.change).is_empty()
     };
     Scenario {
         actions: [deleted_first, created, deleted_last, Steps::together(rolls), edits].concat(),

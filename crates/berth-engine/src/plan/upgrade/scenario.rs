@@ -136,7 +136,10 @@ impl<'a> Upgrade<'a> {
             launched: Cell::new(0),
         });
         let keeps_disks = self.strategy == Strategy::InPlace;
+        // An autoscaler would launch nodes of the old kind.
+        let closed_groups = if self.shape.is_empty() { vec![] } else { vec![group.name.clone()] };
         Scenario {
+            closed_groups,
             actions: Steps::together([steps]),
             other_cordon: procedure.other_cordon,
             keeps_disks,

@@ -5,8 +5,6 @@ use std::fmt;
 use crate::{Cluster, Name, api::Namespace};
 
 const VERSION_LABEL: &str = "pod-security.kubernetes.io/enforce-version";
-/// The minor version of a cluster that does not tell its own.
-const ASSUMED_MINOR: u32 = 34;
 
 /// A level of the Pod Security Standards, from the most lenient.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,7 +51,7 @@ impl SecurityPolicy {
             _ => SecurityLevel::Restricted,
         };
         let pinned = labels.get(VERSION_LABEL).and_then(|version| version.strip_prefix("v1.")?.parse::<u32>().ok());
-        let latest = cluster.version().map_or(ASSUMED_MINOR, |version| version.minor);
+        let latest = cluster.features().minor();
         Some(Self { level, pinned, minor: pinned.unwrap_or(latest).min(latest) })
     }
 

@@ -25,12 +25,12 @@ pub(super) async fn run<'a>(
     review: Review,
     undo_file: Option<&Path>,
     target: &ClusterFlags,
+    connection: &Connection,
 ) -> Result<Leftovers<'a>> {
-    let connection = Connection::open(&target.target()).await?;
     let mut leftovers = Leftovers::default();
     let mut wanted: IndexMap<&ObjectRef, (Vec<Edit>, Vec<&Finding>)> = IndexMap::new();
     for (finding, fix, _) in fixes(repairs) {
-        if let Some(reason) = hindrance(&connection, cluster, finding, fix).await {
+        if let Some(reason) = hindrance(connection, cluster, finding, fix).await {
             leftovers.decline(finding, &reason);
             continue;
         }
@@ -43,19 +43,19 @@ pub(super) async fn run<'a>(
     }
     let mut patches = Vec::new();
     for (object, (edits, findings)) in &wanted {
-        match ObjectPatch::for_edits(&connection, cluster, object, edits).await {
+        match ObjectPatch::for_edits(connection, cluster, object, edits).await {
             Ok(patch) => patches.push(patch),
             Err(error) => fail(&mut leftovers, findings, &error),
         }
     }
-    if !review.approves("Change", &patches, &connection)? {
+    if !review.approves("Change", &patches, connection)? {
         return Ok(leftovers);
     }
     let saved = undo::save(undo_file, &UndoFile::new(&patches))?;
     output::note(&format!("to take this back: {}", target.command(&["fix", "--undo", &saved.to_string_lossy()])));
     let mut refused = Vec::new();
     for patch in &patches {
-        match patch.apply(&connection).await {
+        match patch.apply(connection).await {
             Ok(()) => report_success(patch)?,
             Err(error) => {
                 fail(&mut leftovers, &wanted[&patch.object].1, &error);

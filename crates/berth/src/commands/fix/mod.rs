@@ -16,6 +16,8 @@ use clap::Args;
 
 use self::review::Review;
 use super::check::{RuleFlags, question};
+use crate::autoscaling::AutoscalingFlag;
+use crate::input::Live;
 use crate::{
     globals::Globals,
     input::{InputFlags, ScopeFlags},
@@ -74,22 +76,25 @@ impl Fix {
             // With --live, the cluster's own faults are not the files' to answer for.
             let is_in_input =
                 |finding: &Finding| !self.input.has_files() || view.sources.path_of(&finding.at.object).is_some();
-            let (fixable, left) = berth_rules::repairs(&view.cluster, question(&rules, &scope, config), with_unsafe);
+            let state = AutoscalingFlag::default().state(globals, &view.cluster)?;
+            let (fixable, left) = berth_rules::repairs(state.cluster(), question(&rules, &scope, config), with_unsafe);
             proposed.push((fixable.into_iter().filter(is_in_input).collect(), view.sources));
             remaining.extend(told.sift(left, view.sources).into_iter().filter(is_in_input));
         }
         let (repairs, disputed) = agreement::settle(&proposed);
-        let mut leftovers = if self.input.has_files() {
-            files::run(&repairs, self.diff)?
-        } else {
-            let undo_file = self.undo_file.as_deref();
-            crate::runtime::start()?.block_on(cluster::run(
-                &repairs,
-                &input.cluster,
-                review,
-                undo_file,
-                &globals.cluster,
-            ))?
+        let mut leftovers = match &input.live {
+            Some(Live { connection, runtime }) if !self.input.has_files() => {
+                let undo_file = self.undo_file.as_deref();
+                runtime.block_on(cluster::run(
+                    &repairs,
+                    &input.cluster,
+                    review,
+                    undo_file,
+                    &globals.cluster,
+                    connection,
+                ))?
+            }
+            _ => files::run(&repairs, self.diff)?,
         };
         let made = repairs.len() - leftovers.findings.len();
         let disputed: Vec<_> =

@@ -75,9 +75,8 @@ impl Change {
         input.require_nodes()?;
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
         self.accept.record(globals, &mut state)?;
-        self.probe.run(&self.input, &globals.cluster, &mut state, |state| {
-            Ok(Subjects::on_nodes(state, &change::nodes(state, &infrastructure)))
-        })?;
+        self.probe
+            .run(&input, &mut state, |state| Ok(Subjects::on_nodes(state, &change::nodes(state, &infrastructure))))?;
 
         let progress = output::progress("Rehearsing");
         let printer = Printer::new(&self.report);

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, bail, ensure};
 use berth_answer::words::{near, suggestion};
-use berth_kube::{Connection, Target};
+use berth_kube::Target;
 use clap::Args;
 use itertools::Itertools;
 
@@ -48,7 +48,7 @@ impl ContextFlags {
             while let Some((position, context)) = take_next() {
                 progress.set_message(printable(&format!("Rehearsing {context}")).into_owned());
                 let target = Target { context: Some(context.clone()), ..target.clone() };
-                let input = runtime.block_on(async { Input::whole(&Connection::open(&target).await?).await });
+                let input = runtime.block_on(Input::whole(&target));
                 let answer = answer(context, input);
                 answers.lock().unwrap_or_else(PoisonError::into_inner).push((position, answer));
             }

@@ -94,7 +94,7 @@ impl Drain {
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
         self.accept.record(globals, &mut state)?;
         let (nodes, settings) = self.what.resolve(&state, DrainPolicy::Kubectl)?;
-        self.probe.run(&self.input, &globals.cluster, &mut state, |state| Ok(Subjects::on_nodes(state, &nodes)))?;
+        self.probe.run(&input, &mut state, |state| Ok(Subjects::on_nodes(state, &nodes)))?;
         let progress = output::progress("Rehearsing");
         let printer = Printer::new(&self.report);
         let tell_verdict =

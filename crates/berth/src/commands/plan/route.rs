@@ -3,7 +3,6 @@
 use anyhow::Result;
 use berth_answer::plan::route;
 use berth_engine::route::Installation;
-use berth_kube::Connection;
 use berth_model::Cluster;
 use berth_webhook::installed;
 use clap::Args;
@@ -11,9 +10,9 @@ use clap::Args;
 use crate::autoscaling::AutoscalingFlag;
 use crate::{
     globals::Globals,
-    input::{InputFlags, ScopeFlags},
+    input::{InputFlags, Live, ScopeFlags},
     output::{self, ReportFlags},
-    render, runtime,
+    render,
     status::Status,
 };
 
@@ -35,7 +34,7 @@ impl Route {
         let config = globals.config.load()?;
         let configured = if config.has_routing { Some(&config.routing) } else { None };
         let input = self.input.read(&globals.cluster)?;
-        let installed = if self.input.is_live() { installation(globals, &input.cluster)? } else { None };
+        let installed = input.live.as_ref().and_then(|live| installation(live, &input.cluster));
         let scope = input.scope(&self.scope);
         let state = self.autoscaling.state(globals, &input.cluster)?;
         let report = route::answer(&state, configured, installed.as_ref(), &scope);
@@ -50,12 +49,9 @@ impl Route {
 }
 
 /// A preview is still of use if what is installed cannot be read.
-fn installation(globals: &Globals, cluster: &Cluster) -> Result<Option<Installation>> {
-    runtime::start()?.block_on(async {
-        let connection = Connection::open(&globals.cluster.target()).await?;
-        Ok(installed::find(&connection, cluster).await.unwrap_or_else(|error| {
-            output::warning(&format!("{error}; this preview may differ from what is installed"));
-            None
-        }))
+fn installation(live: &Live, cluster: &Cluster) -> Option<Installation> {
+    live.runtime.block_on(installed::find(&live.connection, cluster)).unwrap_or_else(|error| {
+        output::warning(&format!("{error}; this preview may differ from what is installed"));
+        None
     })
 }

@@ -103,6 +103,10 @@ impl Upgrade {
             self.max_unavailable.is_none() || is_some(self.max_unavailable) || is_some(self.max_surge),
             "--max-unavailable 0 needs a --max-surge; expected 1 to 100, or 1% to 100%"
         );
+        ensure!(
+            self.emit.is_none() || matches!(self.strategy, Strategy::Default | Strategy::Minimal),
+            "--emit writes settings for EKS, which has no such strategy"
+        );
         if self.contexts.is_given() { self.for_many_clusters(globals) } else { self.for_one_cluster(globals) }
     }
 
@@ -141,10 +145,9 @@ impl Upgrade {
     }
 
     fn for_one_cluster(&self, globals: &Globals) -> Result<Status> {
-        let (mut state, question) = self.question(globals, &self.input.read(&globals.cluster)?)?;
-        self.probe.run(&self.input, &globals.cluster, &mut state, |state| {
-            Ok(Subjects::on_nodes(state, &question.nodes(state)?))
-        })?;
+        let input = self.input.read(&globals.cluster)?;
+        let (mut state, question) = self.question(globals, &input)?;
+        self.probe.run(&input, &mut state, |state| Ok(Subjects::on_nodes(state, &question.nodes(state)?)))?;
         let progress = output::progress("Rehearsing");
         let tell = |group: &_, step: &str| {
             progress.set_message(render::printable(&format!("Rehearsing {group}: {step}")).into_owned());
@@ -158,10 +161,6 @@ impl Upgrade {
         let report = upgrade::answer(&state, &question, &self.causes.options(&tell_verdict), &tell)?;
         drop(progress);
         if let Some(tool) = self.emit {
-            ensure!(
-                matches!(self.strategy, Strategy::Default | Strategy::Minimal),
-                "--emit writes settings for EKS, which has no such strategy"
-            );
             let is_managed = report.groups.iter().any(|group| group.platform == Platform::Eks);
             ensure!(
                 is_managed,

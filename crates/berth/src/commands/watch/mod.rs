@@ -17,7 +17,6 @@ use std::{
 use anyhow::{Result, ensure};
 use berth_answer::words::list_all;
 use berth_http::{ListenAddress, serve_plain};
-use berth_kube::Connection;
 use berth_model::{Kind, Need};
 use clap::Args;
 use tokio::{
@@ -100,8 +99,7 @@ impl Watch {
     /// `listed` has the kinds that earlier rounds could list.
     fn read_and_answer(&self, runtime: &Runtime, globals: &Globals, listed: &mut BTreeSet<Kind>) -> Result<Answers> {
         // Each round connects anew, since the control plane's version may have changed.
-        let input =
-            runtime.block_on(async { Input::whole(&Connection::open(&globals.cluster.target()).await?).await })?;
+        let input = runtime.block_on(Input::whole(&globals.cluster.target()))?;
         // An API server that is starting forbids everything for a moment. A blocker must not vanish with its kind.
         let is_missed =
             |(kind, answered): &(Kind, bool)| !answered && (kind.need() == Need::Required || listed.contains(kind));

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use berth_answer::explain::removal::time;
+use berth_answer::words::time;
 use berth_http::{Response, StatusCode, respond, respond_in_words, respond_with_metrics};
 use prometheus_client::{
     metrics::{counter::Counter, family::Family},

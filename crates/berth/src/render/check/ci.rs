@@ -19,10 +19,11 @@ impl Located<'_> {
 const UNLISTED: &str = "they could not all be read";
 
 impl Report<'_> {
-    /// Each file or kind that could not be read, and why.
+    /// Each file or kind that could not be read, and each doubt about an autoscaler, with the reason.
     fn unread(&self) -> impl Iterator<Item = (&str, &str)> {
         let files = self.unreadable_files.iter().map(|broken| (broken.file.as_str(), broken.message.as_str()));
-        files.chain(self.unreadable_kinds.iter().map(|kind| (kind.plural(), UNLISTED)))
+        let kinds = self.unreadable_kinds.iter().map(|kind| (kind.plural(), UNLISTED));
+        files.chain(kinds).chain(self.scaling_doubts.iter().map(|doubt| ("autoscaling", doubt.text.as_str())))
     }
 }
 
@@ -135,5 +136,7 @@ pub fn github(report: &Report<'_>) -> String {
         .iter()
         .map(|broken| command("error", Some(&broken.file), broken.line, "unreadable", &broken.message));
     let unlisted = report.unreadable_kinds.iter().map(|kind| format!("{}: {UNLISTED}", kind.plural()));
-    found.chain(broken).chain(unlisted.map(|message| command("error", None, None, "unreadable", &message))).collect()
+    let unlisted = unlisted.map(|message| command("error", None, None, "unreadable", &message));
+    let doubts = report.scaling_doubts.iter().map(|doubt| command("error", None, None, "incomplete", &doubt.text));
+    found.chain(broken).chain(unlisted).chain(doubts).collect()
 }

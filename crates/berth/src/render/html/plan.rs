@@ -55,7 +55,7 @@ pub fn change(state: &State, report: &change::Report) -> Chart {
 
 pub fn outage(state: &State, report: &outage::Report) -> Chart {
     let mut chart = Chart::new("plan outage", "Pods", state, None);
-    let each = if report.zones.is_empty() { std::slice::from_ref(report) } else { &report.zones };
+    let each = report.each();
     let rehearsals: Vec<_> = each.iter().map(|outage| (String::new(), &outage.findings, &[][..])).collect();
     add_rehearsals(&mut chart, &rehearsals);
     chart.timelines.clear();
