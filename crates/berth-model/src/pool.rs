@@ -12,10 +12,17 @@ use crate::{
 /// One copy of each value seen so far. It lives only while a cluster is read, so nothing stays interned for ever.
 #[derive(Default)]
 pub(crate) struct Pool {
-    names: FxHashSet<Name>,
-    labels: FxHashSet<Labels>,
-    specs: FxHashSet<Arc<PodSpec>>,
-    statuses: FxHashSet<Arc<PodStatus>>,
+    names: Seen<Name>,
+    labels: Seen<Labels>,
+    specs: Seen<Arc<PodSpec>>,
+    statuses: Seen<Arc<PodStatus>>,
+}
+
+#[derive(Default)]
+struct Seen<T> {
+    all: FxHashSet<T>,
+    /// Replicas are listed one after another, and comparing is quicker than hashing.
+    last: T,
 }
 
 impl Pool {
@@ -36,9 +43,12 @@ impl Pool {
     }
 }
 
-fn share<T: Clone + Eq + Hash>(seen: &mut FxHashSet<T>, value: &mut T) {
-    match seen.get(value) {
-        Some(first) => *value = first.clone(),
-        None => _ = seen.insert(value.clone()),
+fn share<T: Clone + Eq + Hash>(seen: &mut Seen<T>, value: &mut T) {
+    if *value != seen.last {
+        seen.last = seen.all.get(value).cloned().unwrap_or_else(|| {
+            seen.all.insert(value.clone());
+            value.clone()
+        });
     }
+    *value = seen.last.clone();
 }

@@ -134,6 +134,8 @@ impl InputFlags {
         }
         let environments = sources.environments(&builder, &base);
         let cluster = builder.finish();
+        // The process ends with its answer. Freeing each object first would take a twentieth of its time.
+        std::mem::forget(cluster.clone());
         if let Some(asked) = flags.namespace()
             && failures.is_empty()
         {

@@ -2,7 +2,10 @@
 
 use std::io::{BufRead, Cursor, Read};
 
-use super::yaml;
+use super::{
+    extent::{Extent, copy_unindented},
+    yaml,
+};
 use crate::{
     documents::Documents,
     error::{ReadError, quote},
@@ -101,10 +104,14 @@ impl<R: BufRead> Scanner<R> {
         if self.peek()? == Some(b']') {
             return self.expect(b"]").map(drop);
         }
+        // Neighbours are of about one size, so an item seldom has to grow.
+        let mut size = 0;
         loop {
             self.peek()?;
             let mut item = Piece::json(self.line);
+            item.json.reserve(size + size / 4);
             self.value(&mut item)?;
+            size = item.json.len();
             documents.add_item(item)?;
             match self.expect(b",]") {
                 Ok(b']') => return Ok(()),
@@ -126,11 +133,10 @@ impl<R: BufRead> Scanner<R> {
             if buffer.is_empty() {
                 return Err(piece.syntax_error().unwrap_or_else(|| self.cut_off()));
             }
-            let known = piece.json.len();
-            let end = extent.copy(buffer, &mut piece.json);
-            limits::check_size(piece.json.len(), piece.line)?;
-            self.line += memchr::memchr_iter(b'\n', &piece.json[known..]).count();
+            let end = extent.find_end(buffer);
             let length = end.unwrap_or(buffer.len());
+            self.line += copy_unindented(&buffer[..length], &mut piece.json);
+            limits::check_size(piece.json.len(), piece.line)?;
             self.reader.consume(length);
             if end.is_some() {
                 return Ok(());
@@ -167,87 +173,4 @@ impl<R: BufRead> Scanner<R> {
     fn cut_off(&self) -> ReadError {
         ReadError::CutOff { line: self.line, cause: "the JSON ends before its brackets close" }
     }
-}
-
-/// Finds the end of one value, across buffers.
-#[derive(Default)]
-struct Extent {
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
-}
-
-impl Extent {
-    /// Copies as much of the value as the buffer holds, and tells where it ends if it does.
-    ///
-    /// Indentation is left out. It is two thirds of a dump, and the decoder would pass it a byte at a time.
-    fn copy(&mut self, buffer: &[u8], into: &mut Vec<u8>) -> Option<usize> {
-        let (mut copied, mut position) = (0, 0);
-        let end = loop {
-            if self.escaped && position < buffer.len() {
-                self.escaped = false;
-                position += 1;
-            }
-            let rest = &buffer[position..];
-            let distance = match (self.in_string, self.depth) {
-                (true, _) => quote_or_backslash(rest),
-                (false, 0) => rest.iter().position(|byte| b"\"{[}],:\n".contains(byte)),
-                (false, _) => rest.iter().position(|byte| matches!(byte, b'"' | b'{' | b'[' | b'}' | b']' | b'\n')),
-            };
-            let Some(distance) = distance else { break None };
-            position += distance + 1;
-            match rest[distance] {
-                b'\\' => self.escaped = true,
-                b'"' => self.in_string = !self.in_string,
-                b'{' | b'[' => self.depth += 1,
-                // The delimiter after a number or a literal is not part of it.
-                _ if self.depth == 0 => break Some(position - 1),
-                b'\n' => {
-                    into.extend_from_slice(&buffer[copied..position]);
-                    position += indentation(&buffer[position..]);
-                    copied = position;
-                }
-                _ => self.depth -= 1,
-            }
-            if self.depth == 0 && !self.in_string {
-                break Some(position);
-            }
-        };
-        into.extend_from_slice(&buffer[copied..end.unwrap_or(buffer.len())]);
-        end
-    }
-}
-
-/// One in each of a word's eight bytes.
-const ONES: u64 = u64::MAX / 0xff;
-
-/// Most strings are so short that a call of `memchr2` costs more than its search.
-fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
-    // The lowest byte of the word that equals `byte` gets its high bit set.
-    let equal = |word: u64, byte: u8| {
-        let difference = word ^ (ONES * u64::from(byte));
-        difference.wrapping_sub(ONES) & !difference & (ONES << 7)
-    };
-    let (words, tail) = bytes.as_chunks();
-    for (number, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let found = equal(word, b'"') | equal(word, b'\\');
-        if found != 0 {
-            return Some(8 * number + found.trailing_zeros() as usize / 8);
-        }
-    }
-    tail.iter().position(|byte| matches!(byte, b'"' | b'\\')).map(|position| 8 * words.len() + position)
-}
-
-/// The spaces at the start, apart from any within the last few bytes.
-fn indentation(bytes: &[u8]) -> usize {
-    let mut length = 0;
-    for word in bytes.as_chunks().0 {
-        let others = u64::from_le_bytes(*word) ^ (ONES * u64::from(b' '));
-        length += others.trailing_zeros() as usize / 8;
-        if others != 0 {
-            break;
-        }
-    }
-    length
 }

@@ -1,5 +1,6 @@
 //! Cuts a stream into documents and list items, whatever its syntax.
 
+mod extent;
 mod json;
 mod yaml;
 mod yaml_dump;
