@@ -90,7 +90,7 @@ pub(super) fn of_evicted(caveats: &mut Caveats, state: &State, pods: &[&Arc<Pod>
     });
     deferred.into_iter().for_each(|caveat| caveats.push(caveat));
 
-    let record = TrackRecord::of(state, cluster.all::<Pod>());
+    let record = TrackRecord::of_all(state);
     let failing = pods.iter().filter(|pod| pod.is_ready()).filter_map(|pod| record.failing_lately_like(cluster, pod));
     for failing in failing.unique_by(|failing| failing.pod.reference()) {
         caveats.push(Caveat::FailingLately(failing.clone()));

@@ -1,4 +1,4 @@
-//! What an answer rests on that berth could not see or does not model. Every answer gets its caveats from [`gather`].
+//! What an answer rests on that berth could not see or does not model. Every answer starts from [`gather`].
 
 mod admission;
 mod coverage;

@@ -82,10 +82,25 @@ fn revision_of(cluster: &Cluster, pod: &Pod) -> Option<Revision> {
     Some((cluster.owner_of(pod), hash))
 }
 
+fn is_mixed(state: &State) -> bool {
+    MACHINE_LABELS.iter().any(|key| state.index().topology(key).domains.len() > 1)
+}
+
 impl TrackRecord {
     /// That of some pods.
     pub fn of<'a>(state: &State, pods: impl IntoIterator<Item = &'a Arc<Pod>>) -> Self {
-        Self::new(state, pods, MACHINE_LABELS.iter().any(|key| state.index().topology(key).domains.len() > 1))
+        Self::new(state, pods, is_mixed(state))
+    }
+
+    /// That of every pod.
+    pub fn of_all(state: &State) -> Self {
+        if is_mixed(state) {
+            return Self::new(state, state.cluster().all::<Pod>(), true);
+        }
+        // With one kind of machine, a ready pod matters only beside a failing one.
+        let failing = state.unsettled_pods().into_iter().filter(|pod| FailingContainer::of(state, pod).is_some());
+        let namespaces = failing.map(|pod| pod.namespace()).dedup();
+        Self::new(state, namespaces.flat_map(|namespace| state.cluster().all_in::<Pod>(namespace)), false)
     }
 
     /// That of all pods, if a node with these labels brings the cluster a new architecture or operating system.

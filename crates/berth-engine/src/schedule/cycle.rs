@@ -10,6 +10,7 @@ use super::devices::{DeviceBlocker, DeviceError};
 use super::{
     Blocker, NodeId, NodeInfo, NodeSet, Reason, State, Verdict, creation,
     filters::{self, Filter, node_affinity},
+    node_info::Share,
     score,
 };
 use crate::tie_break::TieBreak;
@@ -164,7 +165,9 @@ impl<'a> Cycle<'a> {
 
     /// Whether one node has no objection.
     pub fn fits(&mut self, node: &NodeInfo) -> bool {
-        self.judge(node, Depth::FirstFilter).is_empty()
+        // Most nodes fail even without their nominated pods, and are then spared a copy.
+        (node.nominated.is_empty() || self.run_filters(node, Depth::FirstFilter).is_empty())
+            && self.judge(node, Depth::FirstFilter).is_empty()
     }
 
     /// A pod must fit both with the node's nominated pods, which hold room, and without them, since they may never
@@ -182,10 +185,10 @@ impl<'a> Cycle<'a> {
         let pod = self.pod;
         let nominated = || node.nominated_ahead_of(pod);
         let mut crowded = Cow::Borrowed(node);
-        nominated().for_each(|other| self.add_pod(crowded.to_mut(), other));
+        nominated().for_each(|other| self.add_pod(crowded.to_mut(), other, node.share_of(other)));
         let mut reasons = self.run_filters(&crowded, depth);
         if let Cow::Owned(crowded) = &mut crowded {
-            nominated().for_each(|other| self.remove_pod(crowded, other));
+            nominated().for_each(|other| _ = self.remove_pod(crowded, other));
             let mut without = self.run_filters(node, depth);
             without.retain(|reason| reasons.iter().all(|known| !known.is_like(reason)));
             reasons.extend(without);
@@ -205,14 +208,15 @@ impl<'a> Cycle<'a> {
     }
 
     /// Supposes another pod on a copy of a node. It must be undone before any other node is judged.
-    pub(super) fn add_pod(&mut self, node: &mut NodeInfo, other: &Arc<Pod>) {
-        node.add_pod(other);
+    pub(super) fn add_pod(&mut self, node: &mut NodeInfo, other: &Arc<Pod>, share: Share) {
+        node.add_pod(other, share);
         self.filters.iter_mut().for_each(|filter| filter.update(other, node.id, 1));
     }
 
     /// The opposite of [`Self::add_pod`].
-    pub(super) fn remove_pod(&mut self, node: &mut NodeInfo, other: &Arc<Pod>) {
-        node.remove_pod(other);
+    pub(super) fn remove_pod(&mut self, node: &mut NodeInfo, other: &Arc<Pod>) -> Option<Share> {
+        let share = node.remove_pod(other)?;
         self.filters.iter_mut().for_each(|filter| filter.update(other, node.id, -1));
+        Some(share)
     }
 }

@@ -42,7 +42,16 @@ pub struct NodeInfo {
     pub lowest_priority: i32,
     /// The pods that hold host ports.
     pub port_holders: Vec<Arc<Pod>>,
+    /// That of each of its pods, in their order.
+    shares: Vec<Share>,
     features: Features,
+}
+
+/// What one pod adds to its node's sums. It is kept, since preemption takes pods off and puts them back very often.
+#[derive(Clone, Debug)]
+pub(super) struct Share {
+    held: Amounts,
+    scored: Amounts,
 }
 
 impl NodeInfo {
@@ -65,6 +74,7 @@ impl NodeInfo {
             volume_count: 0,
             lowest_priority: i32::MAX,
             port_holders: vec![],
+            shares: vec![],
             features,
         }
     }
@@ -115,23 +125,37 @@ impl NodeInfo {
         self.nominated.iter().filter(|other| other.priority() >= pod.priority() && other.key() != pod.key())
     }
 
-    pub(super) fn add_pod(&mut self, pod: &Arc<Pod>) {
-        self.requested.add(&self.held_by(pod), 1);
-        self.scored.add(&Amounts::scored_for(pod), 1);
+    /// What the pods below a priority hold of a resource.
+    pub fn held_below(&self, priority: i32, resource: &str) -> i64 {
+        let lower = self.pods.iter().zip(&self.shares).filter(|(pod, _)| pod.priority() < priority);
+        lower.map(|(_, share)| share.held.get(resource)).fold(0, i64::saturating_add)
+    }
+
+    pub(super) fn share_of(&self, pod: &Pod) -> Share {
+        Share { held: self.held_by(pod), scored: Amounts::scored_for(pod) }
+    }
+
+    pub(super) fn add_pod(&mut self, pod: &Arc<Pod>, share: Share) {
+        self.requested.add(&share.held, 1);
+        self.scored.add(&share.scored, 1);
         self.lowest_priority = self.lowest_priority.min(pod.priority());
         self.volume_count += pod.spec.volumes.len();
         if pod.spec.host_ports().next().is_some() {
             self.port_holders.push(pod.clone());
         }
         self.pods.push(pod.clone());
+        self.shares.push(share);
     }
 
-    pub(super) fn remove_pod(&mut self, pod: &Arc<Pod>) {
-        let Some(position) = self.pods.iter().position(|other| Arc::ptr_eq(other, pod)) else { return };
+    /// `None` if the pod is not on it.
+    pub(super) fn remove_pod(&mut self, pod: &Arc<Pod>) -> Option<Share> {
+        let position = self.pods.iter().position(|other| Arc::ptr_eq(other, pod))?;
         self.pods.remove(position);
-        self.requested.add(&self.held_by(pod), -1);
-        self.scored.add(&Amounts::scored_for(pod), -1);
+        let share = self.shares.remove(position);
+        self.requested.add(&share.held, -1);
+        self.scored.add(&share.scored, -1);
         self.volume_count -= pod.spec.volumes.len();
         self.port_holders.retain(|holder| !Arc::ptr_eq(holder, pod));
+        Some(share)
     }
 }

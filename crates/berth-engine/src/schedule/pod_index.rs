@@ -39,14 +39,20 @@ pub struct Cohort {
 #[derive(Clone, Debug, Default)]
 struct NamespacePods {
     cohorts: Vec<(Labels, Arc<Cohort>)>,
-    cohort_ids: FxHashMap<(Labels, Option<OwnerReference>), usize>,
-    cohorts_by_label: FxHashMap<(Name, Name), Vec<usize>>,
+    positions: Arc<CohortPositions>,
     by_claim: FxHashMap<Name, Members>,
     by_anti_affinity: BTreeMap<Arc<PodAffinityTerm>, Members>,
     /// Whether any term of any pod has ever looked into another namespace.
     looks_abroad: bool,
     /// The terms that raise or lower a newcomer's score, with their weights.
     by_preference: BTreeMap<(i64, Arc<PodAffinityTerm>), Members>,
+}
+
+/// A replacement seldom starts a cohort, so forks go on sharing this.
+#[derive(Clone, Debug, Default)]
+struct CohortPositions {
+    by_identity: FxHashMap<(Labels, Option<OwnerReference>), usize>,
+    by_label: FxHashMap<(Name, Name), Vec<usize>>,
 }
 
 fn names_namespaces(term: &PodAffinityTerm) -> bool {
@@ -56,11 +62,13 @@ fn names_namespaces(term: &PodAffinityTerm) -> bool {
 impl NamespacePods {
     fn cohort_of(&mut self, pod: &Pod) -> &mut Cohort {
         let labels = &pod.metadata.labels;
-        let id = *self.cohort_ids.entry((labels.clone(), pod.metadata.controller().cloned())).or_insert_with(|| {
-            let id = self.cohorts.len();
+        let identity = (labels.clone(), pod.metadata.controller().cloned());
+        let id = self.positions.by_identity.get(&identity).copied().unwrap_or_else(|| {
+            let (id, positions) = (self.cohorts.len(), Arc::make_mut(&mut self.positions));
             self.cohorts.push((labels.clone(), Arc::default()));
+            positions.by_identity.insert(identity, id);
             for (key, value) in labels.iter() {
-                self.cohorts_by_label.entry((key.clone(), value.clone())).or_default().push(id);
+                positions.by_label.entry((key.clone(), value.clone())).or_default().push(id);
             }
             id
         });
@@ -101,7 +109,9 @@ impl NamespacePods {
             .filter(|requirement| requirement.operator == Operator::In && requirement.values.len() == 1)
             .map(|requirement| (&requirement.key, &requirement.values[0]));
         let rarest = (selector.match_labels.iter().chain(single_valued))
-            .map(|(key, value)| self.cohorts_by_label.get(&(key.clone(), value.clone())).map_or(&[][..], Vec::as_slice))
+            .map(|(key, value)| {
+                self.positions.by_label.get(&(key.clone(), value.clone())).map_or(&[][..], Vec::as_slice)
+            })
             .min_by_key(|cohorts| cohorts.len());
         let candidates = rarest.map_or(Either::Left(0..self.cohorts.len()), |ids| Either::Right(ids.iter().copied()));
         candidates.map(|id| &self.cohorts[id]).filter(|(labels, _)| selector.matches(labels)).map(|(_, cohort)| cohort)
@@ -127,6 +137,14 @@ impl PodIndex {
 
     fn namespace_mut(&mut self, pod: &Pod) -> &mut NamespacePods {
         Arc::make_mut(Arc::make_mut(&mut self.namespaces).entry(pod.namespace().clone()).or_default())
+    }
+
+    pub(super) fn namespaces(&self) -> impl Iterator<Item = &Name> {
+        self.namespaces.keys()
+    }
+
+    pub(super) fn cohorts(&self) -> impl Iterator<Item = &Arc<Cohort>> {
+        self.namespaces.values().flat_map(|pods| &pods.cohorts).map(|(_, cohort)| cohort)
     }
 
     /// The pods of one namespace that a selector matches.

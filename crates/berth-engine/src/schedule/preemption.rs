@@ -62,7 +62,7 @@ impl Cycle<'_> {
             return Preemption::Unhelpful;
         }
         let wanted = MIN_CANDIDATES.max(nodes.len() / 10);
-        nodes.retain(|node| node.lowest_priority < pod.priority() && lower_priority(node, pod).next().is_some());
+        nodes.retain(|node| has_victims(node, pod));
         if nodes.is_empty() {
             return Preemption::NoVictims;
         }
@@ -71,19 +71,34 @@ impl Cycle<'_> {
         if candidates.is_empty() { Preemption::NotEnough } else { Preemption::Possible(candidates) }
     }
 
+    /// The scheduler's choice for a pod that has not preempted yet. However large the cluster is, it is made among
+    /// [`MIN_CANDIDATES`] nodes, so that a simulation can afford it for thousands of pods.
+    pub(crate) fn choose_victims(&mut self) -> Option<Candidate> {
+        let (state, pod) = (self.state, self.pod);
+        if pod.spec.preemption_policy == PreemptionPolicy::Never || !self.blockers.is_empty() {
+            return None;
+        }
+        let features = state.cluster().features();
+        let candidates = state.nodes().filter(|node| has_victims(node, pod)).filter_map(|node| {
+            let could_yield = Reason::reported(&self.reasons(node)).all(|reason| reason.yields_to_preemption(features));
+            if could_yield { self.select_victims(node) } else { None }
+        });
+        candidates.take(MIN_CANDIDATES).min_by_key(harm)
+    }
+
     /// Takes away every pod of lower priority, then puts back as many as still leave room, the dearest first.
     fn select_victims(&mut self, original: &NodeInfo) -> Option<Candidate> {
         let mut node = original.clone();
-        let mut removed = lower_priority(original, self.pod).collect_vec();
-        removed.iter().for_each(|other| self.remove_pod(&mut node, other));
+        let lower = lower_priority(original, self.pod);
+        let mut removed = lower.filter_map(|other| Some((other, self.remove_pod(&mut node, other)?))).collect_vec();
         if !self.fits(&node) {
-            removed.iter().for_each(|other| self.add_pod(&mut node, other));
+            removed.into_iter().for_each(|(other, share)| self.add_pod(&mut node, other, share));
             return None;
         }
         // A pod that has not started counts as starting now.
-        removed.sort_by_key(|other| (Reverse(other.priority()), other.start_time.is_none(), other.start_time));
+        removed.sort_by_key(|(other, _)| (Reverse(other.priority()), other.start_time.is_none(), other.start_time));
         let mut spent = FxHashMap::default();
-        let (protected, unprotected): (Vec<_>, Vec<_>) = removed.into_iter().partition(|other| {
+        let (protected, unprotected): (Vec<_>, Vec<_>) = removed.into_iter().partition(|(other, _)| {
             let budgets = self.state.budgets_of(other);
             // Unlike eviction, preemption ignores a budget that selects everything, and a pod without labels.
             let specific = |budget: &PodDisruptionBudget| budget.spec.selector.as_ref().is_some_and(|s| !s.is_empty());
@@ -95,21 +110,26 @@ impl Cycle<'_> {
             })
         });
         let mut candidate = Candidate { node: node.id, victims: vec![], budget_violations: 0 };
-        for (position, other) in protected.iter().chain(&unprotected).enumerate() {
-            self.add_pod(&mut node, other);
+        let (protected_count, mut taken_off) = (protected.len(), Vec::new());
+        for (position, (other, share)) in protected.into_iter().chain(unprotected).enumerate() {
+            self.add_pod(&mut node, other, share);
             if !self.fits(&node) {
-                self.remove_pod(&mut node, other);
+                taken_off.extend(self.remove_pod(&mut node, other).map(|share| (other, share)));
                 candidate.victims.push(Arc::clone(other));
-                candidate.budget_violations += usize::from(position < protected.len());
+                candidate.budget_violations += usize::from(position < protected_count);
             }
         }
-        candidate.victims.iter().for_each(|victim| self.add_pod(&mut node, victim));
+        taken_off.into_iter().for_each(|(victim, share)| self.add_pod(&mut node, victim, share));
         if candidate.victims.is_empty() { None } else { Some(candidate) }
     }
 }
 
 fn lower_priority<'a>(node: &'a NodeInfo, pod: &'a Pod) -> impl Iterator<Item = &'a Arc<Pod>> {
     node.pods.iter().filter(|other| other.priority() < pod.priority())
+}
+
+fn has_victims(node: &NodeInfo, pod: &Pod) -> bool {
+    node.lowest_priority < pod.priority() && lower_priority(node, pod).next().is_some()
 }
 
 fn is_being_preempted(pod: &Pod) -> bool {

@@ -35,7 +35,7 @@ pub struct State {
     /// The pods that hold no place: waiting, finished, or on a node that is gone. Their `node` means nothing.
     unplaced: PodIndex,
     cordoned: NodeSet,
-    /// The nodes that have changed since someone last asked.
+    /// The nodes that may have come to take more pods since someone last asked.
     changed: NodeSet,
     /// Built when it is first needed.
     budgets: Arc<OnceLock<BudgetIndex>>,
@@ -118,6 +118,19 @@ impl State {
         self.pods.select_cohorts(namespace, selector).chain(self.unplaced.select_cohorts(namespace, selector))
     }
 
+    /// The pods that are not healthy or hold no place, by name. Most pods are neither, and are not looked at.
+    pub fn unsettled_pods(&self) -> Vec<&Arc<Pod>> {
+        let troubled = self.pods.cohorts().filter(|cohort| cohort.healthy < cohort.members.len());
+        let unhealthy = troubled.flat_map(|cohort| &cohort.members).filter(|placed| !placed.pod.is_healthy());
+        let unplaced = self.unplaced.cohorts().flat_map(|cohort| &cohort.members);
+        unhealthy.chain(unplaced).map(|placed| &placed.pod).sorted_by_key(|pod| pod.key()).collect()
+    }
+
+    /// The namespaces that have, or have had, a pod. One may be named twice.
+    pub fn pod_namespaces(&self) -> impl Iterator<Item = &Name> {
+        self.pods.namespaces().chain(self.unplaced.namespaces())
+    }
+
     /// The budgets that select a pod.
     pub fn budgets_of(&self, pod: &Pod) -> impl Iterator<Item = &Arc<PodDisruptionBudget>> + use<'_> {
         self.budgets.get_or_init(|| BudgetIndex::new(&self.cluster)).selecting(pod)
@@ -159,7 +172,7 @@ impl State {
         &self.cordoned
     }
 
-    /// The nodes that have changed since the last call, in their pods or otherwise.
+    /// The nodes that have lost a pod since the last call, or are new or edited.
     pub(crate) fn take_changed(&mut self) -> Vec<NodeId> {
         let changed = self.changed.ones().filter(|id| *id < self.nodes.len()).collect();
         self.changed.clear();
@@ -366,6 +379,8 @@ impl State {
             && let Some(node) = self.node_mut(&pod.node_name)
         {
             node.remove_pod(&pod);
+            let id = node.id;
+            self.changed.grow_and_insert(id);
             return self.pods.remove(&pod);
         }
         self.unplaced.remove(&pod);
@@ -378,7 +393,7 @@ impl State {
         if !pod.is_finished()
             && let Some(node) = self.node_mut(&pod.node_name)
         {
-            node.add_pod(pod);
+            node.add_pod(pod, node.share_of(pod));
             let placed = Placed { pod: pod.clone(), node: node.id };
             return self.pods.add(&placed);
         }
@@ -393,7 +408,6 @@ impl State {
 
     fn node_mut(&mut self, name: &str) -> Option<&mut NodeInfo> {
         let id = self.index.id(name)?;
-        self.changed.grow_and_insert(id);
         Some(Arc::make_mut(&mut Arc::make_mut(&mut self.nodes)[id]))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use berth_model::{
@@ -48,7 +48,8 @@ pub(super) struct History {
     /// From each replacement to today's pod.
     origins: FxHashMap<PodRef, PodRef>,
     today: Cluster,
-    ready_today: Arc<FxHashMap<OwnerRef, usize>>,
+    /// The ready replicas of each owner, counted when its namespace is first touched.
+    ready_today: Arc<FxHashMap<Name, OnceLock<FxHashMap<OwnerRef, usize>>>>,
     availability: BTreeMap<OwnerRef, Availability>,
     blocked_nodes: BTreeSet<Name>,
     /// Whether a pod that is not ready today, or its replacement, has been given a node.
@@ -60,29 +61,37 @@ fn served_by(cluster: &Cluster, pod: &Pod) -> Option<OwnerRef> {
     if pod.is_healthy() { Owner::served_by(cluster, pod) } else { None }
 }
 
-impl History {
-    pub fn new(today: &Cluster) -> Self {
-        let mut ready_today = FxHashMap::default();
-        let healthy: Vec<_> = today.all::<Pod>().filter(|pod| pod.is_healthy()).collect();
-        // Replicas are neighbours, so their owner is looked up once.
-        for run in healthy.chunk_by(|a, b| {
-            Arc::ptr_eq(&a.spec, &b.spec)
-                && a.namespace() == b.namespace()
-                && a.metadata.owner_references == b.metadata.owner_references
-        }) {
-            if let Some(owner) = served_by(today, run[0]) {
-                *ready_today.entry(owner).or_default() += run.len();
-            }
+fn count_ready(today: &Cluster, namespace: &Name) -> FxHashMap<OwnerRef, usize> {
+    let mut counts = FxHashMap::default();
+    let healthy: Vec<_> = today.all_in::<Pod>(namespace).filter(|pod| pod.is_healthy()).collect();
+    // Replicas are neighbours, so their owner is looked up once.
+    for run in healthy
+        .chunk_by(|a, b| Arc::ptr_eq(&a.spec, &b.spec) && a.metadata.owner_references == b.metadata.owner_references)
+    {
+        if let Some(owner) = served_by(today, run[0]) {
+            *counts.entry(owner).or_default() += run.len();
         }
+    }
+    counts
+}
+
+impl History {
+    pub fn new(state: &State) -> Self {
+        let ready_today = state.pod_namespaces().map(|namespace| (namespace.clone(), OnceLock::new())).collect();
         Self {
             pods: BTreeMap::new(),
             origins: FxHashMap::default(),
-            today: today.clone(),
+            today: state.cluster().clone(),
             ready_today: Arc::new(ready_today),
             availability: BTreeMap::new(),
             blocked_nodes: BTreeSet::new(),
             has_started_unready: false,
         }
+    }
+
+    fn ready_today(&self, owner: &OwnerRef) -> Option<usize> {
+        let counts = self.ready_today.get(&owner.namespace)?.get_or_init(|| count_ready(&self.today, &owner.namespace));
+        counts.get(owner).copied()
     }
 
     /// The pods that something has happened to, as they are today.
@@ -168,7 +177,7 @@ impl History {
     /// Counts a pod, if it is ready, as arriving (`delta` 1) or leaving (-1).
     pub fn count_readiness(&mut self, pod: &Pod, delta: i64, now: Seconds) {
         let Some(owner) = served_by(&self.today, pod) else { return };
-        let ready = self.ready_today.get(&owner).and_then(|ready| i64::try_from(*ready).ok()).unwrap_or_default();
+        let ready = self.ready_today(&owner).and_then(|ready| i64::try_from(ready).ok()).unwrap_or_default();
         let availability = self.availability.entry(owner).or_insert(Availability { ready, ..Availability::default() });
         availability.ready += delta;
         if availability.ready == 0 {
@@ -210,7 +219,7 @@ impl History {
                 (None, Some(seconds)) => Some(seconds),
                 (Some(_), _) => None,
             };
-            if let Some(&replicas) = self.ready_today.get(owner) {
+            if let Some(replicas) = self.ready_today(owner) {
                 outages.push(Outage { owner: owner.clone(), replicas, seconds });
             }
         }

@@ -1,10 +1,12 @@
 //! The pods that wait for a node. Most are set aside, and tried again only when that might help.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use super::refusals::Refusals;
+use crate::schedule::State;
 use berth_model::{
-    Cluster, PodRef,
+    PodRef,
     api::{NodeSelector, Pod},
 };
 use itertools::Itertools;
@@ -36,10 +38,12 @@ impl Queue {
         leaders.flat_map(|leader| [leader].into_iter().chain(self.followers.get(leader).into_iter().flatten()))
     }
 
-    pub fn of(cluster: &Cluster) -> Self {
-        let lowest_priority = cluster.all::<Pod>().map(|pod| pod.priority()).min().unwrap_or_default();
+    /// `unsettled` are the state's [`State::unsettled_pods`].
+    pub fn of(state: &State, unsettled: &[Arc<Pod>]) -> Self {
+        let of_placed = state.nodes().map(|node| node.lowest_priority);
+        let lowest_priority = of_placed.chain(unsettled.iter().map(|pod| pod.priority())).min().unwrap_or_default();
         let mut queue = Self { lowest_priority, ..Self::default() };
-        let waiting = cluster.all::<Pod>().filter(|pod| pod.is_unscheduled()).collect_vec();
+        let waiting = unsettled.iter().filter(|pod| pod.is_unscheduled()).collect_vec();
         for run in waiting.chunk_by(|a, b| a.is_placed_like(b)) {
             queue.backlog.push(run[0].reference());
             queue.followers.insert(run[0].reference(), run[1..].iter().map(|pod| pod.reference()).collect());

@@ -83,13 +83,9 @@ impl Refused {
     /// If need be by preemption.
     fn may_fit(&self, node: &NodeInfo) -> bool {
         let has_victims = node.lowest_priority < self.priority;
-        let of_victims = |name: &str| {
-            let victims = node.pods.iter().filter(|other| other.priority() < self.priority);
-            victims.map(|victim| node.held_by(victim).get(name)).fold(0, i64::saturating_add)
-        };
         let has_room = |(name, asked): &(&str, i64)| {
             *asked <= node.free(name).max(0)
-                || (has_victims && *asked <= node.free(name).saturating_add(of_victims(name)))
+                || (has_victims && *asked <= node.free(name).saturating_add(node.held_below(self.priority, name)))
         };
         is_open(node)
             && (has_victims || node.pods.len() < node.slots)

@@ -14,7 +14,7 @@ use super::{
     world::World,
 };
 use crate::{
-    schedule::{Candidate, Cycle, NodeId, Preemption, creation},
+    schedule::{Candidate, Cycle, NodeId, creation},
     tie_break::TieBreak,
 };
 
@@ -196,7 +196,7 @@ impl World {
         let chosen = favourites.iter().copied().min_by_key(draw);
         // A pod preempts once: it then waits for its victims, and no chain of preemptions can go on for ever.
         let may_preempt = chosen.is_none() && !is_nominated && pod.priority() > self.queue.lowest_priority;
-        let preemption = if may_preempt { best_preemption(&mut cycle) } else { None };
+        let preemption = if may_preempt { cycle.choose_victims() } else { None };
         drop(cycle);
         self.check_return(&pod, &favourites);
         if let Some(node) = chosen {
@@ -279,9 +279,4 @@ impl World {
         }
         None
     }
-}
-
-fn best_preemption(cycle: &mut Cycle<'_>) -> Option<Candidate> {
-    let verdict = cycle.verdict();
-    if let Preemption::Possible(candidates) = cycle.preemption(&verdict) { candidates.into_iter().next() } else { None }
 }

@@ -119,9 +119,10 @@ pub(super) struct Drain {
 impl World {
     pub fn new(state: State) -> Self {
         let today = state.cluster().clone();
-        let record = Arc::new(TrackRecord::of(&state, today.all::<Pod>()));
+        let unsettled: Vec<_> = state.unsettled_pods().into_iter().cloned().collect();
+        let record = Arc::new(TrackRecord::of_all(&state));
         let mut finished = BTreeMap::<_, Vec<_>>::new();
-        for pod in today.all::<Pod>().filter(|pod| pod.is_finished() && state.budgets_of(pod).next().is_some()) {
+        for pod in unsettled.iter().filter(|pod| pod.is_finished() && state.budgets_of(pod).next().is_some()) {
             finished.entry(pod.node_name.clone()).or_default().push(pod.clone());
         }
         let mut world = Self {
@@ -132,15 +133,15 @@ impl World {
                 migrations: BTreeMap::new(),
             },
             scaling: Scaling::of(&state),
+            queue: Queue::of(&state, &unsettled),
+            history: History::new(&state),
             state,
             conditions: Conditions::default(),
             clock: Clock::default(),
-            queue: Queue::of(&today),
             controllers: Controllers::default(),
             drain: Drain { finished: Arc::new(finished), ..Drain::default() },
-            history: History::new(&today),
         };
-        for pod in today.all::<Pod>().filter(|pod| pod.metadata.is_terminating()) {
+        for pod in unsettled.iter().filter(|pod| pod.metadata.is_terminating()) {
             world.await_end(pod);
             world.resume_replacement(pod);
         }

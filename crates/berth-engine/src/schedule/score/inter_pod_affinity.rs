@@ -26,6 +26,9 @@ pub(super) fn scores(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> Vec<i64> 
         }
     }
     let mut raw = vec![0; nodes.len()];
+    if by_key.is_empty() {
+        return raw;
+    }
     for (key, weights) in by_key {
         let topology = index.topology(key);
         nodes

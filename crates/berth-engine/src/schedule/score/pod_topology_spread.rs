@@ -5,6 +5,7 @@ use berth_model::{
     Kind, Name,
     api::{LabelSelector, Pod, SpreadConstraint, WorkloadSelector, label},
 };
+use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use super::scale::MAX_SCORE;
@@ -33,25 +34,29 @@ pub(super) fn scores(state: &State, pod: &Pod, nodes: &[&NodeInfo]) -> Vec<i64> 
                 && (!constraint.honors_taints() || node.untolerated_taints(pod).next().is_none())
         };
         let selector = constraint.label_selector.iter().filter(|selector| !selector.is_empty());
-        let alike = selector.flat_map(|selector| state.pods().select(pod.namespace(), selector));
-        let mut per_node = vec![0_u32; state.nodes().len()];
-        alike.filter(|placed| !placed.pod.metadata.is_terminating()).for_each(|placed| per_node[placed.node] += 1);
-        let mut counts = vec![0.0; topology.domains.len()];
-        for (id, pods) in per_node.into_iter().enumerate() {
-            if pods > 0
-                && counts_here(state.node(id))
-                && let Some(domain) = topology.domain(id)
-            {
-                counts[domain] += f64::from(pods);
+        let (mut per_node, mut hosts) = (vec![0_u32; state.nodes().len()], index.none());
+        for cohort in selector.flat_map(|selector| state.pods().select_cohorts(pod.namespace(), selector)) {
+            let are_healthy = cohort.healthy == cohort.members.len();
+            for placed in cohort.members.iter().filter(|placed| are_healthy || !placed.pod.metadata.is_terminating()) {
+                per_node[placed.node] += 1;
+                hosts.insert(placed.node);
             }
         }
-        let domains =
-            nodes.iter().filter(|node| is_rated(node)).map(|node| topology.domain(node.id)).sorted_unstable().dedup();
-        let weight = (domains.map(|_| 1.0).sum::<f64>() + 2.0).ln();
+        let mut counts = vec![0; topology.domains.len()];
+        for id in hosts.ones().filter(|id| counts_here(state.node(*id))) {
+            if let Some(domain) = topology.domain(id) {
+                counts[domain] += per_node[id];
+            }
+        }
+        // The nodes without the label count as one more domain.
+        let rated = nodes.iter().filter(|node| is_rated(node));
+        let mut domains = FixedBitSet::with_capacity(counts.len() + 1);
+        rated.for_each(|node| domains.insert(topology.domain(node.id).unwrap_or(counts.len())));
+        let weight = (domains.ones().map(|_| 1.0).sum::<f64>() + 2.0).ln();
         for (node, raw) in nodes.iter().zip(&mut raw) {
             *raw += topology
                 .domain(node.id)
-                .map_or(0.0, |domain| counts[domain] * weight + f64::from(constraint.max_skew) - 1.0);
+                .map_or(0.0, |domain| f64::from(counts[domain]) * weight + f64::from(constraint.max_skew) - 1.0);
         }
     }
     #[expect(clippy::cast_possible_truncation, reason = "a sum of pod counts and skews")]
