@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::words::{gitops, kubectl_name};
+use crate::words::{agree, gitops, kubectl_name, list_all};
 use berth_engine::owner::manager_of;
 use berth_engine::owner::{GitOps, is_from_helm};
 use berth_engine::schedule::State;
@@ -81,8 +81,6 @@ impl Candidate {
 
     /// `base` is the cluster before any of it.
     pub fn into_remedy(self, base: &Cluster, outcome: String) -> Remedy {
-        let times = self.adopted.iter().map(Proposal::identity).counts();
-        let summary_of = |proposal: &&Proposal| proposal.summary_of(times[&proposal.identity()]);
         let proposals =
             self.distinct().sorted_by_key(|proposal| (!proposal.loses_data, !proposal.is_by_hand())).collect_vec();
         let (mut cluster, mut changes, mut commands) = (base.clone(), Vec::new(), Vec::new());
@@ -101,14 +99,38 @@ impl Candidate {
         let prices = proposals.iter().flat_map(|proposal| &proposal.gives_up).cloned();
         let of_sources = self.adopted.iter().flat_map(Proposal::changes).filter_map(|change| source_of(base, change));
         Remedy {
-            // Objects of one name in two namespaces read alike, and their commands tell them apart.
-            summary: proposals.iter().map(summary_of).unique().join(", and "),
+            summary: self.clauses(proposals.iter().copied()).join(", and "),
             gives_up: prices.chain(of_sources).unique().collect(),
             outcome,
-            by_hand: proposals.iter().filter(|proposal| proposal.is_by_hand()).map(summary_of).unique().collect(),
+            by_hand: self.clauses(proposals.iter().copied().filter(|proposal| proposal.is_by_hand())),
             changes,
             commands,
         }
+    }
+
+    /// The instructions for some of its proposals. Moving the data of several claims is told once.
+    fn clauses<'a>(&self, proposals: impl Iterator<Item = &'a Proposal>) -> Vec<String> {
+        let times = self.adopted.iter().map(Proposal::identity).counts();
+        let (mut told, mut further_claims) = (Vec::<&Proposal>::new(), Vec::new());
+        for proposal in proposals {
+            match proposal.moved_claim() {
+                Some(claim) if told.iter().any(|earlier| earlier.moved_claim().is_some()) => further_claims.push(claim),
+                _ => told.push(proposal),
+            }
+        }
+        let clause = |proposal: &Proposal| {
+            let summary = proposal.summary_of(times[&proposal.identity()]);
+            if proposal.moved_claim().is_none() || further_claims.is_empty() {
+                return summary;
+            }
+            format!(
+                "{summary} (likewise {} {})",
+                agree(further_claims.len(), "claim", "claims"),
+                list_all(&further_claims)
+            )
+        };
+        // Objects of one name in two namespaces read alike, and their commands tell them apart.
+        told.into_iter().map(clause).unique().collect()
     }
 
     /// What pods need comes before the workloads that make them, and deletions come last.

@@ -132,6 +132,11 @@ impl Proposal {
         self.kind == ProposalKind::AddNode
     }
 
+    /// The claim whose data it moves to another volume.
+    pub fn moved_claim(&self) -> Option<&Name> {
+        if self.kind == ProposalKind::MoveData { Some(&self.subject.object.as_ref()?.name) } else { None }
+    }
+
     pub fn is_by_hand(&self) -> bool {
         matches!(self.steps.first(), Some(Step::AddNode(_) | Step::Suppose(_)))
     }

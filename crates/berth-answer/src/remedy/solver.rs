@@ -146,16 +146,25 @@ impl Solver<'_> {
         None
     }
 
-    /// Leaves out each part that the others have made needless.
+    /// Leaves out each kind of proposal of each part that the others have made needless.
     pub fn pare_down(&mut self, mut best: Solution) -> Solution {
-        if !(2..=FEW_PARTS).contains(&best.parts.len()) {
+        let pieces = best.parts.iter().flat_map(|(cause, part)| {
+            part.left.first().into_iter().flat_map(|first| kinds_of(first)).map(move |kind| (cause.clone(), kind))
+        });
+        let pieces = pieces.collect_vec();
+        if pieces.len() < 2 || best.parts.len() > FEW_PARTS {
             return best;
         }
-        for position in (0..best.parts.len()).rev() {
+        for (cause, kind) in pieces.into_iter().rev() {
             let mut parts = best.parts.clone();
-            parts.shift_remove_index(position);
+            if let Some(first) = parts.get_mut(&cause).and_then(|part| part.left.first_mut()) {
+                first.retain(|proposal| proposal.kind != kind);
+            }
+            parts.retain(|_, part| part.left.first().is_some_and(|first| !first.is_empty()));
             let mut in_use = parts.values().filter_map(|part| part.left.first());
-            if let Some(candidate) = in_use.try_fold(Candidate::new(self.state), |so_far, part| adopt(&so_far, part))
+            if !parts.is_empty()
+                && let Some(candidate) =
+                    in_use.try_fold(Candidate::new(self.state), |so_far, part| adopt(&so_far, part))
                 && let Some(outcome) = self.try_out(&candidate.state)
                 && self.in_the_way(&outcome).is_empty()
             {

@@ -56,6 +56,7 @@ impl Why {
             bail!("{file} is a file; give it with -f");
         }
         let input = self.input.read(cluster)?;
+        self.causes.check_team_label(&input.cluster);
         input.require_nodes()?;
         let scope = input.scope(&self.scope);
         let mut state = self.autoscaling.state(globals, &input.cluster)?;

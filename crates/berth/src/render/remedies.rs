@@ -22,22 +22,25 @@ pub fn list(page: &mut Page, depth: usize, remedies: &[Remedy]) {
     page.gap();
 }
 
-/// The first in full, and the others by name. With `--all`, each in full.
+/// The first in full, and the others without their commands. With `--all`, each in full.
 pub fn first(page: &mut Page, depth: usize, remedies: &[Remedy]) {
-    let (shown, others) = remedies.split_at(if page.all { remedies.len() } else { remedies.len().min(1) });
-    for (position, remedy) in shown.iter().enumerate() {
-        one(page, depth, if position == 0 { "Remedy:" } else { "Or:" }, remedy);
-    }
-    if !others.is_empty() {
-        let summaries: Vec<_> = others.iter().map(|remedy| remedy.summary.as_str()).collect();
-        page.line(depth, STRONG, "Or:", &format!("{}.", summaries.join("; or ")));
+    for (position, remedy) in remedies.iter().enumerate() {
+        match position {
+            0 => one(page, depth, "Remedy:", remedy),
+            _ if page.all => one(page, depth, "Or:", remedy),
+            _ => summary(page, depth, "Or:", remedy),
+        }
     }
 }
 
 /// Without its outcome.
 pub fn one(page: &mut Page, depth: usize, label: &str, remedy: &Remedy) {
-    page.line(depth, STRONG, label, &format!("{}.{}", remedy.summary, price(remedy)));
+    summary(page, depth, label, remedy);
     commands(page, depth + 1, remedy);
+}
+
+fn summary(page: &mut Page, depth: usize, label: &str, remedy: &Remedy) {
+    page.line(depth, STRONG, label, &format!("{}.{}", remedy.summary, price(remedy)));
 }
 
 /// A sentence to follow another, or nothing.

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::berth_on;
 use crate::support::objects::{
-    HOSTNAME, ZONE, app, budget, list, merged, node, object, one_per_node, pool_node, requesting, stored_pod,
+    HOSTNAME, ZONE, app, budget, claim, claim_spec, list, local_class, local_volume, merged, mounting, node, object,
+    one_per_node, pool_node, requesting, stored_pod,
 };
 
 const GROUP: &str = "eks.amazonaws.com/nodegroup";
@@ -114,6 +115,33 @@ fn causes_are_grouped_by_the_team_of_their_namespace() {
         let (sales, platform) = text.split_once("Team sales:").unwrap().1.split_once("Team platform:").unwrap();
         assert!(!sales.contains("namespace ops") && !platform.contains("namespace shop"), "{text}");
     }
+}
+
+#[test]
+fn a_slip_in_the_team_label_gets_a_warning() {
+    let warning = |key| berth_on(&list(&troubled()), &["why", "-A", "--team-label", key]).stderr;
+    assert!(warning("teams").contains("did you mean team?") && warning("team").is_empty());
+}
+
+#[test]
+fn several_local_volumes_are_one_clause_and_bring_no_needless_part() {
+    let nodes = ["db-0", "db-1", "db-2"];
+    let template = json!({"volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": claim_spec(json!({}))}]});
+    let mut objects = app("StatefulSet", "pg", template, &sized("2100m", json!({})), &nodes);
+    for (number, node) in nodes.into_iter().enumerate() {
+        let name = format!("data-pg-{number}");
+        objects[number] = merged(objects[number].clone(), json!({"spec": mounting(&name)}));
+        let bound = json!({"metadata": {"uid": name}, "status": {"phase": "Bound"}});
+        objects.push(merged(claim(&name, json!({"volumeName": node})), bound.clone()));
+        objects
+            .push(merged(local_volume(node, node, json!({"claimRef": {"namespace": "default", "name": name}})), bound));
+    }
+    objects.extend([group("db", 3), vec![local_class(), budget("pg", json!({"maxUnavailable": 1}))]].concat());
+    let answer = berth_on(&list(&objects), &["plan", "upgrade", "db", "-o", "json"]).json();
+    assert_eq!(
+        answer["groups"][0]["remedies"][0]["summary"],
+        "move the data of claim data-pg-0 to a volume that another node reaches (likewise claims data-pg-1 and data-pg-2)"
+    );
 }
 
 #[test]

@@ -72,6 +72,7 @@ impl Change {
     pub fn run(&self, globals: &Globals) -> Result<Status> {
         let infrastructure = self.infrastructure()?;
         let input = self.input.read(&globals.cluster)?;
+        self.causes.check_team_label(&input.cluster);
         input.require_nodes()?;
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
         self.accept.record(globals, &mut state)?;

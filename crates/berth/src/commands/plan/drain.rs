@@ -90,6 +90,7 @@ impl DrainFlags {
 impl Drain {
     pub fn run(&self, globals: &Globals) -> Result<Status> {
         let input = self.input.read(&globals.cluster)?;
+        self.causes.check_team_label(&input.cluster);
         input.require_nodes()?;
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
         self.accept.record(globals, &mut state)?;

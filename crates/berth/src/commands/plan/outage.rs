@@ -47,6 +47,7 @@ impl Outage {
     pub fn run(&self, globals: &Globals) -> Result<Status> {
         ensure!(self.selector.as_ref().is_none_or(|selector| !selector.is_empty()), "the selector is empty");
         let input = self.input.read(&globals.cluster)?;
+        self.causes.check_team_label(&input.cluster);
         input.require_nodes()?;
         let mut state = self.autoscaling.state(globals, &input.cluster)?;
         self.accept.record(globals, &mut state)?;

@@ -146,6 +146,7 @@ impl Upgrade {
 
     fn for_one_cluster(&self, globals: &Globals) -> Result<Status> {
         let input = self.input.read(&globals.cluster)?;
+        self.causes.check_team_label(&input.cluster);
         let (mut state, question) = self.question(globals, &input)?;
         self.probe.run(&input, &mut state, |state| Ok(Subjects::on_nodes(state, &question.nodes(state)?)))?;
         let progress = output::progress("Rehearsing");
