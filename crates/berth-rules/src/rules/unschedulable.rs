@@ -83,8 +83,13 @@ fn finding(state: &State, autoscalers: &Autoscalers, owner: &CheckedOwner, waiti
     );
     let target = if owner.workload.is_some() { owner.object.kind } else { Kind::Pod };
     let command = format!("berth why -n {} {}/{}", owner.object.namespace, target.short_name(), owner.object.name);
+    let consequence = if severity == Severity::Error {
+        "it does not run until that changes"
+    } else {
+        "it may not run, but berth cannot see everything that this depends on"
+    };
     let finding = (owner.finding(severity, at, format!("{subject} {}", diagnosis.summary)))
-        .consequence("it does not run until that changes")
+        .consequence(consequence)
         .help(format!("`{command}` gives every node's reasons, and remedies"));
     Some(Finding { causes: causes(state, owner, pod), ..finding })
 }

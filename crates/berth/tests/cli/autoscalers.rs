@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::autoscalers::{MACHINE, POOL, claimed_node, group_node, pool, requirement, status};
+use crate::support::folders::{berth_in, folder};
 use crate::support::objects::{app, budget, list, merged, node, object, requesting, stored_pod, workload};
 use crate::support::{Run, berth_on};
 
@@ -185,6 +186,24 @@ fn a_machine_type_can_be_described_in_the_configuration() {
         std::fs::write(&config, format!("machines: {{own.big: {{cpu: {cpu}, memory: 32Gi}}}}")).unwrap();
         let answer = berth_on(&objects, &["why", "-o", "json", "--config", config.path().to_str().unwrap()]).json();
         assert_eq!(answer["pods"][0]["nodeGroups"][0]["verdict"], verdict);
+    }
+}
+
+#[test]
+fn fix_and_the_formats_for_ci_agree_with_check_about_a_machine_type() {
+    let general = pool("general", &[requirement(MACHINE, "In", &["own.big"])], json!({}));
+    let objects = list(&[system(), general, workload("Deployment", "web", json!({}), requesting("6"))]);
+    let run = berth_on(&objects, &["check", "-o", "github"]);
+    assert!(run.status == 2 && run.stdout.contains("::error title=incomplete::"), "{}", run.stdout);
+
+    let sizes = |cpu: u32| format!("machines: {{own.big: {{cpu: {cpu}, memory: 32Gi}}}}");
+    let folder = folder(&[("all.json", objects), ("big.yaml", sizes(8)), ("small.yaml", sizes(2))]);
+    for (config, status) in [("big.yaml", 0), ("small.yaml", 1)] {
+        for command in [&["check"][..], &["fix", "--diff"]] {
+            let run =
+                berth_in(&folder, &[command, &["-f", "all.json", "--rule=unschedulable", "--config", config]].concat());
+            assert_eq!(run.status, status, "{command:?} with {config}: {}{}", run.stdout, run.stderr);
+        }
     }
 }
 

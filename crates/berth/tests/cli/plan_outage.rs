@@ -7,6 +7,7 @@ use crate::support::berth_on;
 use crate::support::objects::{
     REQUIRED, ZONE, app, budget, claim, list, merged, mounting, node, object, requesting, stored_pod,
 };
+use crate::support::objects::{one_per_node, workload};
 
 fn zoned(nodes: &[(&str, &str)]) -> Vec<Value> {
     nodes.iter().map(|(name, zone)| node(name, json!({"metadata": {"labels": {ZONE: zone}}}))).collect()
@@ -140,6 +141,13 @@ fn a_replacement_that_lands_on_a_dead_node_has_not_moved() {
 fn a_bare_pod_is_lost_unless_it_is_accepted() {
     let objects = [two_zones(), vec![stored_pod("debug", json!({"nodeName": "a"}), json!({}))]];
     assert_eq!((ask(&objects, "a").0, ask(&objects, "a --accept default/debug").0), (1, 0));
+}
+
+#[test]
+fn a_deployment_from_a_manifest_needs_no_machine_shut_down() {
+    let web = workload("Deployment", "web", json!({"replicas": 2}), patient(Some(300), one_per_node("web")));
+    let (_, answer) = ask(&[two_zones(), vec![web]], "--zone one");
+    assert!(!answer["remedies"][0].is_null() && !answer.to_string().contains("out-of-service"), "{answer}");
 }
 
 #[test]
