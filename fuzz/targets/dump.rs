@@ -1,10 +1,8 @@
 //! A stream gives the same objects however it arrives: whole, or a few bytes at a time.
 #![no_main]
 
-use std::{
-    io::{self, Read},
-    path::Path,
-};
+use std::io::{self, Read};
+use std::path::Path;
 
 use berth_manifest::Loader;
 use berth_model::{Cluster, ClusterBuilder};

@@ -2,8 +2,10 @@
 #![no_main]
 #![allow(clippy::unwrap_used, reason = "a panic is how a target reports")]
 
-use berth_engine::{route::Routing, scope::Scope};
-use berth_model::{ClusterBuilder, Kind, Object, api::annotation};
+use berth_engine::route::Routing;
+use berth_engine::scope::Scope;
+use berth_model::api::annotation;
+use berth_model::{ClusterBuilder, Kind, Object};
 use berth_rules::{Question, Rule, Settings, repairs};
 use serde_json::json;
 

@@ -1,13 +1,13 @@
 //! `cargo xtask dist`.
 
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use berth_lab::{Workspace, programs::KUBERNETES, run, tools::helm};
+use berth_lab::programs::KUBERNETES;
+use berth_lab::tools::helm;
+use berth_lab::{Workspace, run};
 use clap::Args;
 
 use crate::{cargo, notices};

@@ -1,14 +1,12 @@
 //! `cargo xtask lint`.
 
-use std::{env, process::Command};
+use std::env;
+use std::process::Command;
 
 use anyhow::Result;
-use berth_lab::{
-    Workspace,
-    programs::{CLOUD_PROVIDERS, LINTERS, OPENTOFU},
-    run,
-    tools::{helm, tofu},
-};
+use berth_lab::programs::{CLOUD_PROVIDERS, LINTERS, OPENTOFU};
+use berth_lab::tools::{helm, tofu};
+use berth_lab::{Workspace, run};
 use clap::Args;
 
 const LINES: [&str; 6] = [

@@ -1,6 +1,9 @@
 //! The licences of the crates that are compiled into the program.
 
-use std::{collections::BTreeMap, fmt::Write, fs, path::Path};
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
 
 use anyhow::Result;
 use berth_lab::{run, text};

@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 
-use berth_engine::{
-    evict::EvictionRefusal,
-    schedule::{Cycle, NodeInfo, Reason, creation},
-    simulation::{Absence, Block, Blocking, NeverReady, Outcome, Strand, Stranded, Unplaced},
-};
-use berth_model::{Name, ObjectRef, OwnerRef, PodRef, admission::AdmissionRefusal};
+use berth_engine::evict::EvictionRefusal;
+use berth_engine::schedule::{Cycle, NodeInfo, Reason, creation};
+use berth_engine::simulation::{Absence, Block, Blocking, NeverReady, Outcome, Strand, Stranded, Unplaced};
+use berth_model::admission::AdmissionRefusal;
+use berth_model::{Name, ObjectRef, OwnerRef, PodRef};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;

@@ -1,11 +1,14 @@
 //! A cause as it is told. Its JSON is a public interface: add keys, never change them.
 
-use berth_model::{Cluster, Name, OwnerRef, PodRef, api::Namespace};
+use berth_model::api::Namespace;
+use berth_model::{Cluster, Name, OwnerRef, PodRef};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{cause::Fate, remedy::Remedy, words::kubectl_name};
+use crate::cause::Fate;
+use crate::remedy::Remedy;
+use crate::words::kubectl_name;
 
 /// One thing to change, with the pods that it holds up.
 #[derive(Clone, Debug, Serialize, JsonSchema)]

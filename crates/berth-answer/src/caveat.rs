@@ -2,26 +2,19 @@
 
 use std::fmt::Display;
 
-use crate::words;
 pub use berth_engine::caveat::Level;
-use berth_engine::{
-    caveat::{Caveat, Caveats},
-    supply::Strays,
-};
-use berth_model::Features;
-use berth_model::{Kind, OwnerRef, PodRef, api::annotation};
+use berth_engine::caveat::{Caveat, Caveats};
+use berth_engine::supply::Strays;
+use berth_model::api::annotation;
+use berth_model::{Features, Kind, OwnerRef, PodRef};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::explain::change;
-use crate::explain::devices;
-use crate::explain::operators;
-use crate::explain::scale_up;
-use crate::{
-    explain::{cause, failing_container, outcome::surge_obstacle, quote},
-    words::{agree, count, list, list_all},
-};
+use crate::explain::outcome::surge_obstacle;
+use crate::explain::{cause, change, devices, failing_container, operators, quote, scale_up};
+use crate::words;
+use crate::words::{agree, count, list, list_all};
 
 /// One caveat. The JSON has only its sentence.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]

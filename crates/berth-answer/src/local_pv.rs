@@ -1,21 +1,17 @@
 //! The answer to `berth local-pv`: a class, and one local volume for each node that could use one.
 
 use berth_engine::schedule::{Cycle, NodeInfo, NodeSet, Reason, State};
-use berth_model::{
-    Labels, Name, Quantity,
-    admission::{self, Replica},
-    api::{
-        AccessMode, LabelSelector, NO_PROVISIONER, PersistentVolume, PersistentVolumeClaim, Pod, StorageClass,
-        VolumePhase, label,
-    },
+use berth_model::admission::{self, Replica};
+use berth_model::api::{
+    AccessMode, LabelSelector, NO_PROVISIONER, PersistentVolume, PersistentVolumeClaim, Pod, StorageClass, VolumePhase,
+    label,
 };
+use berth_model::{Labels, Name, Quantity};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::{
-    explain,
-    words::{agree, list, near, suggestion},
-};
+use crate::explain;
+use crate::words::{agree, list, near, suggestion};
 
 /// What to make. With a claim, class and size are by default its own.
 pub struct Question {

@@ -3,7 +3,8 @@
 use std::fmt::Display;
 
 use berth_engine::owner::GitOps;
-use berth_model::{OwnerKind, OwnerRef, Quantity, api::resource};
+use berth_model::api::resource;
+use berth_model::{OwnerKind, OwnerRef, Quantity};
 use itertools::Itertools;
 use jiff::Timestamp;
 

@@ -1,10 +1,15 @@
 //! Prints the mean microseconds that filtering takes for the waiting pods of a dump, and how many those are.
 
-use std::{env, error::Error, hint::black_box, path::Path, time::Instant};
+use std::env;
+use std::error::Error;
+use std::hint::black_box;
+use std::path::Path;
+use std::time::Instant;
 
 use berth_engine::schedule::{Cycle, State};
 use berth_manifest::Loader;
-use berth_model::{ClusterBuilder, api::Pod};
+use berth_model::ClusterBuilder;
+use berth_model::api::Pod;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let dump = env::args().nth(1).ok_or("name a dump, or run `cargo xtask bench live`")?;

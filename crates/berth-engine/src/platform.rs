@@ -1,10 +1,7 @@
 //! The platforms: the labels and taints of their nodes, and which procedure each has for replacing a group.
 
-use berth_model::api::annotation;
-use berth_model::{
-    Labels, Name,
-    api::{Effect, Taint},
-};
+use berth_model::api::{Effect, Taint, annotation};
+use berth_model::{Labels, Name};
 use schemars::JsonSchema;
 use serde::Serialize;
 

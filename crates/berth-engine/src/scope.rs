@@ -1,9 +1,7 @@
 //! Which objects an answer is about. The model always holds the whole cluster.
 
-use berth_model::{
-    Cluster, Labels, Name,
-    api::{LabelSelector, ObjectMeta, Pod, Workload},
-};
+use berth_model::api::{LabelSelector, ObjectMeta, Pod, Workload};
+use berth_model::{Cluster, Labels, Name};
 
 /// What `-n`, `-A` and `-l` select.
 #[derive(Clone, Debug, Default)]

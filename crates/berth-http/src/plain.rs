@@ -1,12 +1,19 @@
 //! Pages over plain HTTP, such as health and metrics.
 
-use std::{convert::Infallible, future::ready, sync::Arc, time::Duration};
+use std::convert::Infallible;
+use std::future::ready;
+use std::sync::Arc;
+use std::time::Duration;
 
-use hyper::{Request, server::conn::http1, service::service_fn};
+use hyper::Request;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use tokio::{net::TcpListener, time::timeout};
+use tokio::net::TcpListener;
+use tokio::time::timeout;
 
-use crate::{listener::LimitedListener, response::Response};
+use crate::listener::LimitedListener;
+use crate::response::Response;
 
 /// The most that a request's headers may hold.
 pub const MAX_HEADER_BYTES: usize = 64 << 10;

@@ -1,8 +1,10 @@
 //! Responses with a whole body.
 
 use http_body_util::Full;
-use hyper::{StatusCode, body::Bytes, header};
-use prometheus_client::{encoding::text::encode, registry::Registry};
+use hyper::body::Bytes;
+use hyper::{StatusCode, header};
+use prometheus_client::encoding::text::encode;
+use prometheus_client::registry::Registry;
 
 /// A response whose body is in memory.
 pub type Response = hyper::Response<Full<Bytes>>;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use http::{Response, StatusCode, header::RETRY_AFTER};
+use http::header::RETRY_AFTER;
+use http::{Response, StatusCode};
 use serde_json::Value;
 
 /// Strimzi's drain cleaner denies with 500, and has its operator move the pod within minutes.

@@ -1,25 +1,23 @@
 //! Sends requests to a cluster.
 
-use std::{
-    collections::BTreeSet,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use berth_model::Kind;
-use http::{Request, Response, StatusCode, uri::Scheme};
+use http::uri::Scheme;
+use http::{Request, Response, StatusCode};
 use http_body_util::BodyExt;
-use kube::{Client, client::Body};
+use kube::Client;
+use kube::client::Body;
 use serde_json::Value;
 use tokio::time::timeout;
 
-use crate::{
-    answer::{Answer, retry_after},
-    error::{Error, with_sources},
-    kubeconfig::Target,
-    retry::Retry,
-    session::{Failure, Session},
-};
+use crate::answer::{Answer, retry_after};
+use crate::error::{Error, with_sources};
+use crate::kubeconfig::Target;
+use crate::retry::Retry;
+use crate::session::{Failure, Session};
 
 /// How long a cluster may take to show that it is there.
 const CONTACT_TIMEOUT: Duration = Duration::from_secs(10);

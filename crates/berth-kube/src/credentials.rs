@@ -4,10 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::{
-    kubeconfig::{Access, User},
-    plugin,
-};
+use crate::kubeconfig::{Access, User};
+use crate::plugin;
 
 /// As in client-go. The kubelet replaces a service account's token long before it expires.
 const TOKEN_FILE_LIFETIME: Duration = Duration::from_mins(1);

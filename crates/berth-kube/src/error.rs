@@ -1,6 +1,7 @@
 //! What can go wrong between berth and a cluster.
 
-use std::{error::Error as StdError, iter};
+use std::error::Error as StdError;
+use std::iter;
 
 use hyper_util::client::legacy;
 

@@ -4,7 +4,9 @@ use berth_model::api::Pod;
 use http::Method;
 use serde_json::json;
 
-use crate::{answer::Answer, connection::Connection, error::Error};
+use crate::answer::Answer;
+use crate::connection::Connection;
+use crate::error::Error;
 
 impl Connection {
     pub(crate) async fn post_eviction(

@@ -1,18 +1,21 @@
 //! Reads a whole cluster: every kind at once, each page by page.
 
-use jiff::Timestamp;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use berth_model::Coverage;
-use berth_model::api::{ConfigMap, Event};
-use berth_model::{Cluster, ClusterBuilder, Kind, Need, Object, api::Pod, decode_json};
+use berth_model::api::{ConfigMap, Event, Pod};
+use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Need, Object, decode_json};
 use futures::future::try_join_all;
 use http::StatusCode;
-use kube::{api::ListParams, core::Request};
+use jiff::Timestamp;
+use kube::api::ListParams;
+use kube::core::Request;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::{answer::Answer, connection::Connection, error::Error, objects::collection_path};
+use crate::answer::Answer;
+use crate::connection::Connection;
+use crate::error::Error;
+use crate::objects::collection_path;
 
 const WHOLE: &str = "application/json";
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";

@@ -5,11 +5,9 @@ use http::{Method, StatusCode, header};
 use kube::client::Body;
 use serde_json::Value;
 
-use crate::{
-    answer::Answer,
-    connection::{Connection, REQUEST_TIMEOUT, is_busy},
-    error::Error,
-};
+use crate::answer::Answer;
+use crate::connection::{Connection, REQUEST_TIMEOUT, is_busy};
+use crate::error::Error;
 
 pub(crate) fn collection_path(kind: Kind, namespace: Option<&str>) -> String {
     let root = if kind.group().is_empty() { "api" } else { "apis" };

@@ -2,11 +2,9 @@
 //!
 //! kube can too, but it runs one three times for each client, and renews neither a certificate nor a refused token.
 
-use std::{
-    io::{self, IsTerminal},
-    process::{Command, Stdio},
-    sync::{Mutex, PoisonError},
-};
+use std::io::{self, IsTerminal};
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;

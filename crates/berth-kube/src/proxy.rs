@@ -2,9 +2,11 @@
 //!
 //! Rust's libraries read `NO_PROXY` as curl does, which differs in ports, leading dots and wildcards.
 
-use std::{env, net::IpAddr};
+use std::env;
+use std::net::IpAddr;
 
-use http::{Uri, uri::Scheme};
+use http::Uri;
+use http::uri::Scheme;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use ipnet::IpNet;
 

@@ -4,7 +4,8 @@ use berth_model::Name;
 use http::Method;
 use serde_json::json;
 
-use crate::{connection::Connection, error::Error};
+use crate::connection::Connection;
+use crate::error::Error;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Right {

@@ -1,24 +1,19 @@
 //! Keeps a client whose credentials hold: they are renewed when they expire, and when they are refused.
 
-use std::{
-    sync::{Arc, Mutex, PoisonError},
-    thread,
-};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 
-use futures::{
-    FutureExt,
-    future::{BoxFuture, Shared},
-};
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
 use http::{Request, Response, StatusCode};
-use kube::{Client, client::Body};
+use kube::Client;
+use kube::client::Body;
 use tokio::sync::oneshot;
 
-use crate::{
-    credentials::Credentials,
-    error::{Error, with_sources},
-    kubeconfig::Access,
-    transport,
-};
+use crate::credentials::Credentials;
+use crate::error::{Error, with_sources};
+use crate::kubeconfig::Access;
+use crate::transport;
 
 /// One try at getting credentials, and the client that shows them. Requests share it, so that a plugin runs once for
 /// all of them, and a request that is given up does not start it again.

@@ -3,39 +3,35 @@
 //! It is kube's own stack but for the client certificate: kube has rustls parse that, which refuses the X.509 v1
 //! certificates that MicroK8s and many scripts make. Only the server has to understand it.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
-use http::{HeaderValue, Uri, header::AUTHORIZATION, uri::Scheme};
+use http::header::AUTHORIZATION;
+use http::uri::Scheme;
+use http::{HeaderValue, Uri};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder, MaybeHttpsStream};
 use hyper_timeout::TimeoutConnector;
-use hyper_util::{
-    client::{
-        legacy::{
-            self,
-            connect::{
-                HttpConnector,
-                proxy::{SocksV5, Tunnel},
-            },
-        },
-        proxy::matcher::Intercept,
-    },
-    rt::{TokioExecutor, TokioIo, TokioTimer},
-};
-use kube::{
-    Client, Config,
-    client::{Body, ConfigExt},
-    config::AuthProviderConfig,
-};
-use rustls::{
-    ClientConfig,
-    pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject},
-    sign::{CertifiedKey, SingleCertAndKey},
-};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
+use hyper_util::client::legacy::{self};
+use hyper_util::client::proxy::matcher::Intercept;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use kube::client::{Body, ConfigExt};
+use kube::config::AuthProviderConfig;
+use kube::{Client, Config};
+use rustls::ClientConfig;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio::net::TcpStream;
-use tower::{BoxError, ServiceBuilder, ServiceExt, util::BoxCloneSyncService};
+use tower::util::BoxCloneSyncService;
+use tower::{BoxError, ServiceBuilder, ServiceExt};
 use tower_http::decompression::DecompressionLayer;
 
-use crate::{credentials::Credentials, error::with_sources, kubeconfig::Access, proxy};
+use crate::credentials::Credentials;
+use crate::error::with_sources;
+use crate::kubeconfig::Access;
+use crate::proxy;
 
 /// Both as in client-go.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);

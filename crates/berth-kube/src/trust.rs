@@ -6,15 +6,15 @@
 use std::collections::BTreeMap;
 
 use http::StatusCode;
-use k8s_openapi::{ByteString, api::core::v1::Secret};
-use kube::{
-    Api,
-    api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams},
-};
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::Secret;
+use kube::Api;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{connection::Connection, error::Error};
+use crate::connection::Connection;
+use crate::error::Error;
 
 const FIELD_MANAGER: &str = "berth";
 

@@ -3,7 +3,10 @@
 use http::{Method, StatusCode};
 use serde_json::Value;
 
-use crate::{answer::Answer, connection::Connection, error::Error, retry::Retry};
+use crate::answer::Answer;
+use crate::connection::Connection;
+use crate::error::Error;
+use crate::retry::Retry;
 
 enum Attempt {
     /// With the object as it is now, if there is one.

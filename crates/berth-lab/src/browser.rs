@@ -1,12 +1,15 @@
 //! Headless Chromium, driven over WebDriver on loopback.
 
-use std::{os::unix::fs::MetadataExt, path::Path, process::Command};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::{Api, Process, Workspace, free_port, programs::search_path, text, wait_until};
+use crate::programs::search_path;
+use crate::{Api, Process, Workspace, free_port, text, wait_until};
 
 const FLAGS: [&str; 9] = [
     "--headless",

@@ -1,21 +1,17 @@
 //! The real etcd, API server, scheduler and controller manager, on free loopback ports.
 
-use std::{
-    fs,
-    net::Ipv4Addr,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::{Mutex, PoisonError},
-};
+use std::fs;
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::programs;
-use crate::{
-    Api, Process, Workspace, free_port, private_network, programs::KUBERNETES, run, wait_for, wait_until,
-    webhook::write_certificate,
-};
+use crate::programs::KUBERNETES;
+use crate::webhook::write_certificate;
+use crate::{Api, Process, Workspace, free_port, private_network, programs, run, wait_for, wait_until};
 
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,disruption,\
                            persistentvolume-binder,ephemeral-volume,pvc-protection,pv-protection,garbagecollector,namespace";

@@ -3,10 +3,8 @@
 //! An extender on loopback is sent the nodes that passed every filter, and the victims that preemption has chosen.
 //! It records them and turns them all down, so the cluster never changes.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    sync::mpsc,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::mpsc;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};

@@ -4,7 +4,8 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::{Api, Server, text, tls::Certificate};
+use crate::tls::Certificate;
+use crate::{Api, Server, text};
 
 /// Registers a configuration of one webhook, and admits every request for as long as its Service has a ready endpoint.
 ///

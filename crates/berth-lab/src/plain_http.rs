@@ -1,9 +1,7 @@
 //! Asks a server on loopback for a page.
 
-use std::{
-    io::{self, Read, Write},
-    net::{SocketAddr, TcpStream},
-};
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpStream};
 
 /// The whole answer with its headers, or nothing if the port is closed.
 pub(crate) fn get(address: SocketAddr, path: &str, version: &str) -> String {

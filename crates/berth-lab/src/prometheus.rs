@@ -1,11 +1,13 @@
 //! A real Prometheus on loopback.
 
-use std::{net::SocketAddr, process::Command};
+use std::net::SocketAddr;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::{Process, Workspace, free_port, plain_http, programs::search_path, wait_until};
+use crate::programs::search_path;
+use crate::{Process, Workspace, free_port, plain_http, wait_until};
 
 /// It scrapes and evaluates its rules every second.
 pub struct Prometheus {

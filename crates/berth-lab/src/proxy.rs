@@ -1,11 +1,9 @@
 //! A proxy on loopback that speaks HTTP's CONNECT and SOCKS 5, and leads to one server whatever it is asked for.
 
-use std::{
-    io::{self, BufRead, BufReader, Read, Write},
-    net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream},
-    sync::mpsc::{self, Receiver, Sender},
-    thread,
-};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};

@@ -1,20 +1,14 @@
 //! Drains and upgrades for real, on a shortened clock: a node counts as blocked once nothing has changed for a while.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::{
-    Api, Kubelet, Server, Verdict, attacher, mock_webhook,
-    random::{Change, RandomCluster},
-    text,
-    verdict::{is_active, is_movable},
-    wait_until,
-};
+use crate::random::{Change, RandomCluster};
+use crate::verdict::{is_active, is_movable};
+use crate::{Api, Kubelet, Server, Verdict, attacher, mock_webhook, text, wait_until};
 
 const POLL: Duration = Duration::from_millis(400);
 /// Longer than any controller in the lab takes to answer a change.

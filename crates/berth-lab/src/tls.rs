@@ -1,19 +1,18 @@
 //! Certificates for servers on loopback, and a client that trusts one.
 
-use std::{
-    net::{SocketAddr, TcpStream},
-    sync::Arc,
-};
+use std::net::{SocketAddr, TcpStream};
+use std::sync::Arc;
 
 use anyhow::Result;
 use http_body_util::{BodyExt, Full};
-use hyper::{Request, body::Bytes, client::conn};
+use hyper::Request;
+use hyper::body::Bytes;
+use hyper::client::conn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use rustls::{
-    ClientConfig, ClientConnection, RootCertStore, ServerConfig, StreamOwned,
-    crypto::CryptoProvider,
-    pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject},
-};
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::{ClientConfig, ClientConnection, RootCertStore, ServerConfig, StreamOwned};
 use tokio_rustls::TlsConnector;
 
 #[expect(deprecated, reason = "ring is the provider that kube is built with, and a second one would clash")]

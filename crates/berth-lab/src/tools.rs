@@ -1,14 +1,12 @@
 //! Helm and OpenTofu, kept away from the machine's own settings and from any registry.
 
-use std::{path::Path, process::Command};
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{
-    Workspace,
-    programs::{HELM, OPENTOFU, Toolset},
-    run,
-};
+use crate::programs::{HELM, OPENTOFU, Toolset};
+use crate::{Workspace, run};
 
 fn isolated(program: &Path, workspace: &Workspace) -> Command {
     let mut command = Command::new(program);

@@ -1,9 +1,7 @@
 //! Waits on conditions, and not on the clock.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 

@@ -1,6 +1,7 @@
 //! A running `berth watch`.
 
-use std::{net::SocketAddr, process::Command};
+use std::net::SocketAddr;
+use std::process::Command;
 
 use anyhow::Result;
 

@@ -1,16 +1,14 @@
 //! A running `berth webhook serve`.
 
-use std::{net::SocketAddr, process::Command};
+use std::net::SocketAddr;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::{
-    Process, Workspace, free_port, plain_http,
-    tls::{Certificate, Client},
-    wait_until,
-};
+use crate::tls::{Certificate, Client};
+use crate::{Process, Workspace, free_port, plain_http, wait_until};
 
 /// The server, on loopback.
 pub struct Webhook {

@@ -1,19 +1,17 @@
 //! Reads a tar or zip archive into memory. Nothing is written to disk.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, Cursor, Read},
-    path::{Component, Path, PathBuf},
-    sync::Arc,
-};
+use std::collections::BTreeMap;
+use std::io::{self, Cursor, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
+use flate2::Compression;
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
 
-use crate::{
-    encoding::{self, Bytes, GZIP_MAGIC},
-    files::{has_manifest_name, is_hidden},
-    limits::{self, Ratio},
-};
+use crate::encoding::{self, Bytes, GZIP_MAGIC};
+use crate::files::{has_manifest_name, is_hidden};
+use crate::limits::{self, Ratio};
 
 const ZIP_MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 const TAR_MAGIC: &[u8] = b"ustar";

@@ -1,16 +1,12 @@
 //! Recognises the captures that hold only a part of a cluster.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use berth_model::{Cluster, Coverage, Kind, Name};
 
-use crate::{
-    documents::Tally,
-    tool_output::{Line, ToolOutput},
-};
+use crate::documents::Tally;
+use crate::tool_output::{Line, ToolOutput};
 
 /// `kubectl cluster-info dump` prints these for each namespace, with or without items. `kubectl get` prints none.
 const CLUSTER_INFO_LISTS: [&str; 4] = ["EventList", "ReplicationControllerList", "ServiceList", "PodList"];

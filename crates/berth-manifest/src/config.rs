@@ -4,7 +4,8 @@ use std::io::Read;
 
 use serde::de::DeserializeOwned;
 
-use crate::{encoding, error::ReadError, yaml};
+use crate::error::ReadError;
+use crate::{encoding, yaml};
 
 /// Reads one YAML or JSON document. A file with none gives the defaults.
 pub fn read_config<T: DeserializeOwned + Default>(source: impl Read) -> Result<T, ReadError> {

@@ -1,21 +1,17 @@
 //! Takes one stream's documents and list items, in either syntax, and adds their objects to the cluster.
 
-use std::{
-    collections::{BTreeSet, HashSet, VecDeque},
-    mem,
-    sync::mpsc::{self, Receiver},
-};
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::mem;
+use std::sync::mpsc::{self, Receiver};
 
 use berth_model::{ClusterBuilder, Kind, Name, ObjectRef};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::{
-    error::ReadError,
-    piece::{Contents, Piece, TypeMeta},
-    snapshot,
-    sources::Sighting,
-};
+use crate::error::ReadError;
+use crate::piece::{Contents, Piece, TypeMeta};
+use crate::snapshot;
+use crate::sources::Sighting;
 
 /// How much text is decoded at once, in parallel.
 const BATCH_BYTES: usize = 1 << 20;

@@ -5,11 +5,9 @@
 //! `web-prod.yaml` with `budget-prod.yaml`. An environment is a selection of files in which no two variants conflict.
 //! Each rendered overlay is laid over each of those by itself.
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::Path,
-    sync::Arc,
-};
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
 
 use berth_model::{Cluster, ClusterBuilder, Kind, Need, Object, ObjectRef};
 use itertools::Itertools;

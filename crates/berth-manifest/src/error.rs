@@ -1,9 +1,7 @@
 //! Why input could not be read, or was passed over.
 
-use std::{
-    fmt, io,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use crate::validation::Defect;
 

@@ -1,18 +1,14 @@
 //! The files of a folder, on disk or in an archive.
 
-use std::{
-    collections::BTreeMap,
-    ffi::OsStr,
-    fs::File,
-    io::{self, Cursor},
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Cursor};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::{
-    encoding::{self, Bytes},
-    limits::MAX_OBJECT_BYTES,
-};
+use crate::encoding::{self, Bytes};
+use crate::limits::MAX_OBJECT_BYTES;
 
 /// The names under which kustomize looks for a folder's kustomization.
 pub(crate) const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];

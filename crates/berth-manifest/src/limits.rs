@@ -1,10 +1,8 @@
 //! Bounds on input, far above anything real, so that a small file cannot take all of the memory or the time.
 
-use std::{
-    cell::Cell,
-    io::{self, Read},
-    rc::Rc,
-};
+use std::cell::Cell;
+use std::io::{self, Read};
+use std::rc::Rc;
 
 use flate2::read::MultiGzDecoder;
 

@@ -1,32 +1,26 @@
 //! Reads files, folders, archives and standard input.
 
-use std::collections::BTreeMap;
-use std::{
-    collections::{BTreeSet, HashSet},
-    fs::File,
-    io::{self, Read},
-    mem,
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::File;
+use std::io::{self, Read};
+use std::mem;
+use std::path::{Path, PathBuf};
 
-use berth_model::ClusterBuilder;
-use berth_model::Name;
+use berth_model::{ClusterBuilder, Name};
 use walkdir::WalkDir;
 
-use crate::{
-    archive::{self, Archive, Opened},
-    capture::{Captures, Gap},
-    documents::Documents,
-    error::{LoadError, ReadError, SkipReason, Skipped},
-    files::{Files, has_manifest_name, is_hidden},
-    kustomize::{Kustomized, Resource},
-    overlay::{self, Overlay},
-    piece::Piece,
-    sources::{Input, MAX_OUTLINED_BYTES, Sources},
-    split::{self, Reading},
-    template,
-    tool_output::{Line, ToolOutput},
-};
+use crate::archive::{self, Archive, Opened};
+use crate::capture::{Captures, Gap};
+use crate::documents::Documents;
+use crate::error::{LoadError, ReadError, SkipReason, Skipped};
+use crate::files::{Files, has_manifest_name, is_hidden};
+use crate::kustomize::{Kustomized, Resource};
+use crate::overlay::{self, Overlay};
+use crate::piece::Piece;
+use crate::sources::{Input, MAX_OUTLINED_BYTES, Sources};
+use crate::split::{self, Reading};
+use crate::template;
+use crate::tool_output::{Line, ToolOutput};
 
 const STDIN: &str = "<stdin>";
 

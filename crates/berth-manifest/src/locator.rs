@@ -1,10 +1,8 @@
 //! Finds the line on which a field of an object is written.
 
-use std::{
-    collections::HashMap,
-    ops::Range,
-    path::{Path, PathBuf},
-};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use berth_model::{Field, ObjectRef};
 

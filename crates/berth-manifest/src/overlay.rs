@@ -1,14 +1,13 @@
 //! Has the user's own kustomize or kubectl render an overlay.
 
-use std::{
-    fs, io,
-    path::{Component, Path, PathBuf},
-    process::{Command, Output, Stdio},
-};
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::{fs, io};
 
 use serde_json::json;
 
-use crate::{error::ReadError, files::KUSTOMIZATION_NAMES};
+use crate::error::ReadError;
+use crate::files::KUSTOMIZATION_NAMES;
 
 /// A folder with a kustomization, as it was rendered.
 pub(crate) struct Overlay {

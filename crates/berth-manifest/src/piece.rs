@@ -4,15 +4,13 @@ use std::fmt;
 
 use berth_model::{DecodeError, Kind, Name, Need, Object, PathStep};
 use serde::{Deserialize, Deserializer as _, de};
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
+use serde_json::value::RawValue;
 
-use crate::opaque;
-use crate::{
-    error::{ReadError, quote},
-    spelling::{self, Slip},
-    validation,
-    yaml::{self, Content, Node},
-};
+use crate::error::{ReadError, quote};
+use crate::spelling::{self, Slip};
+use crate::yaml::{self, Content, Node};
+use crate::{opaque, validation};
 
 /// Real lists are never nested more than once.
 const MAX_LIST_DEPTH: usize = 8;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use berth_model::{Cluster, ClusterBuilder, Kind};
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 /// Annotations on the list. They tell "there are none" from "not captured", which the items cannot.

@@ -1,20 +1,16 @@
 //! Which input each object came from, and where in it a field is.
 
-use std::{
-    collections::HashMap,
-    fs::File,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use berth_model::{Field, Object, ObjectRef};
 
-use crate::{
-    encoding,
-    locator::{Locator, Place},
-    overlay::Overlay,
-    tracer::Tracer,
-};
+use crate::encoding;
+use crate::locator::{Locator, Place};
+use crate::overlay::Overlay;
+use crate::tracer::Tracer;
 
 /// In a larger input, which can only be a dump, a field is placed on its object's first line.
 pub(crate) const MAX_OUTLINED_BYTES: usize = 16 << 20;

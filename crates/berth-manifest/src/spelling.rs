@@ -1,7 +1,6 @@
 //! Tells a slip in a built-in kind from a kind that is custom, or newer than berth.
 
-use berth_model::Kind;
-use berth_model::group_of;
+use berth_model::{Kind, group_of};
 use serde_json::Value;
 
 /// By built-in group, the kinds that berth does not read, up to Kubernetes 1.34.

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::{error::ReadError, files::Files};
+use crate::error::ReadError;
+use crate::files::Files;
 
 /// A parser stumbles at most this many lines after a template action.
 const REACH: usize = 3;

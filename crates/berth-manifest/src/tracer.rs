@@ -1,27 +1,23 @@
 //! Follows an object of rendered input back to the file in which it is written.
 
-use std::{
-    cell::OnceCell,
-    collections::{BTreeSet, HashMap},
-    env,
-    fs::File,
-    path::{Component, Path, PathBuf},
-};
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap};
+use std::env;
+use std::fs::File;
+use std::path::{Component, Path, PathBuf};
 
 use berth_model::{Field, ObjectRef, PathStep};
 use itertools::Itertools;
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use crate::{
-    config::read_config,
-    encoding,
-    files::{has_manifest_name, is_hidden},
-    kustomize::{files_applied_by, resolve},
-    limits::MAX_OBJECT_BYTES,
-    locator::{Locator, Place},
-    overlay::Overlay,
-};
+use crate::config::read_config;
+use crate::encoding;
+use crate::files::{has_manifest_name, is_hidden};
+use crate::kustomize::{files_applied_by, resolve};
+use crate::limits::MAX_OBJECT_BYTES;
+use crate::locator::{Locator, Place};
+use crate::overlay::Overlay;
 
 /// The working folder may be a whole disk.
 const MAX_ENTRIES: usize = 50_000;

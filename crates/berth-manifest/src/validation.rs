@@ -1,10 +1,7 @@
 //! The defects for which the API server refuses a manifest outright, so that it would have no effect.
 
-use berth_model::Need;
-use berth_model::{
-    Field, Kind, Name, Object,
-    api::{PodSpec, Side, Toleration, TolerationOperator, Workload, WorkloadSelector},
-};
+use berth_model::api::{PodSpec, Side, Toleration, TolerationOperator, Workload, WorkloadSelector};
+use berth_model::{Field, Kind, Name, Need, Object};
 use itertools::Itertools;
 use serde::Deserialize;
 

@@ -1,14 +1,13 @@
 //! An archive is read as the folder that it holds.
 #![cfg(test)]
 
-use std::{
-    io::{Cursor, Write},
-    path::Path,
-};
+use std::io::{Cursor, Write};
+use std::path::Path;
 
 use berth_manifest::{Loader, SkipReason};
 use berth_model::ClusterBuilder;
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 type Entries = Vec<(&'static str, Vec<u8>)>;
 

@@ -3,10 +3,8 @@
 
 use berth_manifest::edit;
 use berth_model::{Edit, Field, Kind, ObjectRef};
-use proptest::{
-    prelude::*,
-    test_runner::{Config, RngSeed},
-};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 fn pod() -> ObjectRef {

@@ -1,11 +1,14 @@
 //! Every form of input gives the same objects, or an error that says where and why.
 #![cfg(test)]
 
-use std::{fs, io::Write, path::Path};
+use std::fs;
+use std::io::Write;
+use std::path::Path;
 
 use berth_manifest::{Loader, SkipReason, Snapshot, write_yaml};
 use berth_model::{Cluster, ClusterBuilder, Coverage, Kind};
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 const YAML_LIST: &str = "\
 apiVersion: v1

@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::inference;
-use crate::{
-    Cluster, Kind, Name, Need, Object, Version, admission,
-    api::{ObjectMeta, StorageClass, VolumePhase, annotation},
-    digest::FieldHistory,
-    pool::Pool,
-};
+use crate::api::{ObjectMeta, StorageClass, VolumePhase, annotation};
+use crate::digest::FieldHistory;
+use crate::pool::Pool;
+use crate::{Cluster, Kind, Name, Need, Object, Version, admission, inference};
 
 /// Collects objects; a later one replaces an earlier one of the same identity.
 pub struct ClusterBuilder {

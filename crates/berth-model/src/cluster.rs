@@ -1,16 +1,14 @@
 //! Every object that was read.
 
-use std::collections::BTreeSet;
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use imbl::OrdMap;
 use jiff::Timestamp;
 
-use crate::Features;
-use crate::OwnerRef;
+use crate::api::{HorizontalPodAutoscaler, Namespace, PersistentVolumeClaim, Pod, StorageClass, Workload, label};
 use crate::{
-    Autoscaling, Kind, Labels, Name, Need, Object, ObjectRef, PodRef, Probes, Resource, Version,
-    api::{HorizontalPodAutoscaler, Namespace, PersistentVolumeClaim, Pod, StorageClass, Workload, label},
+    Autoscaling, Features, Kind, Labels, Name, Need, Object, ObjectRef, OwnerRef, PodRef, Probes, Resource, Version,
 };
 
 /// How much of a kind the input holds.

@@ -1,19 +1,17 @@
 //! An object of any kind that berth reads, and how it is decoded.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
+use std::sync::Arc;
 
-use serde::{Serialize, Serializer, de::DeserializeOwned};
-use serde_json::Value;
-use serde_json::json;
+use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 use serde_path_to_error::Segment;
 
+use crate::api::{self, ObjectMeta, Workload, label};
 use crate::declared::DeclaredKind;
-use crate::{
-    Field, Kind, Name, ObjectRef, PathStep,
-    api::{self, ObjectMeta, Workload, label},
-    digest,
-    kind_table::kind_table,
-};
+use crate::kind_table::kind_table;
+use crate::{Field, Kind, Name, ObjectRef, PathStep, digest};
 
 /// A type that stands for exactly one kind.
 pub trait Resource: Sized + 'static {

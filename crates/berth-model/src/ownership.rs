@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::{
-    Cluster, Kind, ObjectRef, OwnerKind, OwnerRef,
-    api::{Pod, Workload, label},
-};
+use crate::api::{Pod, Workload, label};
+use crate::{Cluster, Kind, ObjectRef, OwnerKind, OwnerRef};
 
 impl Cluster {
     /// What a pod's author knows it by. It need not be in the input.

@@ -1,13 +1,12 @@
 //! Makes replicas share their data.
 
-use std::{hash::Hash, sync::Arc};
+use std::hash::Hash;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::{
-    Labels, Name, Object,
-    api::{PodSpec, PodStatus},
-};
+use crate::api::{PodSpec, PodStatus};
+use crate::{Labels, Name, Object};
 
 /// One copy of each value seen so far. It lives only while a cluster is read, so nothing stays interned for ever.
 #[derive(Default)]

@@ -1,11 +1,10 @@
 //! What a real admission chain has answered to dry runs. It is true only for a moment, so no snapshot keeps it.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::{
-    Name, OwnerRef, PodRef,
-    api::{Message, Pod, PodTemplate},
-};
+use crate::api::{Message, Pod, PodTemplate};
+use crate::{Name, OwnerRef, PodRef};
 
 /// The answers of one probing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

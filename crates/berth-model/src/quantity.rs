@@ -1,11 +1,9 @@
 //! Kubernetes quantities, such as `500m`, `1.5Gi` and `1e3`.
 
-use std::{
-    fmt,
-    iter::Sum,
-    ops::{Add, Sub},
-    str::FromStr,
-};
+use std::fmt;
+use std::iter::Sum;
+use std::ops::{Add, Sub};
+use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -191,7 +189,8 @@ impl de::Visitor<'_> for QuantityVisitor {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 

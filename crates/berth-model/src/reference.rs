@@ -5,11 +5,9 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use crate::{
-    Kind, Name,
-    api::{ObjectMeta, OwnerReference},
-    kind::group_of,
-};
+use crate::api::{ObjectMeta, OwnerReference};
+use crate::kind::group_of;
+use crate::{Kind, Name};
 
 /// An object's identity, shown as `Kind/namespace/name` or `Kind/name`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]

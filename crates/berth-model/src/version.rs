@@ -1,6 +1,7 @@
 //! A cluster's version of Kubernetes.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 use crate::Name;
 

@@ -2,14 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
-use berth_engine::{route::Routing, schedule::State};
-use berth_model::{
-    Cluster, Coverage, Field, Kind, ObjectRef,
-    api::{PersistentVolume, Workload},
-};
+use berth_engine::route::Routing;
+use berth_engine::schedule::State;
+use berth_model::api::{PersistentVolume, Workload};
+use berth_model::{Cluster, Coverage, Field, Kind, ObjectRef};
 
+use crate::Label;
+use crate::healthy_cluster::HealthyCluster;
+use crate::owner::CheckedOwner;
 use crate::placement::Placement;
-use crate::{Label, healthy_cluster::HealthyCluster, owner::CheckedOwner};
 
 pub struct Context<'a> {
     pub state: &'a State,

@@ -1,10 +1,10 @@
 //! One fault.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 use berth_engine::owner::{Owner, manager_of};
-use berth_model::Cluster;
-use berth_model::{Change, Edit, Field, Name, ObjectRef, OwnerRef};
+use berth_model::{Change, Cluster, Edit, Field, Name, ObjectRef, OwnerRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

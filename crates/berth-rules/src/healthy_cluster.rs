@@ -2,13 +2,13 @@
 //!
 //! A budget that allows no eviction here never will. One pod stands for all the replicas of a workload.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use berth_engine::{evict::BudgetStatus, schedule::State};
-use berth_model::{
-    Cluster, Kind, Name, Object,
-    api::{Phase, Pod, PodDisruptionBudget, Workload},
-};
+use berth_engine::evict::BudgetStatus;
+use berth_engine::schedule::State;
+use berth_model::api::{Phase, Pod, PodDisruptionBudget, Workload};
+use berth_model::{Cluster, Kind, Name, Object};
 
 use crate::owner::CheckedOwner;
 

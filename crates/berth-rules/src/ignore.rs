@@ -1,6 +1,7 @@
 //! Findings that their owners have accepted.
 
-use berth_model::{Labels, Object, api::annotation};
+use berth_model::api::annotation;
+use berth_model::{Labels, Object};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 

@@ -17,7 +17,9 @@ use std::collections::HashMap;
 
 pub use baseline::Baseline;
 use berth_engine::autoscaler::Provisioned;
-use berth_engine::{route::Routing, schedule::State, scope::Scope};
+use berth_engine::route::Routing;
+use berth_engine::schedule::State;
+use berth_engine::scope::Scope;
 use berth_model::Object;
 use context::Context;
 pub use finding::{Finding, Fix, Label, Severity};

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use berth_engine::owner::{Behaviour, Replacement};
-use berth_engine::{owner::Owner, rollout::Revision};
-use berth_model::{
-    Cluster, Field, Kind, Name, ObjectRef, OwnerRef,
-    admission::{self, Replica},
-    api::{ObjectMeta, Pod, PodSpec, Workload},
-};
+use berth_engine::owner::{Behaviour, Owner, Replacement};
+use berth_engine::rollout::Revision;
+use berth_model::admission::{self, Replica};
+use berth_model::api::{ObjectMeta, Pod, PodSpec, Workload};
+use berth_model::{Cluster, Field, Kind, Name, ObjectRef, OwnerRef};
 
 use crate::{Finding, Label, Severity};
 

@@ -1,12 +1,15 @@
 //! The routing that is in force, from a file that may change.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use berth_engine::route::Routing;
 use serde_json::Value;
 use tokio::sync::watch;
 
-use crate::{error::Error, metrics::Metrics, watch::Watched};
+use crate::error::Error;
+use crate::metrics::Metrics;
+use crate::watch::Watched;
 
 /// Reads a configuration file's bytes.
 pub type ParseConfig = dyn Fn(&[u8]) -> Result<Routing, String> + Send + Sync;

@@ -2,7 +2,8 @@
 
 use berth_engine::route::{Installation, Router, Routing};
 use berth_kube::Connection;
-use berth_model::{Cluster, api::MutatingWebhookConfiguration};
+use berth_model::Cluster;
+use berth_model::api::MutatingWebhookConfiguration;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;

@@ -1,16 +1,13 @@
 //! The server's Prometheus metrics. Their names and labels are a public interface.
 
-use prometheus_client::{
-    metrics::{
-        counter::Counter,
-        family::Family,
-        gauge::Gauge,
-        histogram::{Histogram, exponential_buckets},
-    },
-    registry::{Registry, Unit},
-};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::{Registry, Unit};
 
-use crate::{refusal::Refusal, review::Outcome};
+use crate::refusal::Refusal;
+use crate::review::Outcome;
 
 type ByLabel = Family<[(&'static str, &'static str); 1], Counter>;
 

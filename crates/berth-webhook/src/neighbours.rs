@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use berth_kube::Connection;
 use berth_model::{Kind, Object};
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
 use crate::metrics::Attempts;
 

@@ -3,7 +3,9 @@
 //! Their contents are compared at intervals. The kubelet updates a mounted volume by swapping a symbolic link, which
 //! change notifications on the file itself do not report.
 
-use std::{fs, path::PathBuf, time::Duration};
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::metrics::Attempts;
 

@@ -2,7 +2,8 @@
 
 use berth_answer::Options;
 use berth_answer::words::{near, suggestion};
-use berth_model::{Cluster, Name, api::Namespace};
+use berth_model::api::Namespace;
+use berth_model::{Cluster, Name};
 use clap::Args;
 use itertools::Itertools;
 

@@ -1,20 +1,17 @@
 //! What the rules have found in an input, one environment after another.
 
-use berth_answer::{caveat::remarks, launched::Launched};
-use berth_engine::{
-    autoscaler::Provisioned,
-    caveat::{self, Caveats, Subject},
-    schedule::State,
-};
+use berth_answer::caveat::remarks;
+use berth_answer::launched::Launched;
+use berth_engine::autoscaler::Provisioned;
+use berth_engine::caveat::{self, Caveats, Subject};
+use berth_engine::schedule::State;
 use berth_manifest::Sources;
 use berth_model::{Coverage, Kind};
 use berth_rules::{Baseline, Finding, Question, Severity};
 
-use crate::{
-    input::Input,
-    render::check::{self, Report},
-    repeats::Repeats,
-};
+use crate::input::Input;
+use crate::render::check::{self, Report};
+use crate::repeats::Repeats;
 
 #[derive(Default)]
 pub struct Checked<'a> {

@@ -1,6 +1,8 @@
 //! kubectl's flags that choose a cluster, an identity and a namespace.
 
-use std::{ffi::OsString, path::PathBuf, time::Duration};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use berth_kube::Target;
 use clap::{ArgAction, Args, ValueHint};

@@ -1,22 +1,18 @@
 //! `berth.yaml`.
 
-use berth_model::{Declaration, Kind};
-use berth_model::{MachineType, Name};
-use serde::{Deserializer, de};
 use std::collections::BTreeMap;
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::OnceLock,
-};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow};
 use berth_answer::words::{list_all, near};
 use berth_engine::route::Routing;
 use berth_manifest::LoadError;
+use berth_model::{Declaration, Kind, MachineType, Name};
 use clap::Args;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// berth's configuration. Every key is optional.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

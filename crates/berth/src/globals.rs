@@ -2,7 +2,8 @@
 
 use clap::Args;
 
-use crate::{cluster_flags::ClusterFlags, config::ConfigFlag};
+use crate::cluster_flags::ClusterFlags;
+use crate::config::ConfigFlag;
 
 #[derive(Args)]
 pub struct Globals {

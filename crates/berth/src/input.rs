@@ -2,24 +2,22 @@
 
 mod warnings;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use berth_answer::words::{near, suggestion};
 use berth_engine::scope::Scope;
-use berth_kube::Connection;
-use berth_kube::Target;
+use berth_kube::{Connection, Target};
 use berth_manifest::{Environment, LoadError, Loaded, Loader, Sources};
-use berth_model::Version;
-use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, api::LabelSelector};
+use berth_model::api::LabelSelector;
+use berth_model::{Cluster, ClusterBuilder, Coverage, Kind, Name, Version};
 use clap::Args;
 use itertools::Itertools;
 use tokio::runtime::Runtime;
 
-use crate::{cluster_flags::ClusterFlags, output};
+use crate::cluster_flags::ClusterFlags;
+use crate::output;
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]

@@ -25,7 +25,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::{commands::Command, globals::Globals, status::Status};
+use crate::commands::Command;
+use crate::globals::Globals;
+use crate::status::Status;
 
 /// Values are made on one thread and dropped on another, which the C library's allocator does slowly.
 #[global_allocator]

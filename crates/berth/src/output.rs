@@ -1,9 +1,8 @@
 //! Results to stdout, everything else to stderr.
 
-use std::{
-    io::{self, BufWriter, IsTerminal, Write},
-    time::Duration,
-};
+use std::cell::Cell;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -11,13 +10,9 @@ use indicatif::{ProgressBar, ProgressFinish};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
-use std::cell::Cell;
 
-use crate::render::{
-    self, Page,
-    html::{self, Chart},
-    markdown,
-};
+use crate::render::html::{self, Chart};
+use crate::render::{self, Page, markdown};
 
 const SCHEMA_VERSION: u32 = 1;
 

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use berth_answer::words::list;
 use berth_engine::schedule::State;
-use berth_model::{
-    Name,
-    api::{Pod, Workload},
-};
+use berth_model::Name;
+use berth_model::api::{Pod, Workload};
 use clap::Args;
 
-use crate::{input::Input, output};
+use crate::input::Input;
+use crate::output;
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]

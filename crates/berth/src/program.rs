@@ -1,6 +1,7 @@
 //! The name by which the user calls the program.
 
-use std::{env, path::Path};
+use std::env;
+use std::path::Path;
 
 use clap::Command;
 

@@ -1,15 +1,20 @@
 //! The reference pages and schemas are generated here. A test fails if one is stale, and `INSTA_UPDATE=always`
 //! rewrites it, as it does the snapshots.
 
-use std::{fmt::Write, fs, path::Path};
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
 
 use berth_answer::{plan, why};
 use clap::{Command, CommandFactory};
 use itertools::Itertools;
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
-use crate::{Cli, config::Config, output::Versioned, render};
+use crate::config::Config;
+use crate::output::Versioned;
+use crate::{Cli, render};
 
 fn assert_generated(file: &str, text: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(file);

@@ -1,6 +1,7 @@
 //! Keeps a finding in a file that several environments share from being told for each of them.
 
-use std::{collections::HashSet, path::Path};
+use std::collections::HashSet;
+use std::path::Path;
 
 use berth_manifest::Sources;
 use berth_model::ObjectRef;

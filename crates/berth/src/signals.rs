@@ -1,19 +1,16 @@
 //! Turns signals into a request to stop and tidy up.
 
-use std::{
-    future::pending,
-    io,
-    process::{self, Command, Stdio},
-    time::Duration,
-};
+use std::future::pending;
+use std::io;
+use std::process::{self, Command, Stdio};
+use std::time::Duration;
 
-use tokio::{
-    signal::unix::{Signal, SignalKind, signal},
-    time::Instant,
-};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::{output, status::Status};
+use crate::output;
+use crate::status::Status;
 
 /// Signals that come closer together are one. `timeout`, for one, signals both its child and the child's group.
 const ECHO: Duration = Duration::from_millis(100);

@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use berth_lab::{
-    ControlPlane, Options, text, wait_until,
-    webhook::{Webhook, is_routed, registration},
-};
+use berth_lab::webhook::{Webhook, is_routed, registration};
+use berth_lab::{ControlPlane, Options, text, wait_until};
 
-use super::{metrics::total_of, objects, runner::BenchRunner};
+use super::metrics::total_of;
+use super::objects;
+use super::runner::BenchRunner;
 
 const WARM_UP: usize = 100;
 const PODS: usize = 1000;

@@ -3,10 +3,8 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{
-    dump::Dump,
-    objects::{self, GROUP, HOSTNAME, ZONE},
-};
+use super::dump::Dump;
+use super::objects::{self, GROUP, HOSTNAME, ZONE};
 
 const GROUPS: usize = 10;
 const ZONES: usize = 3;

@@ -1,14 +1,13 @@
 //! Writes objects as `kubectl get` does. An object is rendered once, and its copies differ where it says `~KEY~`.
 
-use std::{
-    fs::File,
-    io::{BufWriter, Write},
-    path::Path,
-};
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::{Serializer, Value, ser::PrettyFormatter};
+use serde_json::ser::PrettyFormatter;
+use serde_json::{Serializer, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout {

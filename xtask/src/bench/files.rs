@@ -1,16 +1,13 @@
 //! The commands, on dumps and manifests.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::{
-    clusters,
-    dump::{self, Layout},
-    objects,
-    runner::{BenchRunner, Cost},
-    troubles,
-};
+use super::dump::{self, Layout};
+use super::runner::{BenchRunner, Cost};
+use super::{clusters, objects, troubles};
 
 /// The commands that are timed on every cluster.
 const WORK: [&str; 4] = ["check", "plan drain node-0", "why", "plan upgrade group-0"];

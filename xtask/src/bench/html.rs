@@ -1,11 +1,14 @@
 //! The HTML reports of the largest cluster, in a browser.
 
-use std::{fs::File, time::Instant};
+use std::fs::File;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use berth_lab::Browser;
 
-use super::{clusters, dump::Layout, runner::BenchRunner};
+use super::clusters;
+use super::dump::Layout;
+use super::runner::BenchRunner;
 
 /// It ends once what has changed has been drawn.
 const NEXT_FRAME: &str = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))";

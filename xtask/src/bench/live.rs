@@ -1,17 +1,17 @@
 //! A real API server that holds a tenth of the usual cluster: reading it, and filtering in it.
 
-use std::{collections::BTreeSet, fs, thread};
+use std::collections::BTreeSet;
+use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use berth_lab::{Api, ControlPlane, Options, programs::KUBERNETES, text, wait_for};
+use berth_lab::programs::KUBERNETES;
+use berth_lab::{Api, ControlPlane, Options, text, wait_for};
 use serde_json::{Value, json};
 
-use super::{
-    clusters,
-    dump::Layout,
-    metrics::total_of,
-    runner::{BenchRunner, Cost},
-};
+use super::clusters;
+use super::dump::Layout;
+use super::metrics::total_of;
+use super::runner::{BenchRunner, Cost};
 use crate::cargo;
 
 const WRITERS: usize = 4;

@@ -1,17 +1,13 @@
 //! Runs commands, and measures their time and memory.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
-};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{
-    clusters::Shape,
-    dump::{Dump, Layout},
-};
+use super::clusters::Shape;
+use super::dump::{Dump, Layout};
 use crate::cargo;
 
 /// A command is stopped after this long.

@@ -1,15 +1,16 @@
 //! A steady load of good reviews, beside malformed, oversized and abandoned ones.
 
-use std::{
-    io::Write,
-    thread,
-    time::{Duration, Instant},
-};
+use std::io::Write;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
-use berth_lab::{Api, Workspace, tls::Client, webhook::Webhook};
+use berth_lab::tls::Client;
+use berth_lab::webhook::Webhook;
+use berth_lab::{Api, Workspace};
 
-use super::{objects, runner::BenchRunner};
+use super::objects;
+use super::runner::BenchRunner;
 
 const MINUTES: u32 = 10;
 const GOOD_CLIENTS: usize = 4;

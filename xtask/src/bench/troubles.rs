@@ -3,12 +3,10 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{
-    clusters::{Shape, add_deployment},
-    dump::{Dump, Layout},
-    objects,
-    runner::{BenchRunner, Cost},
-};
+use super::clusters::{Shape, add_deployment};
+use super::dump::{Dump, Layout};
+use super::objects;
+use super::runner::{BenchRunner, Cost};
 
 const NAMESPACES: usize = 20;
 

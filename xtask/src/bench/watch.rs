@@ -1,12 +1,15 @@
 //! The memory of `berth watch` over many rounds, on a real API server.
 
-use std::{thread, time::Duration};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use berth_lab::{Api, Watch};
 use serde_json::json;
 
-use super::{live, objects::ZONE, runner::BenchRunner};
+use super::live;
+use super::objects::ZONE;
+use super::runner::BenchRunner;
 
 const ROUNDS: u64 = 200;
 const ROUNDS_PER_ROW: u64 = 25;

@@ -1,11 +1,14 @@
 //! Reviews a second, beside nginx giving a fixed answer to the same request.
 
-use std::{net::TcpStream, process::Command};
+use std::net::TcpStream;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use berth_lab::{Workspace, free_port, wait_until, webhook::Webhook};
+use berth_lab::webhook::Webhook;
+use berth_lab::{Workspace, free_port, wait_until};
 
-use super::{objects, runner::BenchRunner};
+use super::objects;
+use super::runner::BenchRunner;
 
 const SCRIPT: &str = r#"wrk.method = "POST"
 wrk.headers["Content-Type"] = "application/json"

@@ -3,7 +3,8 @@
 
 mod sources;
 
-use std::{collections::BTreeSet, fs};
+use std::collections::BTreeSet;
+use std::fs;
 
 use sources::{Crate, crates, repository};
 

@@ -1,12 +1,11 @@
 //! The workspace's source files, parsed, and which of them each one uses.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use syn::{Item, UseTree, Visibility, visit::Visit};
+use syn::visit::Visit;
+use syn::{Item, UseTree, Visibility};
 
 /// The segments of a path, such as `["schedule", "state"]`.
 pub type Segments = Vec<String>;

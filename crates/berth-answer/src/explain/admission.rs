@@ -1,13 +1,12 @@
 //! Words for a pod that the API server would not create.
 
-use berth_engine::schedule::{State, creation::standing_report};
-use berth_model::{
-    Kind, ObjectRef, Quantity,
-    admission::{
-        AdmissionRefusal, Bound, Control, LimitBreach, Limited, Shortfall, Undeclared, Violation, WebhookDown,
-    },
-    api::{Message, Pod, Side, resource},
+use berth_engine::schedule::State;
+use berth_engine::schedule::creation::standing_report;
+use berth_model::admission::{
+    AdmissionRefusal, Bound, Control, LimitBreach, Limited, Shortfall, Undeclared, Violation, WebhookDown,
 };
+use berth_model::api::{Message, Pod, Side, resource};
+use berth_model::{Kind, ObjectRef, Quantity};
 use itertools::Itertools;
 
 use crate::words::{agree, amount, list, list_all};

@@ -5,10 +5,8 @@ use berth_engine::schedule::{Cycle, NodeSet, Reason, State, Verdict};
 use berth_model::api::Pod;
 use itertools::Itertools;
 
-use super::{
-    Explainer,
-    ranking::{self, Group},
-};
+use super::Explainer;
+use super::ranking::{self, Group};
 
 /// How many of the nearest node's reasons it gives.
 const LEADING_REASONS: usize = 2;

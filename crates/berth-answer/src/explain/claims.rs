@@ -1,11 +1,9 @@
 //! Words for a claim that gets no volume.
 
 use berth_engine::schedule::{NodeInfo, State};
-use berth_model::{
-    Name, Quantity,
-    admission::Mismatch,
-    api::{PersistentVolume, PersistentVolumeClaim, StorageClass, VolumePhase},
-};
+use berth_model::admission::Mismatch;
+use berth_model::api::{PersistentVolume, PersistentVolumeClaim, StorageClass, VolumePhase};
+use berth_model::{Name, Quantity};
 use itertools::Itertools;
 
 use super::{Explainer, Explanation, NearMiss, reach};

@@ -1,7 +1,8 @@
 //! What every explanation of a reason is made from, and made into.
 
 use berth_engine::schedule::State;
-use berth_model::{Name, api::Pod};
+use berth_model::Name;
+use berth_model::api::Pod;
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,10 +1,8 @@
 //! Words for node labels that do not match.
 
 use berth_engine::schedule::{NodeInfo, State};
-use berth_model::{
-    Name,
-    api::{NODE_NAME_FIELD, Operator, Requirement, label},
-};
+use berth_model::Name;
+use berth_model::api::{NODE_NAME_FIELD, Operator, Requirement, label};
 use itertools::Itertools;
 
 use super::Explainer;

@@ -1,10 +1,8 @@
 //! Words for the other pods that a pod must be near, away from, or spread against.
 
 use berth_engine::schedule::{NodeInfo, PodMatcher, Skew};
-use berth_model::{
-    Name,
-    api::{LabelSelector, Pod, PodAffinityTerm, SpreadConstraint},
-};
+use berth_model::Name;
+use berth_model::api::{LabelSelector, Pod, PodAffinityTerm, SpreadConstraint};
 use itertools::Itertools;
 
 use super::Explainer;

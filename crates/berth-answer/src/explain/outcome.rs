@@ -1,17 +1,13 @@
 //! Words for what a rehearsal does to a pod.
 
 use berth_engine::evict::EvictionRefusal;
-use berth_engine::simulation::Outcome;
-use berth_engine::{
-    evict::surge::SurgeObstacle,
-    simulation::{Absence, Block, Blocking, Hindrance, JobFailure, JobLimit, LocalData, Loss, Stuck, Unplaced},
+use berth_engine::evict::surge::SurgeObstacle;
+use berth_engine::simulation::{
+    Absence, Block, Blocking, Hindrance, JobFailure, JobLimit, LocalData, Loss, Outcome, Stuck, Unplaced,
 };
-use berth_model::api::Taint;
-use berth_model::api::{Pod, annotation};
+use berth_model::api::{Pod, Taint, annotation};
 
-use super::operators;
-use super::scale_up;
-use super::{budget, cause_among, data_of_deleted_claim, of_routing, start_failure};
+use super::{budget, cause_among, data_of_deleted_claim, of_routing, operators, scale_up, start_failure};
 use crate::words::{agree, duration, list, list_all};
 
 pub(crate) fn blocking(outcome: &Outcome, Blocking { block, node, .. }: &Blocking) -> String {

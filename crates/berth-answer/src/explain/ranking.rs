@@ -2,11 +2,9 @@
 
 use std::mem::{Discriminant, discriminant};
 
+use berth_engine::platform;
 use berth_engine::schedule::devices::DeviceReason;
-use berth_engine::{
-    platform,
-    schedule::{NodeId, Reason, State, Verdict},
-};
+use berth_engine::schedule::{NodeId, Reason, State, Verdict};
 use berth_model::api::{Pod, Taint};
 use indexmap::IndexMap;
 use itertools::Itertools;

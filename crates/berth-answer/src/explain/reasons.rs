@@ -3,8 +3,7 @@
 use berth_engine::schedule::{Blocker, NodeInfo, Reason};
 use berth_model::api::{Pod, Taint};
 
-use super::devices;
-use super::{Explainer, Explanation, admission};
+use super::{Explainer, Explanation, admission, devices};
 use crate::words::list;
 
 impl Explainer<'_> {

@@ -1,10 +1,8 @@
 //! Words for a lack of room: resources, pod slots and host ports.
 
 use berth_engine::schedule::{Amounts, NodeInfo};
-use berth_model::{
-    Name,
-    api::{ContainerPort, Pod, resource},
-};
+use berth_model::Name;
+use berth_model::api::{ContainerPort, Pod, resource};
 use itertools::Itertools;
 
 use super::Explainer;

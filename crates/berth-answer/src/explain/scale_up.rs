@@ -4,8 +4,7 @@ use berth_engine::autoscaler::{
     Autoscaler, Decision, Doubt, Failure, Limit, Misfit, Mismatch, NewNode, Refusal, ScaleUp, ScalingGroup, Shortage,
     TopologyRule, Unknown,
 };
-use berth_model::api::Operator;
-use berth_model::api::{Pod, TimedCondition, resource};
+use berth_model::api::{Operator, Pod, TimedCondition, resource};
 use itertools::Itertools;
 use jiff::SignedDuration;
 

@@ -1,15 +1,11 @@
 //! Words for a volume that exists, or existed, and is out of a node's reach.
 
 use berth_engine::schedule::{NodeInfo, State};
-use berth_model::{
-    Name,
-    api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, ReclaimPolicy, label},
-};
+use berth_model::Name;
+use berth_model::api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, ReclaimPolicy, label};
 
-use super::{
-    Explainer,
-    labels::{label_of, matched_by_no_node},
-};
+use super::Explainer;
+use super::labels::{label_of, matched_by_no_node};
 use crate::words::list;
 
 impl Explainer<'_> {

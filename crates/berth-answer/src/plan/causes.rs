@@ -1,18 +1,13 @@
 //! The causes of a rehearsal, as they are told.
 
-use berth_engine::{
-    owner::{KnownOperator, Owner, manager_of},
-    simulation::{Outcome, Strand, Unplaced},
-};
+use berth_engine::owner::{KnownOperator, Owner, manager_of};
+use berth_engine::simulation::{Outcome, Strand, Unplaced};
 use berth_model::{Cluster, Kind, ObjectRef, OwnerRef, PodRef};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::{
-    CauseAnswer, CauseKind, Fate, Harm,
-    cause::{Cause, TroubledPod},
-    explain,
-};
+use crate::cause::{Cause, TroubledPod};
+use crate::{CauseAnswer, CauseKind, Fate, Harm, explain};
 
 /// Why each of the pods is in trouble, as a clause.
 pub(super) fn messages<'a>(outcome: &Outcome, pods: impl IntoIterator<Item = TroubledPod<'a>>) -> Vec<String> {

@@ -1,6 +1,5 @@
 //! The answer to `berth plan change`. Its JSON is a public interface: add keys, never change them.
 
-use crate::Options;
 use berth_engine::plan::change::{ChangePlan, Matched, rehearse};
 use berth_engine::schedule::State;
 use berth_engine::simulation::Start;
@@ -14,7 +13,7 @@ use serde::Serialize;
 use super::findings::{Batch, Findings, Stranded, sorted, strandings};
 use crate::caveat::{Remark, assumed_absent, remarks};
 use crate::explain::change;
-use crate::remedy;
+use crate::{Options, remedy};
 
 /// What a change does.
 #[derive(Debug, Serialize, JsonSchema)]

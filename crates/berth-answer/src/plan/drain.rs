@@ -1,24 +1,20 @@
 //! The answer to `berth plan drain`.
 
-use crate::Options;
-use berth_engine::plan::drain::in_order;
-use berth_engine::{
-    evict::{DrainPolicy, DrainSettings},
-    plan::drain::{DrainPlan, rehearse, worst_from},
-    schedule::State,
-    simulation::{Block, Extent, Outcome, Start},
-};
+use std::collections::HashSet;
+
+use berth_engine::evict::{DrainPolicy, DrainSettings};
+use berth_engine::plan::drain::{DrainPlan, in_order, rehearse, worst_from};
+use berth_engine::schedule::State;
+use berth_engine::simulation::{Block, Extent, Outcome, Start};
 use berth_model::{Kind, Name};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
-use std::collections::HashSet;
 
 use super::{Batch, Findings};
-use crate::{
-    caveat::{Remark, assumed_absent, remarks},
-    remedy::{self, Goal, Remedy},
-};
+use crate::Options;
+use crate::caveat::{Remark, assumed_absent, remarks};
+use crate::remedy::{self, Goal, Remedy};
 
 /// The whole answer.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -8,13 +8,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::causes;
+use crate::cause::{self, Cause, TroubledPod};
 use crate::launched::Launched;
-use crate::{
-    CauseAnswer, Fate,
-    cause::{self, Cause, TroubledPod},
-    explain,
-    remedy::{Remedies, Remedy, Together},
-};
+use crate::remedy::{Remedies, Remedy, Together};
+use crate::{CauseAnswer, Fate, explain};
 
 /// The part that the answers for a drain and for an upgrade share.
 ///

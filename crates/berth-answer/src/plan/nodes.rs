@@ -1,7 +1,9 @@
 //! From the names on the command line to nodes and groups.
 
-use berth_engine::{schedule::State, supply::NodeGroup};
-use berth_model::{Kind, Name, api::LabelSelector};
+use berth_engine::schedule::State;
+use berth_engine::supply::NodeGroup;
+use berth_model::api::LabelSelector;
+use berth_model::{Kind, Name};
 use itertools::Itertools;
 
 use crate::words;

@@ -1,11 +1,9 @@
 //! The answer to `berth plan outage`. Its JSON is a public interface: add keys, never change them.
 
-use crate::Options;
 use berth_engine::owner::is_accepted;
 use berth_engine::plan::outage::{Failure, OutagePlan, rehearse};
 use berth_engine::schedule::State;
-use berth_engine::simulation::Loss;
-use berth_engine::simulation::Outcome;
+use berth_engine::simulation::{Loss, Outcome};
 use berth_model::{Kind, Name, PodRef};
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -14,7 +12,7 @@ use serde::Serialize;
 use super::findings::{Findings, sorted};
 use super::nodes::SelectionError;
 use crate::caveat::{Remark, remarks};
-use crate::remedy;
+use crate::{Options, remedy};
 
 /// What an outage does.
 #[derive(Debug, Serialize, JsonSchema)]

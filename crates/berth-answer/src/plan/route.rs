@@ -1,23 +1,18 @@
 //! The answer to `berth plan route`.
 
-use berth_engine::{
-    plan::route::{self, Fate, Undeclared},
-    route::{Exemption, Installation, Mode, Required, Router, Routing},
-    schedule::State,
-    scope::Scope,
-    simulation::Unplaced,
-};
+use berth_engine::plan::route::{self, Fate, Undeclared};
+use berth_engine::route::{Exemption, Installation, Mode, Required, Router, Routing};
+use berth_engine::schedule::State;
+use berth_engine::scope::Scope;
+use berth_engine::simulation::Unplaced;
 use berth_model::{Kind, Name, OwnerRef, PodRef};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::explain::scale_up;
+use crate::caveat::{Remark, remarks};
+use crate::explain::{cause_among, scale_up};
 use crate::launched::Launched;
-use crate::{
-    caveat::{Remark, remarks},
-    explain::cause_among,
-};
 
 /// The whole answer. Objects are `Kind/namespace/name`.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -1,36 +1,27 @@
 //! The answer to `berth plan upgrade`.
 
-use crate::Options;
-use jiff::Timestamp;
-use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 use berth_engine::autoscaler::{Allowance, Autoscaler, ScalingGroup};
-use berth_engine::plan::upgrade::Drift;
-use berth_engine::platform::Procedure;
-use berth_engine::supply::Shape;
-use berth_engine::{
-    plan::upgrade::{self, Spares, Upgrade, UpgradePlan},
-    platform::{Platform, Strategy},
-    schedule::State,
-    simulation::{Extent, Start},
-    supply::NodeGroup,
-};
-use berth_model::api::annotation;
-use berth_model::{Kind, Name, api::IntOrPercent};
+use berth_engine::plan::upgrade::{self, Drift, Spares, Upgrade, UpgradePlan};
+use berth_engine::platform::{Platform, Procedure, Strategy};
+use berth_engine::schedule::State;
+use berth_engine::simulation::{Extent, Start};
+use berth_engine::supply::{NodeGroup, Shape};
+use berth_model::api::{IntOrPercent, annotation};
+use berth_model::{Kind, Name};
+use jiff::Timestamp;
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    Batch, Findings,
-    nodes::{self, SelectionError},
-};
+use super::nodes::{self, SelectionError};
+use super::{Batch, Findings};
+use crate::Options;
+use crate::caveat::{Remark, assumed_absent, remarks};
 use crate::explain::removal;
+use crate::remedy::{self, Goal};
 use crate::words::{agree, list};
-use crate::{
-    caveat::{Remark, assumed_absent, remarks},
-    remedy::{self, Goal},
-};
 
 /// What to rehearse.
 #[derive(Clone, Debug)]

@@ -1,19 +1,13 @@
 //! Adopts proposals before a drain: the rollouts that they start must end first.
 
-use berth_engine::{
-    autoscaler::Autoscalers,
-    rollout::{Rollout, active_pods},
-};
-use berth_model::{
-    Kind, Need, ObjectRef,
-    api::{StrategyType, Workload},
-};
+use berth_engine::autoscaler::Autoscalers;
+use berth_engine::rollout::{Rollout, active_pods};
+use berth_model::api::{StrategyType, Workload};
+use berth_model::{Kind, Need, ObjectRef};
 
-use super::{
-    candidate::Candidate,
-    command,
-    proposal::{Proposal, Step},
-};
+use super::candidate::Candidate;
+use super::command;
+use super::proposal::{Proposal, Step};
 
 /// `None` if a proposal does not apply, or starts a rollout that cannot finish. Otherwise it waits for each rollout.
 pub(super) fn adopt(candidate: &Candidate, proposals: &[Proposal]) -> Option<Candidate> {

@@ -1,23 +1,18 @@
 //! What might remove one cause in a rehearsal.
 
+use berth_engine::autoscaler::Autoscalers;
 use berth_engine::rollout::active_pods;
-use berth_engine::{
-    autoscaler::Autoscalers,
-    schedule::{State, creation},
-    simulation::{NeverReady, Outcome, Unplaced},
-};
+use berth_engine::schedule::{State, creation};
+use berth_engine::simulation::{NeverReady, Outcome, Unplaced};
+use berth_model::admission::AdmissionRefusal;
 use berth_model::api::Pod;
-use berth_model::{Change, Kind, admission::AdmissionRefusal};
+use berth_model::{Change, Kind};
 use itertools::Itertools;
 
-use super::{
-    disruption,
-    editor::Editor,
-    operators,
-    proposal::{Proposal, Step},
-    propose::Timing,
-    room, search, start, webhook,
-};
+use super::editor::Editor;
+use super::proposal::{Proposal, Step};
+use super::propose::Timing;
+use super::{disruption, operators, room, search, start, webhook};
 use crate::cause::{Cause, TroubledPod};
 
 /// The mildest first. `state` is the cluster before the rehearsal that has led to `outcome`.

@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use berth_engine::evict::BudgetStatus;
-use berth_model::{
-    Edit, Field,
-    api::{BudgetSpec, IntOrPercent, PodDisruptionBudget, UnhealthyPodEvictionPolicy},
-};
+use berth_model::api::{BudgetSpec, IntOrPercent, PodDisruptionBudget, UnhealthyPodEvictionPolicy};
+use berth_model::{Edit, Field};
 
 use crate::words::count;
 

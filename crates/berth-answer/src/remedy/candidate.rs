@@ -2,18 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use crate::words::{agree, gitops, kubectl_name, list_all};
-use berth_engine::owner::manager_of;
-use berth_engine::owner::{GitOps, is_from_helm};
+use berth_engine::owner::{GitOps, is_from_helm, manager_of};
 use berth_engine::schedule::State;
 use berth_model::{Change, Cluster, Edit, Kind, Name, ObjectRef};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{
-    Remedy, command,
-    proposal::{Identity, Proposal, Step},
-};
+use super::proposal::{Identity, Proposal, Step};
+use super::{Remedy, command};
+use crate::words::{agree, gitops, kubectl_name, list_all};
 
 /// It becomes a remedy once a trial shows that it works.
 #[derive(Clone)]

@@ -1,6 +1,5 @@
 //! Remedies for a change to the infrastructure: in the change itself, or in the cluster before it.
 
-use super::rehearsal::{Goal, Remedies};
 use berth_engine::plan::change::{Matched, group_label, worst_from};
 use berth_engine::schedule::State;
 use berth_engine::simulation::{Outcome, Start};
@@ -13,7 +12,7 @@ use super::candidate::Candidate;
 use super::editor::Editor;
 use super::kind::ProposalKind;
 use super::proposal::Proposal;
-use super::rehearsal::for_rehearsal;
+use super::rehearsal::{Goal, Remedies, for_rehearsal};
 use super::report::Remedy;
 use super::search::OFFERED;
 use crate::explain::change::is_forced;

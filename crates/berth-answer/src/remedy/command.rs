@@ -2,18 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::words::kubectl_name;
-use berth_model::OwnerRef;
-use berth_model::PathStep;
-use berth_model::{
-    Change, Cluster, Edit, Field, Kind, Object, ObjectRef, Quantity,
-    api::{PersistentVolume, ReclaimPolicy, annotation},
-};
+use berth_model::api::{PersistentVolume, ReclaimPolicy, annotation};
+use berth_model::{Change, Cluster, Edit, Field, Kind, Object, ObjectRef, OwnerRef, PathStep, Quantity};
 use itertools::Itertools;
 use json_patch::{PatchOperation, TestOperation};
 use serde_json::{Value, json};
 
 use super::{Action, ObjectChange};
+use crate::words::kubectl_name;
 
 /// The labels that tie a Job to its own uid.
 const JOB_LABELS: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];

@@ -1,32 +1,23 @@
 //! Proposals for what blocks a drain: budgets, pods that come back, and pods that do not end.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::cmp::Reverse;
+use std::sync::Arc;
 
+use berth_engine::evict::{BudgetStatus, EvictionRefusal};
 use berth_engine::owner::{KnownOperator, manager_of};
-use berth_engine::{
-    evict::{BudgetStatus, EvictionRefusal},
-    rollout::active_pods,
-    schedule::State,
-    simulation::{Block, Blocking},
-};
-use berth_model::{
-    Change, Edit, Field, Kind, OwnerRef,
-    api::{LabelSelector, Operator, Pod, PodDisruptionBudget, Requirement, StrategyType, Workload, label},
-};
+use berth_engine::rollout::active_pods;
+use berth_engine::schedule::State;
+use berth_engine::simulation::{Block, Blocking};
+use berth_model::api::{LabelSelector, Operator, Pod, PodDisruptionBudget, Requirement, StrategyType, Workload, label};
+use berth_model::{Change, Edit, Field, Kind, OwnerRef};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::annotations;
-use super::operators;
-use super::{
-    command,
-    editor::Editor,
-    kind::ProposalKind,
-    loosenings, narrowed_tolerations,
-    proposal::{Proposal, Step},
-    unready::mend,
-    webhook,
-};
+use super::editor::Editor;
+use super::kind::ProposalKind;
+use super::proposal::{Proposal, Step};
+use super::unready::mend;
+use super::{annotations, command, loosenings, narrowed_tolerations, operators, webhook};
 use crate::words::{list, list_all};
 
 /// Well within the time that any platform allows for a drain.

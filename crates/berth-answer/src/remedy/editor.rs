@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use berth_engine::{owner::Owner, rollout::active_pods, schedule::State};
-use berth_model::{
-    Change, Cluster, Edit, Field, Kind, ObjectRef, OwnerRef,
-    api::{Pod, PodSpec, StrategyType, WirePod, Workload},
-};
+use berth_engine::owner::Owner;
+use berth_engine::rollout::active_pods;
+use berth_engine::schedule::State;
+use berth_model::api::{Pod, PodSpec, StrategyType, WirePod, Workload};
+use berth_model::{Change, Cluster, Edit, Field, Kind, ObjectRef, OwnerRef};
 use itertools::Itertools;
 
 use super::proposal::{Proposal, Step};

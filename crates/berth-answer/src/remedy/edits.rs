@@ -1,10 +1,9 @@
 //! Edits that both remedies and the rules' fixes make.
 
-use berth_engine::{platform, schedule::State};
-use berth_model::{
-    Edit, Field, Kind,
-    api::{NodeSelector, Operator, PodSpec, Taint, Toleration, Workload, label},
-};
+use berth_engine::platform;
+use berth_engine::schedule::State;
+use berth_model::api::{NodeSelector, Operator, PodSpec, Taint, Toleration, Workload, label};
+use berth_model::{Edit, Field, Kind};
 use itertools::Itertools;
 
 use crate::words::list_all;

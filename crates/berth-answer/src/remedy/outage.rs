@@ -1,7 +1,5 @@
 //! What would have saved the workloads in an outage.
 
-use super::rehearsal::{CAUSE_IS_GONE, Goal, Remedies, Together};
-use crate::cause;
 use berth_engine::plan::outage::{Failure, worst_from};
 use berth_engine::schedule::State;
 use berth_engine::simulation::{Extent, Outcome, Start, Strand};
@@ -13,8 +11,9 @@ use serde_json::json;
 use super::candidate::Candidate;
 use super::kind::ProposalKind;
 use super::proposal::Proposal;
-use super::rehearsal::for_rehearsal;
+use super::rehearsal::{CAUSE_IS_GONE, Goal, Remedies, Together, for_rehearsal};
 use super::report::Remedy;
+use crate::cause;
 use crate::words::{agree, list};
 
 pub fn for_outage(state: &State, failure: &Failure, outcome: &Outcome) -> Remedies {

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use berth_engine::{
-    schedule::{NodeInfo, State},
-    supply::{NodeGroup, NodeTemplate},
-};
+use berth_engine::schedule::{NodeInfo, State};
+use berth_engine::supply::{NodeGroup, NodeTemplate};
 use berth_model::{Change, Edit, Name, ObjectRef, OwnerRef};
 
 use super::kind::ProposalKind;

@@ -5,26 +5,20 @@
 
 use std::collections::HashMap;
 
-use berth_engine::{
-    schedule::State,
-    simulation::{Extent, Outcome},
-};
+use berth_engine::schedule::State;
+use berth_engine::simulation::{Extent, Outcome};
 use berth_model::Name;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{
-    Remedy,
-    adoption::adopt,
-    candidate::Candidate,
-    proposal::Proposal,
-    search::OFFERED,
-    solver::{Play, Solution, Solver, kinds_of},
-};
-use crate::{
-    cause::{self, Cause, Causes},
-    words::{duration, list},
-};
+use super::Remedy;
+use super::adoption::adopt;
+use super::candidate::Candidate;
+use super::proposal::Proposal;
+use super::search::OFFERED;
+use super::solver::{Play, Solution, Solver, kinds_of};
+use crate::cause::{self, Cause, Causes};
+use crate::words::{duration, list};
 
 /// How many pods may be moved in the searches of all causes.
 const WORK_OF_CAUSES: usize = 80_000;

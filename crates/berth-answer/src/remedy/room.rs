@@ -2,14 +2,10 @@
 
 use std::cmp::Reverse;
 
-use berth_engine::{
-    schedule::{Amounts, Cycle, NodeId, Reason, State},
-    simulation::{Outcome, Unplaced},
-};
-use berth_model::{
-    Name,
-    api::{Pod, resource},
-};
+use berth_engine::schedule::{Amounts, Cycle, NodeId, Reason, State};
+use berth_engine::simulation::{Outcome, Unplaced};
+use berth_model::Name;
+use berth_model::api::{Pod, resource};
 use indexmap::IndexMap;
 use itertools::Itertools;
 

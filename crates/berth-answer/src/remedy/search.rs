@@ -3,30 +3,20 @@
 use std::collections::HashSet;
 
 use berth_engine::autoscaler::Autoscalers;
-use berth_engine::{
-    platform,
-    schedule::{Cycle, NodeInfo, Reason, State},
-};
-use berth_model::{
-    Name,
-    api::{Pod, label},
-};
+use berth_engine::platform;
+use berth_engine::schedule::{Cycle, NodeInfo, Reason, State};
+use berth_model::Name;
+use berth_model::api::{Pod, label};
 use itertools::Itertools;
 
-use super::{
-    Remedy,
-    candidate::Candidate,
-    editor::Editor,
-    proposal::Proposal,
-    propose::{Proposer, Timing},
-    start,
-    trial::{self, Fit, StuckPod},
-};
-use crate::explain::scale_up;
-use crate::{
-    explain::ranking,
-    words::{count, list},
-};
+use super::candidate::Candidate;
+use super::editor::Editor;
+use super::proposal::Proposal;
+use super::propose::{Proposer, Timing};
+use super::trial::{self, Fit, StuckPod};
+use super::{Remedy, start};
+use crate::explain::{ranking, scale_up};
+use crate::words::{count, list};
 
 /// How many remedies are offered.
 pub(super) const OFFERED: usize = 3;

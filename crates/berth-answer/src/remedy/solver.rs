@@ -5,23 +5,19 @@
 
 use std::collections::{HashMap, HashSet};
 
-use berth_engine::{
-    rollout::{rolled_out, scatterings},
-    schedule::State,
-    simulation::{Extent, Outcome},
-};
+use berth_engine::rollout::{rolled_out, scatterings};
+use berth_engine::schedule::State;
+use berth_engine::simulation::{Extent, Outcome};
 use berth_model::Name;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{
-    adoption::adopt,
-    alternatives,
-    candidate::Candidate,
-    kind::ProposalKind,
-    proposal::{Proposal, Step},
-    search::OFFERED,
-};
+use super::adoption::adopt;
+use super::alternatives;
+use super::candidate::Candidate;
+use super::kind::ProposalKind;
+use super::proposal::{Proposal, Step};
+use super::search::OFFERED;
 use crate::cause::{self, Cause, Causes};
 
 const MAX_ROUNDS: usize = 14;

@@ -2,24 +2,18 @@
 
 use std::sync::Arc;
 
-use berth_engine::{
-    gates::{DiskInUse, FailingContainer, StartFailure},
-    rollout::active_pods,
-    schedule::State,
-};
-use berth_model::{
-    Change, Cluster, Edit, Field, Kind, Name, ObjectRef,
-    api::{AccessMode, ConfigMap, PersistentVolume, PersistentVolumeClaim, Pod, StrategyType, label},
-};
+use berth_engine::gates::{DiskInUse, FailingContainer, StartFailure};
+use berth_engine::rollout::active_pods;
+use berth_engine::schedule::State;
+use berth_model::api::{AccessMode, ConfigMap, PersistentVolume, PersistentVolumeClaim, Pod, StrategyType, label};
+use berth_model::{Change, Cluster, Edit, Field, Kind, Name, ObjectRef};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{
-    editor::Editor,
-    kind::ProposalKind,
-    proposal::{Proposal, Step},
-    unready::mend,
-};
+use super::editor::Editor;
+use super::kind::ProposalKind;
+use super::proposal::{Proposal, Step};
+use super::unready::mend;
 
 /// `cluster` is the one in which the remedy is used. Edits of the spec are still to be resolved.
 pub(super) fn proposals(cluster: &Cluster, editor: &Editor, pod: &Pod, failure: &StartFailure) -> Vec<Proposal> {

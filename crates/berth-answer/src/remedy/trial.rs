@@ -3,15 +3,11 @@
 use std::sync::Arc;
 
 use berth_engine::autoscaler::{Autoscalers, Provisioned, ScaleUp, ScalingGroup};
-use berth_engine::{
-    gates::{self, Passage, StartFailure},
-    rollout::{inherit_admission, pinned_node, update_limits},
-    schedule::{NodeId, State},
-};
-use berth_model::{
-    Kind, Name, admission,
-    api::{Pod, Workload},
-};
+use berth_engine::gates::{self, Passage, StartFailure};
+use berth_engine::rollout::{inherit_admission, pinned_node, update_limits};
+use berth_engine::schedule::{NodeId, State};
+use berth_model::api::{Pod, Workload};
+use berth_model::{Kind, Name, admission};
 use itertools::Itertools;
 
 use super::editor::Editor;

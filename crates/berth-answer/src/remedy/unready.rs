@@ -6,7 +6,8 @@ use berth_engine::schedule::State;
 use berth_model::api::{Phase, Pod};
 use itertools::Itertools;
 
-use super::{kind::ProposalKind, proposal::Proposal};
+use super::kind::ProposalKind;
+use super::proposal::Proposal;
 use crate::words::list;
 
 /// Supposes that those of the pods which have a node and are not ready get ready.

@@ -1,20 +1,16 @@
 //! Proposals for a webhook that fails closed and has no ready pod.
 
-use berth_engine::{
-    owner::Owner,
-    schedule::{
-        State,
-        creation::webhooks::{self, Registration},
-    },
-};
-use berth_model::{
-    Change, Cluster, Edit, Field, Kind,
-    admission::WebhookDown,
-    api::{Operator, Requirement, label},
-};
+use berth_engine::owner::Owner;
+use berth_engine::schedule::State;
+use berth_engine::schedule::creation::webhooks::{self, Registration};
+use berth_model::admission::WebhookDown;
+use berth_model::api::{Operator, Requirement, label};
+use berth_model::{Change, Cluster, Edit, Field, Kind};
 use serde_json::json;
 
-use super::{kind::ProposalKind, proposal::Proposal, unready::mend};
+use super::kind::ProposalKind;
+use super::proposal::Proposal;
+use super::unready::mend;
 
 /// `state` is the cluster in which it is down, and `today` the one in which the remedy is used.
 pub(super) fn proposals(state: &State, today: &Cluster, down: &WebhookDown) -> Vec<Proposal> {

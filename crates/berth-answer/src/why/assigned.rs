@@ -1,21 +1,15 @@
 //! The answer for a pod that the scheduler is done with: where it is, and what it waits for there.
 
-use berth_engine::{
-    gates::{self, StartFailure, TrackRecord},
-    owner::{Behaviour, Owner, Replacement},
-    schedule::State,
-};
-use berth_model::{
-    Coverage, Kind, Name,
-    api::{PersistentVolumeClaim, Phase, Pod},
-};
+use berth_engine::gates::{self, StartFailure, TrackRecord};
+use berth_engine::owner::{Behaviour, Owner, Replacement};
+use berth_engine::schedule::State;
+use berth_model::api::{PersistentVolumeClaim, Phase, Pod};
+use berth_model::{Coverage, Kind, Name};
 use itertools::Itertools;
 
 use super::{StartAnswer, StartCause};
-use crate::{
-    explain::{quote, start_failure},
-    words::{agree, list},
-};
+use crate::explain::{quote, start_failure};
+use crate::words::{agree, list};
 
 /// The sentence, and why the pod does not start if berth can tell.
 pub(super) fn describe(state: &State, pod: &Pod) -> (String, Option<StartAnswer>) {

@@ -2,29 +2,22 @@
 
 use std::sync::Arc;
 
-use berth_model::{Name, api::Pod};
+use berth_engine::autoscaler::{Autoscalers, ScaleUp};
+use berth_engine::caveat::{self, Caveats, Subject};
+use berth_engine::gates::{self, Passage, StartFailure};
+use berth_engine::schedule::{Blocker, Cycle, NodeId, Plugin, Preemption, State, Verdict};
+use berth_model::Name;
+use berth_model::api::Pod;
 use itertools::Itertools;
 
-use super::GroupAnswer;
 use super::{
-    Detail, Diagnosis, NodeNames, PodVerdict, PreemptionAnswer, PreemptionCandidate, Rejection, StartAnswer, Trouble,
-    assigned,
+    Detail, Diagnosis, GroupAnswer, NodeNames, PodVerdict, PreemptionAnswer, PreemptionCandidate, Rejection,
+    StartAnswer, Trouble, assigned,
 };
-use crate::explain::scale_up;
-use crate::{
-    caveat::remarks,
-    explain::{
-        Explainer, Explanation, of_routing,
-        ranking::{self, Group},
-    },
-    words::{count, list},
-};
-use berth_engine::autoscaler::{Autoscalers, ScaleUp};
-use berth_engine::{
-    caveat::{self, Caveats, Subject},
-    gates::{self, Passage, StartFailure},
-    schedule::{Blocker, Cycle, NodeId, Plugin, Preemption, State, Verdict},
-};
+use crate::caveat::remarks;
+use crate::explain::ranking::{self, Group};
+use crate::explain::{Explainer, Explanation, of_routing, scale_up};
+use crate::words::{count, list};
 
 /// Where a pod stands, and why.
 pub fn diagnose(state: &State, autoscalers: &Autoscalers, pod: &Pod) -> Diagnosis {

@@ -14,16 +14,12 @@ mod workload;
 
 use std::sync::Arc;
 
-use crate::Options;
 use berth_engine::autoscaler::Autoscalers;
-use berth_engine::caveat::Caveats;
-use berth_engine::{
-    caveat::{self, Subject},
-    schedule::State,
-    scope::Scope,
-};
-use berth_model::api::Pod;
-use berth_model::{Kind, Object, api::Workload};
+use berth_engine::caveat::{self, Caveats, Subject};
+use berth_engine::schedule::State;
+use berth_engine::scope::Scope;
+use berth_model::api::{Pod, Workload};
+use berth_model::{Kind, Object};
 pub use diagnosis::diagnose;
 pub use node::{NodeAnswer, NodeReason};
 use pods::Judged;
@@ -32,6 +28,7 @@ pub use scale_up::{GroupAnswer, GroupVerdict};
 pub use target::TargetError;
 pub use trouble::Trouble;
 
+use crate::Options;
 use crate::caveat::remarks;
 
 /// The workloads whose next pod the same question is about.

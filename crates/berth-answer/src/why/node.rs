@@ -1,6 +1,5 @@
 //! Why an autoscaler keeps a node. The JSON is a public interface: add keys, never change them.
 
-use rayon::prelude::*;
 use std::sync::Arc;
 
 use berth_engine::autoscaler::{Autoscaler, Autoscalers, Hold, Method, PodHold, Removal};
@@ -10,6 +9,7 @@ use berth_model::api::Pod;
 use berth_model::{Name, PodRef};
 use itertools::Itertools;
 use jiff::Timestamp;
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 

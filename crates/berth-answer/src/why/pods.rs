@@ -1,17 +1,17 @@
 //! The answers for several pods, each with its remedies.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::Diagnosis;
 use berth_engine::autoscaler::Autoscalers;
 use berth_engine::schedule::State;
-use berth_model::{Kind, ObjectRef, api::Pod};
+use berth_model::api::Pod;
+use berth_model::{Kind, ObjectRef};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use std::cmp::Reverse;
 
-use super::{PodAnswer, diagnose};
+use super::{Diagnosis, PodAnswer, diagnose};
 use crate::remedy;
 
 /// The workloads times the nodes for which remedies are searched.

@@ -1,27 +1,23 @@
 //! The value that `berth why` renders. Its JSON is a public interface: add keys, never change them.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
+use std::sync::Arc;
 
-use crate::CauseAnswer;
-use crate::CauseKind;
 use berth_engine::autoscaler::ScaleUp;
-use berth_engine::{
-    gates::StartFailure,
-    schedule::{NodeId, NodeIndex, NodeSet, Plugin, State},
-};
-use berth_model::{Kind, Name, ObjectRef, PodRef, api::Pod};
+use berth_engine::gates::StartFailure;
+use berth_engine::schedule::{NodeId, NodeIndex, NodeSet, Plugin, State};
+use berth_model::api::Pod;
+use berth_model::{Kind, Name, ObjectRef, PodRef};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::Trouble;
-use super::{GroupAnswer, NodeAnswer};
+use super::{GroupAnswer, NodeAnswer, Trouble};
+use crate::caveat::Remark;
+use crate::explain::{NearMiss, start_failure};
 use crate::launched::Launched;
-use crate::{
-    caveat::Remark,
-    explain::{NearMiss, start_failure},
-    remedy::Remedy,
-};
+use crate::remedy::Remedy;
+use crate::{CauseAnswer, CauseKind};
 
 /// The whole answer.
 #[derive(Debug, Default, Serialize, JsonSchema)]

@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use berth_engine::{
-    gates::FailingContainer,
-    owner::Owner,
-    rollout::Rollout,
-    schedule::{State, creation},
-    scope::Scope,
-};
-use berth_model::{
-    Coverage, Kind, ObjectRef,
-    api::{Phase, Pod, Workload},
-};
+use berth_engine::gates::FailingContainer;
+use berth_engine::owner::Owner;
+use berth_engine::rollout::Rollout;
+use berth_engine::schedule::{State, creation};
+use berth_engine::scope::Scope;
+use berth_model::api::{Phase, Pod, Workload};
+use berth_model::{Coverage, Kind, ObjectRef};
 use rayon::prelude::*;
 
 use super::{Failing, assigned};

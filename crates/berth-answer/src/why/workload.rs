@@ -1,25 +1,23 @@
 //! The answer for a workload.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use berth_model::{Kind, api::Workload};
+use berth_engine::autoscaler::Autoscalers;
+use berth_engine::caveat::{self, Subject};
+use berth_engine::gates::{FailingContainer, StartFailure};
+use berth_engine::rollout::{Rollout, active_pods};
+use berth_engine::schedule::{State, creation};
+use berth_model::Kind;
+use berth_model::api::Workload;
 use itertools::Itertools;
 
 use super::{PodAnswer, Report, WorkloadAnswer, assigned, diagnosis, pods};
+use crate::caveat::remarks;
 use crate::explain::scale_up;
 use crate::launched::Launched;
-use crate::{
-    caveat::remarks,
-    explain, remedy,
-    words::{agree, count},
-};
-use berth_engine::autoscaler::Autoscalers;
-use berth_engine::{
-    caveat::{self, Subject},
-    gates::{FailingContainer, StartFailure},
-    rollout::{Rollout, active_pods},
-    schedule::{State, creation},
-};
+use crate::words::{agree, count};
+use crate::{explain, remedy};
 
 /// Adds the answer for a workload to `report`, and returns the cluster with its replicas placed.
 pub(super) fn answer(

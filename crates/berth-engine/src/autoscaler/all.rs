@@ -2,25 +2,18 @@
 
 use std::sync::Arc;
 
-use berth_model::Name;
-use berth_model::ObjectRef;
-use berth_model::api::Workload;
-use berth_model::api::{NodePool, Pod, Scaling};
-use berth_model::api::{Operator, Requirement, label};
-use berth_model::{Coverage, Kind};
+use berth_model::api::{NodePool, Operator, Pod, Requirement, Scaling, Workload, label};
+use berth_model::{Coverage, Kind, Name, ObjectRef};
 use jiff::SignedDuration;
 
 use super::cluster_autoscaler::ClusterAutoscaler;
 use super::controller;
-use super::decision::Refusal;
-use super::decision::ScalingGroup;
-use super::decision::{Autoscaler, Decision, Doubt, Failure, ScaleUp};
+use super::decision::{Autoscaler, Decision, Doubt, Failure, Refusal, ScaleUp, ScalingGroup};
 use super::karpenter::{Karpenter, Relocation, Terms};
 use super::provision::{Provisioned, provision};
 use super::removal::{Hold, Removal};
 use crate::rollout::Rollout;
-use crate::schedule::Cycle;
-use crate::schedule::{NodeInfo, State};
+use crate::schedule::{Cycle, NodeInfo, State};
 
 /// A pod that has waited for this long has had its node, if one was to come.
 const OVERDUE: SignedDuration = SignedDuration::from_mins(15);

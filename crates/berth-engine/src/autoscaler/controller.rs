@@ -1,8 +1,7 @@
 //! An autoscaler's own Deployment, where the cluster shows it.
 
-use berth_model::Cluster;
 use berth_model::digest::AutoscalerOptions;
-use berth_model::{Kind, ObjectRef};
+use berth_model::{Cluster, Kind, ObjectRef};
 
 use crate::rollout::active_pods;
 

@@ -1,19 +1,15 @@
 //! What an autoscaler would do for a pod, group by group.
 
-use schemars::JsonSchema;
 use std::sync::Arc;
 
-use berth_model::{
-    Kind, Name,
-    api::{Backoff, ContainerPort, Event, NodeClaim, Pod, Requirement, Taint, TimedCondition, label},
-};
+use berth_model::api::{Backoff, ContainerPort, Event, NodeClaim, Pod, Requirement, Taint, TimedCondition, label};
+use berth_model::{Kind, Name};
 use jiff::SignedDuration;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{
-    schedule::{NodeId, Reason, State},
-    supply::NodeTemplate,
-};
+use crate::schedule::{NodeId, Reason, State};
+use crate::supply::NodeTemplate;
 
 /// A program that adds and removes nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]

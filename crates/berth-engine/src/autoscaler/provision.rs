@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use berth_model::Name;
-use berth_model::PodRef;
 use berth_model::api::{Pod, resource};
+use berth_model::{Name, PodRef};
 use itertools::Itertools;
 
 use super::decision::{Decision, Doubt, Launch, NewNode, Refusal, ScaleUp, ScalingGroup, stand_in_name};

@@ -1,11 +1,11 @@
 //! Why an autoscaler does not remove a node.
 
-use schemars::JsonSchema;
 use std::sync::Arc;
 
 use berth_model::Name;
 use berth_model::api::{Event, NodeBudget, Pod, PodDisruptionBudget};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::decision::{Doubt, Launch, Refusal, ScaleUp, ScalingGroup};

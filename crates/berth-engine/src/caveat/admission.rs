@@ -2,26 +2,18 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Coverage, EvictionProbe, Kind, ProbeRefusal,
-    admission::AdmissionRefusal,
-    api::{Pod, ResourceQuota, Topic},
-};
+use berth_model::admission::AdmissionRefusal;
+use berth_model::api::{Pod, ResourceQuota, Topic};
+use berth_model::{Cluster, Coverage, EvictionProbe, Kind, ProbeRefusal};
 use itertools::Itertools;
 
 use super::{Caveat, Caveats};
+use crate::gates::TrackRecord;
 use crate::owner::KnownOperator;
-use crate::{
-    gates::TrackRecord,
-    schedule::{
-        Blocker, State, Verdict,
-        creation::{
-            standing_report,
-            webhooks::{self, Match, Registration, Request},
-        },
-    },
-    simulation::Outcome,
-};
+use crate::schedule::creation::standing_report;
+use crate::schedule::creation::webhooks::{self, Match, Registration, Request};
+use crate::schedule::{Blocker, State, Verdict};
+use crate::simulation::Outcome;
 
 /// For a pod that is still to be created.
 pub(super) fn of_new_pod(caveats: &mut Caveats, state: &State, pod: &Pod, verdict: Option<&Verdict>) {

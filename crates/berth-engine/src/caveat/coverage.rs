@@ -1,6 +1,7 @@
 //! What the input lacks.
 
-use berth_model::{Cluster, Coverage, Kind, Need, Object, ObjectRef, api::Pod};
+use berth_model::api::Pod;
+use berth_model::{Cluster, Coverage, Kind, Need, Object, ObjectRef};
 use itertools::Itertools;
 
 use super::{Caveat, Caveats};

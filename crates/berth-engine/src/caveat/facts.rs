@@ -1,20 +1,19 @@
 //! Every caveat, and its level.
 
-use berth_model::{
-    Kind, Name, ObjectRef, OwnerRef, PodRef,
-    api::{Message, Taint},
-};
-use itertools::Itertools;
 use std::collections::BTreeSet;
 
-use crate::autoscaler::Doubt;
-use crate::autoscaler::NewNode;
-use crate::autoscaler::{Limit, Provisioned, ScalingGroup};
+use berth_model::api::{Message, Taint};
+use berth_model::{Kind, Name, ObjectRef, OwnerRef, PodRef};
+use itertools::Itertools;
+
+use crate::autoscaler::{Doubt, Limit, NewNode, Provisioned, ScalingGroup};
+use crate::evict::surge::SurgeObstacle;
+use crate::gates::FailingContainer;
+use crate::owner::GitOps;
 use crate::owner::operators::Assumption;
 use crate::schedule::devices::DeviceDoubt;
-use crate::{
-    evict::surge::SurgeObstacle, gates::FailingContainer, owner::GitOps, simulation::Unplaced, supply::Strays,
-};
+use crate::simulation::Unplaced;
+use crate::supply::Strays;
 
 /// How much a caveat weighs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

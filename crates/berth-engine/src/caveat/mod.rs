@@ -8,24 +8,18 @@ mod pod;
 mod surge;
 mod workload;
 
-use berth_model::Features;
-use berth_model::{
-    Coverage, Kind, Name, ObjectRef,
-    api::{Pod, Workload},
-};
+use berth_model::api::{Pod, Workload};
+use berth_model::{Coverage, Features, Kind, Name, ObjectRef};
 pub use coverage::of_kinds;
 pub use facts::{Caveat, Caveats, ChangeGap, Level};
 
 use crate::autoscaler::Removal;
-use crate::supply::NewMachine;
-use crate::{
-    evict::{DrainPolicy, DrainSettings},
-    rollout::Rollout,
-    schedule::{State, Verdict},
-    scope::Scope,
-    simulation::Outcome,
-    supply::NodeGroup,
-};
+use crate::evict::{DrainPolicy, DrainSettings};
+use crate::rollout::Rollout;
+use crate::schedule::{State, Verdict};
+use crate::scope::Scope;
+use crate::simulation::Outcome;
+use crate::supply::{NewMachine, NodeGroup};
 
 /// What an answer is about.
 #[derive(Clone, Copy)]

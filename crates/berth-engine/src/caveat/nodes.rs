@@ -1,28 +1,21 @@
 //! What a rehearsal takes for granted about the nodes that it empties.
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
+use std::sync::Arc;
 
-use berth_model::Need;
-use berth_model::{
-    Cluster, Coverage, Kind, Name, OwnerKind, OwnerRef, PodRef,
-    api::{Pod, Taint},
-    digest,
-};
+use berth_model::api::{Pod, Taint};
+use berth_model::{Cluster, Coverage, Kind, Name, Need, OwnerKind, OwnerRef, PodRef, digest};
 use itertools::Itertools;
 
 use super::{Caveat, Caveats, admission, of_kinds, pod};
 use crate::autoscaler;
 use crate::autoscaler::{Doubt, Removal};
-use crate::owner::KnownOperator;
-use crate::supply::{Certainty, NewMachine};
-use crate::{
-    evict::BudgetStatus,
-    owner::Owner,
-    platform::{self, KARPENTER_POOL},
-    schedule::State,
-    simulation::Outcome,
-    supply::{NodeGroup, Strays},
-};
+use crate::evict::BudgetStatus;
+use crate::owner::{KnownOperator, Owner};
+use crate::platform::{self, KARPENTER_POOL};
+use crate::schedule::State;
+use crate::simulation::Outcome;
+use crate::supply::{Certainty, NewMachine, NodeGroup, Strays};
 
 pub(super) fn of_their_pods(caveats: &mut Caveats, state: &State, nodes: &[Name], outcome: &Outcome) {
     let cluster = state.cluster();

@@ -1,19 +1,16 @@
 //! What the verdict on one pod rests on.
 
-use berth_model::{
-    Cluster, Coverage, Kind,
-    admission::ASSUMED_VOLUME_PREFIX,
-    api::{
-        Condition, LabelSelector, PersistentVolume, PersistentVolumeClaim, Pod, PodAffinityTerm, StorageClass,
-        TolerationOperator, label, resource,
-    },
+use berth_model::admission::ASSUMED_VOLUME_PREFIX;
+use berth_model::api::{
+    Condition, LabelSelector, PersistentVolume, PersistentVolumeClaim, Pod, PodAffinityTerm, StorageClass,
+    TolerationOperator, label, resource,
 };
+use berth_model::{Cluster, Coverage, Kind};
 use itertools::Itertools;
 
 use super::{Caveat, Caveats, admission, of_kinds};
 use crate::schedule::devices::{DeviceDoubt, DeviceReason};
-use crate::schedule::{Amounts, RecordedMessage, State, Verdict};
-use crate::schedule::{Reason, device_doubts};
+use crate::schedule::{Amounts, Reason, RecordedMessage, State, Verdict, device_doubts};
 
 /// A plan names this many pods that are in doubt.
 const PODS_NAMED: usize = 3;

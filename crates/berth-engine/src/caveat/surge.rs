@@ -3,7 +3,11 @@
 use itertools::Itertools;
 
 use super::{Caveat, Caveats, admission};
-use crate::{evict::surge, owner::GitOps, rollout::active_pods, schedule::State, simulation::Outcome};
+use crate::evict::surge;
+use crate::owner::GitOps;
+use crate::rollout::active_pods;
+use crate::schedule::State;
+use crate::simulation::Outcome;
 
 pub(super) fn add(caveats: &mut Caveats, state: &State, outcome: &Outcome) {
     let cluster = state.cluster();

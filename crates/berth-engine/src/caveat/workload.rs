@@ -2,18 +2,14 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Coverage, Kind, Name,
-    api::{AccessMode, PersistentVolumeClaim, Workload},
-};
+use berth_model::api::{AccessMode, PersistentVolumeClaim, Workload};
+use berth_model::{Coverage, Kind, Name};
 use itertools::Itertools;
 
 use super::{Caveat, Caveats, of_kinds};
-use crate::{
-    rollout::{DaemonProbe, Rollout, active_pods, update_limits},
-    schedule::State,
-    simulation::Unplaced,
-};
+use crate::rollout::{DaemonProbe, Rollout, active_pods, update_limits};
+use crate::schedule::State;
+use crate::simulation::Unplaced;
 
 /// How many of the taints that keep a DaemonSet off nodes are named.
 const TAINTS_NAMED: usize = 3;

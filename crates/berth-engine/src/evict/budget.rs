@@ -1,18 +1,14 @@
 //! The disruption controller's arithmetic.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use berth_model::api::Workload;
-use berth_model::{
-    Cluster, Coverage, Kind, Name, OwnerKind, OwnerRef,
-    api::{IntOrPercent, Pod, PodDisruptionBudget, UnhealthyPodEvictionPolicy},
-};
+use berth_model::api::{IntOrPercent, Pod, PodDisruptionBudget, UnhealthyPodEvictionPolicy, Workload};
+use berth_model::{Cluster, Coverage, Kind, Name, OwnerKind, OwnerRef};
 use itertools::Itertools;
 
-use crate::{
-    owner::Behaviour,
-    schedule::{Cohort, State},
-};
+use crate::owner::Behaviour;
+use crate::schedule::{Cohort, State};
 
 /// A budget's status, worked out from the pods as they are now.
 #[derive(Clone, Debug)]

@@ -2,20 +2,16 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    EvictionProbe,
-    admission::WebhookDown,
-    api::{Message, Phase, Pod, PodDisruptionBudget},
-};
+use berth_model::EvictionProbe;
+use berth_model::admission::WebhookDown;
+use berth_model::api::{Message, Phase, Pod, PodDisruptionBudget};
 use itertools::Itertools;
 
 use super::BudgetStatus;
 use crate::owner::operators::Response;
 use crate::owner::{KnownOperator, Operators, manager_of};
-use crate::schedule::{
-    State,
-    creation::webhooks::{self, Request},
-};
+use crate::schedule::State;
+use crate::schedule::creation::webhooks::{self, Request};
 
 /// Why an eviction is refused.
 #[derive(Clone, Debug)]

@@ -1,12 +1,11 @@
 //! How nodes are emptied, and what a drain does next about one pod. The rehearsal and the real drain both ask here.
 
-use berth_model::{
-    ObjectRef,
-    api::{LabelSelector, Pod},
-};
+use berth_model::ObjectRef;
+use berth_model::api::{LabelSelector, Pod};
 
 use super::surge;
-use crate::{owner::KnownOperator, schedule::State};
+use crate::owner::KnownOperator;
+use crate::schedule::State;
 
 /// How nodes are emptied. The default is the way of `kubectl drain`.
 #[derive(Clone, Debug)]

@@ -1,14 +1,12 @@
 //! When one more replica helps a pod to move, and when a Deployment must not get one.
 
-use berth_model::{
-    Change, Cluster, Edit, Field, Name, ObjectRef, OwnerRef,
-    api::{AccessMode, ObjectMeta, PersistentVolumeClaim, Pod, StrategyType, Workload},
-};
+use berth_model::api::{AccessMode, ObjectMeta, PersistentVolumeClaim, Pod, StrategyType, Workload};
+use berth_model::{Change, Cluster, Edit, Field, Name, ObjectRef, OwnerRef};
 use itertools::Itertools;
 
 use super::{EvictionRefusal, decide};
-use crate::owner::manager_of;
-use crate::{owner::Owner, schedule::State};
+use crate::owner::{Owner, manager_of};
+use crate::schedule::State;
 
 /// Why a Deployment must not get a further replica.
 #[derive(Clone, Debug, PartialEq, Eq)]

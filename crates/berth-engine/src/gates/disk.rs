@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Coverage, Kind, Name,
-    admission::ASSUMED_VOLUME_PREFIX,
-    api::{CsiDriver, PersistentVolume, PersistentVolumeClaim, Phase, Pod},
-};
+use berth_model::admission::ASSUMED_VOLUME_PREFIX;
+use berth_model::api::{CsiDriver, PersistentVolume, PersistentVolumeClaim, Phase, Pod};
+use berth_model::{Cluster, Coverage, Kind, Name};
 use itertools::Itertools;
 
 use crate::schedule::{NodeInfo, Placed, State};

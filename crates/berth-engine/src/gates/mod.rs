@@ -7,7 +7,8 @@ mod disk;
 mod start;
 mod track_record;
 
-use berth_model::{admission::AdmissionRefusal, api::Pod};
+use berth_model::admission::AdmissionRefusal;
+use berth_model::api::Pod;
 pub use disk::{DiskInUse, attaches_to_one_node};
 pub use start::{StartFailure, start};
 pub use track_record::{FailingContainer, TrackRecord};

@@ -1,9 +1,7 @@
 //! Whether a pod that has a node starts there. This is the third gate.
 
-use berth_model::{
-    Kind, Name,
-    api::{Phase, Pod, label},
-};
+use berth_model::api::{Phase, Pod, label};
+use berth_model::{Kind, Name};
 
 use super::{DiskInUse, FailingContainer, TrackRecord, disk};
 use crate::schedule::{NodeInfo, State};

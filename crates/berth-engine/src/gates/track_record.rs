@@ -1,12 +1,10 @@
 //! What the pods of today show about their successors: which templates are broken, and on what machines they run.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use berth_model::Labels;
-use berth_model::{
-    Cluster, Name, OwnerRef,
-    api::{Pod, Waiting, label},
-};
+use berth_model::api::{Pod, Waiting, label};
+use berth_model::{Cluster, Labels, Name, OwnerRef};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 

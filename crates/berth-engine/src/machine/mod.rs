@@ -6,10 +6,8 @@ mod google;
 mod nominal;
 mod reservation;
 
-use berth_model::{
-    MachineType,
-    api::{NodeStatus, resource},
-};
+use berth_model::MachineType;
+use berth_model::api::{NodeStatus, resource};
 pub(crate) use nominal::{Cloud, GPU, Machine};
 pub(crate) use reservation::Settings;
 

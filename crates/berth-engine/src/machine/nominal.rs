@@ -1,7 +1,7 @@
 //! A machine as its vendor describes it.
 
-use berth_model::MachineType;
-use berth_model::{ResourceList, api::resource};
+use berth_model::api::resource;
+use berth_model::{MachineType, ResourceList};
 
 /// The resource of the only GPUs that a name tells.
 pub(crate) const GPU: &str = "nvidia.com/gpu";

@@ -1,9 +1,7 @@
 //! Each platform's formula for what a kubelet keeps back from pods.
 
-use berth_model::{
-    Name, Quantity, ResourceList,
-    api::{KubeletSettings, resource},
-};
+use berth_model::api::{KubeletSettings, resource};
+use berth_model::{Name, Quantity, ResourceList};
 
 use super::nominal::{Cloud, GPU, Machine};
 

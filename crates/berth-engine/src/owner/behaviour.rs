@@ -1,6 +1,7 @@
 //! How each kind of controller treats its pods.
 
-use berth_model::{Kind, OwnerKind, OwnerRef, api::Pod};
+use berth_model::api::Pod;
+use berth_model::{Kind, OwnerKind, OwnerRef};
 
 use super::operators::KnownOperator;
 

@@ -6,14 +6,12 @@ mod management;
 pub mod operators;
 mod scratch;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub use behaviour::{Behaviour, Replacement};
-use berth_model::ObjectRef;
-use berth_model::{
-    Cluster, Kind, OwnerRef,
-    api::{LabelSelector, Pod, Workload, WorkloadSelector},
-};
+use berth_model::api::{LabelSelector, Pod, Workload, WorkloadSelector};
+use berth_model::{Cluster, Kind, ObjectRef, OwnerRef};
 pub use gitops::{GitOps, is_from_helm};
 pub use management::manager_of;
 pub use operators::{KnownOperator, Operators, seconds_to_end};

@@ -5,15 +5,12 @@ use std::sync::Arc;
 use berth_model::Name;
 use berth_model::api::Pod;
 
-use crate::evict::DrainPolicy;
+use crate::caveat::{self, Caveats, Subject};
+use crate::evict::{DrainPolicy, DrainSettings};
 use crate::owner::{KnownOperator, Owner};
-use crate::{
-    caveat::{self, Caveats, Subject},
-    evict::DrainSettings,
-    schedule::State,
-    simulation::{Action, Effort, Extent, Gravity, Outcome, Scenario, Start, Trial, movable_pods},
-    tie_break::TieBreak,
-};
+use crate::schedule::State;
+use crate::simulation::{Action, Effort, Extent, Gravity, Outcome, Scenario, Start, Trial, movable_pods};
+use crate::tie_break::TieBreak;
 
 /// A drain is played as often as moves about this many pods, but within [`RUNS`].
 const EFFORT: usize = 3000;

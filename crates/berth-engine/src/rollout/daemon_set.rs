@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Name,
-    admission::{self, Replica},
-    api::{Pod, StrategyType, Workload},
-};
+use berth_model::Name;
+use berth_model::admission::{self, Replica};
+use berth_model::api::{Pod, StrategyType, Workload};
 use rustc_hash::FxHashMap;
 
 use super::Rollout;

@@ -12,10 +12,8 @@ mod successor;
 
 use std::sync::Arc;
 
-use berth_model::{
-    Kind,
-    api::{Phase, Pod, Workload},
-};
+use berth_model::Kind;
+use berth_model::api::{Phase, Pod, Workload};
 pub use daemon_set::{DaemonProbe, pinned_node};
 pub use progress::{Placement, Rollout, Unstarted};
 pub use replicated::update_limits;
@@ -23,7 +21,9 @@ pub use revision::{Revision, active_pods};
 pub use settled::{rolled_out, scatterings};
 pub use successor::{inherit_admission, inherit_defaults, inherit_sidecars, recreated};
 
-use crate::{gates::TrackRecord, schedule::State, tie_break::TieBreak};
+use crate::gates::TrackRecord;
+use crate::schedule::State;
+use crate::tie_break::TieBreak;
 
 impl Rollout {
     /// Plays the workload's controller on a fork of `state`.

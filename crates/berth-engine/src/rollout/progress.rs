@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    admission::Replica,
-    api::{Phase, Pod, Workload},
-};
+use berth_model::admission::Replica;
+use berth_model::api::{Phase, Pod, Workload};
 
 use super::{Revision, inherit_defaults};
-use crate::{
-    gates::{self, StartFailure, TrackRecord},
-    schedule::{Cycle, NodeId, NodeSet, State, creation},
-    tie_break::TieBreak,
-};
+use crate::gates::{self, StartFailure, TrackRecord};
+use crate::schedule::{Cycle, NodeId, NodeSet, State, creation};
+use crate::tie_break::TieBreak;
 
 /// Stuck replicas past this many are counted, not listed.
 pub(super) const MAX_STUCK: usize = 1000;

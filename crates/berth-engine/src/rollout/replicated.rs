@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use berth_model::api::RollingUpdate;
-use berth_model::{
-    Kind,
-    admission::Replica,
-    api::{IntOrPercent, Pod, StrategyType, Workload},
-};
+use berth_model::Kind;
+use berth_model::admission::Replica;
+use berth_model::api::{IntOrPercent, Pod, RollingUpdate, StrategyType, Workload};
 
 use super::progress::{MAX_STUCK, Rollout};
 

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Kind, Name, ObjectRef,
-    api::{Pod, PodSpec, PodTemplate, Workload, annotation, label},
-};
+use berth_model::api::{Pod, PodSpec, PodTemplate, Workload, annotation, label};
+use berth_model::{Cluster, Kind, Name, ObjectRef};
 
 /// Stands for the hash of a template that no controller has seen yet.
 const UNSEEN: Name = Name::new_static("new");

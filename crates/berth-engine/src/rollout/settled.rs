@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Object,
-    api::{Pod, Workload, annotation},
-};
+use berth_model::api::{Pod, Workload, annotation};
+use berth_model::{Cluster, Object};
 use itertools::Itertools;
 
 use super::Rollout;
-use crate::{
-    schedule::{NodeId, State},
-    tie_break::TieBreak,
-};
+use crate::schedule::{NodeId, State};
+use crate::tie_break::TieBreak;
 
 /// With each new pod on the node that scores best.
 pub fn rolled_out(state: &State) -> State {

@@ -1,11 +1,10 @@
 //! A StatefulSet: missing replicas in rising order, then outdated ones replaced in falling order.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use berth_model::{
-    admission::Replica,
-    api::{Pod, PodManagementPolicy, PodSpec, StrategyType, Workload},
-};
+use berth_model::admission::Replica;
+use berth_model::api::{Pod, PodManagementPolicy, PodSpec, StrategyType, Workload};
 
 use super::progress::{MAX_STUCK, Rollout};
 

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Name,
-    admission::{self, AdmissionRefusal},
-    api::{LimitRange, Phase, Pod, PodStatus, ResourceQuota, annotation},
-};
+use berth_model::admission::{self, AdmissionRefusal};
+use berth_model::api::{LimitRange, Phase, Pod, PodStatus, ResourceQuota, annotation};
+use berth_model::{Cluster, Name};
 
-use crate::schedule::{State, creation::webhooks};
+use crate::schedule::State;
+use crate::schedule::creation::webhooks;
 
 /// The same pod before it was scheduled, under today's admission. A manifest's `nodeName` is its author's, and stays.
 pub fn recreated(state: &State, pod: &Pod) -> Pod {

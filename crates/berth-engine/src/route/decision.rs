@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use berth_model::{
-    Name, ResourceList,
-    api::{Operator, Pod, Requirement},
-};
+use berth_model::api::{Operator, Pod, Requirement};
+use berth_model::{Name, ResourceList};
 use itertools::Itertools;
 
 use super::settings::{RequiredResource, Routing};

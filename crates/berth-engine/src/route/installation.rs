@@ -1,11 +1,14 @@
 //! The routing that is in force in a cluster.
 
-use berth_model::{Name, api::Pod};
+use berth_model::Name;
+use berth_model::api::Pod;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{decision::Decision, patch::routed_in, settings::Routing};
+use super::decision::Decision;
+use super::patch::routed_in;
+use super::settings::Routing;
 
 /// A webhook or a policy of berth's, with its settings.
 #[derive(Clone, Debug)]

@@ -1,6 +1,7 @@
 //! What a patch must know of a pod's JSON, and the model does not keep.
 
-use std::{borrow::Cow, fmt};
+use std::borrow::Cow;
+use std::fmt;
 
 use serde::{Deserialize, Deserializer, de};
 

@@ -6,18 +6,14 @@
 use berth_model::Name;
 use berth_model::api::{NodeSelectorTerm, Pod, PreferredNodeTerm, Toleration, WirePod, annotation, label};
 use itertools::Itertools;
-use json_patch::{
-    AddOperation, Patch, PatchOperation, RemoveOperation,
-    jsonptr::{Pointer, PointerBuf},
-};
+use json_patch::jsonptr::{Pointer, PointerBuf};
+use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    decision::{Decision, Exemption, Missing},
-    layout::Layout,
-    settings::{Mode, Routing},
-};
+use super::decision::{Decision, Exemption, Missing};
+use super::layout::Layout;
+use super::settings::{Mode, Routing};
 
 const ANNOTATIONS: &Pointer = Pointer::from_static("/metadata/annotations");
 const LABELS: &Pointer = Pointer::from_static("/metadata/labels");

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use berth_model::{
-    Labels, Name,
-    api::{Effect, Operator, Requirement, Taint, resource},
-};
+use berth_model::api::{Effect, Operator, Requirement, Taint, resource};
+use berth_model::{Labels, Name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use berth_model::api::Pod;
 
+use super::filters::VolumeBinding;
 use super::filters::dynamic_resources::DynamicResources;
-use super::{Cycle, NodeId, State, filters::VolumeBinding};
+use super::{Cycle, NodeId, State};
 
 impl State {
     /// Runs the scheduler for a pod, and places it if it fits. Returns it as placed.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use berth_model::{Name, admission::AdmissionRefusal, api::PersistentVolumeClaim};
+use berth_model::Name;
+use berth_model::admission::AdmissionRefusal;
+use berth_model::api::PersistentVolumeClaim;
 
 use super::Plugin;
 use super::devices::DeviceBlocker;

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Name,
-    api::{Pod, PodDisruptionBudget},
-};
+use berth_model::api::{Pod, PodDisruptionBudget};
+use berth_model::{Cluster, Name};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 

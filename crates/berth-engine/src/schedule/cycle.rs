@@ -1,18 +1,16 @@
 //! One attempt to schedule one pod.
 
-use std::{borrow::Cow, cmp::Reverse, sync::Arc};
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::sync::Arc;
 
 use berth_model::api::{Pod, Taint};
-
 use itertools::Itertools;
 
 use super::devices::{DeviceBlocker, DeviceError};
-use super::{
-    Blocker, NodeId, NodeInfo, NodeSet, Reason, State, Verdict, creation,
-    filters::{self, Filter, node_affinity},
-    node_info::Share,
-    score,
-};
+use super::filters::{self, Filter, node_affinity};
+use super::node_info::Share;
+use super::{Blocker, NodeId, NodeInfo, NodeSet, Reason, State, Verdict, creation, score};
 use crate::tie_break::TieBreak;
 
 /// A prime, so that steps of it reach every node. Neighbours by name tend to share a zone.

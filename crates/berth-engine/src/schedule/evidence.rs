@@ -1,13 +1,11 @@
 //! What the cluster has said of its own troubles, as far as nothing has happened since.
 
-use jiff::SignedDuration;
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Kind, Name, ObjectRef, OwnerRef,
-    api::{Event, Message, Phase, Pod, Topic, Workload},
-};
+use berth_model::api::{Event, Message, Phase, Pod, Topic, Workload};
+use berth_model::{Cluster, Kind, Name, ObjectRef, OwnerRef};
 use itertools::Itertools;
+use jiff::SignedDuration;
 use rustc_hash::FxHashMap;
 
 /// The time that a pod may take from its start until it listens.

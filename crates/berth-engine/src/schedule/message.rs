@@ -1,10 +1,10 @@
 //! The scheduler's own message about a pod, word for word. It is a fact about the scheduler, which tests compare with
 //! the real one, and the only text that the engine makes.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use berth_model::api::Pod;
-use berth_model::api::{DeviceId, ResourceClaim};
+use berth_model::api::{DeviceId, Pod, ResourceClaim};
 use berth_model::{Feature, Features};
 use itertools::Itertools;
 

@@ -1,13 +1,11 @@
 //! Finds nodes by name and by label.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, OnceLock},
-};
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
-use berth_model::{
-    Name,
-    api::{NODE_NAME_FIELD, Node, NodeSelector, NodeSelectorTerm, Operator, PersistentVolume, PodSpec, Requirement},
+use berth_model::Name;
+use berth_model::api::{
+    NODE_NAME_FIELD, Node, NodeSelector, NodeSelectorTerm, Operator, PersistentVolume, PodSpec, Requirement,
 };
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
@@ -245,7 +243,8 @@ impl NodeIndex {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 

@@ -2,11 +2,8 @@
 
 use std::sync::Arc;
 
-use berth_model::Features;
-use berth_model::{
-    Labels, Name,
-    api::{CsiNode, Node, Pod, Taint, VolumeAttachment, resource},
-};
+use berth_model::api::{CsiNode, Node, Pod, Taint, VolumeAttachment, resource};
+use berth_model::{Features, Labels, Name};
 
 use super::{Amounts, NodeId};
 use crate::platform;

@@ -1,11 +1,10 @@
 //! Finds placed pods by namespace, label, claim and anti-affinity.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Labels, Name,
-    api::{LabelSelector, Operator, OwnerReference, Pod, PodAffinityTerm},
-};
+use berth_model::api::{LabelSelector, Operator, OwnerReference, Pod, PodAffinityTerm};
+use berth_model::{Cluster, Labels, Name};
 use itertools::Either;
 use rustc_hash::FxHashMap;
 

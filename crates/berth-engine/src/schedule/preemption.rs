@@ -1,6 +1,7 @@
 //! Whether evicting pods of lower priority would make room: the scheduler's `DefaultPreemption`.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::cmp::Reverse;
+use std::sync::Arc;
 
 use berth_model::api::{Condition, Pod, PodDisruptionBudget, PreemptionPolicy};
 use itertools::Itertools;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use berth_model::{Cluster, OwnerRef, ProbeRefusal, api::Pod};
+use berth_model::api::Pod;
+use berth_model::{Cluster, OwnerRef, ProbeRefusal};
 
 /// The answer about the pod's controller, unless its template has changed since.
 pub fn probe_of<'a>(cluster: &'a Cluster, pod: &Pod) -> Option<&'a Result<Arc<Pod>, ProbeRefusal>> {

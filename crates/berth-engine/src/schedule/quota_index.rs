@@ -1,12 +1,11 @@
 //! How much of each quota the pods use, kept right as they come and go.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Name, Quantity,
-    admission::pod_usage,
-    api::{Pod, ResourceQuota},
-};
+use berth_model::admission::pod_usage;
+use berth_model::api::{Pod, ResourceQuota};
+use berth_model::{Cluster, Name, Quantity};
 use rustc_hash::FxHashMap;
 
 /// By the name of a quota, and by its key.

@@ -1,12 +1,10 @@
 //! Why one node refuses a pod.
 
-use std::{mem::discriminant, sync::Arc};
+use std::mem::discriminant;
+use std::sync::Arc;
 
-use berth_model::{Feature, Features};
-use berth_model::{
-    Name, Quantity,
-    api::{ContainerPort, NodeSelector, PersistentVolume, PersistentVolumeClaim, Pod, Requirement, Taint},
-};
+use berth_model::api::{ContainerPort, NodeSelector, PersistentVolume, PersistentVolumeClaim, Pod, Requirement, Taint};
+use berth_model::{Feature, Features, Name, Quantity};
 
 use super::Plugin;
 use super::devices::DeviceReason;

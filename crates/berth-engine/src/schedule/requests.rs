@@ -1,10 +1,7 @@
 //! How much of a node a pod takes.
 
-use berth_model::Features;
-use berth_model::{
-    Name, Quantity, ResourceList,
-    api::{Container, Pod, resource},
-};
+use berth_model::api::{Container, Pod, resource};
+use berth_model::{Features, Name, Quantity, ResourceList};
 use itertools::Itertools;
 
 use super::resize;

@@ -1,27 +1,21 @@
 //! A cluster as the scheduler sees it.
 
-use std::{
-    ops::{Add, Sub},
-    sync::{Arc, OnceLock},
-};
+use std::ops::{Add, Sub};
+use std::sync::{Arc, OnceLock};
 
-use berth_model::api::ResourceSlice;
-use berth_model::{
-    Change, Cluster, Kind, Misfit, Name, Object, ObjectRef, Quantity,
-    admission::{self, Replica},
-    api::{
-        CsiNode, LabelSelector, Node, NodeSpec, Pod, PodDisruptionBudget, ResourceQuota, Taint, VolumeAttachment,
-        Workload,
-    },
+use berth_model::admission::{self, Replica};
+use berth_model::api::{
+    CsiNode, LabelSelector, Node, NodeSpec, Pod, PodDisruptionBudget, ResourceQuota, ResourceSlice, Taint,
+    VolumeAttachment, Workload,
 };
-
+use berth_model::{Change, Cluster, Kind, Misfit, Name, Object, ObjectRef, Quantity};
 use itertools::Itertools;
 
+use super::budget_index::BudgetIndex;
 use super::devices::{self, DeviceIndex};
-use super::{
-    Cohort, Evidence, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, budget_index::BudgetIndex, pod_index::PodIndex,
-    probed, quota_index::QuotaIndex,
-};
+use super::pod_index::PodIndex;
+use super::quota_index::QuotaIndex;
+use super::{Cohort, Evidence, NodeId, NodeIndex, NodeInfo, NodeSet, Placed, probed};
 
 /// A [`Cluster`] with the indexes that the filters need, kept right as pods come and go.
 ///

@@ -1,19 +1,17 @@
 //! Why a pod keeps a node from being emptied.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use berth_model::{
-    Name,
-    api::{Pod, Taint, Toleration},
-};
+use berth_model::Name;
+use berth_model::api::{Pod, Taint, Toleration};
 use itertools::Itertools;
 
-use super::{Absence, Block, Seconds, Unplaced, world::World};
+use super::world::World;
+use super::{Absence, Block, Seconds, Unplaced};
+use crate::evict::{self, BudgetStatus, DrainPolicy, EvictionRefusal, surge};
 use crate::owner::seconds_to_end;
-use crate::{
-    evict::{self, BudgetStatus, DrainPolicy, EvictionRefusal, surge},
-    schedule::{Cycle, NodeId},
-};
+use crate::schedule::{Cycle, NodeId};
 
 impl World {
     /// Records why each pod is still there. `limit` is given if more time might have helped.

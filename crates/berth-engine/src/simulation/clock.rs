@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use berth_model::Name;
-use berth_model::PodRef;
+use berth_model::{Name, PodRef};
 
 /// A time or a duration on the simulated clock.
 pub type Seconds = u64;

@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Kind, Name, ObjectRef, PodRef,
-    admission::Replica,
-    api::{PersistentVolumeClaim, Phase, Pod, PodManagementPolicy, StrategyType, Workload},
-};
+use berth_model::admission::Replica;
+use berth_model::api::{PersistentVolumeClaim, Phase, Pod, PodManagementPolicy, StrategyType, Workload};
+use berth_model::{Kind, Name, ObjectRef, PodRef};
 
-use super::{Hindrance, Loss, Seconds, clock::Event, world::World};
-use crate::{
-    owner::{Behaviour, KnownOperator, Owner, Replacement},
-    rollout::{Revision, active_pods, inherit_admission, inherit_defaults, recreated},
-    schedule::creation,
-};
+use super::clock::Event;
+use super::world::World;
+use super::{Hindrance, Loss, Seconds};
+use crate::owner::{Behaviour, KnownOperator, Owner, Replacement};
+use crate::rollout::{Revision, active_pods, inherit_admission, inherit_defaults, recreated};
+use crate::schedule::creation;
 
 /// The Job controller's first pause after a failure, which an eviction counts as.
 const JOB_BACKOFF: Seconds = 10;

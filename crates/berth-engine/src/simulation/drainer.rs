@@ -3,22 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use berth_model::{
-    Name, ObjectRef,
-    api::{Phase, Pod, resource},
-};
+use berth_model::api::{Phase, Pod, resource};
+use berth_model::{Name, ObjectRef};
 use itertools::Itertools;
 
+use super::Seconds;
 use super::outcome::Batch;
-use super::{Seconds, world::World};
+use super::world::World;
 use crate::autoscaler;
-use crate::schedule::State;
-use crate::{
-    evict::{self, DrainPolicy, NextMove, Replicas, SurgeState, surge},
-    owner::Owner,
-    schedule::Amounts,
-    tie_break::TieBreak,
-};
+use crate::evict::{self, DrainPolicy, NextMove, Replicas, SurgeState, surge};
+use crate::owner::Owner;
+use crate::schedule::{Amounts, State};
+use crate::tie_break::TieBreak;
 
 impl World {
     pub(super) fn cordon(&mut self, nodes: &[Name]) {

@@ -7,9 +7,9 @@ use berth_model::api::Pod;
 use itertools::Itertools;
 
 use super::clock::{LAUNCH, Seconds};
+use super::drainer::movable_pods;
 use super::outcome::{Batch, Block, Unplaced};
-use super::world::World;
-use super::{drainer::movable_pods, world::Drifted};
+use super::world::{Drifted, World};
 use crate::autoscaler::{self, Homeless, PodHold, Relocation};
 use crate::evict::{self, BudgetStatus, EvictionRefusal};
 

@@ -1,12 +1,11 @@
 //! The troubles that are no bad news, since the user has accepted them or an operator intends them.
 
-use super::world::World;
-use crate::autoscaler::PodHold;
-use berth_model::Name;
 use berth_model::api::Pod;
-use berth_model::{Cluster, PodRef};
+use berth_model::{Cluster, Name, PodRef};
 
 use super::outcome::{Blocking, Outcome, Strand, Stranded};
+use super::world::World;
+use crate::autoscaler::PodHold;
 use crate::owner::{self, KnownOperator};
 use crate::schedule::State;
 

@@ -1,22 +1,19 @@
 //! What has happened to each pod, and to each owner's availability.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::{Arc, OnceLock},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
-use berth_model::{
-    Cluster, Name, OwnerRef, PodRef,
-    api::{PersistentVolume, PersistentVolumeClaim, Pod, Volume},
-};
+use berth_model::api::{PersistentVolume, PersistentVolumeClaim, Pod, Volume};
+use berth_model::{Cluster, Name, OwnerRef, PodRef};
 use rustc_hash::FxHashMap;
 
 use super::{
     Block, Blocking, Hindrance, LocalData, Loss, Lost, Move, NeverReady, Outage, Outcome, Seconds, Strand, Stranded,
     Unplaced,
 };
-use crate::owner::is_data_in_empty_dir;
-use crate::{gates::StartFailure, owner::Owner, schedule::State};
+use crate::gates::StartFailure;
+use crate::owner::{Owner, is_data_in_empty_dir};
+use crate::schedule::State;
 
 /// One of today's pods, and its line of replacements.
 #[derive(Clone)]

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use berth_model::{
-    Name, ObjectRef, PodRef,
-    api::{Condition, ExitCodeOperator, FailureAction, FailureRule, Workload},
-};
+use berth_model::api::{Condition, ExitCodeOperator, FailureAction, FailureRule, Workload};
+use berth_model::{Name, ObjectRef, PodRef};
 
 const DEFAULT_BACKOFF_LIMIT: u32 = 6;
 

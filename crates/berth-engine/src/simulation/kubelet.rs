@@ -1,11 +1,11 @@
 //! How long pods take to start and to end.
 
-use berth_model::{
-    PodRef,
-    api::{Phase, Pod, label},
-};
+use berth_model::PodRef;
+use berth_model::api::{Phase, Pod, label};
 
-use super::{Seconds, Stuck, clock::Event, world::World};
+use super::clock::Event;
+use super::world::World;
+use super::{Seconds, Stuck};
 use crate::gates::{self, StartFailure};
 use crate::owner::seconds_to_end;
 

@@ -2,26 +2,21 @@
 //!
 //! A pod is always given as it is today, also where it is its replacement that meets the trouble.
 
-use itertools::Itertools;
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use berth_model::{
-    Name, ObjectRef, OwnerRef, PodRef,
-    api::{PersistentVolume, PersistentVolumeClaim, Pod, PodDisruptionBudget, Taint},
-};
+use berth_model::api::{PersistentVolume, PersistentVolumeClaim, Pod, PodDisruptionBudget, Taint};
+use berth_model::{Name, ObjectRef, OwnerRef, PodRef};
+use itertools::Itertools;
 
 use super::{JobFailure, Seconds};
-use crate::autoscaler::ScaleUp;
-use crate::autoscaler::{Doubt, Launch};
+use crate::autoscaler::{Doubt, Launch, ScaleUp};
+use crate::evict::EvictionRefusal;
+use crate::evict::surge::SurgeObstacle;
+use crate::gates::StartFailure;
 use crate::owner::KnownOperator;
 use crate::owner::operators::Obstacle;
-use crate::{
-    evict::{EvictionRefusal, surge::SurgeObstacle},
-    gates::StartFailure,
-    schedule::{NodeInfo, State},
-};
+use crate::schedule::{NodeInfo, State};
 
 /// What one run of a scenario does.
 #[derive(Clone, Debug, Default)]

@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::refusals::Refusals;
-use crate::schedule::State;
-use berth_model::{
-    PodRef,
-    api::{NodeSelector, Pod},
-};
+use berth_model::PodRef;
+use berth_model::api::{NodeSelector, Pod};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+
+use super::refusals::Refusals;
+use crate::schedule::State;
 
 #[derive(Clone, Default)]
 pub(super) struct Queue {

@@ -1,11 +1,10 @@
 //! The pods that no node has room for. Such a refusal holds until some node changes, so it is kept until then.
 
-use std::{mem, sync::Arc};
+use std::mem;
+use std::sync::Arc;
 
-use berth_model::{
-    Name, PodRef,
-    api::{Pod, Taint, resource},
-};
+use berth_model::api::{Pod, Taint, resource};
+use berth_model::{Name, PodRef};
 use rustc_hash::FxHashMap;
 
 use crate::schedule::{Amounts, NodeInfo, State};

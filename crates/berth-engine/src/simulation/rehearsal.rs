@@ -1,19 +1,19 @@
 //! Plays a scenario several ways, and takes the worst.
 
 use std::cmp::Reverse;
-
-use berth_model::Name;
-use berth_model::{OwnerRef, api::Pod};
-use itertools::Itertools;
-use rayon::prelude::*;
 use std::sync::Arc;
 
-use super::{
-    Action, Outcome, Scenario,
-    world::{Conditions, World},
-};
+use berth_model::api::Pod;
+use berth_model::{Name, OwnerRef};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::world::{Conditions, World};
+use super::{Action, Outcome, Scenario};
 use crate::gates::TrackRecord;
-use crate::{rollout::rolled_out, schedule::State, tie_break::TieBreak};
+use crate::rollout::rolled_out;
+use crate::schedule::State;
+use crate::tie_break::TieBreak;
 
 /// A run that is only to show whether some change helps is given up once this many batches have blocked.
 const HOPELESS: usize = 20;

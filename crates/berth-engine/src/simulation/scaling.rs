@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use berth_model::{PodRef, api::Pod};
+use berth_model::PodRef;
+use berth_model::api::Pod;
 
 use crate::autoscaler::{Autoscalers, Doubt, Launch, ScaleUp};
 use crate::schedule::State;

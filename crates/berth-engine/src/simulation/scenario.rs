@@ -2,18 +2,15 @@
 
 use std::sync::Arc;
 
-use berth_model::OwnerRef;
-use berth_model::{Name, api::Taint};
+use berth_model::api::Taint;
+use berth_model::{Name, OwnerRef};
 
 use super::clock::LAUNCH;
 use super::drainer::movable_pods;
-use super::world::Drifted;
-use super::{Batch, Seconds, world::World};
-use crate::supply::Shape;
-use crate::{
-    evict::DrainSettings,
-    supply::{Launched, NodeTemplate, Zone},
-};
+use super::world::{Drifted, World};
+use super::{Batch, Seconds};
+use crate::evict::DrainSettings;
+use crate::supply::{Launched, NodeTemplate, Shape, Zone};
 
 /// A drain, an upgrade, or any other course of action on nodes.
 #[derive(Clone, Debug, Default)]

@@ -1,22 +1,19 @@
 //! The scheduler at work on its queue.
 
-use std::{cmp::Reverse, collections::VecDeque, mem, sync::Arc};
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::Arc;
 
+use berth_model::PodRef;
+use berth_model::api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, Phase, Pod, ResourceQuota};
+
+use super::clock::{Event, Seconds};
 use super::queue::Queue;
-use berth_model::{
-    PodRef,
-    api::{NodeSelector, PersistentVolume, PersistentVolumeClaim, Phase, Pod, ResourceQuota},
-};
-
-use super::{
-    Block, Hindrance,
-    clock::{Event, Seconds},
-    world::World,
-};
-use crate::{
-    schedule::{Candidate, Cycle, NodeId, creation},
-    tie_break::TieBreak,
-};
+use super::world::World;
+use super::{Block, Hindrance};
+use crate::schedule::{Candidate, Cycle, NodeId, creation};
+use crate::tie_break::TieBreak;
 
 /// On a large cluster the scheduler too stops once it has found some nodes, and this is the least that it looks for.
 const SAMPLE: usize = 100;

@@ -1,33 +1,23 @@
 //! Everything that one run changes, and the passing of time.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use berth_model::{
-    Name, ObjectRef, OwnerRef, PodRef,
-    api::{Pod, Taint},
-};
+use berth_model::api::{Pod, Taint};
+use berth_model::{Name, ObjectRef, OwnerRef, PodRef};
 
-use super::daemons;
+use super::clock::{Clock, Event};
+use super::history::History;
+use super::job::JobFailures;
+use super::queue::Queue;
 use super::scaling::Scaling;
-use super::{
-    Batch, Outcome, Seconds, Stranded,
-    clock::{Clock, Event},
-    history::History,
-    job::JobFailures,
-    queue::Queue,
-};
+use super::{Batch, Outcome, Seconds, Stranded, daemons};
+use crate::evict::DrainSettings;
+use crate::gates::{StartFailure, TrackRecord};
 use crate::owner::Operators;
-use crate::supply::NodeTemplate;
-use crate::{
-    evict::DrainSettings,
-    gates::{StartFailure, TrackRecord},
-    schedule::State,
-    supply::{MissingDaemon, Zone},
-    tie_break::TieBreak,
-};
+use crate::schedule::State;
+use crate::supply::{MissingDaemon, NodeTemplate, Zone};
+use crate::tie_break::TieBreak;
 
 /// A fork of the cluster, with what each of its actors remembers. The files beside this one are those actors.
 #[derive(Clone)]

@@ -2,19 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use berth_model::{
-    Name,
-    api::{Taint, resource},
-    digest,
-};
+use berth_model::api::{Taint, resource};
+use berth_model::{Name, digest};
 use itertools::Itertools;
 
 use super::{NodeTemplate, Zone};
-use crate::platform::{Strategy, Surge};
-use crate::{
-    platform::{self, Platform},
-    schedule::{NodeInfo, State},
-};
+use crate::platform::{self, Platform, Strategy, Surge};
+use crate::schedule::{NodeInfo, State};
 
 /// A node group. It need not have any nodes.
 #[derive(Clone, Debug)]

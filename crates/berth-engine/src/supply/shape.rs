@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use berth_model::api::ResourceSlice;
-use berth_model::api::{Effect, NodeStatus, Taint, label, resource};
+use berth_model::api::{Effect, NodeStatus, ResourceSlice, Taint, label, resource};
 use berth_model::{Labels, Name, Quantity};
 
 use super::template::NodeTemplate;

@@ -2,18 +2,13 @@
 
 use std::sync::Arc;
 
-use berth_model::api::ResourceSlice;
-use berth_model::{
-    Kind, Labels, Name,
-    admission::Replica,
-    api::{CsiNode, Node, NodeSpec, NodeStatus, ObjectMeta, Pod, Taint, label},
-};
+use berth_model::admission::Replica;
+use berth_model::api::{CsiNode, Node, NodeSpec, NodeStatus, ObjectMeta, Pod, ResourceSlice, Taint, label};
+use berth_model::{Kind, Labels, Name};
 
-use crate::{
-    platform,
-    rollout::{DaemonProbe, inherit_defaults},
-    schedule::{NodeId, NodeInfo, State},
-};
+use crate::platform;
+use crate::rollout::{DaemonProbe, inherit_defaults};
+use crate::schedule::{NodeId, NodeInfo, State};
 
 /// A node's zone, empty if it has none.
 pub type Zone = Name;

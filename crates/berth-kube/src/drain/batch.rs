@@ -1,35 +1,32 @@
 //! Empties the nodes of one batch. Each round looks at the pods as they are, and does whatever has become possible.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
 
 use berth_answer::words::list;
+use berth_engine::evict::surge::rescale;
+use berth_engine::evict::{self, NextMove};
 use berth_engine::owner::Operators;
-use berth_engine::{
-    evict::{self, NextMove, surge::rescale},
-    schedule::State,
-    simulation::Outcome,
-};
-use berth_model::{Coverage, Kind, Name, ObjectRef, api::Pod};
+use berth_engine::schedule::State;
+use berth_engine::simulation::Outcome;
+use berth_model::api::Pod;
+use berth_model::{Coverage, Kind, Name, ObjectRef};
 use itertools::Itertools;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{
-    context::Drain,
-    eviction::Eviction,
-    locks::{Awaits, NodeLocks},
-    owner::OwnerKey,
-    pods::PodWatch,
-    postponed::Postponed,
-    progress::{Event, Progress},
-    replicas::{OwnerReplicas, Surge},
-    stop::Stop,
-};
-use crate::{error::Error, retry::persist};
+use super::context::Drain;
+use super::eviction::Eviction;
+use super::locks::{Awaits, NodeLocks};
+use super::owner::OwnerKey;
+use super::pods::PodWatch;
+use super::postponed::Postponed;
+use super::progress::{Event, Progress};
+use super::replicas::{OwnerReplicas, Surge};
+use super::stop::Stop;
+use crate::error::Error;
+use crate::retry::persist;
 
 /// The least time between rounds, so that a busy cluster's events are taken together.
 const SHORTEST_ROUND: Duration = Duration::from_millis(20);

@@ -1,11 +1,9 @@
 //! A drain's link to its cluster and to its user, and the time limits that cut through whatever it is doing.
 
-use std::{
-    cell::{Cell, RefCell},
-    future::pending,
-    sync::Arc,
-    time::Duration,
-};
+use std::cell::{Cell, RefCell};
+use std::future::pending;
+use std::sync::Arc;
+use std::time::Duration;
 
 use berth_answer::words::duration;
 use berth_model::{Name, ObjectRef};
@@ -14,12 +12,13 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    options::DrainOptions,
-    progress::{Event, Progress},
-    stop::Stop,
-};
-use crate::{connection::Connection, error::Error, retry::persist, update::conditional};
+use super::options::DrainOptions;
+use super::progress::{Event, Progress};
+use super::stop::Stop;
+use crate::connection::Connection;
+use crate::error::Error;
+use crate::retry::persist;
+use crate::update::conditional;
 
 /// Once the drain is to stop, a request that is under way gets this long to be answered.
 const LAST_ANSWER: Duration = Duration::from_secs(2);

@@ -3,11 +3,15 @@
 use std::time::Duration;
 
 use berth_engine::schedule::State;
-use berth_model::{Probes, api::Pod};
+use berth_model::Probes;
+use berth_model::api::Pod;
 use http::StatusCode;
 
-use super::{context::Drain, progress::Progress};
-use crate::{answer::Answer, error::Error, retry::Retry};
+use super::context::Drain;
+use super::progress::Progress;
+use crate::answer::Answer;
+use crate::error::Error;
+use crate::retry::Retry;
 
 /// What has become of an eviction.
 pub(super) enum Eviction {

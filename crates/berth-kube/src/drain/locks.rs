@@ -3,12 +3,10 @@
 //! A drain shows that it lives by counting up in the records of the nodes that it works on. Another takes over only
 //! after it has seen that count stand still, so no two clocks are ever compared.
 
-use std::{
-    cell::Cell,
-    collections::{BTreeMap, BTreeSet},
-    hash::{BuildHasher, RandomState},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use berth_model::Name;
 use futures::future::join_all;
@@ -16,14 +14,13 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{
-    context::Drain,
-    owner::OwnerKey,
-    progress::{Event, Progress},
-    record::{FENCE, LEASE, PULSE, Record, Records, is_cordoned, node_path},
-    stop::Stop,
-};
-use crate::{connection::Connection, error::Error};
+use super::context::Drain;
+use super::owner::OwnerKey;
+use super::progress::{Event, Progress};
+use super::record::{FENCE, LEASE, PULSE, Record, Records, is_cordoned, node_path};
+use super::stop::Stop;
+use crate::connection::Connection;
+use crate::error::Error;
 
 /// How many ready replicas each owner is to have again.
 pub(super) type Awaits = BTreeMap<OwnerKey, usize>;

@@ -1,13 +1,14 @@
 //! What to drain, and which pods that concerns.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
 
+use berth_engine::evict::{BudgetStatus, DrainPolicy, DrainSettings};
 use berth_engine::owner::is_data_in_empty_dir;
-use berth_engine::{
-    evict::{BudgetStatus, DrainPolicy, DrainSettings},
-    schedule::State,
-};
-use berth_model::{Name, api::Pod};
+use berth_engine::schedule::State;
+use berth_model::Name;
+use berth_model::api::Pod;
 use itertools::Itertools;
 use jiff::Timestamp;
 

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use berth_engine::{owner::Owner, schedule::State};
-use berth_model::{Name, ObjectRef, OwnerRef, api::Pod};
+use berth_engine::owner::Owner;
+use berth_engine::schedule::State;
+use berth_model::api::Pod;
+use berth_model::{Name, ObjectRef, OwnerRef};
 use serde::{Deserialize, Serialize};
 
 /// A namespace, a kind and a name.

@@ -1,19 +1,23 @@
 //! Follows every pod from one listing on. After any break in the watch, it lists again.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
 
 use berth_engine::schedule::State;
-use berth_model::{Cluster, Kind, Name, Object, api::Pod};
-use futures::{FutureExt, StreamExt, stream::BoxStream};
-use kube::{
-    Api, ResourceExt,
-    api::{ApiResource, DynamicObject},
-    runtime::watcher,
-};
+use berth_model::api::Pod;
+use berth_model::{Cluster, Kind, Name, Object};
+use futures::stream::BoxStream;
+use futures::{FutureExt, StreamExt};
+use kube::api::{ApiResource, DynamicObject};
+use kube::runtime::watcher;
+use kube::{Api, ResourceExt};
 use serde_json::json;
 use tokio::time::sleep;
 
-use crate::{connection::Connection, error::Error, retry};
+use crate::connection::Connection;
+use crate::error::Error;
+use crate::retry;
 
 type Events = BoxStream<'static, watcher::Result<watcher::Event<DynamicObject>>>;
 

@@ -1,8 +1,10 @@
 //! The evictions that did not go through, and when each is tried again.
 
-use std::{collections::HashMap, time::Duration};
+use std::collections::HashMap;
+use std::time::Duration;
 
-use berth_model::{Name, api::Pod};
+use berth_model::Name;
+use berth_model::api::Pod;
 use tokio::time::Instant;
 
 use crate::retry;

@@ -1,6 +1,7 @@
 //! What a drain tells its user and the cluster. The JSON is a public interface: add keys, never change them.
 
-use berth_model::{Name, api::Pod};
+use berth_model::Name;
+use berth_model::api::Pod;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -1,17 +1,19 @@
 //! The annotation on a node that says which drain has it, and what that drain is doing.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
-use berth_model::{
-    Cluster, Kind, Name, ObjectRef,
-    api::{Node, annotation},
-};
+use berth_model::api::{Node, annotation};
+use berth_model::{Cluster, Kind, Name, ObjectRef};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::owner::OwnerKey;
-use crate::{connection::Connection, error::Error, objects::path_of, retry::persist};
+use crate::connection::Connection;
+use crate::error::Error;
+use crate::objects::path_of;
+use crate::retry::persist;
 
 /// How often a drain counts up its pulse.
 pub(super) const PULSE: Duration = Duration::from_secs(2);

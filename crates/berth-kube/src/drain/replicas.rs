@@ -1,16 +1,14 @@
 //! One owner with pods on the nodes being emptied: how many of its replicas must be ready again, and its surge.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
 
-use berth_engine::{
-    evict::{Replicas, SurgeState},
-    owner::Owner,
-    schedule::State,
-};
-use berth_model::{
-    Name, ObjectRef,
-    api::{Condition, Node, Pod},
-};
+use berth_engine::evict::{Replicas, SurgeState};
+use berth_engine::owner::Owner;
+use berth_engine::schedule::State;
+use berth_model::api::{Condition, Node, Pod};
+use berth_model::{Name, ObjectRef};
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 

@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use berth_engine::schedule::State;
 use berth_model::{Coverage, Kind, Name};
 
-use super::{context::Drain, surge};
-use crate::{error::Error, rights::Right};
+use super::context::Drain;
+use super::surge;
+use crate::error::Error;
+use crate::rights::Right;
 
 fn to_patch(kind: Kind, namespace: &str) -> [Right; 2] {
     ["get", "patch"].map(|verb| Right {

@@ -1,39 +1,33 @@
 //! The course of a drain: take the nodes, rehearse and empty each batch in its turn, and tidy up.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
-use berth_answer::{
-    Options,
-    plan::drain::{Report, answer},
-    words::{agree, list},
-};
-use berth_engine::{
-    owner::operators::SWITCHOVER_SECONDS,
-    plan::drain::{in_order, primary_before_replica, rehearse},
-    schedule::State,
-    simulation::Outcome,
-};
-use berth_model::{
-    Cluster, Kind, Name,
-    api::{Node, Pod, annotation},
-};
+use berth_answer::Options;
+use berth_answer::plan::drain::{Report, answer};
+use berth_answer::words::{agree, list};
+use berth_engine::owner::operators::SWITCHOVER_SECONDS;
+use berth_engine::plan::drain::{in_order, primary_before_replica, rehearse};
+use berth_engine::schedule::State;
+use berth_engine::simulation::Outcome;
+use berth_model::api::{Node, Pod, annotation};
+use berth_model::{Cluster, Kind, Name};
 use itertools::Itertools;
 use tokio::time::{Instant, sleep};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{
-    batch::{Batch, BatchEnd, History},
-    context::Drain,
-    locks::{Awaits, NodeLocks, Purpose},
-    owner::OwnerKey,
-    pods::PodWatch,
-    progress::{Event, Progress},
-    record::{Record, is_cordoned, node_path},
-    stop::Stop,
-    surge,
-    turns::Turns,
-};
-use crate::{error::Error, retry::persist};
+use super::batch::{Batch, BatchEnd, History};
+use super::context::Drain;
+use super::locks::{Awaits, NodeLocks, Purpose};
+use super::owner::OwnerKey;
+use super::pods::PodWatch;
+use super::progress::{Event, Progress};
+use super::record::{Record, is_cordoned, node_path};
+use super::stop::Stop;
+use super::surge;
+use super::turns::Turns;
+use crate::error::Error;
+use crate::retry::persist;
 
 /// How long a plan that has turned bad is given to turn good again, since a pod may be unready for a moment.
 const PLAN_PATIENCE: Duration = Duration::from_secs(30);

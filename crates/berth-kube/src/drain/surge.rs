@@ -3,20 +3,18 @@
 //! The record is two labels, since a Deployment's annotations are copied to its ReplicaSet and never taken off it.
 //! Lowering a count takes a replica down, so a drain does it only while it has the Deployment's turn.
 
-use std::{cell::Cell, time::Duration};
+use std::cell::Cell;
+use std::time::Duration;
 
-use berth_model::{
-    Cluster, Coverage, Kind, Name, ObjectRef,
-    api::{Node, label},
-};
+use berth_model::api::{Node, label};
+use berth_model::{Cluster, Coverage, Kind, Name, ObjectRef};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::{
-    context::Drain,
-    progress::{Event, Progress},
-};
-use crate::{error::Error, objects::path_of};
+use super::context::Drain;
+use super::progress::{Event, Progress};
+use crate::error::Error;
+use crate::objects::path_of;
 
 /// How long a Deployment is given to shed its further replica, and how often it is asked.
 const SETTLING: Duration = Duration::from_secs(10);

@@ -7,7 +7,8 @@
 //! A drain asks for all owners of a batch together, and for no more while it has the turn. It keeps asking only while
 //! it waits for a greater `holder`. So no drains can wait for each other in a circle.
 
-use std::{collections::HashMap, time::Duration};
+use std::collections::HashMap;
+use std::time::Duration;
 
 use berth_answer::words::list;
 use berth_engine::schedule::State;
@@ -16,14 +17,12 @@ use itertools::Itertools;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use super::{
-    context::Drain,
-    locks::{Awaits, NodeLocks},
-    options::DrainOptions,
-    owner::OwnerKey,
-    record::{LEASE, Record, Records, node_path},
-    stop::Stop,
-};
+use super::context::Drain;
+use super::locks::{Awaits, NodeLocks};
+use super::options::DrainOptions;
+use super::owner::OwnerKey;
+use super::record::{LEASE, Record, Records, node_path};
+use super::stop::Stop;
 
 const POLL: Duration = Duration::from_millis(400);
 

@@ -1,17 +1,17 @@
 //! One object's patch, from its dry run to the look at the result.
 
-use berth_model::{Cluster, Edit, Field, Object, ObjectRef, api::annotation};
+use berth_model::api::annotation;
+use berth_model::{Cluster, Edit, Field, Object, ObjectRef};
 use http::Method;
-use json_patch::{PatchOperation, TestOperation, jsonptr::PointerBuf};
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{PatchOperation, TestOperation};
 use serde_json::{Value, json};
 
 use super::error::FixError;
-use crate::{
-    connection::Connection,
-    error::Error,
-    objects::path_of,
-    retry::{Retry, persist},
-};
+use crate::connection::Connection;
+use crate::error::Error;
+use crate::objects::path_of;
+use crate::retry::{Retry, persist};
 
 /// A patch that has passed its dry run.
 pub struct ObjectPatch {

@@ -5,11 +5,10 @@ use json_patch::{AddOperation, PatchOperation, ReplaceOperation};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{
-    error::FixError,
-    patch::{ObjectPatch, guarded_diff, without_bookkeeping},
-};
-use crate::{connection::Connection, objects::path_of};
+use super::error::FixError;
+use super::patch::{ObjectPatch, guarded_diff, without_bookkeeping};
+use crate::connection::Connection;
+use crate::objects::path_of;
 
 const VERSION: u32 = 1;
 

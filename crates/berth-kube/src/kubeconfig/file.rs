@@ -3,12 +3,10 @@
 //! kube has types for it, but they refuse files that kubectl takes. As in Go, a key that is missing, null or empty is
 //! not set, and an entry that is not used may be incomplete.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    env, fs,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs_io::DecodeReaderBytesBuilder;

@@ -2,11 +2,15 @@
 
 mod file;
 
-use std::{collections::BTreeMap, env, path::PathBuf, time::Duration};
+use std::collections::BTreeMap;
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
 
 pub(crate) use file::{Cluster, Plugin, User, non_empty};
 use file::{Context, Kubeconfig};
-use http::{Uri, uri::Scheme};
+use http::Uri;
+use http::uri::Scheme;
 use itertools::Itertools;
 
 use crate::error::Error;

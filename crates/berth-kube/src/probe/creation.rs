@@ -3,19 +3,18 @@
 use std::sync::Arc;
 
 use berth_engine::schedule::{State, creation};
-use berth_model::{CreationProbe, Kind, ProbeRefusal, api::Message, decode_json};
+use berth_model::api::Message;
+use berth_model::{CreationProbe, Kind, ProbeRefusal, decode_json};
 use http::{Method, Request, StatusCode, header};
 use kube::client::Body;
 use serde_json::{Value, json};
 
 use super::request::Source;
-use crate::{
-    answer::Answer,
-    connection::{Connection, REQUEST_TIMEOUT},
-    error::Error,
-    objects::collection_path,
-    rights::Right,
-};
+use crate::answer::Answer;
+use crate::connection::{Connection, REQUEST_TIMEOUT};
+use crate::error::Error;
+use crate::objects::collection_path;
+use crate::rights::Right;
 
 /// Policies can go by who asks. So it asks in the controller's name where the user may, and otherwise knows the user's.
 pub(super) struct Asker<'a> {

@@ -1,17 +1,15 @@
 //! The dry runs of the evictions that a webhook intercepts.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use berth_engine::schedule::{
-    State,
-    creation::webhooks::{self, Match, Request},
-};
-use berth_model::{
-    EvictionProbe, PodRef,
-    api::{Message, Pod},
-};
+use berth_engine::schedule::State;
+use berth_engine::schedule::creation::webhooks::{self, Match, Request};
+use berth_model::api::{Message, Pod};
+use berth_model::{EvictionProbe, PodRef};
 
-use crate::{connection::Connection, error::Error};
+use crate::connection::Connection;
+use crate::error::Error;
 
 impl Connection {
     pub(super) async fn probe_evictions(

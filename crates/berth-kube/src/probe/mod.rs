@@ -4,19 +4,21 @@ mod creation;
 mod eviction;
 mod request;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use berth_engine::{owner::Owner, schedule::State};
-use berth_model::{
-    OwnerRef, Probes,
-    api::{Pod, Workload},
-};
+use berth_engine::owner::Owner;
+use berth_engine::schedule::State;
+use berth_model::api::{Pod, Workload};
+use berth_model::{OwnerRef, Probes};
 use creation::Asker;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use request::Source;
 
-use crate::{connection::Connection, error::Error, rights::Right};
+use crate::connection::Connection;
+use crate::error::Error;
+use crate::rights::Right;
 
 /// Webhooks are often small, and are asked in the middle of an incident.
 const AT_A_TIME: usize = 4;

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Kind, ObjectRef,
-    admission::{self, Replica},
-    api::{Pod, Workload},
-};
+use berth_model::admission::{self, Replica};
+use berth_model::api::{Pod, Workload};
+use berth_model::{Kind, ObjectRef};
 use serde_json::{Value, json};
 
 /// What a new pod is made from.

@@ -4,10 +4,8 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    dice::{Dice, tidy},
-    world::{HOSTNAME, ZONE, ZONES},
-};
+use super::dice::{Dice, tidy};
+use super::world::{HOSTNAME, ZONE, ZONES};
 use crate::Kubelet;
 
 /// The objects of one such cluster.

@@ -1,8 +1,10 @@
 //! Seeded choices.
 
-use std::{cell::RefCell, ops::RangeInclusive};
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
 
-use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
 /// A source of choices that gives the same ones for the same seed, on any machine.

@@ -2,11 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    cluster::{Change, RandomCluster},
-    dice::tidy,
-    world::HOSTNAME,
-};
+use super::cluster::{Change, RandomCluster};
+use super::dice::tidy;
+use super::world::HOSTNAME;
 use crate::{attacher, text};
 
 /// The app that the hazards of an existing workload fall on. Every cluster has it.

@@ -2,11 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    dice::{Dice, tidy},
-    limits, security,
-    world::HOSTNAME,
-};
+use super::dice::{Dice, tidy};
+use super::world::HOSTNAME;
+use super::{limits, security};
 use crate::Kubelet;
 
 const NODE: &str = "node";

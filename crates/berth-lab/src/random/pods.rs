@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    nodes, resources, storage,
-    world::{APPS, HOSTNAME, NAMESPACES, World, ZONE},
-};
+use super::world::{APPS, HOSTNAME, NAMESPACES, World, ZONE};
+use super::{nodes, resources, storage};
 
 const TOPOLOGY_KEYS: [&str; 5] = [HOSTNAME, HOSTNAME, ZONE, ZONE, "disk"];
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";

@@ -4,11 +4,9 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    cluster::RandomCluster,
-    dice::{Dice, tidy},
-    world::{HOSTNAME, ZONE, ZONES},
-};
+use super::cluster::RandomCluster;
+use super::dice::{Dice, tidy};
+use super::world::{HOSTNAME, ZONE, ZONES};
 use crate::Kubelet;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";

@@ -3,12 +3,9 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{devices, differences};
-use super::{
-    dice::{Dice, tidy},
-    nodes, pods, storage,
-    world::{NAMESPACES, World},
-};
+use super::dice::{Dice, tidy};
+use super::world::{NAMESPACES, World};
+use super::{devices, differences, nodes, pods, storage};
 use crate::{Api, text, wait_until};
 
 /// A random cluster with unscheduled pods to be judged.

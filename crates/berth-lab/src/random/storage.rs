@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    nodes,
-    world::{BETA_ZONE, DRIVERS, HOSTNAME, NAMESPACES, REGION, World, ZONE, ZONES},
-};
+use super::nodes;
+use super::world::{BETA_ZONE, DRIVERS, HOSTNAME, NAMESPACES, REGION, World, ZONE, ZONES};
 use crate::text;
 
 const WAITING_CLASSES: [&str; 6] = ["local", "local", "local", "disk", "pool", "in-tree"];

@@ -1,6 +1,8 @@
 //! Container images made from programs on this machine, since none can be pulled.
 
-use std::{fs, path::Path, process::Command};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::Result;
 use serde_json::json;

@@ -3,18 +3,17 @@
 mod image;
 mod sandbox;
 
-use std::{fs, path::Path, process::Command};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 pub use image::load_image;
 use serde_json::json;
 
-use crate::{
-    ControlPlane, Options, Process, Workspace,
-    private_network::{ADDRESS, PODS},
-    programs::{KUBERNETES, search_path},
-    wait_until,
-};
+use crate::private_network::{ADDRESS, PODS};
+use crate::programs::{KUBERNETES, search_path};
+use crate::{ControlPlane, Options, Process, Workspace, wait_until};
 
 /// The node's name.
 pub const NODE: &str = "real-node";

@@ -1,14 +1,13 @@
 //! Private network, mount, PID and cgroup namespaces, in which a kubelet can change nothing of the machine's.
 
-use std::{env, fs, path::Path, process::Command};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{
-    Workspace,
-    private_network::{ADDRESS, SERVICES},
-    run,
-};
+use crate::private_network::{ADDRESS, SERVICES};
+use crate::{Workspace, run};
 
 /// Set for a test that already runs inside.
 const INSIDE: &str = "BERTH_LAB_SANDBOX";

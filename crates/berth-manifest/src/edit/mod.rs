@@ -8,10 +8,8 @@ use berth_model::{Edit, Field, ObjectRef};
 pub use file::TextFile;
 use serde_json::Value;
 
-use crate::{
-    outline::{self, Outline, Shape},
-    yaml::{Content, Node},
-};
+use crate::outline::{self, Outline, Shape};
+use crate::yaml::{Content, Node};
 
 /// Why an edit is not made.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

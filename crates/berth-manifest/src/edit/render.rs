@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::{outline::Quoting, yaml::resolve_plain};
+use crate::outline::Quoting;
+use crate::yaml::resolve_plain;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Style {

@@ -1,26 +1,20 @@
 //! Builds one kustomization: gathers its resources, and takes its steps in kustomize's order.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    path::{Component, Path, PathBuf},
-};
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Component, Path, PathBuf};
 
 use berth_model::{ClusterBuilder, Kind};
 use itertools::Itertools;
 use json_patch::PatchOperation;
 use serde_json::Value;
 
-use super::{
-    kustomization::{Kustomization, Patch, Replicas, resolve},
-    merge,
-    resource::{Resource, Selector, set, text},
-};
-use crate::{
-    error::{LoadError, ReadError, SkipReason, Skipped},
-    files::{Files, KUSTOMIZATION_NAMES},
-    split,
-    yaml::{self, Content, MAX_DEPTH, Node},
-};
+use super::kustomization::{Kustomization, Patch, Replicas, resolve};
+use super::merge;
+use super::resource::{Resource, Selector, set, text};
+use crate::error::{LoadError, ReadError, SkipReason, Skipped};
+use crate::files::{Files, KUSTOMIZATION_NAMES};
+use crate::split;
+use crate::yaml::{self, Content, MAX_DEPTH, Node};
 
 /// Real bases are nested a few deep. One that includes itself reaches this too.
 const MAX_NESTING: usize = 32;

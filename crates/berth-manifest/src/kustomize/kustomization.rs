@@ -1,19 +1,15 @@
 //! The fields of a kustomization that bear on placement.
 
-use std::{
-    collections::BTreeMap,
-    path::{Component, Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{
-    error::{LoadError, ReadError},
-    files::Files,
-    template,
-    yaml::Node,
-};
+use crate::error::{LoadError, ReadError};
+use crate::files::Files;
+use crate::template;
+use crate::yaml::Node;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -7,19 +7,16 @@ mod kustomization;
 mod merge;
 mod resource;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 pub(crate) use kustomization::resolve;
 pub(crate) use resource::Resource;
 
-use self::{build::Builder, kustomization::Kustomization};
-use crate::{
-    error::{LoadError, Skipped},
-    files::{Files, has_kustomization_name},
-};
+use self::build::Builder;
+use self::kustomization::Kustomization;
+use crate::error::{LoadError, Skipped};
+use crate::files::{Files, has_kustomization_name};
 
 /// What the kustomizations of one folder make of its files.
 #[derive(Default)]

@@ -1,11 +1,10 @@
 //! An object on its way through kustomizations.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use berth_model::{Kind, Labels, Object, api::LabelSelector};
+use berth_model::api::LabelSelector;
+use berth_model::{Kind, Labels, Object};
 use regex::Regex;
 use serde_json::Value;
 

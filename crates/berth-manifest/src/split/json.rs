@@ -2,17 +2,13 @@
 
 use std::io::{BufRead, Cursor, Read};
 
-use super::{
-    extent::{Extent, copy_unindented},
-    yaml,
-};
-use crate::{
-    documents::Documents,
-    error::{ReadError, quote},
-    limits,
-    piece::Piece,
-    tool_output::{MAX_LINE_BYTES, ToolOutput},
-};
+use super::extent::{Extent, copy_unindented};
+use super::yaml;
+use crate::documents::Documents;
+use crate::error::{ReadError, quote};
+use crate::limits;
+use crate::piece::Piece;
+use crate::tool_output::{MAX_LINE_BYTES, ToolOutput};
 
 /// JSON documents between `---` lines are YAML, and so is what `kubectl get -o yaml` has appended.
 const YAML_STARTS: [&[u8]; 3] = [b"-", b"#", b"apiVersion: "];

@@ -9,12 +9,10 @@ use std::io::{BufRead, Cursor, Read};
 
 use berth_model::ClusterBuilder;
 
-use crate::{
-    documents::{Documents, Tally},
-    encoding,
-    error::ReadError,
-    tool_output::{MAX_LINE_BYTES, ToolOutput},
-};
+use crate::documents::{Documents, Tally};
+use crate::encoding;
+use crate::error::ReadError;
+use crate::tool_output::{MAX_LINE_BYTES, ToolOutput};
 
 /// Enough to see past any real file's leading white space.
 const SNIFF_LENGTH: u64 = 4096;

@@ -1,21 +1,17 @@
 //! Cuts YAML into documents and list items, so that only one item is a tree at a time.
 
-use std::{
-    io::{BufRead, Read},
-    mem,
-};
+use std::io::{BufRead, Read};
+use std::mem;
 
 use berth_model::Kind;
 use granit_parser::{ErrorKind, Event, ParseResult, Parser};
 
-use crate::{
-    documents::Documents,
-    error::{ReadError, quote},
-    limits::{MAX_OBJECT_BYTES, check_size},
-    piece::Piece,
-    tool_output::ToolOutput,
-    yaml::{Content, Key, Mapping, Node, Suspects, TreeBuilder},
-};
+use crate::documents::Documents;
+use crate::error::{ReadError, quote};
+use crate::limits::{MAX_OBJECT_BYTES, check_size};
+use crate::piece::Piece;
+use crate::tool_output::ToolOutput;
+use crate::yaml::{Content, Key, Mapping, Node, Suspects, TreeBuilder};
 
 /// Reads documents until the input ends. `first_line` is the line on which `reader` stands.
 pub(super) fn read(

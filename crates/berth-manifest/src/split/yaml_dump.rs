@@ -5,7 +5,11 @@ use std::io::{BufRead, Cursor, Read};
 use memchr::memmem;
 
 use super::yaml;
-use crate::{documents::Documents, error::ReadError, limits, piece::Piece, tool_output::ToolOutput};
+use crate::documents::Documents;
+use crate::error::ReadError;
+use crate::limits;
+use crate::piece::Piece;
+use crate::tool_output::ToolOutput;
 
 const HEAD: &[u8] = b"apiVersion: v1\nitems:\n";
 const HEAD_LINES: usize = 2;

@@ -37,7 +37,8 @@ pub fn write_yaml(out: &mut impl Write, value: &impl Serialize) -> io::Result<()
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
     use serde_json::{Value, json};
 
     use super::*;

@@ -5,10 +5,8 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    scalar::resolve_plain,
-    tree::{MAX_DEPTH, Node},
-};
+use super::scalar::resolve_plain;
+use super::tree::{MAX_DEPTH, Node};
 
 /// The general parser refuses a longer key.
 const MAX_KEY_BYTES: usize = 1000;
@@ -225,10 +223,8 @@ fn is_surely_text(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{
-        prelude::*,
-        test_runner::{Config, RngSeed, TestRunner},
-    };
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
 
     use super::*;
 

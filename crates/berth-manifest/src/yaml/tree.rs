@@ -9,7 +9,8 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::scalar;
-use crate::{error::ReadError, limits::MAX_VALUES};
+use crate::error::ReadError;
+use crate::limits::MAX_VALUES;
 
 /// Below the depth at which `serde_json` gives up.
 pub(crate) const MAX_DEPTH: usize = 120;

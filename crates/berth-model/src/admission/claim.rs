@@ -5,14 +5,11 @@ use std::sync::Arc;
 use smol_str::format_smolstr;
 
 use super::Mismatch;
-use crate::{
-    Cluster, Kind, Name, Object, ObjectRef,
-    api::{
-        ClaimStatus, CsiSource, NodeSelector, NodeSelectorTerm, ObjectMeta, Operator, PersistentVolume,
-        PersistentVolumeClaim, PersistentVolumeSpec, Pod, Requirement, StorageClass, TopologyTerm, VolumePhase,
-        Workload,
-    },
+use crate::api::{
+    ClaimStatus, CsiSource, NodeSelector, NodeSelectorTerm, ObjectMeta, Operator, PersistentVolume,
+    PersistentVolumeClaim, PersistentVolumeSpec, Pod, Requirement, StorageClass, TopologyTerm, VolumePhase, Workload,
 };
+use crate::{Cluster, Kind, Name, Object, ObjectRef};
 
 /// Starts the name of a volume that does not exist yet, and that a provisioner is trusted to make.
 pub const ASSUMED_VOLUME_PREFIX: &str = "to-be-provisioned-for-";

@@ -1,10 +1,9 @@
 //! The defaults and bounds that a LimitRange sets for containers, pods and claims.
 
-use super::{Bound, LimitBreach, Limited, totals::total};
-use crate::{
-    Cluster, Name, Quantity,
-    api::{LimitRange, LimitRangeItem, LimitType, PersistentVolumeClaim, PodSpec, Side},
-};
+use super::totals::total;
+use super::{Bound, LimitBreach, Limited};
+use crate::api::{LimitRange, LimitRangeItem, LimitType, PersistentVolumeClaim, PodSpec, Side};
+use crate::{Cluster, Name, Quantity};
 
 /// One entry of a LimitRange's `limits`.
 #[derive(Clone, Copy)]

@@ -21,10 +21,8 @@ pub use refusal::{AdmissionRefusal, Bound, LimitBreach, Limited, Shortfall, Webh
 pub use template::{Replica, instantiate};
 pub use volume_match::Mismatch;
 
-use crate::{
-    Cluster,
-    api::{PersistentVolume, PersistentVolumeClaim, Pod, VolumePhase},
-};
+use crate::Cluster;
+use crate::api::{PersistentVolume, PersistentVolumeClaim, Pod, VolumePhase};
 
 /// Brings every object that did not come from an API server to the state that it would reach in one.
 pub(crate) fn admit_manifests(cluster: &mut Cluster) {

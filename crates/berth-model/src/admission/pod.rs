@@ -3,12 +3,8 @@
 use std::sync::Arc;
 
 use super::{AdmissionRefusal, SecurityPolicy, limit_range};
-use crate::Feature;
-use crate::api::Resources;
-use crate::{
-    Cluster, Coverage, Kind, Labels, Name,
-    api::{Effect, Operator, Pod, PodSpec, PriorityClass, RuntimeClass, Taint, Toleration},
-};
+use crate::api::{Effect, Operator, Pod, PodSpec, PriorityClass, Resources, RuntimeClass, Taint, Toleration};
+use crate::{Cluster, Coverage, Feature, Kind, Labels, Name};
 
 /// Priority classes that every cluster has.
 const SYSTEM_PRIORITIES: [(&str, i32); 2] =

@@ -1,13 +1,11 @@
 //! Which pods and claims a ResourceQuota counts, and how much of it each takes.
 
 use super::totals::total;
-use crate::{
-    Name, Quantity,
-    api::{
-        Operator, PersistentVolumeClaim, Pod, PodSpec, QuotaScope, Requirement, ResourceQuota, ScopeRequirement, Side,
-        resource,
-    },
+use crate::api::{
+    Operator, PersistentVolumeClaim, Pod, PodSpec, QuotaScope, Requirement, ResourceQuota, ScopeRequirement, Side,
+    resource,
 };
+use crate::{Name, Quantity};
 
 const OF_CLASS: &str = ".storageclass.storage.k8s.io/";
 

@@ -1,10 +1,8 @@
 //! Why a pod is not created.
 
 use super::{SecurityPolicy, Undeclared, Violation};
-use crate::{
-    Kind, Name, ObjectRef, Quantity,
-    api::{Message, Side},
-};
+use crate::api::{Message, Side};
+use crate::{Kind, Name, ObjectRef, Quantity};
 
 /// Why the API server would not create a pod.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

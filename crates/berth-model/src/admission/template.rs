@@ -2,13 +2,11 @@
 
 use smol_str::format_smolstr;
 
-use crate::{
-    Kind, Name,
-    api::{
-        ClaimSource, Effect, NodeSelector, NodeSelectorTerm, ObjectMeta, Pod, PodSpec, PodStatus, Taint, Toleration,
-        Volume, WirePod, Workload, label,
-    },
+use crate::api::{
+    ClaimSource, Effect, NodeSelector, NodeSelectorTerm, ObjectMeta, Pod, PodSpec, PodStatus, Taint, Toleration,
+    Volume, WirePod, Workload, label,
 };
+use crate::{Kind, Name};
 
 /// Which of a workload's pods to make.
 #[derive(Clone, Copy, Debug)]

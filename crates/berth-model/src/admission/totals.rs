@@ -1,9 +1,7 @@
 //! What a whole pod requests, and is limited to.
 
-use crate::{
-    Quantity,
-    api::{Container, PodSpec, Side, resource},
-};
+use crate::Quantity;
+use crate::api::{Container, PodSpec, Side, resource};
 
 /// The pod's own amount, or else the most that its containers have at one time. `None` if nothing sets one.
 pub(super) fn total(spec: &PodSpec, side: Side, name: &str) -> Option<Quantity> {

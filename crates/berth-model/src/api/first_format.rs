@@ -2,8 +2,7 @@
 //!
 //! A manifest that is laid over such a snapshot loses the same fields. Otherwise it would seem to have changed them.
 
-use super::PodResourceClaim;
-use super::{Container, Hook, Lifecycle, Named, PodSpec, PodTemplate, Probe, Volume, annotation};
+use super::{Container, Hook, Lifecycle, Named, PodResourceClaim, PodSpec, PodTemplate, Probe, Volume, annotation};
 use crate::Name;
 
 impl PodTemplate {

@@ -1,6 +1,7 @@
 //! Keeps a list from being read as a struct.
 
-use serde::{Deserializer, de::Visitor};
+use serde::Deserializer;
+use serde::de::Visitor;
 
 /// A derived struct would also take a list, field by field, and so hide a stray dash in YAML.
 pub(crate) struct MapOnly<D>(pub D);

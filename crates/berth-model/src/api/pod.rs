@@ -1,6 +1,7 @@
 //! Pods.
 
-use std::{mem, sync::Arc};
+use std::mem;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

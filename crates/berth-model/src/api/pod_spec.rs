@@ -2,10 +2,9 @@
 
 use itertools::Itertools;
 
-use super::PodResourceClaim;
 use super::{
-    Affinity, Container, ContainerPort, Named, Operator, Resources, SecurityContext, SpreadConstraint, Taint,
-    Toleration, Volume, label, resource,
+    Affinity, Container, ContainerPort, Named, Operator, PodResourceClaim, Resources, SecurityContext,
+    SpreadConstraint, Taint, Toleration, Volume, label, resource,
 };
 use crate::{Field, Labels, Name, Quantity, ResourceList};
 

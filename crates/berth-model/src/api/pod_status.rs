@@ -2,8 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::PodResourceClaim;
-use super::{PodSpec, Resources};
+use super::{PodResourceClaim, PodSpec, Resources};
 use crate::{Name, ResourceList};
 
 /// Waiting reasons whose messages name only images and objects. The others can quote a container's command.

@@ -1,6 +1,7 @@
 //! Label selectors and node selectors.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 use itertools::Itertools;
 

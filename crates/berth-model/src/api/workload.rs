@@ -1,15 +1,12 @@
 //! The controllers that make pods from a template, as one type.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::Named;
-use super::ScaleTarget;
-use super::{IntOrPercent, LabelSelector, Message, ObjectMeta, PersistentVolumeClaim, PodSpec, annotation};
-use crate::DeclaredKind;
-use crate::Edit;
-use crate::{Field, Kind, Labels, Name, ObjectRef};
+use super::{
+    IntOrPercent, LabelSelector, Message, Named, ObjectMeta, PersistentVolumeClaim, PodSpec, ScaleTarget, annotation,
+};
+use crate::{DeclaredKind, Edit, Field, Kind, Labels, Name, ObjectRef};
 
 api_enums! {
     pub enum StrategyType {

@@ -5,11 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::items;
-use crate::{
-    Field,
-    api::{ObjectMeta, PodSpec, annotation},
-    decode_json,
-};
+use crate::api::{ObjectMeta, PodSpec, annotation};
+use crate::{Field, decode_json};
 
 /// A field of a pod spec that decides where the pod can go.
 pub struct PlacementField {

@@ -12,13 +12,12 @@ mod node_labels;
 pub use autoscaler_options::{AutoscalerOptions, ClusterAutoscalerOptions, KarpenterOptions};
 pub use field_history::{FieldHistory, FieldRecord, Manager, PlacementField};
 pub use host_files::HostFiles;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{
-    Field, Kind, Name,
-    api::{ConfigMap, Node, ObjectMeta, Pod, PodSpec, Workload, annotation},
-};
+use crate::api::{ConfigMap, Node, ObjectMeta, Pod, PodSpec, Workload, annotation};
+use crate::{Field, Kind, Name};
 
 /// Adds the digests to a workload that was decoded from `json`. Only objects that people write get any.
 pub(crate) fn attach_to_workload(workload: &mut Workload, json: &[u8]) {

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Name, api::Node};
+use crate::Name;
+use crate::api::Node;
 
 /// The managers that only ever edit a node that exists. `kubectl apply` may have created it with all of its labels.
 const BY_HAND: &[&str] = &["kubectl-label", "kubectl-edit", "kubectl-patch"];

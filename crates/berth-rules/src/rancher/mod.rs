@@ -5,10 +5,8 @@
 mod repair;
 mod save;
 
-use berth_model::{
-    Edit, Field, Name,
-    api::{Workload, annotation},
-};
+use berth_model::api::{Workload, annotation};
+use berth_model::{Edit, Field, Name};
 pub use repair::repaired;
 pub use save::{Drift, Generation, drift};
 use serde_json::{Map, Value};

@@ -1,9 +1,7 @@
 //! Brings the annotation into line with the template, without taking any Service down.
 
-use berth_model::{
-    Kind,
-    api::{ContainerPort, Protocol, Workload},
-};
+use berth_model::Kind;
+use berth_model::api::{ContainerPort, Protocol, Workload};
 use serde_json::Value;
 
 use super::{Entries, Entry};

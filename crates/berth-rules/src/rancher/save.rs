@@ -1,9 +1,7 @@
 //! What a save through Rancher's v3 API does to a template's ports.
 
-use berth_model::{
-    Field,
-    api::{ContainerPort, PodSpec, Protocol},
-};
+use berth_model::Field;
+use berth_model::api::{ContainerPort, PodSpec, Protocol};
 use indexmap::IndexMap;
 
 use super::{Entries, Entry};

@@ -1,18 +1,19 @@
 use std::sync::Arc;
 
 use berth_answer::explain;
-use berth_answer::{explain::budget_arithmetic, remedy::loosenings, words::list};
+use berth_answer::explain::budget_arithmetic;
+use berth_answer::remedy::loosenings;
+use berth_answer::words::list;
 use berth_engine::evict::{self, BudgetStatus, EvictionRefusal};
 use berth_engine::owner::operators::Response;
 use berth_engine::owner::{KnownOperator, Operators, manager_of};
-use berth_model::{
-    Coverage, Field, Kind, ObjectRef,
-    api::{IntOrPercent, PodDisruptionBudget},
-};
+use berth_model::api::{IntOrPercent, PodDisruptionBudget};
+use berth_model::{Coverage, Field, Kind, ObjectRef};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::{Finding, Fix, Label, Severity, context::Context};
+use crate::context::Context;
+use crate::{Finding, Fix, Label, Severity};
 
 rule! {
     /// A PodDisruptionBudget that allows no eviction.

@@ -1,11 +1,11 @@
 use berth_engine::owner::manager_of;
-use berth_model::{
-    Coverage, Field, Kind,
-    api::{LabelSelector, PodDisruptionBudget},
-};
+use berth_model::api::{LabelSelector, PodDisruptionBudget};
+use berth_model::{Coverage, Field, Kind};
 use itertools::Itertools;
 
-use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Label, Severity};
 
 rule! {
     /// A PodDisruptionBudget that selects no pod, and so protects nothing.

@@ -1,17 +1,14 @@
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashSet},
-};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 
 use berth_answer::words::{list, list_all};
 use berth_engine::schedule::State;
-use berth_model::{
-    Field, Kind, ObjectRef,
-    api::{Pod, PodDisruptionBudget},
-};
+use berth_model::api::{Pod, PodDisruptionBudget};
+use berth_model::{Field, Kind, ObjectRef};
 use itertools::Itertools;
 
-use crate::{Finding, Label, Severity, context::Context};
+use crate::context::Context;
+use crate::{Finding, Label, Severity};
 
 rule! {
     /// A pod that more than one PodDisruptionBudget selects.

@@ -1,17 +1,13 @@
 use std::collections::{HashMap, HashSet};
 
 use berth_answer::explain::unserved_claim;
-use berth_model::{
-    Coverage, Field, Kind, Name, ObjectRef,
-    admission::Mismatch,
-    api::{ClaimPhase, PersistentVolume, PersistentVolumeClaim, StorageClass},
-};
+use berth_model::admission::Mismatch;
+use berth_model::api::{ClaimPhase, PersistentVolume, PersistentVolumeClaim, StorageClass};
+use berth_model::{Coverage, Field, Kind, Name, ObjectRef};
 use itertools::Itertools;
 
-use crate::{
-    Finding, Label, Severity,
-    context::{Context, on_volume},
-};
+use crate::context::{Context, on_volume};
+use crate::{Finding, Label, Severity};
 
 rule! {
     /// A `PersistentVolumeClaim` that matches no volume, and for which no provisioner will create one.

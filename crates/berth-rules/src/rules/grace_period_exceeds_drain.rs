@@ -3,7 +3,9 @@ use berth_engine::owner::seconds_to_end;
 use berth_engine::platform::{Overrun, Platform};
 use berth_model::Field;
 
-use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Severity};
 
 rule! {
     /// A `terminationGracePeriodSeconds` that is longer than an upgrade waits for a node to drain.

@@ -1,11 +1,15 @@
 use std::path::Path;
 
-use berth_answer::{remedy::shell, words::list};
-use berth_model::{Edit, Field, Name, digest::HostFiles};
+use berth_answer::remedy::shell;
+use berth_answer::words::list;
+use berth_model::digest::HostFiles;
+use berth_model::{Edit, Field, Name};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::{Finding, Fix, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Fix, Severity};
 
 rule! {
     /// A workload that reads its own certificate or key from a `hostPath` volume.

@@ -1,14 +1,14 @@
-use berth_answer::{
-    remedy::rolling_without_surge,
-    words::{count, list},
-};
-use berth_engine::{platform, rollout::update_limits, schedule::NodeInfo};
-use berth_model::{
-    Field, Kind,
-    api::{Pod, StrategyType, Workload},
-};
+use berth_answer::remedy::rolling_without_surge;
+use berth_answer::words::{count, list};
+use berth_engine::platform;
+use berth_engine::rollout::update_limits;
+use berth_engine::schedule::NodeInfo;
+use berth_model::api::{Pod, StrategyType, Workload};
+use berth_model::{Field, Kind};
 
-use crate::{Finding, Fix, Label, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Fix, Label, Severity};
 
 rule! {
     /// A workload with a host port that needs more nodes than it has, for its replicas or for a rolling update.

@@ -1,11 +1,10 @@
 use std::collections::HashMap;
 
-use berth_model::{
-    Edit, Field, Kind, ObjectRef,
-    api::{BindingMode, NO_PROVISIONER, PersistentVolume, StorageClass},
-};
+use berth_model::api::{BindingMode, NO_PROVISIONER, PersistentVolume, StorageClass};
+use berth_model::{Edit, Field, Kind, ObjectRef};
 
-use crate::{Finding, Fix, Label, Severity, context::Context};
+use crate::context::Context;
+use crate::{Finding, Fix, Label, Severity};
 
 rule! {
     /// A StorageClass for local volumes that lacks `volumeBindingMode: WaitForFirstConsumer`.

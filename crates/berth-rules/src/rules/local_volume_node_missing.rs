@@ -1,13 +1,10 @@
-use berth_answer::{explain::reach, remedy::affinity_by_hostname};
-use berth_model::{
-    Edit, Field,
-    api::{PersistentVolume, VolumePhase},
-};
+use berth_answer::explain::reach;
+use berth_answer::remedy::affinity_by_hostname;
+use berth_model::api::{PersistentVolume, VolumePhase};
+use berth_model::{Edit, Field};
 
-use crate::{
-    Finding, Fix, Severity,
-    context::{Context, on_volume},
-};
+use crate::context::{Context, on_volume};
+use crate::{Finding, Fix, Severity};
 
 rule! {
     /// A local volume whose node affinity matches no node.

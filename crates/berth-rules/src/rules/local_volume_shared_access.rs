@@ -1,14 +1,10 @@
-use berth_model::{
-    Change, Edit, Field, Kind, ObjectRef,
-    admission::Mismatch,
-    api::{AccessMode, PersistentVolume, PersistentVolumeClaim},
-};
+use berth_model::admission::Mismatch;
+use berth_model::api::{AccessMode, PersistentVolume, PersistentVolumeClaim};
+use berth_model::{Change, Edit, Field, Kind, ObjectRef};
 use itertools::Itertools;
 
-use crate::{
-    Finding, Fix, Label, Severity,
-    context::{Context, on_volume},
-};
+use crate::context::{Context, on_volume};
+use crate::{Finding, Fix, Label, Severity};
 
 rule! {
     /// A local volume that offers `ReadWriteMany`.

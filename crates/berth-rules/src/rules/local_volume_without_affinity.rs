@@ -1,9 +1,7 @@
 use berth_model::api::PersistentVolume;
 
-use crate::{
-    Finding, Severity,
-    context::{Context, on_volume},
-};
+use crate::context::{Context, on_volume};
+use crate::{Finding, Severity};
 
 rule! {
     /// A local volume without node affinity, which the API server refuses.

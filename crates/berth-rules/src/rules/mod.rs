@@ -2,7 +2,8 @@
 
 use berth_answer::words::{near, suggestion};
 
-use crate::{Finding, context::Context};
+use crate::Finding;
+use crate::context::Context;
 
 /// A kind of fault.
 pub struct Rule {

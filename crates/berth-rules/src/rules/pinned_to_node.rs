@@ -1,7 +1,9 @@
 use berth_answer::words::{agree, list};
 use berth_engine::owner::KnownOperator;
 
-use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Severity};
 
 rule! {
     /// A workload that can run only on nodes that it names.

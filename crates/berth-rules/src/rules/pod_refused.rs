@@ -1,18 +1,16 @@
 use std::sync::Arc;
 
 use berth_answer::explain;
-use berth_engine::{
-    rollout::{Revision, inherit_defaults, inherit_sidecars},
-    schedule::{State, creation},
-};
-use berth_model::{
-    Field, Kind,
-    admission::{AdmissionRefusal, Replica},
-    api::{Phase, Pod, ResourceQuota, Workload},
-};
+use berth_engine::rollout::{Revision, inherit_defaults, inherit_sidecars};
+use berth_engine::schedule::{State, creation};
+use berth_model::admission::{AdmissionRefusal, Replica};
+use berth_model::api::{Phase, Pod, ResourceQuota, Workload};
+use berth_model::{Field, Kind};
 use rayon::prelude::*;
 
-use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Label, Severity};
 
 rule! {
     /// A workload whose next pod the API server would refuse, even if its current pods are running.

@@ -3,12 +3,10 @@ use berth_model::api::Workload;
 use itertools::Itertools;
 
 use super::shadowed_field;
-use crate::{
-    Finding, Fix, Label, Severity,
-    context::Context,
-    owner::CheckedOwner,
-    rancher::{self, Copy, Drift, Generation},
-};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::rancher::{self, Copy, Drift, Generation};
+use crate::{Finding, Fix, Label, Severity};
 
 rule! {
     /// A port that will return, vanish or change, because Rancher's annotation and the pod template disagree.

@@ -1,9 +1,7 @@
-use crate::{
-    Finding, Fix, Label, Severity,
-    context::Context,
-    owner::CheckedOwner,
-    rancher::{Copy, Entry},
-};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::rancher::{Copy, Entry};
+use crate::{Finding, Fix, Label, Severity};
 
 rule! {
     /// A `field.cattle.io/ports` annotation that Rancher cannot read.

@@ -1,9 +1,11 @@
-use berth_engine::route::Decision;
-use berth_engine::route::{Routing, routed_for};
-use berth_model::{Field, api::Pod};
+use berth_engine::route::{Decision, Routing, routed_for};
+use berth_model::Field;
+use berth_model::api::Pod;
 use itertools::Itertools;
 
-use crate::{Finding, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Severity};
 
 rule! {
     /// A pod that lacks a required resource request or limit.

@@ -1,12 +1,13 @@
-use berth_engine::{gates::attaches_to_one_node, rollout::update_limits};
-use berth_model::{
-    Coverage, Edit, Field, Kind,
-    admission::ASSUMED_VOLUME_PREFIX,
-    api::{AccessMode, CsiDriver, PersistentVolume, PersistentVolumeClaim, StorageClass, Workload, label},
-};
+use berth_engine::gates::attaches_to_one_node;
+use berth_engine::rollout::update_limits;
+use berth_model::admission::ASSUMED_VOLUME_PREFIX;
+use berth_model::api::{AccessMode, CsiDriver, PersistentVolume, PersistentVolumeClaim, StorageClass, Workload, label};
+use berth_model::{Coverage, Edit, Field, Kind};
 use serde_json::json;
 
-use crate::{Finding, Fix, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Fix, Severity};
 
 rule! {
     /// A Deployment whose rolling update can wait for ever for the disk of its old pod.

@@ -1,11 +1,11 @@
 use berth_answer::words::list_all;
-use berth_model::{
-    Edit, Field,
-    api::{Workload, annotation},
-    digest::{FieldHistory, FieldRecord, PlacementField},
-};
+use berth_model::api::{Workload, annotation};
+use berth_model::digest::{FieldHistory, FieldRecord, PlacementField};
+use berth_model::{Edit, Field};
 
-use crate::{Finding, Fix, Label, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Fix, Label, Severity};
 
 rule! {
     /// A host port or placement field that `kubectl apply` will bring back, or will fail to remove.

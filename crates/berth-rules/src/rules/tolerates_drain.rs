@@ -1,7 +1,9 @@
 use berth_answer::remedy::{drain_taint_tolerated_by, narrowed_tolerations};
 use berth_model::Field;
 
-use crate::{Finding, Fix, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Fix, Severity};
 
 rule! {
     /// A workload whose pods can return to a node that is being drained.

@@ -1,6 +1,9 @@
-use berth_model::{Field, api::annotation};
+use berth_model::Field;
+use berth_model::api::annotation;
 
-use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Label, Severity};
 
 rule! {
     /// A pod without a controller, which nothing replaces once it is evicted.

@@ -1,22 +1,20 @@
 use std::sync::Arc;
 
-use berth_answer::{
-    why::{self, PodVerdict},
-    words::count,
-};
+use berth_answer::why::{self, PodVerdict};
+use berth_answer::words::count;
 use berth_engine::autoscaler::Autoscalers;
 use berth_engine::schedule::{Cycle, Plugin, Reason, State, creation};
-use berth_model::{
-    Field, Kind, ObjectRef,
-    admission::{AdmissionRefusal, Bound, Limited, Mismatch},
-    api::{Condition, PersistentVolume, PersistentVolumeClaim, Pod},
-};
+use berth_model::admission::{AdmissionRefusal, Bound, Limited, Mismatch};
+use berth_model::api::{Condition, PersistentVolume, PersistentVolumeClaim, Pod};
+use berth_model::{Field, Kind, ObjectRef};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{claim_cannot_bind, host_port_limits_replicas, local_volume_node_missing, local_volume_without_affinity};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
 use crate::placement::{Placement, Waiting};
-use crate::{Finding, Label, Severity, context::Context, owner::CheckedOwner};
+use crate::{Finding, Label, Severity};
 
 rule! {
     /// A pod or a workload that fits on no node.

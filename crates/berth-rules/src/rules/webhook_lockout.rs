@@ -1,13 +1,13 @@
 use berth_answer::words::count;
 use berth_engine::schedule::creation::webhooks::{self, Match, Registration, Request};
-use berth_model::{
-    Edit, Field, Kind,
-    api::{Operator, Requirement, Service, label},
-};
+use berth_model::api::{Operator, Requirement, Service, label};
+use berth_model::{Edit, Field, Kind};
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::{Finding, Fix, Label, Severity, context::Context, owner::CheckedOwner};
+use crate::context::Context;
+use crate::owner::CheckedOwner;
+use crate::{Finding, Fix, Label, Severity};
 
 rule! {
     /// An admission webhook that fails closed, and that must admit its own pods or is down now.

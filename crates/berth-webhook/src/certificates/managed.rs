@@ -14,10 +14,8 @@ use berth_kube::{ConfigurationKind, TrustStore};
 use itertools::Itertools;
 use pem::{EncodeConfig, LineEnding, Pem};
 
-use super::{
-    identity::Identity,
-    tls::{Serving, server_config},
-};
+use super::identity::Identity;
+use super::tls::{Serving, server_config};
 use crate::metrics::Metrics;
 
 const INTERVAL: Duration = Duration::from_secs(2);

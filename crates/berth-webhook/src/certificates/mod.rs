@@ -10,7 +10,9 @@ pub use managed::Managed;
 pub(crate) use tls::Serving;
 use tls::server_config;
 
-use crate::{error::Error, metrics::Metrics, watch::Watched};
+use crate::error::Error;
+use crate::metrics::Metrics;
+use crate::watch::Watched;
 
 /// Where the serving certificate comes from.
 pub enum Certificates {

@@ -2,11 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use rustls::{
-    ServerConfig,
-    crypto::CryptoProvider,
-    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-};
+use rustls::ServerConfig;
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::sync::watch;
 
 #[expect(deprecated, reason = "ring is the provider that kube is built with, and a second one would clash")]

@@ -1,15 +1,14 @@
 //! Routes a pod that is being created, and tells its author.
 
 use berth_engine::route::{Decision, Exemption, Layout, Mode, Routing};
-use berth_model::{api::Pod, decode_json};
+use berth_model::api::Pod;
+use berth_model::decode_json;
 use json_patch::Patch;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{
-    size::{bounded, is_small},
-    wire::{Answer, Operation, Outcome, Request, Review, from_json},
-};
+use super::size::{bounded, is_small};
+use super::wire::{Answer, Operation, Outcome, Request, Review, from_json};
 
 /// Answers a review of a pod, or says why it is none.
 pub fn answer(routing: &Routing, body: &[u8]) -> Result<Answer, String> {

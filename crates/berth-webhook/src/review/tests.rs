@@ -4,11 +4,9 @@ use berth_lab::random::{Dice, routing_pod};
 use berth_model::api::Pod;
 use serde_json::{Value, json};
 
-use super::{
-    mutate::answer,
-    size,
-    wire::{API_VERSIONS, Answer, Outcome},
-};
+use super::mutate::answer;
+use super::size;
+use super::wire::{API_VERSIONS, Answer, Outcome};
 
 fn request(pod: &Value) -> Value {
     let request = json!({"uid": "1", "operation": "CREATE", "kind": {"kind": "Pod"}, "namespace": pod["metadata"]["namespace"], "object": pod});

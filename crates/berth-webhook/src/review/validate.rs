@@ -1,15 +1,15 @@
 //! Tells whoever applies an object of the findings that need only that object, or also its neighbours.
 
-use berth_engine::{route::Routing, schedule::State, scope::Scope};
+use berth_engine::route::Routing;
+use berth_engine::schedule::State;
+use berth_engine::scope::Scope;
 use berth_model::{ClusterBuilder, Kind, Name, Object};
 use berth_rules::{Finding, Question, RULES, Rule, Settings, Severity};
 use json_patch::Patch;
 use serde_json::value::RawValue;
 
-use super::{
-    size::bounded,
-    wire::{Answer, Operation, Outcome, Request, Review},
-};
+use super::size::bounded;
+use super::wire::{Answer, Operation, Outcome, Request, Review};
 
 /// Each finding takes two warnings, and the API server passes on 4,096 characters of them.
 const MAX_FINDINGS: usize = 8;

@@ -1,6 +1,7 @@
 //! Health, readiness and metrics.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
 use berth_http::{Response, StatusCode, respond_in_words, respond_with_metrics, serve_plain};
 use tokio::net::TcpListener;

@@ -1,26 +1,24 @@
 //! Connections to the admission port, and the limits on them.
 
-use std::{
-    convert::Infallible,
-    pin::pin,
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::convert::Infallible;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use berth_http::{LimitedListener, MAX_HEADER_BYTES, Slot};
-use hyper::{Version, header, service::service_fn};
-use hyper_util::{
-    rt::{TokioExecutor, TokioIo},
-    server::conn::auto,
-};
-use tokio::{
-    net::{TcpListener, TcpStream},
-    sync::Notify,
-    time::{sleep, timeout},
-};
+use hyper::service::service_fn;
+use hyper::{Version, header};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::{body::BODY_TIMEOUT, request, shared::Shared};
+use super::body::BODY_TIMEOUT;
+use super::request;
+use super::shared::Shared;
 use crate::refusal::Refusal;
 
 const MAX_CONNECTIONS: usize = 512;

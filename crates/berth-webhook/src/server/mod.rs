@@ -6,22 +6,19 @@ mod connection;
 mod request;
 mod shared;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
 use berth_http::ListenAddress;
 use berth_kube::Connection;
 use shared::Shared;
-use tokio::{
-    signal::unix::{SignalKind, signal},
-    time::{sleep, timeout},
-};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{sleep, timeout};
 
-use crate::{
-    certificates::Certificates,
-    config::{self, ConfigFile},
-    error::Error,
-    neighbours::Neighbours,
-};
+use crate::certificates::Certificates;
+use crate::config::{self, ConfigFile};
+use crate::error::Error;
+use crate::neighbours::Neighbours;
 
 /// How long requests in flight may take once the port has closed.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(15);

@@ -4,13 +4,13 @@ use std::time::Instant;
 
 use berth_http::{Response, respond, respond_in_words};
 use berth_model::Object;
-use hyper::{Method, Request, StatusCode, body::Incoming};
+use hyper::body::Incoming;
+use hyper::{Method, Request, StatusCode};
 
-use super::{body, shared::Shared};
-use crate::{
-    refusal::Refusal,
-    review::{self, Outcome},
-};
+use super::body;
+use super::shared::Shared;
+use crate::refusal::Refusal;
+use crate::review::{self, Outcome};
 
 pub(super) async fn answer(request: Request<Incoming>, shared: &Shared) -> Response {
     let is_validation = match request.uri().path() {

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use berth_engine::route::Routing;
 use tokio::sync::watch;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use super::body::Budget;
-use crate::{certificates::Serving, metrics::Metrics, neighbours::Neighbours};
+use crate::certificates::Serving;
+use crate::metrics::Metrics;
+use crate::neighbours::Neighbours;
 
 pub(super) struct Shared {
     pub routing: watch::Sender<Arc<Routing>>,

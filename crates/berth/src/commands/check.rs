@@ -1,30 +1,25 @@
 //! `berth check`.
 
-use std::{
-    fs::File,
-    io::BufReader,
-    path::{Path, PathBuf},
-};
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use berth_engine::{schedule::State, scope::Scope};
+use berth_engine::schedule::State;
+use berth_engine::scope::Scope;
 use berth_rules::{Baseline, Question, RULES, Rule, Severity};
-use clap::{
-    Args, ValueEnum,
-    builder::{PossibleValuesParser, TypedValueParser},
-};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
 
-use crate::{
-    autoscaling::AutoscalingFlag,
-    checked::Checked,
-    config::Config,
-    globals::Globals,
-    input::{InputFlags, ScopeFlags},
-    output::{self, DataFormat, ReportFlags},
-    probe::{ProbeFlag, Subjects},
-    render::check,
-    status::Status,
-};
+use crate::autoscaling::AutoscalingFlag;
+use crate::checked::Checked;
+use crate::config::Config;
+use crate::globals::Globals;
+use crate::input::{InputFlags, ScopeFlags};
+use crate::output::{self, DataFormat, ReportFlags};
+use crate::probe::{ProbeFlag, Subjects};
+use crate::render::check;
+use crate::status::Status;
 
 const EXAMPLES: &str = "\
 Examples:

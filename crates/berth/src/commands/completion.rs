@@ -1,12 +1,15 @@
 //! `berth completion`, the completions that kubectl asks for, and the man pages.
 
-use std::{env, ffi::OsString, fs, path::PathBuf};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clap::{Args, Command};
 use clap_complete::{CompletionCandidate, Shell, engine};
 
-use crate::{output, program, status::Status};
+use crate::status::Status;
+use crate::{output, program};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,37 +1,30 @@
 //! `berth drain`.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use berth_answer::{
-    plan::drain as plan,
-    words::{count, duration, list, list_all},
-};
+use berth_answer::plan::drain as plan;
+use berth_answer::words::{count, duration, list, list_all};
+use berth_engine::evict::{DrainPolicy, DrainSettings};
 use berth_engine::owner::is_accepted;
-use berth_engine::{
-    evict::{DrainPolicy, DrainSettings},
-    schedule::State,
-};
-use berth_kube::{
-    Connection, Error,
-    drain::{self, DrainOptions, Ending, Stop},
-};
-use berth_model::{Name, api::LabelSelector};
+use berth_engine::schedule::State;
+use berth_kube::drain::{self, DrainOptions, Ending, Stop};
+use berth_kube::{Connection, Error};
+use berth_model::Name;
+use berth_model::api::LabelSelector;
 use clap::{ArgAction, Args, ValueEnum};
 use tokio::time::timeout;
 
 use super::plan::DrainFlags;
 use crate::accept::AcceptFlag;
 use crate::autoscaling::AutoscalingFlag;
-use crate::{
-    duration::parse_duration,
-    globals::Globals,
-    input::Input,
-    output,
-    render::progress::{Format, Reporter},
-    signals,
-    status::Status,
-};
+use crate::duration::parse_duration;
+use crate::globals::Globals;
+use crate::input::Input;
+use crate::render::progress::{Format, Reporter};
+use crate::status::Status;
+use crate::{output, signals};
 
 const UNTIDY_END: &str = "ended without tidying up; run the drain again, or with --undo";
 

@@ -1,20 +1,18 @@
 //! `berth local-pv`.
 
 use anyhow::Result;
-use berth_answer::{
-    local_pv::{self, Question},
-    words::list,
-};
-use berth_engine::{caveat, schedule::State};
-use berth_model::{Kind, Name, Quantity, api::LabelSelector};
+use berth_answer::local_pv::{self, Question};
+use berth_answer::words::list;
+use berth_engine::caveat;
+use berth_engine::schedule::State;
+use berth_model::api::LabelSelector;
+use berth_model::{Kind, Name, Quantity};
 use clap::Args;
 
-use crate::{
-    globals::Globals,
-    input::InputFlags,
-    output::{self, DataFormat},
-    status::Status,
-};
+use crate::globals::Globals;
+use crate::input::InputFlags;
+use crate::output::{self, DataFormat};
+use crate::status::Status;
 
 /// Anything smaller is a slip for a larger unit, as in 500m.
 const SMALLEST_BYTES: i64 = 1 << 20;

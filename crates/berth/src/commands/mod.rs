@@ -17,7 +17,8 @@ use berth_model::DeclaredKind;
 use clap::Subcommand;
 pub use completion::complete_for_kubectl;
 
-use crate::{globals::Globals, status::Status};
+use crate::globals::Globals;
+use crate::status::Status;
 
 #[derive(Subcommand)]
 pub enum Command {

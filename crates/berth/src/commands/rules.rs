@@ -5,7 +5,9 @@ use berth_rules::{RULES, Rule};
 use clap::Args;
 use itertools::Itertools;
 
-use crate::{output, render::STRONG, status::Status};
+use crate::output;
+use crate::render::STRONG;
+use crate::status::Status;
 
 /// List the rules of `berth check`, or explain one
 #[derive(Args)]

@@ -3,12 +3,10 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::{
-    cluster_flags::ClusterFlags,
-    input::InputFlags,
-    output::{self, DataFormat},
-    status::Status,
-};
+use crate::cluster_flags::ClusterFlags;
+use crate::input::InputFlags;
+use crate::output::{self, DataFormat};
+use crate::status::Status;
 
 /// Print the whole cluster as a List for -f, with nothing secret in it
 ///

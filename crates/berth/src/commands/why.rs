@@ -2,21 +2,18 @@
 
 use std::path::Path;
 
-use crate::causes::CauseFlags;
-use crate::output::Printer;
 use anyhow::{Result, bail};
 use berth_answer::why;
 use clap::Args;
 
 use crate::autoscaling::AutoscalingFlag;
-use crate::{
-    globals::Globals,
-    input::{InputFlags, ScopeFlags},
-    output::ReportFlags,
-    probe::{ProbeFlag, Subjects},
-    render,
-    status::Status,
-};
+use crate::causes::CauseFlags;
+use crate::globals::Globals;
+use crate::input::{InputFlags, ScopeFlags};
+use crate::output::{Printer, ReportFlags};
+use crate::probe::{ProbeFlag, Subjects};
+use crate::render;
+use crate::status::Status;
 
 const EXAMPLES: &str = "\
 Examples:

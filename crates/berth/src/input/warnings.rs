@@ -8,7 +8,8 @@ use berth_manifest::{Gap, GapCause, Loaded};
 use berth_model::{Kind, Need};
 use itertools::Itertools;
 
-use crate::{output, render::printable};
+use crate::output;
+use crate::render::printable;
 
 /// The commands that capture all that berth reads.
 pub fn how_to_capture() -> String {

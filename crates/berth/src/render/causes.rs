@@ -1,13 +1,12 @@
 //! Causes, as `why` and the plans tell them.
 
-use berth_answer::{
-    CauseAnswer, CauseKind, Fate, Harm,
-    words::{agree, count, list},
-};
+use berth_answer::words::{agree, count, list};
+use berth_answer::{CauseAnswer, CauseKind, Fate, Harm};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{BAD, CAUTION, FAINT, PLAIN, Page, STRONG, page::BULLET, remedies};
+use super::page::BULLET;
+use super::{BAD, CAUTION, FAINT, PLAIN, Page, STRONG, remedies};
 
 /// Without `--all`: how many causes are spelt out, and how many different reasons of the only one.
 const CAUSES_SHOWN: usize = 10;

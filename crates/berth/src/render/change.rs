@@ -1,8 +1,7 @@
 //! The text of `berth plan change`.
 
 use berth_answer::plan::change::{Action, Rehearsed, Report};
-use berth_answer::words::time;
-use berth_answer::words::{agree, list, list_all};
+use berth_answer::words::{agree, list, list_all, time};
 use itertools::Itertools;
 
 use super::page::Page;

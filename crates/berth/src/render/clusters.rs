@@ -1,14 +1,10 @@
 //! The table of `berth plan upgrade` for many clusters.
 
-use berth_answer::{
-    CauseAnswer,
-    caveat::Level,
-    plan::{
-        clusters::{ClusterReport, Report, Verdict},
-        upgrade::GroupReport,
-    },
-    words::{agree, count, kubectl_name, list_all},
-};
+use berth_answer::CauseAnswer;
+use berth_answer::caveat::Level;
+use berth_answer::plan::clusters::{ClusterReport, Report, Verdict};
+use berth_answer::plan::upgrade::GroupReport;
+use berth_answer::words::{agree, count, kubectl_name, list_all};
 use itertools::Itertools;
 use textwrap::core::display_width;
 

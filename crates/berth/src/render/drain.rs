@@ -1,9 +1,7 @@
 //! The text of `berth plan drain`.
 
-use berth_answer::{
-    plan::drain::Report,
-    words::{count, duration, list},
-};
+use berth_answer::plan::drain::Report;
+use berth_answer::words::{count, duration, list};
 
 use super::{CAUTION, Page, STRONG, findings};
 

@@ -1,17 +1,14 @@
 //! The text that a drain and an upgrade share.
 
 use berth_answer::Fate;
+use berth_answer::plan::{Batch, Findings};
 use berth_answer::remedy::Together;
-use berth_answer::{
-    plan::{Batch, Findings},
-    words::{agree, count, duration, list},
-};
+use berth_answer::words::{agree, count, duration, list};
 use berth_model::{Kind, PodRef};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::launched;
-use super::{BAD, CAUTION, GOOD, Page, STRONG, causes, remedies};
+use super::{BAD, CAUTION, GOOD, Page, STRONG, causes, launched, remedies};
 
 /// The verdict's colour. Good news that rests on an assumption is not plain good news.
 pub fn style(findings: &Findings, is_qualified: bool) -> anstyle::Style {

@@ -2,7 +2,8 @@
 
 use berth_answer::launched::Launched;
 
-use super::{STRONG, page::Page};
+use super::STRONG;
+use super::page::Page;
 
 /// What a verdict must add, if it holds only with these nodes.
 pub fn condition(launched: &[Launched]) -> String {

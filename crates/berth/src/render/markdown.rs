@@ -2,10 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{
-    BAD, CAUTION, FAINT, GOOD, Page,
-    page::{BULLET, Line},
-};
+use super::page::{BULLET, Line};
+use super::{BAD, CAUTION, FAINT, GOOD, Page};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_BYTES: usize = 60_000;

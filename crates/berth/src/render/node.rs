@@ -3,11 +3,8 @@
 use berth_answer::why::{NodeAnswer, NodeReason};
 use itertools::Itertools;
 
-use super::{
-    BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG,
-    page::{BULLET, Page},
-};
-use super::{launched, remedies};
+use super::page::{BULLET, Page};
+use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG, launched, remedies};
 
 /// How many nodes are told in full.
 const NODES_SHOWN: usize = 10;

@@ -1,15 +1,11 @@
 //! A report as lines, and those lines as text.
 
-use std::{
-    fmt::Display,
-    io::{self, IsTerminal},
-};
+use std::fmt::Display;
+use std::io::{self, IsTerminal};
 
 use anstyle::Style;
-use berth_answer::{
-    caveat::{Level, Remark},
-    words,
-};
+use berth_answer::caveat::{Level, Remark};
+use berth_answer::words;
 use itertools::Itertools;
 
 use super::{CAUTION, FAINT, PLAIN, printable};

@@ -1,9 +1,12 @@
 //! A drain as it goes: live lines on a terminal, plain ones in a log, or JSON lines.
 
-use std::{cell::RefCell, collections::HashMap, time::Duration};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::time::Duration;
 
 use anyhow::Result;
-use berth_answer::{plan::drain::Report, words::list};
+use berth_answer::plan::drain::Report;
+use berth_answer::words::list;
 use berth_kube::drain::{Ending, Event, Progress, Stop};
 use berth_model::Name;
 use clap::ValueEnum;

@@ -1,17 +1,11 @@
 //! The text of `berth plan route`.
 
-use berth_answer::{
-    plan::route::{Entry, Outcome, PoolReport, Report, RequestsOnly},
-    words::time,
-    words::{agree, count},
-};
-use berth_engine::{
-    route::{Mode, Router},
-    scope::Scope,
-};
+use berth_answer::plan::route::{Entry, Outcome, PoolReport, Report, RequestsOnly};
+use berth_answer::words::{agree, count, time};
+use berth_engine::route::{Mode, Router};
+use berth_engine::scope::Scope;
 
-use super::launched;
-use super::{BAD, CAUTION, GOOD, PLAIN, Page, STRONG, place_of};
+use super::{BAD, CAUTION, GOOD, PLAIN, Page, STRONG, launched, place_of};
 
 pub fn report(page: &mut Page, report: &Report, scope: &Scope) {
     let of = |outcome| report.workloads.iter().filter(move |entry| entry.outcome == outcome);

@@ -1,9 +1,7 @@
 //! The recommended settings of an EKS managed node group, under each tool's own names.
 
-use berth_answer::{
-    plan::upgrade::{GroupReport, Report},
-    words::list,
-};
+use berth_answer::plan::upgrade::{GroupReport, Report};
+use berth_answer::words::list;
 use berth_engine::platform::{Platform, Strategy};
 use clap::ValueEnum;
 use itertools::Itertools;

@@ -1,10 +1,7 @@
 //! The text of `berth plan upgrade`.
 
-use berth_answer::words::time;
-use berth_answer::{
-    plan::upgrade::{GroupReport, Report},
-    words::{agree, count, duration, list, list_all},
-};
+use berth_answer::plan::upgrade::{GroupReport, Report};
+use berth_answer::words::{agree, count, duration, list, list_all, time};
 use berth_engine::platform::{DrainLimit, Overrun, Platform, Strategy};
 use itertools::Itertools;
 

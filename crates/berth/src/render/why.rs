@@ -2,19 +2,19 @@
 
 use std::cmp::Reverse;
 
-use berth_answer::why::{GroupAnswer, GroupVerdict};
-use berth_answer::{
-    caveat::{Level, Remark},
-    why::{Detail, Diagnosis, Failing, PodAnswer, PodVerdict, Rejection, Report, Trouble, WorkloadAnswer},
-    words::{agree, count},
+use berth_answer::caveat::{Level, Remark};
+use berth_answer::why::{
+    Detail, Diagnosis, Failing, GroupAnswer, GroupVerdict, PodAnswer, PodVerdict, Rejection, Report, Trouble,
+    WorkloadAnswer,
 };
+use berth_answer::words::{agree, count};
 use berth_engine::scope::Scope;
 use berth_model::Kind;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, causes, page::BULLET, place_of, remedies};
-use super::{launched, node};
+use super::page::BULLET;
+use super::{BAD, CAUTION, FAINT, GOOD, PLAIN, Page, STRONG, causes, launched, node, place_of, remedies};
 
 /// Without `--all`: how many groups of nodes are spelt out, and how many troubles get more than their first sentence.
 const GROUPS_SHOWN: usize = 6;

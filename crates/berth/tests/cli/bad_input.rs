@@ -1,18 +1,13 @@
 //! Input that leaves berth without an answer gives status 2, nothing on stdout, and the cause.
 
-use std::{
-    fs,
-    io::Write,
-    process::{Command, Stdio},
-};
+use std::fs;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::support::{
-    Run, berth, berth_on, command, defects,
-    objects::{budget, merged},
-    repository, run,
-};
+use crate::support::objects::{budget, merged};
+use crate::support::{Run, berth, berth_on, command, defects, repository, run};
 
 const EXAMPLE: &str = "examples/cluster.yaml";
 

@@ -3,12 +3,9 @@
 use berth_lab::text;
 use serde_json::{Value, json};
 
-use crate::support::{
-    Run, berth_on, command,
-    folders::{berth_in, folder},
-    objects::{app, budget, declared, list, merged, nodes, workload},
-    run,
-};
+use crate::support::folders::{berth_in, folder};
+use crate::support::objects::{app, budget, declared, list, merged, nodes, workload};
+use crate::support::{Run, berth_on, command, run};
 
 const DRAIN: [&str; 3] = ["plan", "drain", "a"];
 const FORBIDDEN: &str =

@@ -4,10 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    berth, berth_against, berth_on,
-    objects::{app, budget, claim, declared, list, local_class, merged, mounting, node, workload},
-};
+use crate::support::objects::{app, budget, claim, declared, list, local_class, merged, mounting, node, workload};
+use crate::support::{berth, berth_against, berth_on};
 
 const EXAMPLE: &str = "examples/rancher.yaml";
 

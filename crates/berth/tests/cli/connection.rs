@@ -1,23 +1,17 @@
 //! Reading a live cluster that misbehaves in ways that a real one cannot be made to.
 
-use std::{
-    io::{self, Read, Write},
-    net::{Shutdown, SocketAddr, TcpListener, TcpStream},
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
-        mpsc,
-    },
-    thread,
-};
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
 
-use berth_lab::{Server, tls::Certificate};
+use berth_lab::Server;
+use berth_lab::tls::Certificate;
 use serde_json::{Value, json};
 
-use crate::support::{
-    self, Run, berth,
-    objects::{node, pod},
-};
+use crate::support::objects::{node, pod};
+use crate::support::{self, Run, berth};
 
 fn why_against(server: &str) -> Run {
     let file = tempfile::NamedTempFile::new().unwrap();

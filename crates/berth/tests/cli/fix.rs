@@ -1,9 +1,7 @@
 //! `berth fix` on files.
 
-use std::{
-    fs::{self, Permissions},
-    os::unix::fs::{PermissionsExt, symlink},
-};
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use crate::support::{Run, berth, berth_on, repository};
 

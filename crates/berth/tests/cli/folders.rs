@@ -1,16 +1,15 @@
 //! `check` and `fix` on folders: several environments, links, and files that must not be passed over.
 
-use std::{fs, os::unix::fs::symlink};
+use std::fs;
+use std::os::unix::fs::symlink;
 
 use berth_lab::text;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{
-    folders::{berth_in, folder},
-    objects::{budget, claim, local_class, local_volume, merged, object, workload},
-    repository,
-};
+use crate::support::folders::{berth_in, folder};
+use crate::support::objects::{budget, claim, local_class, local_volume, merged, object, workload};
+use crate::support::repository;
 
 /// The files with a budget that blocks.
 fn blocking(folder: &TempDir) -> Vec<String> {

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    Run, berth_on,
-    objects::{app, budget, claim, list, merged, mounting, node, object, readiness, requesting, stored_pod, workload},
+use crate::support::objects::{
+    app, budget, claim, list, merged, mounting, node, object, readiness, requesting, stored_pod, workload,
 };
+use crate::support::{Run, berth_on};
 
 const A: &str = "node-a";
 const B: &str = "node-b";

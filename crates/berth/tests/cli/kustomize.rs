@@ -5,12 +5,9 @@ use std::fs;
 use berth_lab::text;
 use serde_json::{Value, json};
 
-use crate::support::{
-    berth,
-    folders::{berth_in, folder},
-    objects::{budget, declared, merged, workload},
-    repository,
-};
+use crate::support::folders::{berth_in, folder};
+use crate::support::objects::{budget, declared, merged, workload};
+use crate::support::{berth, repository};
 
 const ROOT: &str = "crates/berth/tests/kustomize";
 

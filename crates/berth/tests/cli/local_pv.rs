@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    Run, berth_on,
-    objects::{HOSTNAME, claim, list, merged, mounting, node, workload},
-};
+use crate::support::objects::{HOSTNAME, claim, list, merged, mounting, node, workload};
+use crate::support::{Run, berth_on};
 
 fn cluster() -> Vec<Value> {
     vec![

@@ -1,6 +1,7 @@
 //! The manual holds: its links lead somewhere, and the README shows real output.
 
-use std::{fs, path::PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use crate::support::{berth, repository};
 

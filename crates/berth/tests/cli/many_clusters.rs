@@ -3,12 +3,9 @@
 use berth_lab::{Server, free_port};
 use serde_json::json;
 
-use crate::support::{
-    Run, berth,
-    mock_cluster::{self, url_of},
-    objects::{budget, nodes},
-    planned,
-};
+use crate::support::mock_cluster::{self, url_of};
+use crate::support::objects::{budget, nodes};
+use crate::support::{Run, berth, planned};
 
 fn upgrade(arguments: &[&str]) -> Run {
     let ready = planned::cluster("eks.amazonaws.com/nodegroup");

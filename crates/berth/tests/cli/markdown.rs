@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{
-    berth, berth_on,
-    objects::{list, node, pod, stored_pod},
-};
+use crate::support::objects::{list, node, pod, stored_pod};
+use crate::support::{berth, berth_on};
 
 #[test]
 fn each_command_opens_with_its_verdict() {

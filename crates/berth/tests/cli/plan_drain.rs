@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    Run, berth_on,
-    objects::{app, budget, list, merged, node, nodes, object, readiness, requesting, stored_pod, workload},
+use crate::support::objects::{
+    app, budget, list, merged, node, nodes, object, readiness, requesting, stored_pod, workload,
 };
+use crate::support::{Run, berth_on};
 
 const A: &str = "node-a";
 const B: &str = "node-b";

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use crate::support::autoscalers::{pool, requirement};
 use crate::support::berth_on;
 use crate::support::objects::{
-    REQUIRED, ZONE, app, budget, claim, list, merged, mounting, node, object, requesting, stored_pod,
+    REQUIRED, ZONE, app, budget, claim, list, merged, mounting, node, object, one_per_node, requesting, stored_pod,
+    workload,
 };
-use crate::support::objects::{one_per_node, workload};
 
 fn zoned(nodes: &[(&str, &str)]) -> Vec<Value> {
     nodes.iter().map(|(name, zone)| node(name, json!({"metadata": {"labels": {ZONE: zone}}}))).collect()

@@ -2,12 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    berth_on,
-    objects::{
-        ZONE, claim, declared, list, local_class, local_volume, merged, mounting, node, pod, pool_node, requesting,
-        workload,
-    },
+use crate::support::berth_on;
+use crate::support::objects::{
+    ZONE, claim, declared, list, local_class, local_volume, merged, mounting, node, pod, pool_node, requesting,
+    workload,
 };
 
 /// Two shared nodes, and workloads that meet every fate.

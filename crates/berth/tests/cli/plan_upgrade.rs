@@ -2,12 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    Run, berth, berth_on,
-    objects::{
-        ZONE, app, budget, claim, list, local_class, local_volume, merged, mounting, node, one_per_node, requesting,
-    },
+use crate::support::objects::{
+    ZONE, app, budget, claim, list, local_class, local_volume, merged, mounting, node, one_per_node, requesting,
 };
+use crate::support::{Run, berth, berth_on};
 
 const NODES: [&str; 4] = ["node-a", "node-b", "node-c", "node-d"];
 const EKS: &str = "eks.amazonaws.com/nodegroup";

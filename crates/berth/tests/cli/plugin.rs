@@ -1,12 +1,11 @@
 //! The launchers that kubectl runs, and completion under their names.
 
-use std::{
-    fs,
-    io::Write,
-    os::unix::{fs::symlink, process::ExitStatusExt},
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::symlink;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 use crate::support::{Run, berth, repository, run};
 

@@ -1,16 +1,12 @@
 //! The repair of Rancher's annotation, against a model of Rancher's save that shares no code with the rule.
 
-use berth_lab::{
-    random::{Dice, tidy},
-    text,
-};
+use berth_lab::random::{Dice, tidy};
+use berth_lab::text;
 use serde_json::{Value, json};
 
-use crate::support::{
-    berth, berth_on,
-    objects::{list, merged, workload},
-    rule_cases::RuleCase,
-};
+use crate::support::objects::{list, merged, workload};
+use crate::support::rule_cases::RuleCase;
+use crate::support::{berth, berth_on};
 
 const KEY: &str = "field.cattle.io/ports";
 

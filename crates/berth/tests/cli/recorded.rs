@@ -5,8 +5,9 @@ use std::fs::File;
 use berth_lab::Trial;
 use flate2::read::GzDecoder;
 
-use crate::support::{DEVICE_REASONS, SCHEDULER_REASONS};
-use crate::support::{berth, berth_on, cases, differences, reasons_reached, repository};
+use crate::support::{
+    DEVICE_REASONS, SCHEDULER_REASONS, berth, berth_on, cases, differences, reasons_reached, repository,
+};
 
 const VERSIONS: [&str; 4] = ["1.31.4", "1.32.3", "1.33.4", "1.34.3"];
 

@@ -2,13 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    berth, berth_on, cases,
-    objects::{
-        HOSTNAME, app, budget, claim, list, local_class, local_volume, merged, mounting, node, nodes, object,
-        one_per_node, requesting, running, stored_pod, workload,
-    },
+use crate::support::objects::{
+    HOSTNAME, app, budget, claim, list, local_class, local_volume, merged, mounting, node, nodes, object, one_per_node,
+    requesting, running, stored_pod, workload,
 };
+use crate::support::{berth, berth_on, cases};
 
 fn remedies(objects: &[Value]) -> Vec<Value> {
     let mut answer = berth_on(&list(objects), &["why", "-o", "json"]).json();

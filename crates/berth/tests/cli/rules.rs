@@ -1,10 +1,13 @@
 //! Every rule on its cases, every fix, and the rules' pages.
 
-use std::{collections::BTreeSet, fmt::Write, fs};
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::fs;
 
 use berth_lab::text;
 
-use crate::support::{berth, berth_on, repository, rule_cases::RuleCase};
+use crate::support::rule_cases::RuleCase;
+use crate::support::{berth, berth_on, repository};
 
 fn rule_ids() -> Vec<String> {
     berth(&["rules"]).stdout.lines().map(|line| line.split(' ').next().unwrap().into()).collect()

@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{
-    berth, berth_on, cases,
-    objects::{list, local_volume, merged, object, stored_pod, workload},
-};
+use crate::support::objects::{list, local_volume, merged, object, stored_pod, workload};
+use crate::support::{berth, berth_on, cases};
 
 #[test]
 fn a_snapshot_gives_the_same_answers_in_either_format() {

@@ -1,18 +1,14 @@
 //! `berth watch` against a mock that can fail, forbid and hang.
 
-use std::{
-    sync::{Arc, Mutex},
-    thread,
-    time::Duration,
-};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
 
 use berth_lab::{Server, Watch, Workspace};
 use serde_json::{Value, json};
 
-use crate::support::{
-    self, berth, mock_cluster,
-    objects::{ZONE, app, budget, declared, merged, node, nodes, requesting},
-};
+use crate::support::objects::{ZONE, app, budget, declared, merged, node, nodes, requesting};
+use crate::support::{self, berth, mock_cluster};
 
 const READY: &str = r#"berth_upgrade_ready{group="good"}"#;
 const BLOCKER: &str = r#"berth_upgrade_blockers{group="bad",namespace="default",object="pdb/queue",cause="budget"}"#;

@@ -1,20 +1,14 @@
 //! The webhook as a server: its protocols, files, limits and end. It is given no cluster.
 
-use std::{
-    io::{Read, Write},
-    net::TcpStream,
-};
+use std::io::{Read, Write};
+use std::net::TcpStream;
 
-use berth_lab::{
-    Workspace, wait_until,
-    webhook::{Webhook, write_certificate},
-};
+use berth_lab::webhook::{Webhook, write_certificate};
+use berth_lab::{Workspace, wait_until};
 use serde_json::{Value, json};
 
-use crate::support::{
-    berth,
-    objects::{merged, pod},
-};
+use crate::support::berth;
+use crate::support::objects::{merged, pod};
 
 const MEBI: usize = 1 << 20;
 

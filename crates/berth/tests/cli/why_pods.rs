@@ -2,13 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    Run, berth, berth_on,
-    objects::{
-        HOSTNAME, REQUIRED, ZONE, claim, list, local_class, local_volume, merged, mounting, node, nodes, object,
-        one_per_node, pod, requesting, stored_pod,
-    },
+use crate::support::objects::{
+    HOSTNAME, REQUIRED, ZONE, claim, list, local_class, local_volume, merged, mounting, node, nodes, object,
+    one_per_node, pod, requesting, stored_pod,
 };
+use crate::support::{Run, berth, berth_on};
 
 fn why(objects: &[Value], arguments: &[&str]) -> Run {
     berth_on(&list(objects), &[&["why"], arguments].concat())

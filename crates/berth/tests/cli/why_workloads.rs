@@ -3,13 +3,11 @@
 use berth_lab::text;
 use serde_json::{Value, json};
 
-use crate::support::{
-    berth, berth_on, cases,
-    objects::{
-        ZONE, claim, claim_spec, list, local_class, local_volume, merged, mounting, node, nodes, object, one_per_node,
-        requesting, running, workload,
-    },
+use crate::support::objects::{
+    ZONE, claim, claim_spec, list, local_class, local_volume, merged, mounting, node, nodes, object, one_per_node,
+    requesting, running, workload,
 };
+use crate::support::{berth, berth_on, cases};
 
 fn beside_two_nodes(objects: &[Value]) -> String {
     list(&[&nodes(&["node-a", "node-b"]), objects].concat())

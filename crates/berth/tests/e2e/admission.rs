@@ -1,15 +1,17 @@
 //! berth against the real API server's admission, on seeded random namespaces.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
 
-use berth_lab::{Api, ControlPlane, Options, qualified_name, random::RandomNamespace, text, wait_for, wait_until};
+use berth_lab::random::RandomNamespace;
+use berth_lab::{Api, ControlPlane, Options, qualified_name, text, wait_for, wait_until};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::{
-    setting,
-    support::{berth_on, objects::list},
-};
+use crate::setting;
+use crate::support::berth_on;
+use crate::support::objects::list;
 
 const NAMESPACES: usize = 100;
 const PODS_PER_NAMESPACE: usize = 25;

@@ -2,14 +2,12 @@
 
 use std::fs;
 
-use berth_lab::{ControlPlane, Options, programs::HELM};
+use berth_lab::programs::HELM;
+use berth_lab::{ControlPlane, Options};
 use serde_json::json;
 
-use crate::support::{
-    self, Run, berth, berth_on, defects,
-    objects::{app, budget, declared, nodes},
-    repository,
-};
+use crate::support::objects::{app, budget, declared, nodes};
+use crate::support::{self, Run, berth, berth_on, defects, repository};
 
 #[test]
 fn real_captures_are_read_and_no_part_passes_for_the_whole() {

@@ -1,10 +1,8 @@
 //! Replicas that manage their own certificate, against the real API server.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use berth_lab::{
-    Api, ControlPlane, Options, text, wait_until,
-    webhook::{Webhook, is_routed, registration},
-};
+use berth_lab::webhook::{Webhook, is_routed, registration};
+use berth_lab::{Api, ControlPlane, Options, text, wait_until};
 use serde_json::json;
 
 use crate::support::objects::pod;

@@ -3,12 +3,10 @@
 use berth_lab::{ControlPlane, Kubelet, Options, text, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    berth_live,
-    support::objects::{
-        HOSTNAME, REQUIRED, ZONE, claim_spec, local_class, local_volume, merged, node, object, one_per_node,
-        requesting, workload,
-    },
+use crate::berth_live;
+use crate::support::objects::{
+    HOSTNAME, REQUIRED, ZONE, claim_spec, local_class, local_volume, merged, node, object, one_per_node, requesting,
+    workload,
 };
 
 /// Asks berth, applies the manifest, and waits until the cluster shows the predicted numbers and message.

@@ -1,22 +1,16 @@
 //! Drains whose credentials expire under way.
 
-use std::{
-    fs,
-    sync::mpsc::{self, RecvTimeoutError},
-    thread,
-    time::Duration,
-};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{fs, thread};
 
-use berth_lab::{ClientAuthority, ControlPlane, Kubelet, Options, Process, tls::Certificate, wait_until};
+use berth_lab::tls::Certificate;
+use berth_lab::{ClientAuthority, ControlPlane, Kubelet, Options, Process, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    kubeconfigs::{exec_credential, kubeconfig_for, plugin, start_with_authority},
-    support::{
-        command,
-        objects::{budget, merged, workload},
-    },
-};
+use crate::kubeconfigs::{exec_credential, kubeconfig_for, plugin, start_with_authority};
+use crate::support::command;
+use crate::support::objects::{budget, merged, workload};
 
 const LIFETIME: Duration = Duration::from_secs(25);
 

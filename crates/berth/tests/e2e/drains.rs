@@ -1,17 +1,17 @@
 //! Rehearsals against real drains and upgrades of seeded random clusters.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
 
-use berth_lab::{Verdict, random::RandomCluster, real_drain::RealDrain};
+use berth_lab::Verdict;
+use berth_lab::random::RandomCluster;
+use berth_lab::real_drain::RealDrain;
 use serde_json::{Value, json};
 
-use crate::{
-    play_clusters, setting,
-    support::{
-        berth_on,
-        objects::{app, budget, list, merged, nodes, object, stored_pod},
-    },
-};
+use crate::support::berth_on;
+use crate::support::objects::{app, budget, list, merged, nodes, object, stored_pod};
+use crate::{play_clusters, setting};
 
 /// berth tells the worst of several runs, and the real drain is one run, so a few false alarms are chance. At most this
 /// many are let pass, or one in twenty.

@@ -2,21 +2,14 @@
 
 use std::fs;
 
-use berth_lab::{
-    Api, ControlPlane, Options, text, wait_until,
-    webhook::{Webhook, registration},
-};
+use berth_lab::webhook::{Webhook, registration};
+use berth_lab::{Api, ControlPlane, Options, text, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    berth_live,
-    support::{
-        Run,
-        objects::{merged, workload},
-        repository,
-        rule_cases::RuleCase,
-    },
-};
+use crate::berth_live;
+use crate::support::objects::{merged, workload};
+use crate::support::rule_cases::RuleCase;
+use crate::support::{Run, repository};
 
 const WEB: &str = "/apis/apps/v1/namespaces/shop/deployments/web";
 

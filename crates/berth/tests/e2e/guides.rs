@@ -1,20 +1,18 @@
 //! The guides, line by line.
 
-use std::{fs, path::Path, process::Command};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
-use berth_lab::{
-    ControlPlane, Kubelet, Options,
-    programs::HELM,
-    real_node::{load_image, with_real_node},
-    run,
-    tls::Certificate,
-    wait_until,
-    webhook::is_routed,
-};
-
+use berth_lab::programs::HELM;
+use berth_lab::real_node::{load_image, with_real_node};
+use berth_lab::tls::Certificate;
+use berth_lab::webhook::is_routed;
+use berth_lab::{ControlPlane, Kubelet, Options, run, wait_until};
 use serde_json::{Value, json};
 
-use crate::support::{objects::node, repository};
+use crate::support::objects::node;
+use crate::support::repository;
 
 fn copy(plane: &ControlPlane, folder: &str) {
     plane.shell("guide", &format!("cp -r '{}' .", repository().join(folder).display())).unwrap();

@@ -1,14 +1,13 @@
 //! `-o html` in a real browser. Screenshots are left in `target/tmp`, to be looked at.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use berth_lab::Browser;
 use serde_json::{Value, json};
 
-use crate::support::{
-    Run, berth, berth_on,
-    objects::{ZONE, app, list, node, requesting, stored_pod},
-};
+use crate::support::objects::{ZONE, app, list, node, requesting, stored_pod};
+use crate::support::{Run, berth, berth_on};
 
 const TAB: &str = "\u{e004}";
 const ENTER: &str = "\u{e007}";

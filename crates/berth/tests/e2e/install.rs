@@ -1,27 +1,20 @@
 //! The chart and the Terraform module, installed for real.
 
-use std::{
-    path::Path,
-    sync::atomic::{AtomicBool, Ordering},
-    thread,
-    time::Duration,
-};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
 
-use berth_lab::{
-    ControlPlane, Options, Workspace,
-    programs::OPENTOFU,
-    real_node::{NODE, SLEEPER, load_image, with_real_node},
-    run, text,
-    tools::{helm, tofu},
-    wait_until,
-    webhook::is_routed,
-};
+use berth_lab::programs::OPENTOFU;
+use berth_lab::real_node::{NODE, SLEEPER, load_image, with_real_node};
+use berth_lab::tools::{helm, tofu};
+use berth_lab::webhook::is_routed;
+use berth_lab::{ControlPlane, Options, Workspace, run, text, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    routing::wait_until_routing,
-    support::{berth_on, objects::pod, repository},
-};
+use crate::routing::wait_until_routing;
+use crate::support::objects::pod;
+use crate::support::{berth_on, repository};
 
 const IMAGE: &str = "lab.invalid/berth";
 const VERSION: &str = env!("CARGO_PKG_VERSION");

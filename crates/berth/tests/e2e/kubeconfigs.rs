@@ -1,15 +1,19 @@
 //! Kubeconfigs, flags and proxies as people have them. Each goes to the real kubectl and to berth, which must agree.
 
-use std::{fs, net::SocketAddr, os::unix::fs::PermissionsExt, process::Command, time::Duration};
+use std::fs;
+use std::net::SocketAddr;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use berth_lab::{ClientAuthority, ControlPlane, Options, Proxy, Server, programs::KUBERNETES, text, tls::Certificate};
+use berth_lab::programs::KUBERNETES;
+use berth_lab::tls::Certificate;
+use berth_lab::{ClientAuthority, ControlPlane, Options, Proxy, Server, text};
 use serde_json::{Value, json};
 
-use crate::support::{
-    self, Run,
-    objects::{merged, node},
-};
+use crate::support::objects::{merged, node};
+use crate::support::{self, Run};
 
 const HOUR: Duration = Duration::from_hours(1);
 pub const PLUGIN_VERSION: &str = "client.authentication.k8s.io/v1";

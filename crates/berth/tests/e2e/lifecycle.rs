@@ -7,10 +7,8 @@ use berth_model::Kind;
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
-use crate::{
-    berth_live,
-    support::{Case, Run, berth, cases, repository},
-};
+use crate::berth_live;
+use crate::support::{Case, Run, berth, cases, repository};
 
 /// The recorded pods were admitted before the trouble began.
 const WITHOUT_ADMISSION: &str = "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,LimitRanger,\

@@ -4,13 +4,9 @@ use berth_lab::{ControlPlane, Options, random, wait_until};
 use berth_model::Kind;
 use serde_json::json;
 
-use crate::{
-    berth_live,
-    support::{
-        berth_on,
-        objects::{claim, local_class, local_volume, merged, mounting, node, object, pod},
-    },
-};
+use crate::berth_live;
+use crate::support::berth_on;
+use crate::support::objects::{claim, local_class, local_volume, merged, mounting, node, object, pod};
 
 fn api_server() -> ControlPlane {
     ControlPlane::start(&Options { api_server_only: true, ..Options::default() }).unwrap()

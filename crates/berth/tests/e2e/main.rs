@@ -32,7 +32,9 @@ mod support;
 mod watch;
 mod workflows;
 
-use berth_lab::{ControlPlane, Kubelet, Options, random::RandomCluster, real_drain::RealDrain};
+use berth_lab::random::RandomCluster;
+use berth_lab::real_drain::RealDrain;
+use berth_lab::{ControlPlane, Kubelet, Options};
 
 /// A number that `cargo xtask e2e` passes on from its command line.
 fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {

@@ -1,17 +1,15 @@
 //! `--probe` against a real admission chain, and the answers that the released role still gets.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-use berth_lab::{ControlPlane, Kubelet, Options, Server, tls::Certificate, wait_until, webhook::registration};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use berth_lab::tls::Certificate;
+use berth_lab::webhook::registration;
+use berth_lab::{ControlPlane, Kubelet, Options, Server, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    berth_live,
-    support::{
-        Run,
-        objects::{merged, node, object, requesting, workload},
-        repository,
-    },
-};
+use crate::berth_live;
+use crate::support::objects::{merged, node, object, requesting, workload};
+use crate::support::{Run, repository};
 
 /// One Deployment in each of these namespaces, all on `node-a`.
 const NAMESPACES: [&str; 5] = ["denied", "injected", "controllers-only", "full", "guarded"];

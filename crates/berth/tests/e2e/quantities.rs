@@ -1,10 +1,12 @@
 //! Quantities, as the real API server reads them.
 
-use berth_lab::{ControlPlane, Options, random::Dice, text};
+use berth_lab::random::Dice;
+use berth_lab::{ControlPlane, Options, text};
 use berth_model::Quantity;
 use serde_json::json;
 
-use crate::{setting, support::objects::object};
+use crate::setting;
+use crate::support::objects::object;
 
 fn random_text(dice: &Dice) -> String {
     let digits = |most| (0..dice.number(0..=most)).map(|_| dice.number(0..=9).to_string()).collect::<String>();

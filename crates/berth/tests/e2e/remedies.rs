@@ -1,15 +1,17 @@
 //! Remedies, pasted as printed into a shell that faces a real control plane.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
-use berth_lab::{ControlPlane, Verdict, random::RandomCluster, real_drain::RealDrain, text};
+use berth_lab::random::RandomCluster;
+use berth_lab::real_drain::RealDrain;
+use berth_lab::{ControlPlane, Verdict, text};
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::{
-    play_clusters, setting,
-    support::{berth, berth_on, objects::list},
-};
+use crate::support::objects::list;
+use crate::support::{berth, berth_on};
+use crate::{play_clusters, setting};
 
 /// Seeds on which it matters where the scheduler puts the pods that a remedy replaces, or makes room for.
 const ROLLOUTS_OF_CHANCE: [u64; 3] = [20_121, 20_166, 20_205];

@@ -2,16 +2,14 @@
 
 use std::path::Path;
 
-use berth_lab::{
-    Workspace,
-    programs::{KUBERNETES, KUSTOMIZE},
-    run, text,
-    tools::helm,
-};
+use berth_lab::programs::{KUBERNETES, KUSTOMIZE};
+use berth_lab::tools::helm;
+use berth_lab::{Workspace, run, text};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{self, Run, folders::folder};
+use crate::support::folders::folder;
+use crate::support::{self, Run};
 
 const WEB: &str = "\
 apiVersion: apps/v1

@@ -1,14 +1,12 @@
 //! The role berth-read: enough for every command that only reads, and no more than that.
 
 use berth_lab::{ControlPlane, Options, wait_until};
-use berth_model::Kind;
-use berth_model::Need;
+use berth_model::{Kind, Need};
 use serde_json::{Value, json};
 
-use crate::{
-    berth_live,
-    support::{objects::object, repository},
-};
+use crate::berth_live;
+use crate::support::objects::object;
+use crate::support::repository;
 
 pub fn bind(plane: &ControlPlane, role: &str) {
     plane.kubectl(&["create", "clusterrolebinding", role, "--clusterrole", role, "--user", role]).unwrap();

@@ -1,25 +1,18 @@
 //! What users see once routing is installed.
 
-use std::{thread, time::Duration};
+use std::thread;
+use std::time::Duration;
 
-use berth_lab::{
-    ControlPlane, Kubelet, Options, run,
-    tools::helm,
-    wait_until,
-    webhook::{Webhook, registration},
-};
+use berth_lab::tools::helm;
+use berth_lab::webhook::{Webhook, registration};
+use berth_lab::{ControlPlane, Kubelet, Options, run, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    berth_live,
-    rights::bind,
-    routing::wait_until_routing,
-    support::{
-        self,
-        objects::{budget, declared, merged, node, pod, pool_node, workload},
-        repository,
-    },
-};
+use crate::berth_live;
+use crate::rights::bind;
+use crate::routing::wait_until_routing;
+use crate::support::objects::{budget, declared, merged, node, pod, pool_node, workload};
+use crate::support::{self, repository};
 
 fn install(plane: &ControlPlane, values: &str) {
     let mut helm = helm(&plane.workspace).unwrap();

@@ -3,25 +3,16 @@
 use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use berth_lab::{
-    ControlPlane, Kubelet, Options, Server, qualified_name,
-    random::{Dice, routing_pod},
-    run, text,
-    tls::Certificate,
-    tools::helm,
-    wait_for, wait_until,
-    webhook::{Webhook, is_routed, registration},
-};
+use berth_lab::random::{Dice, routing_pod};
+use berth_lab::tls::Certificate;
+use berth_lab::tools::helm;
+use berth_lab::webhook::{Webhook, is_routed, registration};
+use berth_lab::{ControlPlane, Kubelet, Options, Server, qualified_name, run, text, wait_for, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    setting,
-    support::{
-        berth, berth_on,
-        objects::{REQUIRED, ZONE, declared, list, merged, node, object, pod, pool_node, workload},
-        repository,
-    },
-};
+use crate::setting;
+use crate::support::objects::{REQUIRED, ZONE, declared, list, merged, node, object, pod, pool_node, workload};
+use crate::support::{berth, berth_on, repository};
 
 const PODS_PER_CONFIGURATION: usize = 250;
 

@@ -1,16 +1,11 @@
 //! The node that berth expects a pod to get, against the one that the real scheduler gives it.
 
-use berth_lab::{
-    ControlPlane, Kubelet, Options,
-    random::{Dice, tidy},
-    text, wait_for,
-};
+use berth_lab::random::{Dice, tidy};
+use berth_lab::{ControlPlane, Kubelet, Options, text, wait_for};
 use serde_json::json;
 
-use crate::{
-    berth_live, setting,
-    support::objects::{HOSTNAME, ZONE, merged, workload},
-};
+use crate::support::objects::{HOSTNAME, ZONE, merged, workload};
+use crate::{berth_live, setting};
 
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 const APPS: usize = 10;

@@ -1,16 +1,11 @@
 //! Pods that get a node and do not start, on a real kubelet.
 
-use berth_lab::{
-    ControlPlane, Kubelet,
-    real_node::{NODE, SLEEPER, with_real_node},
-    text, wait_for, wait_until,
-};
+use berth_lab::real_node::{NODE, SLEEPER, with_real_node};
+use berth_lab::{ControlPlane, Kubelet, text, wait_for, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    berth_live,
-    support::objects::{merged, object, pod, workload},
-};
+use crate::berth_live;
+use crate::support::objects::{merged, object, pod, workload};
 
 fn sleeping(container: Value) -> Value {
     let container = merged(json!({"name": "main", "image": SLEEPER, "imagePullPolicy": "Never"}), container);

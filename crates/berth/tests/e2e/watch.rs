@@ -1,13 +1,12 @@
 //! `berth watch` on a real control plane, scraped by a real Prometheus.
 
-use berth_lab::{ControlPlane, Kubelet, Options, Prometheus, Watch, run, tools::helm, wait_until};
+use berth_lab::tools::helm;
+use berth_lab::{ControlPlane, Kubelet, Options, Prometheus, Watch, run, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    berth_live,
-    rights::bind,
-    support::{self, mock_cluster, repository},
-};
+use crate::berth_live;
+use crate::rights::bind;
+use crate::support::{self, mock_cluster, repository};
 
 const READY: &str = r#"berth_upgrade_ready{group="general"}"#;
 

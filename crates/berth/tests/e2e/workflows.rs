@@ -6,7 +6,8 @@ use anyhow::Result;
 use berth_lab::{ControlPlane, Kubelet, Options, text};
 use serde_json::Value;
 
-use crate::{rendered::overlays, support::repository};
+use crate::rendered::overlays;
+use crate::support::repository;
 
 /// Runs `before`, and then the step with this id.
 fn run_step(plane: &ControlPlane, workflow: &str, id: &str, before: &str) -> Result<String> {

@@ -9,14 +9,12 @@ pub mod objects;
 pub mod planned;
 pub mod rule_cases;
 
-use std::{
-    collections::BTreeMap,
-    ffi::OsStr,
-    fs,
-    io::Write,
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
-};
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use berth_lab::{Server, Trial};
 use serde_json::Value;

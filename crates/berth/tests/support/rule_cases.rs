@@ -1,6 +1,7 @@
 //! The files in `tests/rules`.
 
-use std::{fs, path::PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use serde_json::Value;
 

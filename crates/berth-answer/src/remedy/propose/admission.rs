@@ -3,28 +3,21 @@
 use std::sync::Arc;
 
 use berth_engine::schedule::State;
-use berth_model::{
-    Change, Edit, Field, Kind, Name, ObjectRef, Quantity,
-    admission::{
-        AdmissionRefusal, Bound, Control, LimitBreach, Limited, SecurityLevel, SecurityPolicy, Shortfall, Undeclared,
-        Violation,
-    },
-    api::{Container, Pod, ServiceAccount, Side, resource},
+use berth_model::admission::{
+    AdmissionRefusal, Bound, Control, LimitBreach, Limited, SecurityLevel, SecurityPolicy, Shortfall, Undeclared,
+    Violation,
 };
+use berth_model::api::{Container, Pod, ServiceAccount, Side, resource};
+use berth_model::{Change, Edit, Field, Kind, Name, ObjectRef, Quantity};
 use itertools::Itertools;
 use serde_json::json;
 
 use super::Proposer;
-use crate::{
-    explain::quota_amount,
-    remedy::{
-        command,
-        kind::ProposalKind,
-        proposal::{Proposal, Step},
-        webhook,
-    },
-    words::list_all,
-};
+use crate::explain::quota_amount;
+use crate::remedy::kind::ProposalKind;
+use crate::remedy::proposal::{Proposal, Step};
+use crate::remedy::{command, webhook};
+use crate::words::list_all;
 
 /// What a container is given where nothing tells what it needs.
 const GUESSES: [(&str, &str); 2] = [(resource::CPU, "100m"), (resource::MEMORY, "128Mi")];

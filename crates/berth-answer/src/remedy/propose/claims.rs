@@ -3,25 +3,18 @@
 use std::sync::Arc;
 
 use berth_engine::schedule::{NodeInfo, State};
-use berth_model::{
-    Change, Edit, Field, Kind, Name, ObjectRef,
-    admission::{self, Mismatch},
-    api::{
-        ClaimPhase, PersistentVolume, PersistentVolumeClaim, Pod, ReclaimPolicy, StorageClass, VolumePhase, annotation,
-    },
+use berth_model::admission::{self, Mismatch};
+use berth_model::api::{
+    ClaimPhase, PersistentVolume, PersistentVolumeClaim, Pod, ReclaimPolicy, StorageClass, VolumePhase, annotation,
 };
+use berth_model::{Change, Edit, Field, Kind, Name, ObjectRef};
 use itertools::Itertools;
 
 use super::{Proposer, Timing};
-use crate::{
-    remedy::{
-        command,
-        kind::ProposalKind,
-        local_pv_command,
-        proposal::{Proposal, Step},
-    },
-    words::{list, near},
-};
+use crate::remedy::kind::ProposalKind;
+use crate::remedy::proposal::{Proposal, Step};
+use crate::remedy::{command, local_pv_command};
+use crate::words::{list, near};
 
 /// How many volumes, and how many classes, are tried for a claim.
 const CANDIDATES: usize = 3;

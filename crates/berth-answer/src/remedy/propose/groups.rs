@@ -1,10 +1,8 @@
 //! What would make an autoscaler launch a node.
 
-use berth_engine::autoscaler::TopologyRule;
-use berth_engine::autoscaler::{Autoscaler, Decision, Limit, Refusal, ScalingGroup, Shortage};
+use berth_engine::autoscaler::{Autoscaler, Decision, Limit, Refusal, ScalingGroup, Shortage, TopologyRule};
 use berth_engine::schedule::State;
-use berth_model::api::Requirement;
-use berth_model::api::{ConfigMap, GroupStatus, NodePool, Operator, resource};
+use berth_model::api::{ConfigMap, GroupStatus, NodePool, Operator, Requirement, resource};
 use berth_model::{Cluster, Edit, Field, Name, Quantity};
 use itertools::Itertools;
 use serde_json::json;

@@ -1,17 +1,15 @@
 //! Taints, cordons, selectors and node affinity.
 
-use berth_engine::{platform, schedule::NodeInfo};
-use berth_model::{
-    Edit, Field, Kind, Name, ObjectRef,
-    api::{Operator, Requirement, Taint, Toleration, label},
-};
+use berth_engine::platform;
+use berth_engine::schedule::NodeInfo;
+use berth_model::api::{Operator, Requirement, Taint, Toleration, label};
+use berth_model::{Edit, Field, Kind, Name, ObjectRef};
 use serde_json::json;
 
 use super::Proposer;
-use crate::{
-    remedy::{kind::ProposalKind, proposal::Proposal},
-    words::near,
-};
+use crate::remedy::kind::ProposalKind;
+use crate::remedy::proposal::Proposal;
+use crate::words::near;
 
 const SELECTOR: &str = "nodeSelector";
 const REQUIRED: &str = "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution";

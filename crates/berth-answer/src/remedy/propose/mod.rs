@@ -19,7 +19,8 @@ pub(super) use groups::edit_group;
 use neighbours::Side;
 pub(super) use proposer::{Proposer, Timing};
 
-use super::{kind::ProposalKind, proposal::Proposal};
+use super::kind::ProposalKind;
+use super::proposal::Proposal;
 use crate::words::list;
 
 impl Proposer<'_> {

@@ -1,18 +1,15 @@
 //! Topology spread, and affinity between pods.
 
 use berth_engine::schedule::Skew;
-use berth_model::{
-    Edit, Field, Name,
-    api::{InclusionPolicy, WhenUnsatisfiable},
-};
+use berth_model::api::{InclusionPolicy, WhenUnsatisfiable};
+use berth_model::{Edit, Field, Name};
 use itertools::Itertools;
 use serde_json::json;
 
 use super::Proposer;
-use crate::{
-    remedy::{kind::ProposalKind, proposal::Proposal},
-    words::near,
-};
+use crate::remedy::kind::ProposalKind;
+use crate::remedy::proposal::Proposal;
+use crate::words::near;
 
 fn constraint(position: usize) -> Field {
     Field::new("topologySpreadConstraints").item(position)

@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use berth_engine::schedule::State;
-use berth_model::{
-    Cluster,
-    api::{Pod, PodSpec, Workload},
-};
+use berth_model::Cluster;
+use berth_model::api::{Pod, PodSpec, Workload};
 
 use crate::remedy::trial::StuckPod;
 

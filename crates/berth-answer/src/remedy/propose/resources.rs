@@ -1,25 +1,17 @@
 //! Requests, room on a node, and host ports.
 
-use berth_engine::{
-    evict,
-    rollout::recreated,
-    schedule::{Cycle, NodeInfo},
-};
-use berth_model::{
-    Change, Edit, Field, Kind, ObjectRef, Quantity,
-    api::{ContainerPort, Pod, annotation, resource},
-};
+use berth_engine::evict;
+use berth_engine::rollout::recreated;
+use berth_engine::schedule::{Cycle, NodeInfo};
+use berth_model::api::{ContainerPort, Pod, annotation, resource};
+use berth_model::{Change, Edit, Field, Kind, ObjectRef, Quantity};
 use itertools::Itertools;
 
 use super::{Proposer, Timing};
-use crate::{
-    remedy::{
-        command,
-        kind::ProposalKind,
-        proposal::{Proposal, Step},
-    },
-    words::{amount, resource_name},
-};
+use crate::remedy::command;
+use crate::remedy::kind::ProposalKind;
+use crate::remedy::proposal::{Proposal, Step};
+use crate::words::{amount, resource_name};
 
 /// A request is just too large if the pod keeps at least this percentage of it.
 const LEAST_SHARE: i64 = 60;

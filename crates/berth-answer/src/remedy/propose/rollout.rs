@@ -1,12 +1,12 @@
 //! Proposals for a pod that is made from an earlier template, since its controller does not roll the present one out.
 
-use berth_model::{
-    Change, Edit, Field, Kind, ObjectRef,
-    api::{StrategyType, Workload},
-};
+use berth_model::api::{StrategyType, Workload};
+use berth_model::{Change, Edit, Field, Kind, ObjectRef};
 
 use super::{Proposer, Timing};
-use crate::remedy::{kind::ProposalKind, proposal::Proposal, rolling_without_surge};
+use crate::remedy::kind::ProposalKind;
+use crate::remedy::proposal::Proposal;
+use crate::remedy::rolling_without_surge;
 
 impl Proposer<'_> {
     /// What is not about any one reason.

@@ -1,18 +1,19 @@
 //! Volumes that nearly serve a claim, or that no node reaches.
 
-use berth_model::{
-    Edit, Field, Kind, Name, ObjectRef,
-    admission::Mismatch,
-    api::{AccessMode, PersistentVolume, PersistentVolumeClaim, ReclaimPolicy, StorageClass, VolumePhase, annotation},
+use berth_model::admission::Mismatch;
+use berth_model::api::{
+    AccessMode, PersistentVolume, PersistentVolumeClaim, ReclaimPolicy, StorageClass, VolumePhase, annotation,
 };
+use berth_model::{Edit, Field, Kind, Name, ObjectRef};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Proposer, Timing, claims::served};
-use crate::{
-    remedy::{affinity_by_hostname, kind::ProposalKind, proposal::Proposal},
-    words::{list_all, near},
-};
+use super::claims::served;
+use super::{Proposer, Timing};
+use crate::remedy::affinity_by_hostname;
+use crate::remedy::kind::ProposalKind;
+use crate::remedy::proposal::Proposal;
+use crate::words::{list_all, near};
 
 /// What each edit of a volume adds to the cost of adapting it.
 const RELEASE_TO_NAMESAKE: u32 = 8;

@@ -7,10 +7,9 @@ use berth_model::api::{Condition, Pod};
 use itertools::Itertools;
 
 use super::{Proposer, Timing};
-use crate::{
-    remedy::{kind::ProposalKind, proposal::Proposal},
-    words::list,
-};
+use crate::remedy::kind::ProposalKind;
+use crate::remedy::proposal::Proposal;
+use crate::words::list;
 
 impl Proposer<'_> {
     pub(super) fn await_preemption(self) -> Option<Proposal> {

@@ -1,10 +1,9 @@
 //! Cluster API's node groups, which describe their nodes in annotations and so can be judged at size zero.
 
-use berth_model::ResourceList;
 use berth_model::api::{
     MachineDeployment, MachinePool, MachineSet, NodeStatus, ObjectMeta, annotation, label, resource,
 };
-use berth_model::{Cluster, Labels, Name, Quantity};
+use berth_model::{Cluster, Labels, Name, Quantity, ResourceList};
 
 use crate::supply::NodeTemplate;
 

@@ -6,8 +6,7 @@ use itertools::Itertools;
 
 use super::cluster_api;
 use crate::autoscaler::decision::{Autoscaler, LAUNCHED_FOR, NewNode, ScalingGroup};
-use crate::platform::{self, Platform};
-use crate::platform::{EKSCTL_GROUP, KOPS_GROUP};
+use crate::platform::{self, EKSCTL_GROUP, KOPS_GROUP, Platform};
 use crate::schedule::{NodeInfo, State};
 use crate::supply::{NodeGroup, NodeTemplate};
 

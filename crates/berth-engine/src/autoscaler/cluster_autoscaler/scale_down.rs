@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use berth_model::api::{Effect, Node, NodeStatus, Taint};
-use berth_model::api::{annotation, resource};
+use berth_model::api::{Effect, Node, NodeStatus, Taint, annotation, resource};
 use itertools::Itertools;
 
 use super::drainability::Rules;
 use super::scale_up::{ClusterAutoscaler, size};
 use crate::autoscaler::decision::Doubt;
 use crate::autoscaler::relocate::{movable, without};
-use crate::autoscaler::removal::Homeless;
-use crate::autoscaler::removal::{Hold, Method, PodHold, Removal};
+use crate::autoscaler::removal::{Hold, Homeless, Method, PodHold, Removal};
 use crate::machine::GPU;
 use crate::platform;
 use crate::platform::Platform;

@@ -1,8 +1,7 @@
 //! How many nodes of a pool may be disrupted at once.
 
 use berth_model::Name;
-use berth_model::api::NodeClaim;
-use berth_model::api::{DisruptionReason, NodeBudget, NodePool};
+use berth_model::api::{DisruptionReason, NodeBudget, NodeClaim, NodePool};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 

@@ -1,24 +1,16 @@
 //! The machine types that a pool may choose from, as far as they can be told.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Labels, Name,
-    api::{CsiNode, NodePool, Pod, label, resource},
-};
+use berth_model::api::{CsiNode, NodePool, Pod, label, resource};
+use berth_model::{Cluster, Labels, Name};
 
-use super::{
-    provider::Provider,
-    requirements::{Requirements, stable_key},
-};
+use super::provider::Provider;
+use super::requirements::{Requirements, stable_key};
 use crate::autoscaler::decision::LAUNCHED_FOR;
-use crate::{
-    machine::{self, GPU, Machine, Settings, Size, aws},
-    schedule::{Amounts, NodeInfo, State},
-};
+use crate::machine::{self, GPU, Machine, Settings, Size, aws};
+use crate::schedule::{Amounts, NodeInfo, State};
 
 /// A machine type.
 pub(super) struct InstanceType {

@@ -1,21 +1,15 @@
 //! The smallest machine type of a pool that holds a pod.
 
-use berth_model::{
-    Name,
-    api::{Pod, label, resource},
-};
+use berth_model::Name;
+use berth_model::api::{Pod, label, resource};
 use itertools::Itertools;
 
-use super::{
-    catalog::Match,
-    pool::{Offer, Pool, Stock},
-    requirements::{Requirements, Values},
-};
-use crate::{
-    autoscaler::decision::{Decision, Limit, Refusal, Shortage, Unknown},
-    machine::GPU,
-    schedule::Amounts,
-};
+use super::catalog::Match;
+use super::pool::{Offer, Pool, Stock};
+use super::requirements::{Requirements, Values};
+use crate::autoscaler::decision::{Decision, Limit, Refusal, Shortage, Unknown};
+use crate::machine::GPU;
+use crate::schedule::Amounts;
 
 /// No cloud has a machine with more millicores, or more bytes of memory.
 const LARGEST: [(&str, i64); 2] = [(resource::CPU, 896_000), (resource::MEMORY, 32 << 40)];

@@ -1,12 +1,12 @@
 //! Nodes that Karpenter has asked for already: those on their way, and those that failed to come.
 
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 use berth_model::api::{Event, NodeClaim, NodeStatus, Scaling, TimedCondition, label};
 use berth_model::{Cluster, Kind, Name};
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
+use rustc_hash::FxHashMap;
 
 use super::narrow::Demand;
 use super::pool::{Pool, Stock};

@@ -1,14 +1,12 @@
 //! What a pool's node class sets: the kubelet, the disk, the zones and the images.
 
-use berth_model::{
-    Cluster, Kind, Name, Quantity,
-    api::{AksNodeClass, AutoModeNodeClass, Ec2NodeClass, NodeClassRef, NodeClassSpec, NodeClassStatus, label},
+use berth_model::api::{
+    AksNodeClass, AutoModeNodeClass, Ec2NodeClass, NodeClassRef, NodeClassSpec, NodeClassStatus, label,
 };
+use berth_model::{Cluster, Kind, Name, Quantity};
 
-use super::{
-    provider::{Provider, ZONE_ID},
-    requirements::{Requirements, Values},
-};
+use super::provider::{Provider, ZONE_ID};
+use super::requirements::{Requirements, Values};
 use crate::machine::Settings;
 
 const AUTO_MODE_PODS: i64 = 110;

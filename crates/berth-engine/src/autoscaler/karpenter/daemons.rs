@@ -2,19 +2,15 @@
 
 use std::sync::Arc;
 
-use berth_model::api::Taint;
-use berth_model::{Cluster, Kind, api::Pod};
+use berth_model::api::{Pod, Taint};
+use berth_model::{Cluster, Kind};
 
-use super::{
-    catalog::{InstanceType, Match},
-    demand::required_terms,
-    provider::Provider,
-    requirements::Requirements,
-};
-use crate::{
-    rollout::{DaemonProbe, active_pods},
-    schedule::Amounts,
-};
+use super::catalog::{InstanceType, Match};
+use super::demand::required_terms;
+use super::provider::Provider;
+use super::requirements::Requirements;
+use crate::rollout::{DaemonProbe, active_pods};
+use crate::schedule::Amounts;
 
 #[derive(Clone)]
 pub(super) struct Daemon {

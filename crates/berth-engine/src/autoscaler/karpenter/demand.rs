@@ -1,14 +1,13 @@
 //! What a pod asks of a new node, and what Karpenter gives up of that, step by step.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::cmp::Reverse;
+use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Name,
-    api::{
-        NodePool, NodeSelectorTerm, PersistentVolume, PersistentVolumeClaim, Pod, PodSpec, StorageClass,
-        WhenUnsatisfiable, label,
-    },
+use berth_model::api::{
+    NodePool, NodeSelectorTerm, PersistentVolume, PersistentVolumeClaim, Pod, PodSpec, StorageClass, WhenUnsatisfiable,
+    label,
 };
+use berth_model::{Cluster, Name};
 
 use super::requirements::{Requirements, Values, stable_key};
 use crate::autoscaler::decision::Refusal;

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use berth_model::api::Condition;
 use berth_model::api::{
-    ConsolidationPolicy, DisruptionReason, NodeClaim, NodePool, Scaling, TimedCondition, annotation,
+    Condition, ConsolidationPolicy, DisruptionReason, NodeClaim, NodePool, Scaling, TimedCondition, annotation,
 };
 use berth_model::{Cluster, Kind, ObjectRef};
 use jiff::{SignedDuration, Timestamp};
@@ -14,8 +13,7 @@ use super::launch::Karpenter;
 use super::protection::{is_drained, pod_holds};
 use super::relocation::{Relocation, Terms};
 use super::usage::is_leaving;
-use crate::autoscaler::decision::Doubt;
-use crate::autoscaler::decision::{Limit, Refusal};
+use crate::autoscaler::decision::{Doubt, Limit, Refusal};
 use crate::autoscaler::relocate::movable;
 use crate::autoscaler::removal::{Hold, Method, PodHold, Removal};
 use crate::schedule::{NodeInfo, State};

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
-use berth_model::Cluster;
-use berth_model::Name;
 use berth_model::api::{Event, NodeClaim, NodePool, Pod};
 use berth_model::digest::{AutoscalerOptions, KarpenterOptions};
+use berth_model::{Cluster, Name};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 

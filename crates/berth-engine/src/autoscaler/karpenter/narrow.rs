@@ -1,14 +1,13 @@
 //! What is left of a pool's requirements when a pod's are added.
 
-use berth_model::{Name, api::label};
+use berth_model::Name;
+use berth_model::api::label;
 
+use super::demand::{Relaxed, contradiction};
+use super::pool::Pool;
+use super::provider::{CAPACITY_TYPE, ZONE_ID};
+use super::requirements::{Requirements, Values};
 use super::topology::Narrowing;
-use super::{
-    demand::{Relaxed, contradiction},
-    pool::Pool,
-    provider::{CAPACITY_TYPE, ZONE_ID},
-    requirements::{Requirements, Values},
-};
 use crate::autoscaler::decision::{Decision, Mismatch, Refusal, Unknown};
 use crate::schedule::Amounts;
 

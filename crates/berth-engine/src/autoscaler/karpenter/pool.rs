@@ -2,26 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
-use berth_model::{
-    Cluster, Coverage, Labels, Name,
-    api::{Condition, NodePool, Taint, TimedCondition, label},
-};
+use berth_model::api::{Condition, NodePool, Taint, TimedCondition, label};
+use berth_model::{Cluster, Coverage, Labels, Name};
 
-use super::{
-    catalog::{Catalog, InstanceType, Match},
-    class::NodeClass,
-    daemons::Daemon,
-    provider::{CAPACITY_TYPE, Provider, ZONE_ID},
-    requirements::{ALIASES, Requirements, Values},
-};
-use crate::{
-    autoscaler::{
-        decision::LAUNCHED_FOR,
-        decision::{Autoscaler, NewNode, Refusal, ScalingGroup},
-    },
-    schedule::{Amounts, State},
-    supply::NodeTemplate,
-};
+use super::catalog::{Catalog, InstanceType, Match};
+use super::class::NodeClass;
+use super::daemons::Daemon;
+use super::provider::{CAPACITY_TYPE, Provider, ZONE_ID};
+use super::requirements::{ALIASES, Requirements, Values};
+use crate::autoscaler::decision::{Autoscaler, LAUNCHED_FOR, NewNode, Refusal, ScalingGroup};
+use crate::schedule::{Amounts, State};
+use crate::supply::NodeTemplate;
 
 pub(super) struct Pool {
     pub object: Arc<NodePool>,

@@ -1,15 +1,11 @@
 //! What each cloud's provider of Karpenter knows, and how it labels a machine type.
 
-use berth_model::{
-    Labels, Name,
-    api::{NodeClassRef, NodePool, label},
-};
+use berth_model::api::{NodeClassRef, NodePool, label};
+use berth_model::{Labels, Name};
 
-use crate::machine::{
-    Cloud, Machine,
-    aws::{self, Family},
-    azure::{self, Sku},
-};
+use crate::machine::aws::{self, Family};
+use crate::machine::azure::{self, Sku};
+use crate::machine::{Cloud, Machine};
 
 pub(super) const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
 pub(super) const ZONE_ID: &str = "topology.k8s.aws/zone-id";

@@ -1,11 +1,10 @@
 //! Karpenter's requirements: for each label, the values that a node may get.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use berth_model::{
-    Labels, Name,
-    api::{Operator, PoolOperator, PoolRequirement, Requirement, label},
-};
+use berth_model::api::{Operator, PoolOperator, PoolRequirement, Requirement, label};
+use berth_model::{Labels, Name};
 use itertools::Itertools;
 
 /// Older keys, and those of CSI drivers, with the key that they stand for.

@@ -2,21 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use berth_model::{
-    Name,
-    api::{Operator, Pod, PodAffinityTerm, SpreadConstraint, label},
-};
+use berth_model::Name;
+use berth_model::api::{Operator, Pod, PodAffinityTerm, SpreadConstraint, label};
 use itertools::Itertools;
 
-use super::{
-    demand::Relaxed,
-    pool::Pool,
-    requirements::{Requirements, Values, stable_key},
-};
-use crate::{
-    autoscaler::decision::TopologyRule,
-    schedule::{NodeInfo, Placed, PodMatcher, State},
-};
+use super::demand::Relaxed;
+use super::pool::Pool;
+use super::requirements::{Requirements, Values, stable_key};
+use crate::autoscaler::decision::TopologyRule;
+use crate::schedule::{NodeInfo, Placed, PodMatcher, State};
 
 /// The values of a key of which a new node must get one, the best first.
 pub(super) struct Narrowing {

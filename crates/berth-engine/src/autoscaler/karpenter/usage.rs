@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use berth_model::Cluster;
-use berth_model::api::TimedCondition;
-use berth_model::api::{Effect, NodeClaim, NodePool, Taint};
-use berth_model::{Name, Quantity, ResourceList};
+use berth_model::api::{Effect, NodeClaim, NodePool, Taint, TimedCondition};
+use berth_model::{Cluster, Name, Quantity, ResourceList};
 
 use crate::autoscaler::decision::{Limit, stand_in_name};
 use crate::schedule::{Amounts, NodeInfo, State};

@@ -5,9 +5,8 @@ use berth_model::infrastructure::{GroupAction, GroupChange, GroupName, Infrastru
 use itertools::Itertools;
 
 use crate::caveat::ChangeGap;
-use crate::machine;
-use crate::platform;
 use crate::schedule::{NodeInfo, State};
+use crate::{machine, platform};
 
 /// CloudFormation cuts a logical id short to make a name of it, but not shorter than this.
 const SHORTEST_STEM: usize = 20;

@@ -6,7 +6,6 @@ mod scenario;
 
 use berth_model::infrastructure::Infrastructure;
 use itertools::Itertools;
-
 pub use matching::{Matched, group_label};
 
 use super::upgrade::orders;

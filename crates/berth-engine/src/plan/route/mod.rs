@@ -6,22 +6,20 @@ mod recreation;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use berth_model::{Kind, Name, OwnerRef, PodRef, api::Pod};
+use berth_model::api::Pod;
+use berth_model::{Kind, Name, OwnerRef, PodRef};
 use itertools::Itertools;
 use pool::GrowingPool;
 pub use pool::PoolNodes;
 use recreation::Recreation;
 
-use crate::autoscaler::ScaleUp;
-use crate::autoscaler::{Autoscalers, Launch, Provisioned};
-use crate::{
-    caveat::{self, Caveats, Subject},
-    rollout::DaemonProbe,
-    route::{Decision, Exemption, Installation, Missing, Mode, Routing, routed_in},
-    schedule::{Cycle, NodeId, State},
-    scope::Scope,
-    simulation::Unplaced,
-};
+use crate::autoscaler::{Autoscalers, Launch, Provisioned, ScaleUp};
+use crate::caveat::{self, Caveats, Subject};
+use crate::rollout::DaemonProbe;
+use crate::route::{Decision, Exemption, Installation, Missing, Mode, Routing, routed_in};
+use crate::schedule::{Cycle, NodeId, State};
+use crate::scope::Scope;
+use crate::simulation::Unplaced;
 
 /// What routing would do.
 pub struct RoutePlan {

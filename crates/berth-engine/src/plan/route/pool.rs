@@ -1,16 +1,12 @@
 //! The pool's nodes: those it has, and those it could be given.
 
-use berth_model::{
-    Name,
-    api::{Pod, resource},
-};
+use berth_model::Name;
+use berth_model::api::{Pod, resource};
 use itertools::Itertools;
 
-use crate::{
-    route::Pool,
-    schedule::{NodeId, NodeInfo, State},
-    supply::{NodeGroup, NodeTemplate},
-};
+use crate::route::Pool;
+use crate::schedule::{NodeId, NodeInfo, State};
+use crate::supply::{NodeGroup, NodeTemplate};
 
 /// The nodes that have the pool's label or its taint, each list sorted.
 #[derive(Debug, Default)]

@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Kind,
-    admission::Replica,
-    api::{Pod, Workload},
-};
+use berth_model::Kind;
+use berth_model::admission::Replica;
+use berth_model::api::{Pod, Workload};
 
-use crate::{
-    owner::Owner,
-    rollout::{Revision, recreated},
-    schedule::State,
-};
+use crate::owner::Owner;
+use crate::rollout::{Revision, recreated};
+use crate::schedule::State;
 
 /// No real workload comes near this, and a typing slip in a manifest should not exhaust the memory.
 const MAX_REPLICAS: usize = 150_000;

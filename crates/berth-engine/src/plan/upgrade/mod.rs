@@ -12,13 +12,11 @@ pub use drift::Drift;
 pub use scenario::{BatchSettings, Upgrade};
 pub use spares::Spares;
 
+use crate::caveat::{self, Caveats, Subject};
 use crate::platform::Strategy;
-use crate::{
-    caveat::{self, Caveats, Subject},
-    schedule::{NodeInfo, State},
-    simulation::{Effort, Extent, Gravity, Outcome, Start},
-    supply::NodeGroup,
-};
+use crate::schedule::{NodeInfo, State};
+use crate::simulation::{Effort, Extent, Gravity, Outcome, Start};
+use crate::supply::NodeGroup;
 
 /// How an upgrade would go.
 pub struct UpgradePlan {

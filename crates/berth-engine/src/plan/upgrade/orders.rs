@@ -5,10 +5,8 @@ use std::cmp::Reverse;
 use berth_model::api::Pod;
 use itertools::Itertools;
 
-use crate::{
-    schedule::{Amounts, NodeInfo, State},
-    tie_break::TieBreak,
-};
+use crate::schedule::{Amounts, NodeInfo, State};
+use crate::tie_break::TieBreak;
 
 /// A group is played as often as moves about this many pods, but within [`ORDERS`].
 const EFFORT: usize = 4000;

@@ -1,7 +1,8 @@
 //! One upgrade of one group, as its platform's procedure would go about it.
 
 use std::cell::Cell;
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use berth_model::Name;
 use berth_model::api::IntOrPercent;
@@ -10,16 +11,10 @@ use itertools::Itertools;
 use super::drift::Drift;
 use super::orders;
 use crate::plan::procedure::{self, Roll, Steps};
-use crate::platform::Platform;
-use crate::platform::{DrainLimit, Overrun, Procedure};
-use crate::simulation::Drifted;
-use crate::supply::Shape;
-use crate::{
-    platform::{Strategy, Surge},
-    schedule::NodeInfo,
-    simulation::{Action, Effort, Gravity, Rehearsal, Scenario, Start, Trial},
-    supply::{NodeGroup, Zone},
-};
+use crate::platform::{DrainLimit, Overrun, Platform, Procedure, Strategy, Surge};
+use crate::schedule::NodeInfo;
+use crate::simulation::{Action, Drifted, Effort, Gravity, Rehearsal, Scenario, Start, Trial};
+use crate::supply::{NodeGroup, Shape, Zone};
 
 /// No platform empties more nodes at a time.
 const LARGEST_BATCH: usize = 100;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::Upgrade;
-use crate::{simulation::Outcome, supply::Zone};
+use crate::simulation::Outcome;
+use crate::supply::Zone;
 
 /// The search adds nodes at most this often.
 const ROUNDS: usize = 12;

@@ -4,15 +4,13 @@ mod quota;
 mod reported;
 pub mod webhooks;
 
-pub use super::probed::{apply_mutations, probe_of};
-use berth_model::{
-    admission::{self, AdmissionRefusal},
-    api::{PersistentVolumeClaim, Pod, ResourceQuota},
-};
+use berth_model::admission::{self, AdmissionRefusal};
+use berth_model::api::{PersistentVolumeClaim, Pod, ResourceQuota};
 pub use reported::standing_report;
 use webhooks::Request;
 
 use super::State;
+pub use super::probed::{apply_mutations, probe_of};
 
 /// Judges a pod that does not exist yet. Any claims that are made for it must be in the state already.
 pub fn check(state: &State, pod: &Pod) -> Result<(), AdmissionRefusal> {

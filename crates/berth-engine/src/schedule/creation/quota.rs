@@ -1,10 +1,8 @@
 //! Whether a namespace's quotas have room.
 
-use berth_model::{
-    Cluster, Name, Quantity,
-    admission::{AdmissionRefusal, Shortfall, claim_usage, pod_usage},
-    api::{PersistentVolumeClaim, Pod, ResourceQuota},
-};
+use berth_model::admission::{AdmissionRefusal, Shortfall, claim_usage, pod_usage};
+use berth_model::api::{PersistentVolumeClaim, Pod, ResourceQuota};
+use berth_model::{Cluster, Name, Quantity};
 
 use crate::schedule::State;
 

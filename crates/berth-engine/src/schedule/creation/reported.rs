@@ -2,16 +2,12 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Coverage, Kind, Quantity,
-    admission::{self, AdmissionRefusal, SecurityPolicy},
-    api::{Container, LimitRange, Message, Pod, ResourceQuota, Topic},
-};
+use berth_model::admission::{self, AdmissionRefusal, SecurityPolicy};
+use berth_model::api::{Container, LimitRange, Message, Pod, ResourceQuota, Topic};
+use berth_model::{Cluster, Coverage, Kind, Quantity};
 
-use super::{
-    probe_of,
-    webhooks::{self, Match, Registration, Request},
-};
+use super::probe_of;
+use super::webhooks::{self, Match, Registration, Request};
 use crate::schedule::State;
 
 /// What the API server last said to a pod like this, unless the input shows that the cause has been mended. A

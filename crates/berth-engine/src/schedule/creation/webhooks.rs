@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Coverage, Kind, Labels, ObjectRef,
-    admission::WebhookDown,
-    api::{
-        LabelSelector, MutatingWebhookConfiguration, Namespace, ObjectMeta, Phase, Pod, Service,
-        ValidatingWebhookConfiguration, Webhook, label,
-    },
+use berth_model::admission::WebhookDown;
+use berth_model::api::{
+    LabelSelector, MutatingWebhookConfiguration, Namespace, ObjectMeta, Phase, Pod, Service,
+    ValidatingWebhookConfiguration, Webhook, label,
 };
+use berth_model::{Cluster, Coverage, Kind, Labels, ObjectRef};
 
 use crate::schedule::State;
 

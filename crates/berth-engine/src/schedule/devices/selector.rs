@@ -5,8 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use berth_model::api::{Device, DeviceAttribute};
 use berth_model::{Map, Name};
-use cel::IdedExpr;
-use cel::{Context, Env, ExecutionError, RuntimeOptions, Value, extensions};
+use cel::{Context, Env, ExecutionError, IdedExpr, RuntimeOptions, Value, extensions};
 
 use super::values;
 

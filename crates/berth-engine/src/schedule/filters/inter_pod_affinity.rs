@@ -1,11 +1,10 @@
 //! Keeps a pod near the pods that it needs, away from those that it avoids, and away from those that avoid it.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use berth_model::{
-    Name,
-    api::{Pod, PodAffinityTerm},
-};
+use berth_model::Name;
+use berth_model::api::{Pod, PodAffinityTerm};
 
 use super::{Filter, NodeId, NodeInfo, Reason, State};
 use crate::schedule::{NodeSet, Placed, PodMatcher, Topology};

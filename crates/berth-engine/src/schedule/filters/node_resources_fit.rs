@@ -4,8 +4,7 @@ use berth_model::Name;
 use berth_model::api::Pod;
 
 use super::{Filter, NodeInfo, Reason};
-use crate::schedule::Amounts;
-use crate::schedule::{State, devices};
+use crate::schedule::{Amounts, State, devices};
 
 /// Only what the pod requests is checked, so it can land on a node that is overcommitted in something else.
 pub struct NodeResourcesFit {

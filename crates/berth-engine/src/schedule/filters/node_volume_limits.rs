@@ -2,12 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use berth_model::Feature;
-use berth_model::api::CsiDriver;
-use berth_model::{
-    Cluster, Name,
-    api::{MigratedPlugin, PersistentVolume, PersistentVolumeClaim, Pod, StorageClass, Volume},
-};
+use berth_model::api::{CsiDriver, MigratedPlugin, PersistentVolume, PersistentVolumeClaim, Pod, StorageClass, Volume};
+use berth_model::{Cluster, Feature, Name};
 use itertools::Itertools;
 
 use super::{Filter, NodeInfo, Reason, State};

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Name,
-    api::{AccessMode, DiskSource, PersistentVolumeClaim, Pod, Volume},
-};
+use berth_model::Name;
+use berth_model::api::{AccessMode, DiskSource, PersistentVolumeClaim, Pod, Volume};
 
 use super::{Blocker, Filter, NodeId, NodeInfo, Reason, State};
 

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Name,
-    api::{PersistentVolume, PersistentVolumeClaim, Pod, label},
-};
+use berth_model::Name;
+use berth_model::api::{PersistentVolume, PersistentVolumeClaim, Pod, label};
 
 use super::{Blocker, Filter, NodeInfo, Reason, State};
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use berth_model::{Name, api::Pod};
+use berth_model::Name;
+use berth_model::api::Pod;
 use itertools::Itertools;
 
 use super::scale::MAX_SCORE;

@@ -1,10 +1,7 @@
 //! Scores a node by how few like pods share its domains.
 
-use berth_model::Need;
-use berth_model::{
-    Kind, Name,
-    api::{LabelSelector, Pod, SpreadConstraint, WorkloadSelector, label},
-};
+use berth_model::api::{LabelSelector, Pod, SpreadConstraint, WorkloadSelector, label};
+use berth_model::{Kind, Name, Need};
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 

@@ -1,10 +1,8 @@
 //! The controls of the Pod Security Standards, each with the versions in which it applies.
 
 use super::policy::{SecurityLevel, SecurityPolicy};
-use crate::{
-    Name,
-    api::{Container, Pod, SecurityContext, Volume, annotation},
-};
+use crate::Name;
+use crate::api::{Container, Pod, SecurityContext, Volume, annotation};
 
 const BIND_CAPABILITY: &str = "NET_BIND_SERVICE";
 #[rustfmt::skip]

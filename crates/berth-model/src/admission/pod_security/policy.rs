@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::{Cluster, Name, api::Namespace};
+use crate::api::Namespace;
+use crate::{Cluster, Name};
 
 const VERSION_LABEL: &str = "pod-security.kubernetes.io/enforce-version";
 

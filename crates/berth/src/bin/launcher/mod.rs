@@ -2,12 +2,10 @@
 //!
 //! They do not link the library, since each further link of it would add minutes to an installation.
 
-use std::{
-    env, io,
-    os::unix::process::CommandExt,
-    path::PathBuf,
-    process::{Command, ExitCode},
-};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+use std::{env, io};
 
 /// The name of this program, from which `berth` learns how it was called.
 const NAME: &str = env!("CARGO_BIN_NAME");

@@ -1,6 +1,7 @@
 //! An object that several environments share is fixed only if they all would fix it alike, and then once.
 
-use std::{collections::HashMap, path::Path};
+use std::collections::HashMap;
+use std::path::Path;
 
 use berth_manifest::Sources;
 use berth_model::{Change, ObjectRef};

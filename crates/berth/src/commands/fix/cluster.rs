@@ -4,20 +4,17 @@ use std::path::Path;
 
 use anyhow::Result;
 use berth_answer::remedy;
-use berth_kube::{
-    Connection,
-    fix::{FixError, ObjectPatch, UndoFile},
-};
+use berth_kube::Connection;
+use berth_kube::fix::{FixError, ObjectPatch, UndoFile};
 use berth_model::{Change, Cluster, Edit, ObjectRef};
 use berth_rules::{Finding, Fix};
 use indexmap::IndexMap;
 
-use super::{
-    repair::{Leftovers, Repair, fixes},
-    review::{Review, report_success},
-    undo,
-};
-use crate::{cluster_flags::ClusterFlags, output};
+use super::repair::{Leftovers, Repair, fixes};
+use super::review::{Review, report_success};
+use super::undo;
+use crate::cluster_flags::ClusterFlags;
+use crate::output;
 
 pub(super) async fn run<'a>(
     repairs: &'a [Repair<'a>],

@@ -1,9 +1,8 @@
 //! Makes fixes in files.
 
-use std::{
-    collections::{BTreeMap, btree_map::Entry},
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use berth_manifest::{Sources, TextFile};
@@ -11,10 +10,8 @@ use berth_model::Change;
 use berth_rules::Fix;
 
 use super::repair::{Leftovers, Repair, fixes};
-use crate::{
-    output,
-    render::{diff, printable},
-};
+use crate::output;
+use crate::render::{diff, printable};
 
 /// Each file that has been read, with its text so far.
 type Drafts<'a> = BTreeMap<&'a Path, (TextFile, String)>;

@@ -17,14 +17,11 @@ use clap::Args;
 use self::review::Review;
 use super::check::{RuleFlags, question};
 use crate::autoscaling::AutoscalingFlag;
-use crate::input::Live;
-use crate::{
-    globals::Globals,
-    input::{InputFlags, ScopeFlags},
-    output,
-    repeats::Repeats,
-    status::Status,
-};
+use crate::globals::Globals;
+use crate::input::{InputFlags, Live, ScopeFlags};
+use crate::output;
+use crate::repeats::Repeats;
+use crate::status::Status;
 
 /// Repair what `berth check` finds: in the files of -f, or else in the cluster
 ///

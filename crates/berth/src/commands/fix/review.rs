@@ -2,13 +2,12 @@
 
 use anyhow::{Result, ensure};
 use berth_answer::words::count;
-use berth_kube::{
-    Connection,
-    fix::{ObjectPatch, without_bookkeeping},
-};
+use berth_kube::Connection;
+use berth_kube::fix::{ObjectPatch, without_bookkeeping};
 use serde_json::Value;
 
-use crate::{output, render::diff};
+use crate::output;
+use crate::render::diff;
 
 /// Marks of the tools that would put their own version back, by label or annotation.
 const KEEPERS: [(&str, &str); 6] = [

@@ -1,22 +1,20 @@
 //! Saves the undo file of a fix, and takes the fix back by it.
 
-use std::{
-    fs::{self, OpenOptions},
-    io::{self, Write},
-    os::unix::fs::OpenOptionsExt,
-    path::{Path, PathBuf},
-};
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use berth_kube::{
-    Connection,
-    fix::{FixError, UndoFile},
-};
+use berth_kube::Connection;
+use berth_kube::fix::{FixError, UndoFile};
 use berth_manifest::TextFile;
 use berth_model::ObjectRef;
 
 use super::review::{Review, report_success};
-use crate::{cluster_flags::ClusterFlags, output, status::Status};
+use crate::cluster_flags::ClusterFlags;
+use crate::output;
+use crate::status::Status;
 
 fn text_of(file: &UndoFile) -> io::Result<String> {
     Ok(serde_json::to_string_pretty(file)? + "\n")

@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::causes::CauseFlags;
-use crate::output::Printer;
 use anyhow::{Context, Result, bail};
 use berth_answer::plan::change;
 use berth_manifest::{Template, compare_templates, read_plan};
@@ -14,9 +12,10 @@ use clap::Args;
 
 use crate::accept::AcceptFlag;
 use crate::autoscaling::AutoscalingFlag;
+use crate::causes::CauseFlags;
 use crate::globals::Globals;
 use crate::input::InputFlags;
-use crate::output::{self, ReportFlags};
+use crate::output::{self, Printer, ReportFlags};
 use crate::probe::{ProbeFlag, Subjects};
 use crate::render;
 use crate::status::Status;

@@ -1,9 +1,7 @@
 //! The flags that ask one question of many clusters.
 
-use std::{
-    sync::{Mutex, PoisonError},
-    thread,
-};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
 
 use anyhow::{Result, bail, ensure};
 use berth_answer::words::{near, suggestion};
@@ -11,7 +9,9 @@ use berth_kube::Target;
 use clap::Args;
 use itertools::Itertools;
 
-use crate::{input::Input, output, render::printable, runtime};
+use crate::input::Input;
+use crate::render::printable;
+use crate::{output, runtime};
 
 /// Each of them is in memory while it is rehearsed.
 const CLUSTERS_AT_ONCE: usize = 4;

@@ -1,31 +1,24 @@
 //! `berth plan drain`.
 
-use crate::causes::CauseFlags;
-use crate::output::Printer;
 use anyhow::{Result, ensure};
 use berth_answer::plan::{drain, nodes};
+use berth_engine::evict::{DrainPolicy, DrainSettings};
 use berth_engine::plan::drain::in_order;
-use berth_engine::{
-    evict::{DrainPolicy, DrainSettings},
-    schedule::State,
-};
-use berth_model::{
-    Name,
-    api::{IntOrPercent, LabelSelector},
-};
+use berth_engine::schedule::State;
+use berth_model::Name;
+use berth_model::api::{IntOrPercent, LabelSelector};
 use clap::Args;
 
 use super::batch::parse_batch;
 use crate::accept::AcceptFlag;
 use crate::autoscaling::AutoscalingFlag;
-use crate::{
-    globals::Globals,
-    input::InputFlags,
-    output::{self, ReportFlags},
-    probe::{ProbeFlag, Subjects},
-    render,
-    status::Status,
-};
+use crate::causes::CauseFlags;
+use crate::globals::Globals;
+use crate::input::InputFlags;
+use crate::output::{self, Printer, ReportFlags};
+use crate::probe::{ProbeFlag, Subjects};
+use crate::render;
+use crate::status::Status;
 
 /// Rehearse a drain: which pods move, block, return, are stranded or are lost
 ///

@@ -11,10 +11,10 @@ mod upgrade;
 
 use anyhow::Result;
 use clap::Subcommand;
-
 pub use drain::DrainFlags;
 
-use crate::{globals::Globals, status::Status};
+use crate::globals::Globals;
+use crate::status::Status;
 
 /// Rehearse a change without making it
 #[derive(Subcommand)]

@@ -1,7 +1,5 @@
 //! `berth plan outage`.
 
-use crate::causes::CauseFlags;
-use crate::output::Printer;
 use anyhow::{Result, ensure};
 use berth_answer::plan::{nodes, outage};
 use berth_engine::plan::outage::Failure;
@@ -10,9 +8,10 @@ use clap::{ArgGroup, Args};
 
 use crate::accept::AcceptFlag;
 use crate::autoscaling::AutoscalingFlag;
+use crate::causes::CauseFlags;
 use crate::globals::Globals;
 use crate::input::InputFlags;
-use crate::output::{self, ReportFlags};
+use crate::output::{self, Printer, ReportFlags};
 use crate::render;
 use crate::status::Status;
 

@@ -8,13 +8,11 @@ use berth_webhook::installed;
 use clap::Args;
 
 use crate::autoscaling::AutoscalingFlag;
-use crate::{
-    globals::Globals,
-    input::{InputFlags, Live, ScopeFlags},
-    output::{self, ReportFlags},
-    render,
-    status::Status,
-};
+use crate::globals::Globals;
+use crate::input::{InputFlags, Live, ScopeFlags};
+use crate::output::{self, ReportFlags};
+use crate::render;
+use crate::status::Status;
 
 /// Preview the routing of pods that declare no resources to their own node pool
 #[derive(Args)]

@@ -1,35 +1,30 @@
 //! `berth plan upgrade`.
 
 use anyhow::{Result, ensure};
-use berth_answer::{
-    Options,
-    plan::{
-        clusters::{self, ClusterReport, Verdict},
-        upgrade::{self, GroupReport, Question},
-    },
-};
-use berth_engine::{
-    platform::{Platform, Strategy},
-    schedule::State,
-};
-use berth_model::{Cluster, api::IntOrPercent};
-use clap::{
-    Args,
-    builder::{PossibleValuesParser, TypedValueParser},
-};
+use berth_answer::Options;
+use berth_answer::plan::clusters::{self, ClusterReport, Verdict};
+use berth_answer::plan::upgrade::{self, GroupReport, Question};
+use berth_engine::platform::{Platform, Strategy};
+use berth_engine::schedule::State;
+use berth_model::Cluster;
+use berth_model::api::IntOrPercent;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{batch::parse_setting, contexts::ContextFlags, shape::ShapeFlags};
-use crate::{
-    accept::AcceptFlag,
-    autoscaling::AutoscalingFlag,
-    causes::CauseFlags,
-    globals::Globals,
-    input::{Input, InputFlags},
-    output::{self, Format, Printer, ReportFlags},
-    probe::{ProbeFlag, Subjects},
-    render::{self, html::Chart, settings::Tool},
-    status::Status,
-};
+use super::batch::parse_setting;
+use super::contexts::ContextFlags;
+use super::shape::ShapeFlags;
+use crate::accept::AcceptFlag;
+use crate::autoscaling::AutoscalingFlag;
+use crate::causes::CauseFlags;
+use crate::globals::Globals;
+use crate::input::{Input, InputFlags};
+use crate::output::{self, Format, Printer, ReportFlags};
+use crate::probe::{ProbeFlag, Subjects};
+use crate::render::html::Chart;
+use crate::render::settings::Tool;
+use crate::render::{self};
+use crate::status::Status;
 
 const STRATEGIES: [(&str, Strategy); 4] = [
     ("default", Strategy::Default),

@@ -1,27 +1,29 @@
 //! The four questions that each round asks of the cluster.
 
 use anyhow::Result;
-use berth_answer::{
-    plan::{nodes::SelectionError, outage, upgrade},
-    why,
-};
-use berth_engine::{platform::Strategy, schedule::State, scope::Scope, supply::Shape};
+use berth_answer::plan::nodes::SelectionError;
+use berth_answer::plan::{outage, upgrade};
+use berth_answer::why;
+use berth_engine::platform::Strategy;
+use berth_engine::schedule::State;
+use berth_engine::scope::Scope;
+use berth_engine::supply::Shape;
 use berth_rules::RULES;
 use clap::Args;
 use jiff::Timestamp;
 
-use super::{gauge::Gauge, metrics};
-use crate::{
-    accept::AcceptFlag,
-    autoscaling::AutoscalingFlag,
-    causes::CauseFlags,
-    checked::Checked,
-    commands::check::question,
-    config::Config,
-    globals::Globals,
-    input::Input,
-    render::{self, CAUTION, Page, html::Chart},
-};
+use super::gauge::Gauge;
+use super::metrics;
+use crate::accept::AcceptFlag;
+use crate::autoscaling::AutoscalingFlag;
+use crate::causes::CauseFlags;
+use crate::checked::Checked;
+use crate::commands::check::question;
+use crate::config::Config;
+use crate::globals::Globals;
+use crate::input::Input;
+use crate::render::html::Chart;
+use crate::render::{self, CAUTION, Page};
 
 #[derive(Args)]
 pub struct QuestionFlags {

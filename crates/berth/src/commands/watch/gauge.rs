@@ -3,7 +3,9 @@
 use std::fmt;
 
 use indexmap::IndexMap;
-use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::DescriptorEncoder;
+use prometheus_client::metrics::MetricType;
 
 /// Of each metric. Alerts on a cluster with more troubles than this are no longer read one by one.
 const MAX_SERIES: usize = 1000;
@@ -86,7 +88,8 @@ impl Collector for Gauge {
 
 #[cfg(test)]
 mod tests {
-    use prometheus_client::{encoding::text::encode, registry::Registry};
+    use prometheus_client::encoding::text::encode;
+    use prometheus_client::registry::Registry;
 
     use super::*;
 

@@ -1,9 +1,7 @@
 //! The latest answers, and whether they can still be trusted.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::answers::Answers;
 

@@ -1,10 +1,9 @@
 //! The answers as metrics. Their names and labels are a public interface.
 
-use berth_answer::{
-    plan::{outage, upgrade::GroupReport},
-    why::{self, Diagnosis},
-    words::kubectl_name,
-};
+use berth_answer::plan::outage;
+use berth_answer::plan::upgrade::GroupReport;
+use berth_answer::why::{self, Diagnosis};
+use berth_answer::words::kubectl_name;
 use berth_model::{Cluster, Kind, OwnerRef, PodRef};
 use berth_rules::{Finding, RULES, Severity};
 use indexmap::IndexMap;

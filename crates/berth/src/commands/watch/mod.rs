@@ -6,29 +6,26 @@ mod latest;
 mod metrics;
 mod routes;
 
-use std::{
-    collections::BTreeSet,
-    process,
-    sync::{Arc, Mutex, PoisonError},
-    thread,
-    time::{Duration, Instant},
-};
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use std::{process, thread};
 
 use anyhow::{Result, ensure};
 use berth_answer::words::list_all;
 use berth_http::{ListenAddress, serve_plain};
 use berth_model::{Kind, Need};
 use clap::Args;
-use tokio::{
-    runtime::Runtime,
-    signal::unix::{SignalKind, signal},
-};
+use tokio::runtime::Runtime;
+use tokio::signal::unix::{SignalKind, signal};
 
-use self::{
-    answers::{Answers, QuestionFlags},
-    latest::Latest,
-};
-use crate::{duration::parse_duration, globals::Globals, input::Input, output, runtime, status::Status};
+use self::answers::{Answers, QuestionFlags};
+use self::latest::Latest;
+use crate::duration::parse_duration;
+use crate::globals::Globals;
+use crate::input::Input;
+use crate::status::Status;
+use crate::{output, runtime};
 
 const INTERVALS: std::ops::RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(7 * 24);
 /// The report of a large cluster has some megabytes, and may go through `kubectl port-forward`.

@@ -4,16 +4,13 @@ use std::time::Instant;
 
 use berth_answer::words::time;
 use berth_http::{Response, StatusCode, respond, respond_in_words, respond_with_metrics};
-use prometheus_client::{
-    metrics::{counter::Counter, family::Family},
-    registry::Registry,
-};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::registry::Registry;
 
-use super::{
-    answers::{Answer, Answers},
-    gauge::Gauge,
-    latest::Latest,
-};
+use super::answers::{Answer, Answers};
+use super::gauge::Gauge;
+use super::latest::Latest;
 use crate::render::{BAD, FAINT, Page, html};
 
 const REPORTS: &str = "/ (upgrades), /outage, /why and /check";

@@ -6,7 +6,8 @@ mod serve;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::{globals::Globals, status::Status};
+use crate::globals::Globals;
+use crate::status::Status;
 
 /// Send pods that declare no resources to their own node pool, as they are created
 #[derive(Subcommand)]

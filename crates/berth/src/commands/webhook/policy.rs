@@ -2,16 +2,12 @@
 
 use anyhow::Result;
 use berth_webhook::policy::{self, FailurePolicy, Version};
-use clap::{
-    Args,
-    builder::{PossibleValuesParser, TypedValueParser},
-};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::de::DeserializeOwned;
 
-use crate::{
-    globals::Globals,
-    output::{self, DataFormat},
-};
+use crate::globals::Globals;
+use crate::output::{self, DataFormat};
 
 /// Print the routing as a native admission policy and its binding, which need no server
 #[derive(Args)]

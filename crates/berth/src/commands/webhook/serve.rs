@@ -1,6 +1,7 @@
 //! `berth webhook serve`.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use berth_http::ListenAddress;
@@ -8,7 +9,10 @@ use berth_kube::{Connection, TrustStore};
 use berth_webhook::{Certificates, ConfigFile, Managed, Options};
 use clap::Args;
 
-use crate::{config::Config, duration::parse_duration, globals::Globals, output};
+use crate::config::Config;
+use crate::duration::parse_duration;
+use crate::globals::Globals;
+use crate::output;
 
 /// A renewal takes a few seconds, and starts when a third of the lifetime is left.
 const LIFETIMES: std::ops::RangeInclusive<Duration> = Duration::from_secs(30)..=Duration::from_hours(100 * 365 * 24);

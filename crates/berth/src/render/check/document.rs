@@ -1,20 +1,18 @@
 //! Findings for Markdown and HTML, the gravest first.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use berth_engine::{schedule::State, scope::Scope};
-use berth_model::{
-    Kind, Name, ObjectRef,
-    api::{PersistentVolume, Pod},
-};
+use berth_engine::schedule::State;
+use berth_engine::scope::Scope;
+use berth_model::api::{PersistentVolume, Pod};
+use berth_model::{Kind, Name, ObjectRef};
 use berth_rules::Severity;
 use itertools::Itertools;
 
 use super::{Located, Report, text};
-use crate::render::{
-    BAD, CAUTION, Page, STRONG,
-    html::{Chart, Mark, Outcome, Subject},
-};
+use crate::render::html::{Chart, Mark, Outcome, Subject};
+use crate::render::{BAD, CAUTION, Page, STRONG};
 
 fn by_gravity<'a>(report: &'a Report<'_>) -> impl Iterator<Item = &'a Located<'a>> {
     report.findings.iter().sorted_by_key(|finding| Reverse(finding.severity))

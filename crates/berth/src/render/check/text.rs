@@ -1,20 +1,17 @@
 //! Findings as a compiler would print them.
 
-use crate::render::STRONG;
+use std::cmp::Reverse;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use berth_answer::{
-    caveat,
-    words::{count, list, list_all},
-};
+use berth_answer::caveat;
+use berth_answer::words::{count, list, list_all};
 use berth_engine::scope::Scope;
 use berth_rules::Severity;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use std::cmp::Reverse;
 
 use super::{Located, Report, Spot};
-use crate::render::launched;
-use crate::render::{BAD, CAUTION, GOOD, PLAIN, Page, place_of, printable};
+use crate::render::{BAD, CAUTION, GOOD, PLAIN, Page, STRONG, launched, place_of, printable};
 
 /// The start of a run with more findings than this scrolls out of view.
 const LONG_RUN: usize = 10;

@@ -6,13 +6,12 @@ pub mod route;
 pub mod why;
 
 pub use chart::{Chart, Mark, Outcome, Subject};
-use serde::{Serialize, Serializer, ser::SerializeSeq};
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{
-    BAD, CAUTION, FAINT, GOOD, Page, STRONG, escape_markup,
-    page::{BULLET, Line},
-};
+use super::page::{BULLET, Line};
+use super::{BAD, CAUTION, FAINT, GOOD, Page, STRONG, escape_markup};
 
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("report.js");

@@ -1,19 +1,17 @@
 //! The charts of `berth plan drain` and `berth plan upgrade`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use berth_answer::plan::{change, outage};
-use berth_answer::{
-    plan::{Batch, Findings, drain, upgrade},
-    words::{count, duration, list},
-};
+use berth_answer::plan::{Batch, Findings, change, drain, outage, upgrade};
+use berth_answer::words::{count, duration, list};
 use berth_engine::schedule::State;
 use berth_model::{Name, PodRef};
 use indexmap::IndexMap;
-use std::collections::HashMap;
 
-use super::{Chart, Mark, Outcome, Subject, chart::Timeline};
-use crate::render::{PLAIN, Page, page::BULLET, printable, remedies};
+use super::chart::Timeline;
+use super::{Chart, Mark, Outcome, Subject};
+use crate::render::page::BULLET;
+use crate::render::{PLAIN, Page, printable, remedies};
 
 const BLOCKED: Outcome = (Mark::Bad, "blocked");
 const HARMS: Outcome = (Mark::Caution, "strands or loses a pod");

@@ -1,9 +1,7 @@
 //! The chart of `berth plan route`.
 
-use berth_answer::{
-    plan::route::{Outcome, Report},
-    words::count,
-};
+use berth_answer::plan::route::{Outcome, Report};
+use berth_answer::words::count;
 use berth_engine::schedule::State;
 
 use super::{Chart, Mark, Subject};

@@ -5,8 +5,7 @@ use berth_engine::schedule::{NodeInfo, State};
 use itertools::Itertools;
 
 use super::{Chart, Mark, Outcome, Subject};
-use crate::render::node;
-use crate::render::{Page, why};
+use crate::render::{Page, node, why};
 
 const HOLDS: Outcome = (Mark::Target, "has or would get a pod");
 const FITS: Outcome = (Mark::Good, "would take it");

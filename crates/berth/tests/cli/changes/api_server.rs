@@ -2,14 +2,12 @@
 //!
 //! It has one controller: an evicted pod is replaced on the node `new` by one that is not ready yet.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, BufRead, BufReader, Read, Write},
-    net::{SocketAddr, TcpListener, TcpStream},
-    sync::{Arc, Mutex, MutexGuard, Weak},
-    thread,
-    time::{Duration, Instant},
-};
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use berth_lab::{Api, text};
 use serde_json::{Value, json};

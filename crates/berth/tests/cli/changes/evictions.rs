@@ -4,10 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{
-    api_server::{Reply, Request},
-    stage::{Stage, assert_says, finish, wait_for_line, web},
-};
+use super::api_server::{Reply, Request};
+use super::stage::{Stage, assert_says, finish, wait_for_line, web};
 use crate::support::objects::{budget, merged, stored_pod};
 
 const DENIAL: &str = r#"admission webhook "freeze.example.com" denied the request: not during the freeze"#;

@@ -1,17 +1,13 @@
 //! Drains whose API server misbehaves, or whose nodes someone else changes.
 
-use std::{
-    sync::{Arc, Condvar, Mutex},
-    time::Duration,
-};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
 
 use berth_lab::wait_until;
 use serde_json::json;
 
-use super::{
-    api_server::{Reply, Request},
-    stage::{NODE_A, Stage, WEB, assert_says, finish, pod_path, wait_for_line, web},
-};
+use super::api_server::{Reply, Request};
+use super::stage::{NODE_A, Stage, WEB, assert_says, finish, pod_path, wait_for_line, web};
 use crate::support::objects::node;
 
 #[test]

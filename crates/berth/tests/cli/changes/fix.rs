@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use super::{
-    api_server::{Reply, Request},
-    stage::{Stage, WEB, assert_says},
-};
+use super::api_server::{Reply, Request};
+use super::stage::{Stage, WEB, assert_says};
 use crate::support::objects::workload;
 
 const FIX: &str = "fix -A --unsafe --yes --rule=tolerates-drain --undo-file=undo.json";

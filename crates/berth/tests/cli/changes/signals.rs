@@ -4,10 +4,8 @@ use std::process::Command;
 
 use berth_lab::{Process, wait_until};
 
-use super::{
-    api_server::{Reply, Request},
-    stage::{Stage, assert_says, finish, wait_for_line, web},
-};
+use super::api_server::{Reply, Request};
+use super::stage::{Stage, assert_says, finish, wait_for_line, web};
 
 /// A drain that has evicted a pod, and waits for its replacement.
 fn waiting_drain() -> (Stage, Process) {

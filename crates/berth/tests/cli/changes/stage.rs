@@ -1,18 +1,14 @@
 //! A scripted API server with a kubeconfig for it, and berth running against it.
 
-use std::{
-    process::Command,
-    sync::atomic::{AtomicUsize, Ordering},
-};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use berth_lab::{Process, Workspace, text, wait_until};
 use serde_json::{Value, json};
 
 use super::api_server::{ApiServer, Request};
-use crate::support::{
-    command,
-    objects::{app, nodes, readiness},
-};
+use crate::support::command;
+use crate::support::objects::{app, nodes, readiness};
 
 pub const NODE_A: &str = "/api/v1/nodes/node-a";
 pub const WEB: &str = "/apis/apps/v1/namespaces/default/deployments/web";

@@ -5,10 +5,8 @@ use std::sync::{Arc, Barrier, Mutex};
 use berth_lab::{Process, wait_for, wait_until};
 use serde_json::{Value, json};
 
-use super::{
-    api_server::{Reply, Request},
-    stage::{NODE_A, Stage, WEB, assert_says, finish, pod_path, wait_for_line, web},
-};
+use super::api_server::{Reply, Request};
+use super::stage::{NODE_A, Stage, WEB, assert_says, finish, pod_path, wait_for_line, web};
 use crate::support::objects::{app, merged};
 
 const WAITS_FOR_A: &str = "for the drain of node-a to finish with";

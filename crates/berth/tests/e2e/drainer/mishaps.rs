@@ -1,8 +1,11 @@
 //! Drains that are killed, lose their API server, or meet replacements that never get ready.
 
-use std::{sync::RwLock, thread, time::Duration};
+use std::sync::RwLock;
+use std::thread;
+use std::time::Duration;
 
-use berth_lab::{ControlPlane, Kubelet, Options, random::Dice, wait_until};
+use berth_lab::random::Dice;
+use berth_lab::{ControlPlane, Kubelet, Options, wait_until};
 use serde_json::{Value, json};
 
 use super::site::Site;

@@ -1,18 +1,13 @@
 //! One promise of `berth drain` in each test.
 
-use std::{
-    sync::{
-        Arc, Mutex, Weak,
-        atomic::{AtomicU16, Ordering},
-        mpsc,
-    },
-    thread,
-    time::Duration,
-};
+use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::{Arc, Mutex, Weak, mpsc};
+use std::thread;
+use std::time::Duration;
 
-use berth_lab::{
-    ControlPlane, Kubelet, Options, Process, Server, text, tls::Certificate, wait_until, webhook::registration,
-};
+use berth_lab::tls::Certificate;
+use berth_lab::webhook::registration;
+use berth_lab::{ControlPlane, Kubelet, Options, Process, Server, text, wait_until};
 use serde_json::{Value, json};
 
 use super::site::Site;

@@ -1,23 +1,17 @@
 //! Several drains of different nodes at once, as xargs or Ansible starts them, of which some are killed.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering},
-    thread,
-    time::Duration,
-};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
 
-use berth_lab::{ControlPlane, Kubelet, Options, Process, random::Dice, wait_until};
+use berth_lab::random::Dice;
+use berth_lab::{ControlPlane, Kubelet, Options, Process, wait_until};
 use serde_json::{Value, json};
 
 use super::site::Site;
-use crate::{
-    setting,
-    support::{
-        command,
-        objects::{merged, pod},
-        repository,
-    },
-};
+use crate::setting;
+use crate::support::objects::{merged, pod};
+use crate::support::{command, repository};
 
 const RUNS_AT_ONCE: usize = 4;
 

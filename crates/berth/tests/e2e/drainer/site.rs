@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use berth_lab::{Api, ControlPlane, Kubelet, Process, Tally, random::RandomCluster, text, wait_until};
+use berth_lab::random::RandomCluster;
+use berth_lab::{Api, ControlPlane, Kubelet, Process, Tally, text, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    berth_live,
-    support::{
-        Run, command,
-        objects::{budget, merged, workload},
-    },
-};
+use crate::berth_live;
+use crate::support::objects::{budget, merged, workload};
+use crate::support::{Run, command};
 
 pub struct Site<'a> {
     pub plane: &'a ControlPlane,

@@ -5,10 +5,8 @@ mod waiting;
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster,
-    api::{ClaimPhase, PersistentVolumeClaim, Pod, StorageClass, Volume},
-};
+use berth_model::Cluster;
+use berth_model::api::{ClaimPhase, PersistentVolumeClaim, Pod, StorageClass, Volume};
 use bound::BoundClaim;
 use itertools::Itertools;
 use waiting::{Binding, WaitingClaim};

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use berth_model::{
-    Cluster, Name, Quantity,
-    admission::{self, Mismatch},
-    api::{
-        AccessMode, CsiDriver, CsiStorageCapacity, NodeSelector, NodeSelectorTerm, Operator, PersistentVolume,
-        PersistentVolumeClaim, Requirement, StorageClass, label, resource,
-    },
+use berth_model::admission::{self, Mismatch};
+use berth_model::api::{
+    AccessMode, CsiDriver, CsiStorageCapacity, NodeSelector, NodeSelectorTerm, Operator, PersistentVolume,
+    PersistentVolumeClaim, Requirement, StorageClass, label, resource,
 };
+use berth_model::{Cluster, Name, Quantity};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
