@@ -4,6 +4,7 @@ use berth_engine::owner::{KnownOperator, Owner, manager_of};
 use berth_engine::simulation::{Outcome, Strand, Unplaced};
 use berth_model::{Cluster, Kind, ObjectRef, OwnerRef, PodRef};
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::cause::{Cause, TroubledPod};
@@ -11,22 +12,28 @@ use crate::{CauseAnswer, CauseKind, Fate, Harm, explain};
 
 /// Why each of the pods is in trouble, as a clause.
 pub(super) fn messages<'a>(outcome: &Outcome, pods: impl IntoIterator<Item = TroubledPod<'a>>) -> Vec<String> {
+    let pods = pods.into_iter().collect_vec();
     // A reason takes a look at every node, and replicas have the same one.
-    let mut known = FxHashMap::default();
-    let mut of_waiting = |waiting: &'a Unplaced| {
-        let pod = &waiting.pod;
-        let shape = (pod.namespace(), &pod.metadata.labels, &pod.spec, pod.claim_names().collect_vec());
-        known.entry(shape).or_insert_with(|| explain::outcome::why_unplaced(outcome, waiting)).clone()
+    let shape = |Unplaced { pod, .. }: &'a Unplaced| {
+        (pod.namespace(), &pod.metadata.labels, &pod.spec, pod.claim_names().collect_vec())
     };
+    let stranded = pods.iter().filter(|pod| pod.fate() != Fate::Blocks).filter_map(|pod| pod.unplaced());
+    let distinct = stranded.unique_by(|waiting| shape(waiting)).collect_vec();
+    let known: FxHashMap<_, _> = distinct
+        .into_par_iter()
+        .map(|waiting| (shape(waiting), explain::outcome::why_unplaced(outcome, waiting)))
+        .collect();
     let message = |pod| match pod {
         TroubledPod::Blocking(blocking) => explain::outcome::blocking(outcome, blocking),
         TroubledPod::NeverReady(failed) => explain::start_failure(&failed.failure),
         TroubledPod::Stranded(stranded, _) => match &stranded.strand {
-            Strand::NoNode(waiting) | Strand::Refused(waiting) => of_waiting(waiting),
+            Strand::NoNode(waiting) | Strand::Refused(waiting) => {
+                known.get(&shape(waiting)).cloned().unwrap_or_default()
+            }
             Strand::NotReplaced(hindrance) => explain::outcome::hindrance(hindrance),
         },
     };
-    pods.into_iter().map(message).collect()
+    pods.into_par_iter().map(message).collect()
 }
 
 pub(super) fn answer(cluster: &Cluster, outcome: &Outcome, cause: &Cause, pods: &[TroubledPod<'_>]) -> CauseAnswer {

@@ -180,7 +180,11 @@ impl World {
         let offset = usize::try_from(tie_break.draw(&[namespace, name]) >> 32).unwrap_or_default();
         let mut cycle = Cycle::new(&self.state, &pod);
         let sample = if sees_all { usize::MAX } else { self.sample_size(&pod) };
-        let feasible = cycle.sample_nodes(sample, self.clock.serial().wrapping_add(offset));
+        // The scheduler tries a pod's nominated node first, and looks no further if the pod fits there.
+        let feasible = match self.state.node_named(&pod.status.nominated_node_name) {
+            Some(node) if cycle.blockers().is_empty() && cycle.fits(node) => self.state.index().set_of([node.id]),
+            _ => cycle.sample_nodes(sample, self.clock.serial().wrapping_add(offset)),
+        };
         if feasible.is_clear()
             && !sees_all
             && let Some(affinity) = self.closed_affinity(&pod)
