@@ -53,6 +53,10 @@ pub fn loosenings(status: &BudgetStatus) -> Vec<Loosening> {
         [("maxUnavailable", "minAvailable", 1), ("minAvailable", "maxUnavailable", ready.saturating_sub(1))];
     // Its own key first: an apply that sets the other can leave both, which is refused.
     numbers.rotate_left(usize::from(budget.spec.min_available.is_some()));
+    // These numbers allow one eviction, which is no more than it does already.
+    if status.allowed() > 0 {
+        return found;
+    }
     for (key, other, value) in numbers {
         let (max_unavailable, min_available) =
             if key == "maxUnavailable" { (number(value), None) } else { (None, number(value)) };
@@ -66,4 +70,30 @@ pub fn loosenings(status: &BudgetStatus) -> Vec<Loosening> {
     }
     found.retain(|loosening| loosening.budget.spec != budget.spec);
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use berth_engine::schedule::State;
+    use berth_model::{ClusterBuilder, Kind, Object};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn numbers_are_offered_only_if_they_protect_fewer_pods() {
+        for (minimum, offered) in [(2, 2), (1, 0)] {
+            let mut builder = ClusterBuilder::new("default");
+            let mut add = |kind: Kind, name: &str, spec| {
+                let json = json!({"metadata": {"name": name, "labels": {"app": "web"}}, "spec": spec}).to_string();
+                builder.add(Object::decode(kind, kind.api_version(), json.as_bytes()).unwrap());
+            };
+            add(Kind::Pod, "web-0", json!({"nodeName": "a", "containers": [{"name": "main"}]}));
+            add(Kind::Pod, "web-1", json!({"nodeName": "a", "containers": [{"name": "main"}]}));
+            add(Kind::PodDisruptionBudget, "web", json!({"minAvailable": minimum, "selector": {}}));
+            let state = State::new(&builder.finish());
+            let status = BudgetStatus::of(&state, state.cluster().all().next().unwrap());
+            assert_eq!(loosenings(&status).iter().filter(|loosening| loosening.key.is_some()).count(), offered);
+        }
+    }
 }
