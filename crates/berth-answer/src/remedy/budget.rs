@@ -54,7 +54,7 @@ pub fn loosenings(status: &BudgetStatus) -> Vec<Loosening> {
     // Its own key first: an apply that sets the other can leave both, which is refused.
     numbers.rotate_left(usize::from(budget.spec.min_available.is_some()));
     // These numbers allow one eviction, which is no more than it does already.
-    if status.allowed() > 0 {
+    if status.allowed() > 0 && ready > status.desired {
         return found;
     }
     for (key, other, value) in numbers {

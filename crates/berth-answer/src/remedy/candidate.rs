@@ -108,23 +108,19 @@ impl Candidate {
     /// The instructions for some of its proposals. Moving the data of several claims is told once.
     fn clauses<'a>(&self, proposals: impl Iterator<Item = &'a Proposal>) -> Vec<String> {
         let times = self.adopted.iter().map(Proposal::identity).counts();
-        let (mut told, mut further_claims) = (Vec::<&Proposal>::new(), Vec::new());
+        let mut told: Vec<(&Proposal, Vec<&Name>)> = Vec::new();
         for proposal in proposals {
-            match proposal.moved_claim() {
-                Some(claim) if told.iter().any(|earlier| earlier.moved_claim().is_some()) => further_claims.push(claim),
-                _ => told.push(proposal),
+            match told.iter_mut().find(|(earlier, _)| proposal.moves_data_like(earlier)) {
+                Some((_, claims)) => claims.extend(proposal.subject.object.iter().map(|claim| &claim.name)),
+                None => told.push((proposal, vec![])),
             }
         }
-        let clause = |proposal: &Proposal| {
+        let clause = |(proposal, claims): (&Proposal, Vec<&Name>)| {
             let summary = proposal.summary_of(times[&proposal.identity()]);
-            if proposal.moved_claim().is_none() || further_claims.is_empty() {
+            if claims.is_empty() {
                 return summary;
             }
-            format!(
-                "{summary} (likewise {} {})",
-                agree(further_claims.len(), "claim", "claims"),
-                list_all(&further_claims)
-            )
+            format!("{summary} (likewise {} {})", agree(claims.len(), "claim", "claims"), list_all(claims))
         };
         // Objects of one name in two namespaces read alike, and their commands tell them apart.
         told.into_iter().map(clause).unique().collect()

@@ -130,9 +130,12 @@ impl Proposal {
         self.kind == ProposalKind::AddNode
     }
 
-    /// The claim whose data it moves to another volume.
-    pub fn moved_claim(&self) -> Option<&Name> {
-        if self.kind == ProposalKind::MoveData { Some(&self.subject.object.as_ref()?.name) } else { None }
+    /// Whether both do the same with the data of two claims of one namespace.
+    pub fn moves_data_like(&self, other: &Self) -> bool {
+        let claims = self.subject.object.as_ref().zip(other.subject.object.as_ref());
+        (self.kind, other.kind) == (ProposalKind::MoveData, ProposalKind::MoveData)
+            && self.subject.terms == other.subject.terms
+            && claims.is_some_and(|(own, other)| own.namespace == other.namespace)
     }
 
     pub fn is_by_hand(&self) -> bool {

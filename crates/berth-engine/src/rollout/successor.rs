@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use berth_model::admission::{self, AdmissionRefusal};
-use berth_model::api::{LimitRange, Phase, Pod, PodStatus, ResourceQuota, annotation};
+use berth_model::api::{LimitRange, Phase, Pod, PodStatus, ResourceQuota, Resources, annotation};
 use berth_model::{Cluster, Name};
 
 use crate::schedule::State;
@@ -68,8 +68,9 @@ pub fn inherit_defaults(cluster: &Cluster, new: &mut Pod, twin: &Pod) {
         let Some(earlier) = twin.spec.all_containers().find(|earlier| earlier.name == container.name) else { continue };
         container.security_context.clone_from(&earlier.security_context);
         if keeps_raise {
-            container.resources.clone_from(&earlier.resources);
-        } else if needs_resources {
+            raise(&mut container.resources, &earlier.resources);
+        }
+        if needs_resources {
             container.resources.requests.fill_from(&earlier.resources.requests);
             container.resources.limits.fill_from(&earlier.resources.limits);
         }
@@ -84,4 +85,17 @@ fn has_raised_request(twin: &Pod, new: &Pod) -> bool {
             container.resources.requests.iter().any(|(name, asked)| earlier.request(name) > *asked)
         })
     })
+}
+
+/// Each request that was higher in `earlier`, with its limit. A lower one may be of an older template.
+fn raise(resources: &mut Resources, earlier: &Resources) {
+    for (name, raised) in earlier.requests.iter() {
+        if resources.requests.get(name).is_some_and(|asked| raised > asked) {
+            resources.requests.insert(name.clone(), *raised);
+            match earlier.limits.get(name) {
+                Some(limit) => resources.limits.insert(name.clone(), *limit),
+                None => resources.limits.remove(name),
+            }
+        }
+    }
 }

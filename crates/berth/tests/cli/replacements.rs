@@ -27,6 +27,15 @@ fn a_daemon_set_without_room_on_the_new_nodes_is_stranded() {
 }
 
 #[test]
+fn a_daemon_of_an_older_template_lowers_no_request() {
+    let asking = |cpu: &str, memory: &str| json!({"containers": [{"name": "main", "image": "main", "resources": {"requests": {"cpu": cpu, "memory": memory}}}]});
+    let mut agent = app("DaemonSet", "agent", json!({}), &asking("100m", "9Gi"), &["a"]);
+    agent[0] = merged(agent[0].clone(), json!({"spec": asking("200m", "1Gi")}));
+    let run = plan(&[vec![group_node("a", "g")], agent], "upgrade g");
+    assert!(run.status == 1 && run.stdout.contains("agent"), "{}", run.stdout);
+}
+
+#[test]
 fn an_accepted_pod_does_not_hide_its_neighbours_from_karpenter() {
     let mut kept = app("Deployment", "kept", json!({}), &json!({}), &["a"]);
     kept[0]["metadata"]["annotations"] = json!({"karpenter.sh/do-not-disrupt": "true"});

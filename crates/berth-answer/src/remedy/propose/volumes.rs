@@ -137,14 +137,17 @@ impl Proposer<'_> {
             )];
         }
         let is_gone = self.state().index().unmet_affinity(volume).is_some();
-        let advice = match self.timing {
-            Timing::Now if is_gone => {
-                format!("bring back the node of volume {}, or restore its data to a new volume", volume.name())
-            }
-            _ => format!("move the data of claim {} to a volume that another node reaches", claim.name()),
+        let is_restored = is_gone && self.timing == Timing::Now;
+        let advice = if is_restored {
+            format!("bring back the node of volume {}, or restore its data to a new volume", volume.name())
+        } else {
+            format!("move the data of claim {} to a volume that another node reaches", claim.name())
         };
         let afresh = if is_gone { self.start_afresh(claim) } else { None };
-        [Proposal { kind: ProposalKind::MoveData, ..served(claim, advice) }].into_iter().chain(afresh).collect()
+        [Proposal { kind: ProposalKind::MoveData, ..served(claim, advice).about([is_restored]) }]
+            .into_iter()
+            .chain(afresh)
+            .collect()
     }
 }
 
