@@ -21,6 +21,11 @@ pub struct AutoscalingFlag {
 impl AutoscalingFlag {
     /// The cluster as the engine takes it, with what the user says of autoscaling.
     pub fn state(&self, globals: &Globals, cluster: &Cluster) -> Result<State> {
+        Ok(State::new(&self.cluster(globals, cluster)?))
+    }
+
+    /// The same without the indexes.
+    pub fn cluster(&self, globals: &Globals, cluster: &Cluster) -> Result<Cluster> {
         let mut cluster = cluster.clone();
         let machines = globals.config.load()?.machines.clone();
         cluster.record_autoscaling(Arc::new(Autoscaling { is_off: self.no_autoscaling, machines }));
@@ -28,6 +33,6 @@ impl AutoscalingFlag {
         if cluster.time().is_none() && cluster.has_autoscaler() {
             cluster.record_time(Some(Timestamp::now()));
         }
-        Ok(State::new(&cluster))
+        Ok(cluster)
     }
 }

@@ -96,7 +96,8 @@ impl TrackRecord {
             return Self::new(state, state.cluster().all::<Pod>(), true);
         }
         // With one kind of machine, a ready pod matters only beside a failing one.
-        let failing = state.unsettled_pods().into_iter().filter(|pod| FailingContainer::of(state, pod).is_some());
+        let failing =
+            state.unhealthy_or_unplaced_pods().into_iter().filter(|pod| FailingContainer::of(state, pod).is_some());
         let namespaces = failing.map(|pod| pod.namespace()).dedup();
         Self::new(state, namespaces.flat_map(|namespace| state.cluster().all_in::<Pod>(namespace)), false)
     }

@@ -113,7 +113,7 @@ impl State {
     }
 
     /// The pods that are not healthy or hold no place, by name. Most pods are neither, and are not looked at.
-    pub fn unsettled_pods(&self) -> Vec<&Arc<Pod>> {
+    pub fn unhealthy_or_unplaced_pods(&self) -> Vec<&Arc<Pod>> {
         let troubled = self.pods.cohorts().filter(|cohort| cohort.healthy < cohort.members.len());
         let unhealthy = troubled.flat_map(|cohort| &cohort.members).filter(|placed| !placed.pod.is_healthy());
         let unplaced = self.unplaced.cohorts().flat_map(|cohort| &cohort.members);

@@ -1,6 +1,8 @@
 //! The troubles that are no bad news, since the user has accepted them or an operator intends them.
 
-use berth_model::api::Pod;
+use std::sync::Arc;
+
+use berth_model::api::{Pod, PodDisruptionBudget};
 use berth_model::{Cluster, Name, PodRef};
 
 use super::outcome::{Blocking, Outcome, Strand, Stranded};
@@ -13,10 +15,13 @@ fn is_accepted(today: &Cluster, pod: &PodRef) -> bool {
     today.pod(pod).is_some_and(|pod| owner::is_accepted(today, pod))
 }
 
+fn is_any_accepted(today: &Cluster, budgets: &[Arc<PodDisruptionBudget>]) -> bool {
+    budgets.iter().any(|budget| today.accepted().contains(&budget.reference().into()))
+}
+
 impl Blocking {
     pub(super) fn is_accepted(&self, today: &Cluster) -> bool {
-        is_accepted(today, &self.pod)
-            || self.block.budgets().iter().any(|budget| today.accepted().contains(&budget.reference().into()))
+        is_accepted(today, &self.pod) || is_any_accepted(today, self.block.budgets())
     }
 }
 
@@ -28,8 +33,7 @@ impl World {
             PodHold::Overlap(budgets) => budgets.as_slice(),
             _ => &[],
         };
-        is_accepted(today, &self.history.origin(&pod.reference()))
-            || budgets.iter().any(|budget| today.accepted().contains(&budget.reference().into()))
+        is_accepted(today, &self.history.origin(&pod.reference())) || is_any_accepted(today, budgets)
     }
 
     /// Someone will let an accepted blocker go, and its replacement must then find a node like any other.

@@ -37,12 +37,12 @@ impl Queue {
         leaders.flat_map(|leader| [leader].into_iter().chain(self.followers.get(leader).into_iter().flatten()))
     }
 
-    /// `unsettled` are the state's [`State::unsettled_pods`].
-    pub fn of(state: &State, unsettled: &[Arc<Pod>]) -> Self {
+    /// `troubled` are the state's [`State::unhealthy_or_unplaced_pods`].
+    pub fn of(state: &State, troubled: &[Arc<Pod>]) -> Self {
         let of_placed = state.nodes().map(|node| node.lowest_priority);
-        let lowest_priority = of_placed.chain(unsettled.iter().map(|pod| pod.priority())).min().unwrap_or_default();
+        let lowest_priority = of_placed.chain(troubled.iter().map(|pod| pod.priority())).min().unwrap_or_default();
         let mut queue = Self { lowest_priority, ..Self::default() };
-        let waiting = unsettled.iter().filter(|pod| pod.is_unscheduled()).collect_vec();
+        let waiting = troubled.iter().filter(|pod| pod.is_unscheduled()).collect_vec();
         for run in waiting.chunk_by(|a, b| a.is_placed_like(b)) {
             queue.backlog.push(run[0].reference());
             queue.followers.insert(run[0].reference(), run[1..].iter().map(|pod| pod.reference()).collect());

@@ -109,10 +109,10 @@ pub(super) struct Drain {
 impl World {
     pub fn new(state: State) -> Self {
         let today = state.cluster().clone();
-        let unsettled: Vec<_> = state.unsettled_pods().into_iter().cloned().collect();
+        let troubled: Vec<_> = state.unhealthy_or_unplaced_pods().into_iter().cloned().collect();
         let record = Arc::new(TrackRecord::of_all(&state));
         let mut finished = BTreeMap::<_, Vec<_>>::new();
-        for pod in unsettled.iter().filter(|pod| pod.is_finished() && state.budgets_of(pod).next().is_some()) {
+        for pod in troubled.iter().filter(|pod| pod.is_finished() && state.budgets_of(pod).next().is_some()) {
             finished.entry(pod.node_name.clone()).or_default().push(pod.clone());
         }
         let mut world = Self {
@@ -123,7 +123,7 @@ impl World {
                 migrations: BTreeMap::new(),
             },
             scaling: Scaling::of(&state),
-            queue: Queue::of(&state, &unsettled),
+            queue: Queue::of(&state, &troubled),
             history: History::new(&state),
             state,
             conditions: Conditions::default(),
@@ -131,7 +131,7 @@ impl World {
             controllers: Controllers::default(),
             drain: Drain { finished: Arc::new(finished), ..Drain::default() },
         };
-        for pod in unsettled.iter().filter(|pod| pod.metadata.is_terminating()) {
+        for pod in troubled.iter().filter(|pod| pod.metadata.is_terminating()) {
             world.await_end(pod);
             world.resume_replacement(pod);
         }

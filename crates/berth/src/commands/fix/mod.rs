@@ -73,8 +73,8 @@ impl Fix {
             // With --live, the cluster's own faults are not the files' to answer for.
             let is_in_input =
                 |finding: &Finding| !self.input.has_files() || view.sources.path_of(&finding.at.object).is_some();
-            let state = AutoscalingFlag::default().state(globals, &view.cluster)?;
-            let (fixable, left) = berth_rules::repairs(state.cluster(), question(&rules, &scope, config), with_unsafe);
+            let cluster = AutoscalingFlag::default().cluster(globals, &view.cluster)?;
+            let (fixable, left) = berth_rules::repairs(&cluster, question(&rules, &scope, config), with_unsafe);
             proposed.push((fixable.into_iter().filter(is_in_input).collect(), view.sources));
             remaining.extend(told.sift(left, view.sources).into_iter().filter(is_in_input));
         }
